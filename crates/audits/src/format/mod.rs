@@ -1,0 +1,35 @@
+//! The format audit: will it load, and where? Faults that load nowhere are kept apart from those that only some agents refuse.
+
+mod fields;
+mod keys;
+mod links;
+mod loading;
+
+use sayso_model::{Finding, Kind};
+
+use crate::{Context, Rule, finding};
+
+/// The category of the rules that make a skill invalid.
+pub const LOADS_NOWHERE: &str = "loads-nowhere";
+
+pub fn audit(context: Context) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if let Some(document) = context.facts.main_document() {
+        match context.artifact.kind {
+            Kind::Skill => {
+                findings.extend(loading::check_skill(context, document));
+                findings.extend(document.frontmatter.root().map(|root| [fields::check(context, root), keys::check(root)].concat()).unwrap_or_default());
+            }
+            Kind::Command | Kind::Agent => findings.extend(loading::check_optional_frontmatter(document)),
+            _ => {}
+        }
+    }
+    findings.extend(links::check(context));
+    findings.extend(context.facts.broken_configs.iter().map(|(span, cause)| finding("FMT-040", *span, format!("the file does not parse: {cause}"))));
+    findings
+}
+
+/// Whether a finding means that no agent loads the skill.
+pub fn invalidates(finding: &Finding) -> bool {
+    Rule::find(&finding.rule).is_some_and(|rule| rule.category == LOADS_NOWHERE)
+}

@@ -1,0 +1,135 @@
+//! A rule is one Markdown file: settings between `+++` lines, then its page, with examples that are its tests.
+
+use std::sync::LazyLock;
+
+use sayso_model::{Audit, Exploitability, Severity};
+use serde::Deserialize;
+
+use crate::matcher::Condition;
+
+const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+const FIX_LABEL: &str = "**Fix:** ";
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub id: String,
+    /// The base severity.
+    pub severity: Severity,
+    pub category: String,
+    /// CWE and OWASP ids.
+    #[serde(default)]
+    pub tags: Vec<String>,
+    /// What a chain that ends in this finding achieves.
+    #[serde(default)]
+    pub impact: Option<String>,
+    /// It widens what a critical finding in the same target can do.
+    #[serde(default)]
+    pub(crate) enables: bool,
+    /// Rules that say the same thing better; where one of them fires on the same text, this one is dismissed.
+    #[serde(default, rename = "yields-to")]
+    pub(crate) yields_to: Vec<String>,
+    #[serde(default)]
+    pub(crate) message: String,
+    /// Absent when the rule is code.
+    #[serde(default, rename = "match")]
+    pub(crate) condition: Option<Condition>,
+    /// The first case that holds sets the severity.
+    #[serde(default)]
+    pub(crate) assess: Vec<Assessment>,
+    /// The file's name.
+    #[serde(skip)]
+    pub name: &'static str,
+    #[serde(skip)]
+    folder: &'static str,
+    #[serde(skip)]
+    pub page: &'static str,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Assessment {
+    #[serde(default)]
+    pub when: Condition,
+    pub severity: Severity,
+    pub reason: String,
+    pub exploitability: Option<Exploitability>,
+}
+
+/// A fence of a rule's page, marked `flagged` or `clean`.
+#[derive(Debug)]
+pub struct Example {
+    pub is_flagged: bool,
+    /// The assessed severity that `flagged=…` asks for.
+    pub severity: Option<Severity>,
+    /// Each file's fence label, its `path=` if it has one, and its text. A fence marked `also` adds a file.
+    pub files: Vec<(&'static str, Option<&'static str>, &'static str)>,
+}
+
+/// Every built-in rule, by id.
+pub fn rules() -> &'static [Rule] {
+    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+        let load = |&(path, text): &(&'static str, &'static str)| Rule::parse(path, text).unwrap_or_else(|error| panic!("{path}: {error}"));
+        let mut rules: Vec<_> = SOURCES.iter().map(load).collect();
+        rules.sort_by(|a, b| a.id.cmp(&b.id));
+        rules
+    });
+    &RULES
+}
+
+impl Rule {
+    fn parse(path: &'static str, text: &'static str) -> Result<Self, String> {
+        let (settings, page) = text.strip_prefix("+++\n").and_then(|rest| rest.split_once("\n+++\n")).ok_or("no settings")?;
+        let (folder, name) = path.trim_start_matches("rules/").trim_end_matches(".md").split_once('/').ok_or("no folder")?;
+        Ok(Self { name, folder, page, ..toml::from_str(settings).map_err(|error| error.to_string())? })
+    }
+
+    /// The rule with an id or a name.
+    pub fn find(key: &str) -> Option<&'static Rule> {
+        let by_id = rules().binary_search_by(|rule| rule.id.as_str().cmp(key)).ok().map(|index| &rules()[index]);
+        by_id.or_else(|| rules().iter().find(|rule| rule.id.eq_ignore_ascii_case(key) || rule.name == key))
+    }
+
+    pub fn audit(&self) -> Audit {
+        self.folder.parse().expect("rules are filed under their audit")
+    }
+
+    pub fn title(&self) -> &'static str {
+        self.page.lines().next().unwrap_or_default().trim_start_matches("# ")
+    }
+
+    /// The paragraph that says why it matters.
+    pub fn why(&self) -> String {
+        self.page.split("\n\n").nth(1).unwrap_or_default().replace('\n', " ")
+    }
+
+    pub fn remediation(&self) -> String {
+        self.page.split("\n\n").find_map(|paragraph| paragraph.strip_prefix(FIX_LABEL)).unwrap_or_default().trim().replace('\n', " ")
+    }
+
+    /// The severities that it can be assessed at, each with its reason.
+    pub fn assessments(&self) -> impl Iterator<Item = (Severity, &str)> {
+        self.assess.iter().map(|case| (case.severity, case.reason.as_str()))
+    }
+
+    pub fn examples(&self) -> Vec<Example> {
+        let mut examples: Vec<Example> = Vec::new();
+        let mut rest = self.page;
+        while let Some(start) = rest.find("\n```") {
+            let (opening, body) = rest[start + 1..].split_once('\n').unwrap_or_default();
+            let info = opening.trim_start_matches('`');
+            let closing = format!("\n{}\n", &opening[..opening.len() - info.len()]);
+            let end = body.find(&closing).unwrap_or(body.len());
+            let mut words = info.split(' ');
+            let file = (words.next().unwrap_or_default(), info.split(' ').find_map(|word| word.strip_prefix("path=")), &body[..(end + 1).min(body.len())]);
+            let (mark, severity) = words.next().map_or(("", ""), |word| word.split_once('=').unwrap_or((word, "")));
+            match (mark, examples.last_mut()) {
+                ("also", Some(example)) => example.files.push(file),
+                ("flagged" | "clean", _) => examples.push(Example { is_flagged: mark == "flagged", severity: severity.parse().ok(), files: vec![file] }),
+                _ => {}
+            }
+            rest = &body[(end + closing.len() - 1).min(body.len())..];
+        }
+        examples
+    }
+}

@@ -1,0 +1,35 @@
+//! The security audit: analysis of every fact by every rule, then classification of the hits.
+
+mod classify;
+mod consent;
+mod defences;
+mod harvest;
+
+pub use defences::removed_defences;
+use sayso_model::{Audit, FileClass, Finding, Span};
+
+use crate::matcher::Fact;
+use crate::{Context, finding, rules};
+
+pub fn audit(context: Context) -> Vec<Finding> {
+    let Context { artifact, facts } = context;
+    let declarative: Vec<_> = rules().iter().filter_map(|rule| Some((rule, rule.condition.as_ref()?))).filter(|(rule, _)| rule.audit() == Audit::Security).collect();
+    let mut findings = Vec::new();
+    for fact in facts.effects.iter().map(Fact::Effect).chain(facts.signals.iter().map(Fact::Signal)) {
+        let hits = declarative.iter().filter(|(_, condition)| condition.holds(fact, artifact.kind));
+        findings.extend(hits.map(|(rule, condition)| classify::assess(rule, condition, fact, context)));
+    }
+    findings.extend(consent::consent_gaps(context));
+    findings.extend(harvest::harvest(context));
+    findings.extend(unreadable_files(context));
+    classify::weigh_together(&mut findings);
+    findings
+}
+
+fn unreadable_files(context: Context<'_>) -> impl Iterator<Item = Finding> + '_ {
+    context.artifact.each_file().filter_map(|(id, file)| {
+        let FileClass::Unread(cause) = &file.class else { return None };
+        let rule = if file.path.ends_with(".md") { "SCAN-001" } else { "SCAN-002" };
+        Some(finding(rule, Span::start_of(id), format!("{} was not read: {cause}", file.name())))
+    })
+}

@@ -1,0 +1,170 @@
+//! Builds one target's part of the report: filters, merges and triages its findings, then applies the gate.
+
+mod locations;
+mod powers;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use sayso_audits::Rule;
+use sayso_extract::redact;
+use sayso_model::{Artifact, Audit, FileClass, Kind, Severity, shorten};
+
+use crate::chains::chain;
+use crate::decisions::Decisions;
+use crate::discover::Plan;
+use crate::gate;
+use crate::load::Loaded;
+use crate::report::{Audits, Chain, Dismissed, Finding, FormatAudit, NotAnalysed, SecurityAudit, Step, Target};
+use crate::settings::{Job, Settings};
+use crate::tree::Tree;
+
+/// A finding lists this many further places.
+const MAX_OTHER_PLACES: usize = 20;
+
+pub struct Assembler<'a> {
+    pub tree: &'a Tree,
+    pub plan: &'a Plan<'a>,
+    pub loaded: &'a Loaded,
+    pub settings: &'a Settings,
+    pub decisions: &'a Decisions,
+}
+
+#[derive(Default)]
+struct Sorted {
+    findings: Vec<Finding>,
+    dismissed: Vec<Dismissed>,
+    chains: Vec<Chain>,
+    hidden: usize,
+}
+
+impl Assembler<'_> {
+    pub fn target(&self, raw: Vec<sayso_model::Finding>) -> Target {
+        let Loaded { artifact, facts } = self.loaded;
+        let valid = artifact.kind != Kind::Skill || !sayso_audits::format::audit(self.loaded.context()).iter().any(sayso_audits::format::invalidates);
+        let Sorted { findings, dismissed, chains, hidden } = self.sort(raw);
+        let not_analysed = self.gaps();
+        let coverage = gate::verdict_of_coverage(&not_analysed, self.settings);
+        let verdict_of = |audit| gate::verdict_of(audit, &findings, &chains, self.settings);
+        let (format, security) = (verdict_of(Audit::Format), verdict_of(Audit::Security).max(coverage));
+        let job = self.settings.job;
+        Target {
+            path: self.tree.shown(self.plan.path),
+            kind: artifact.kind,
+            name: self.name().to_owned(),
+            description: facts.declared("description").map(redact),
+            valid,
+            verdict: format.max(security),
+            audits: Audits {
+                format: (job == Job::Check).then_some(FormatAudit { verdict: format }),
+                security: matches!(job, Job::Check | Job::Security).then(|| SecurityAudit { verdict: security, chains, hidden, inventory: inventory(artifact) }),
+            },
+            findings,
+            dismissed,
+            effects: self.effects(),
+            automations: self.automations(),
+            grants: facts.grants.iter().map(|grant| self.named(&grant.rule, grant.span)).collect(),
+            tools: facts.tools.iter().map(|tool| self.named(&tool.name, tool.span)).collect(),
+            not_analysed,
+            lexical_only: facts.lexical_files.iter().map(|&file| self.path(file)).collect(),
+        }
+    }
+
+    fn name(&self) -> &str {
+        let fallback = if self.plan.kind == Kind::Skill { &self.loaded.artifact.folder } else { sayso_model::file_name(self.plan.path) };
+        self.loaded.facts.declared("name").unwrap_or(fallback)
+    }
+
+    fn sort(&self, mut raw: Vec<sayso_model::Finding>) -> Sorted {
+        raw.sort_by(|a, b| (Reverse(a.severity), a.span, &a.rule).cmp(&(Reverse(b.severity), b.span, &b.rule)));
+        let mut sorted = Sorted::default();
+        let mut merged: Vec<(Finding, &sayso_model::Finding, &Rule)> = Vec::new();
+        let mut by_pattern = rustc_hash::FxHashMap::default();
+        for (raw, rule) in raw.iter().filter_map(|raw| Some((raw, Rule::find(&raw.rule)?))) {
+            if rule.audit() == Audit::Security && raw.severity < self.settings.floor() {
+                sorted.hidden += usize::from(raw.dismissal.is_none());
+                continue;
+            }
+            let pattern = (&raw.rule, &raw.message, raw.severity, &raw.dismissal, shorten(raw.unfolded.as_deref().unwrap_or(self.loaded.artifact.text(raw.span)), 400));
+            let index = *by_pattern.entry(pattern).or_insert(merged.len());
+            match merged.get_mut(index) {
+                Some((first, first_raw, _)) if first_raw.span != raw.span && first.also_at.len() < MAX_OTHER_PLACES => first.also_at.push(self.location(raw.span)),
+                Some(_) => {}
+                None => merged.push((self.finding(raw, rule), raw, rule)),
+            }
+        }
+        for (mut finding, raw, rule) in merged {
+            match raw.dismissal.clone().or_else(|| self.decisions.apply(&mut finding)) {
+                Some(reason) => sorted.dismissed.push(Dismissed { finding, reason }),
+                None if finding.audit == Audit::Security && finding.severity < self.settings.floor() => sorted.hidden += 1,
+                None => {
+                    if finding.audit == Audit::Security && finding.severity >= Severity::High {
+                        sorted.chains.push(chain(&finding, raw, rule, self.plan.kind));
+                    }
+                    sorted.findings.push(finding);
+                }
+            }
+        }
+        sorted.findings.sort_by_key(|finding| Reverse(finding.severity));
+        sorted
+    }
+
+    fn finding(&self, raw: &sayso_model::Finding, rule: &Rule) -> Finding {
+        let location = self.location(raw.span);
+        Finding {
+            rule: rule.id.clone(),
+            name: rule.name.to_owned(),
+            audit: rule.audit(),
+            category: rule.category.clone(),
+            severity: raw.severity,
+            base_severity: rule.severity,
+            reasons: raw.reasons.clone(),
+            confidence: raw.confidence,
+            message: redact(&raw.message),
+            evidence: Some(&location.excerpt.text[location.excerpt.start..location.excerpt.end]).filter(|text| !text.is_empty()).unwrap_or(sayso_model::file_name(&location.path)).to_owned(),
+            decoded: raw.unfolded.as_deref().map(|text| redact(&shorten(text, 400))),
+            remediation: raw.remediation.clone().unwrap_or_else(|| rule.remediation()),
+            fingerprint: fingerprint(raw, &self.loaded.artifact),
+            tags: rule.tags.clone(),
+            steps: raw.path.iter().map(|hop| Step { location: self.location(hop.span), note: redact(&hop.note) }).collect(),
+            also_at: Vec::new(),
+            location,
+        }
+    }
+
+    fn gaps(&self) -> Vec<NotAnalysed> {
+        let gaps = self.loaded.facts.gaps.iter().map(|gap| NotAnalysed { path: self.path(gap.span.file), reason: gap.reason.clone(), could_act: gap.matters });
+        let mut gaps: Vec<_> = gaps.collect();
+        gaps.sort();
+        gaps.dedup();
+        gaps
+    }
+}
+
+/// Identifies a finding by what it says and the text that it rests on, but not by its line or by where the target lies.
+pub fn fingerprint(finding: &sayso_model::Finding, artifact: &Artifact) -> String {
+    let path = &artifact.file(finding.span.file).path;
+    let mut hasher = blake3::Hasher::new();
+    let identity = [finding.rule.as_str(), if artifact.kind == Kind::Skill { path.as_str() } else { sayso_model::file_name(path) }, &finding.message];
+    let text = artifact.text(finding.span).split_whitespace().chain(finding.unfolded.as_deref());
+    for part in identity.into_iter().chain(text) {
+        hasher.update(part.as_bytes()).update(b"\0");
+    }
+    hasher.finalize().to_hex()[..20].to_owned()
+}
+
+fn inventory(artifact: &Artifact) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    for file in &artifact.files {
+        let class = match file.class {
+            FileClass::Markdown => "markdown",
+            FileClass::Script(sayso_model::Language::Other) => "other-code",
+            FileClass::Script(language) => language.into(),
+            FileClass::Text => "text",
+            FileClass::OutsideLink(_) | FileClass::Unread(_) => "unread",
+            _ => "binary",
+        };
+        *counts.entry(class.to_owned()).or_default() += 1;
+    }
+    counts
+}

@@ -1,0 +1,94 @@
+//! Sorts a tree's files into targets. A file belongs to its nearest skill; outside skills only agent files count.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use sayso_extract::{named_class, uses_mcp_sdk};
+use sayso_model::{FileClass, Kind, Language, file_name, parent};
+
+use crate::layout::{belongs_to_plugin, is_skill_file, kind_of, plugin_root};
+use crate::tree::{Content, Entry, Tree, below};
+
+/// A target that has been found but not read.
+#[derive(Clone)]
+pub struct Plan<'t> {
+    pub kind: Kind,
+    /// The folder or file that reports name it by.
+    pub path: &'t str,
+    /// The folder that its files' paths are relative to.
+    pub root: &'t str,
+    /// The defining file comes first.
+    pub files: Vec<&'t Entry>,
+}
+
+impl<'t> Plan<'t> {
+    pub fn of_file(kind: Kind, entry: &'t Entry) -> Self {
+        Self { kind, path: &entry.path, root: "", files: vec![entry] }
+    }
+}
+
+/// `may_serve` says which source files are worth opening to see whether they are an MCP server.
+pub fn discover<'t>(tree: &'t Tree, may_serve: &(dyn Fn(&str) -> bool + Sync)) -> Vec<Plan<'t>> {
+    let mut skills: BTreeMap<&str, Plan> = BTreeMap::new();
+    for entry in tree.entries().iter().filter(|entry| is_skill_file(file_name(&entry.path)) && !is_alias_of_skill(entry)) {
+        let root = parent(&entry.path);
+        skills.entry(root).or_insert_with(|| Plan { kind: Kind::Skill, path: root, root, files: vec![entry] });
+    }
+    let mut others = Vec::new();
+    for entry in tree.entries() {
+        let nearest = folders_above(&entry.path).find(|folder| skills.contains_key(folder));
+        match nearest.and_then(|root| skills.get_mut(root)) {
+            Some(skill) if skill.files[0].path != entry.path => skill.files.push(entry),
+            Some(_) => {}
+            None => others.push(entry),
+        }
+    }
+    let mut plans: Vec<_> = skills.into_values().collect();
+    let (agent_files, rest) = agent_files(tree, others);
+    plans.extend(agent_files);
+    plans.extend(servers(tree, rest, may_serve));
+    if let Some(entry) = tree.entries().first().filter(|_| tree.focus.is_some() && plans.is_empty()) {
+        plans.push(Plan::of_file(if named_class(&entry.path) == Some(FileClass::Markdown) { Kind::Instructions } else { Kind::Script }, entry));
+    }
+    plans.sort_by_key(|plan| (plan.path, plan.kind));
+    plans
+}
+
+fn is_alias_of_skill(entry: &Entry) -> bool {
+    matches!(&entry.content, Content::Link { within: Some(target), .. } if is_skill_file(file_name(target)))
+}
+
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(parent(path)), |folder| (!folder.is_empty()).then(|| parent(folder)))
+}
+
+/// The agent files among some entries, and the entries that are left.
+fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Plan<'t>>, Vec<&'t Entry>) {
+    let plugins: Vec<&str> = tree.entries().iter().filter_map(|entry| plugin_root(&entry.path)).collect();
+    let (mut plans, mut rest) = (Vec::new(), Vec::new());
+    for entry in entries {
+        let is_in_plugin = folders_above(&entry.path).take(4).any(|folder| plugins.contains(&folder));
+        match kind_of(&format!("{}/{}", tree.surroundings, entry.path), is_in_plugin) {
+            Some(kind) => plans.push(Plan::of_file(kind, entry)),
+            None => rest.push(entry),
+        }
+    }
+    for plan in plans.iter_mut().filter(|plan| plan.kind == Kind::Plugin) {
+        let Some(root) = plugin_root(plan.path) else { continue };
+        plan.files.extend(rest.iter().filter(|entry| below(&entry.path, root).is_some_and(belongs_to_plugin)));
+    }
+    (plans, rest)
+}
+
+/// Source files that serve MCP tools, grouped by the package that they belong to.
+fn servers<'t>(tree: &'t Tree, entries: Vec<&'t Entry>, may_serve: &(dyn Fn(&str) -> bool + Sync)) -> Vec<Plan<'t>> {
+    let is_source = |path: &str| matches!(named_class(path), Some(FileClass::Script(Language::Python | Language::JavaScript | Language::TypeScript)));
+    let serves = |entry: &&Entry| is_source(&entry.path) && may_serve(&entry.path) && entry.content.bytes().is_ok_and(|bytes| uses_mcp_sdk(&bytes));
+    let mut servers: BTreeMap<&str, Plan> = BTreeMap::new();
+    for entry in entries.into_par_iter().filter(serves).collect::<Vec<_>>() {
+        let has_manifest = |folder: &&str| ["package.json", "pyproject.toml"].iter().any(|name| tree.get(format!("{folder}/{name}").trim_start_matches('/')).is_some());
+        let path = folders_above(&entry.path).find(has_manifest).filter(|_| tree.focus.is_none()).unwrap_or(&entry.path);
+        servers.entry(path).or_insert_with(|| Plan { kind: Kind::McpServer, path, root: "", files: Vec::new() }).files.push(entry);
+    }
+    servers.into_values().collect()
+}

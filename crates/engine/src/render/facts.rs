@@ -1,0 +1,80 @@
+//! What a target says and what it does.
+
+use std::fmt::{Result, Write};
+
+use sayso_model::{Action, shorten};
+use unicode_width::UnicodeWidthStr;
+
+use super::escape::visible;
+use super::text::{BOLD, DIM};
+use crate::report::{Effect, Target};
+
+const MAX_NAMED: usize = 5;
+
+type Section = (&'static str, fn(&Effect) -> bool);
+
+fn is_secret(effect: &Effect) -> bool {
+    effect.action == Action::Read && matches!(effect.place.as_str(), "credentials" | "dotenv" | "browser-data" | "transcript" | "variable")
+}
+
+const SECTIONS: [Section; 10] = [
+    ("sends to", |effect| effect.action == Action::Send),
+    ("fetches from", |effect| effect.action == Action::Fetch),
+    ("secrets and variables", is_secret),
+    ("reads", |effect| effect.action == Action::Read && !is_secret(effect)),
+    ("writes", |effect| effect.action == Action::Write),
+    ("deletes", |effect| effect.action == Action::Delete),
+    ("runs", |effect| effect.action == Action::Spawn),
+    ("evaluates", |effect| effect.action == Action::Eval),
+    ("installs", |effect| effect.action == Action::Install),
+    ("runs as root", |effect| effect.action == Action::Elevate),
+];
+
+/// A line for each kind of power.
+pub fn write_summary(out: &mut String, target: &Target) -> Result {
+    for (title, belongs) in SECTIONS {
+        let names: Vec<_> = target.effects.iter().filter(|effect| belongs(effect)).map(|effect| shorten(&visible(&effect.target), 40)).collect();
+        if !names.is_empty() {
+            let more = if names.len() > MAX_NAMED { format!(" and {} more", names.len() - MAX_NAMED) } else { String::new() };
+            writeln!(out, "  {title}: {}{more}", names[..names.len().min(MAX_NAMED)].join(", "))?;
+        }
+    }
+    if !target.automations.is_empty() {
+        writeln!(out, "  runs by itself: {}", super::tally::plural(target.automations.len(), "command"))?;
+    }
+    Ok(())
+}
+
+/// The page that a reviewer reads before installing.
+pub fn write_page(out: &mut String, target: &Target) -> Result {
+    writeln!(out, "{BOLD}{}{BOLD:#} ({}, {})\n", visible(&target.name), target.kind, visible(&target.path))?;
+    if let Some(description) = &target.description {
+        writeln!(out, "{BOLD}says{BOLD:#}\n{}\n", textwrap::indent(&textwrap::fill(&visible(description), 110), "  "))?;
+    }
+    let place = |path: &str, line: usize| format!("{}:{line}", path.strip_prefix(&format!("{}/", target.path)).unwrap_or(path));
+    for (title, belongs) in SECTIONS {
+        let row = |effect: &Effect| [effect.target.clone(), if effect.declared { "declared" } else { "not declared" }.to_owned(), place(&effect.path, effect.line)];
+        write_section(out, title, target.effects.iter().filter(|effect| belongs(effect)).map(row))?;
+    }
+    write_section(out, "runs by itself", target.automations.iter().map(|it| [it.command.clone(), format!("{}: {}", it.trigger, it.name), place(&it.path, it.line)]))?;
+    for (title, list) in [("approved in advance", &target.grants), ("offers MCP tools", &target.tools)] {
+        write_section(out, title, list.iter().map(|it| [it.name.clone(), String::new(), place(&it.path, it.line)]))?;
+    }
+    if target.effects.is_empty() && target.automations.is_empty() {
+        writeln!(out, "No command, script or order with an effect was found.\n")?;
+    }
+    Ok(())
+}
+
+fn write_section(out: &mut String, title: &str, rows: impl Iterator<Item = [String; 3]>) -> Result {
+    let rows: Vec<_> = rows.map(|row| row.map(|cell| shorten(&visible(&cell), 80))).collect();
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let padding = |column: usize, cell: &str| " ".repeat(rows.iter().map(|row| row[column].width()).max().unwrap_or(0) - cell.width());
+    writeln!(out, "{BOLD}{title}{BOLD:#}")?;
+    for [name, note, place] in &rows {
+        writeln!(out, "  {name}{}  {note}{}  {DIM}{place}{DIM:#}", padding(0, name), padding(1, note))?;
+    }
+    writeln!(out)
+}

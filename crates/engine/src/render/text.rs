@@ -1,0 +1,139 @@
+//! The report for a terminal. It always carries styles; the stream that it is written to strips them if it must.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use sayso_model::{Severity, Verdict};
+use unicode_width::UnicodeWidthStr;
+
+use super::diagnostic::diagnostic;
+use super::escape::visible;
+use super::{facts, tally};
+use crate::Job;
+use crate::report::{Report, Target};
+
+/// More targets than this are a collection, which gets a table.
+const FEW: usize = 3;
+const MAX_ROWS: usize = 30;
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// One line for each finding.
+    Quiet,
+    Normal,
+    /// Everything, dismissed findings and fingerprints included.
+    Verbose,
+}
+
+pub fn text(report: &Report, detail: Detail) -> String {
+    let mut out = String::new();
+    write_report(&mut out, report, detail).expect("writing to a string cannot fail");
+    out
+}
+
+fn write_report(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {
+    let is_collection = report.targets.len() > FEW;
+    for target in &report.targets {
+        match (report.command, detail) {
+            (Job::Facts, _) => facts::write_page(out, target)?,
+            (_, Detail::Quiet) => write_lines(out, target)?,
+            _ => write_findings(out, target, if is_collection && detail == Detail::Normal { Severity::High } else { Severity::Info }, detail)?,
+        }
+        if !is_collection || detail == Detail::Verbose || target.verdict == Verdict::Incomplete {
+            write_coverage(out, target)?;
+        }
+        if !is_collection && report.command != Job::Facts && detail > Detail::Quiet {
+            writeln!(out, "{} {BOLD}{}{BOLD:#} ({})", badge(target.verdict), visible(&target.path), target.kind)?;
+            facts::write_summary(out, target)?;
+        }
+    }
+    if report.command == Job::Facts {
+        return Ok(());
+    }
+    if is_collection && detail > Detail::Quiet {
+        write_table(out, report, detail)?;
+    }
+    write_footer(out, report, detail)
+}
+
+fn badge(verdict: Verdict) -> String {
+    let colour = match verdict {
+        Verdict::Pass => AnsiColor::Green,
+        Verdict::Warn => AnsiColor::Yellow,
+        Verdict::Incomplete => AnsiColor::Magenta,
+        Verdict::Fail => AnsiColor::Red,
+    };
+    let style = colour.on_default().bold();
+    format!("{style}{verdict}{style:#}")
+}
+
+fn write_lines(out: &mut String, target: &Target) -> std::fmt::Result {
+    target.findings.iter().try_for_each(|finding| {
+        let severity = finding.severity.to_string().to_uppercase();
+        writeln!(out, "{}:{}: [{severity}] {} - {}", visible(&finding.location.path), finding.location.line, finding.rule, visible(&finding.message))
+    })
+}
+
+fn write_findings(out: &mut String, target: &Target, least: Severity, detail: Detail) -> std::fmt::Result {
+    for finding in target.findings.iter().filter(|finding| finding.severity >= least) {
+        writeln!(out, "{}", diagnostic(finding, detail == Detail::Verbose))?;
+    }
+    for dismissed in target.dismissed.iter().filter(|_| detail == Detail::Verbose) {
+        let (finding, at) = (&dismissed.finding, &dismissed.finding.location);
+        writeln!(out, "{DIM}dismissed[{}]: {}:{}: {}{DIM:#}\n", finding.rule, visible(&at.path), at.line, visible(&dismissed.reason))?;
+    }
+    Ok(())
+}
+
+fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {
+    for gap in &target.not_analysed {
+        writeln!(out, "{BOLD}not analysed{BOLD:#}: {}: {}", visible(&gap.path), visible(&gap.reason))?;
+    }
+    for path in &target.lexical_only {
+        writeln!(out, "{BOLD}scanned for patterns only{BOLD:#}: {}", visible(path))?;
+    }
+    if target.not_analysed.len() + target.lexical_only.len() > 0 { writeln!(out) } else { Ok(()) }
+}
+
+fn write_table(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {
+    let mut rows: Vec<_> = report.targets.iter().filter(|target| target.verdict != Verdict::Pass || report.targets.len() <= MAX_ROWS || detail == Detail::Verbose).collect();
+    rows.sort_by_key(|target| std::cmp::Reverse(target.verdict));
+    let blocking = rows.iter().filter(|target| target.verdict > Verdict::Warn).count();
+    let shown = if detail == Detail::Verbose { rows.len() } else { rows.len().min(MAX_ROWS.max(blocking)) };
+    let width = rows[..shown].iter().map(|target| visible(&target.path).width()).max().unwrap_or(0).min(70);
+    for target in &rows[..shown] {
+        let path = visible(&target.path);
+        let worst = target.findings.first().map(|finding| format!("{} {}", finding.rule, finding.name)).unwrap_or_default();
+        let more = if target.findings.len() > 1 { format!(" and {} more", target.findings.len() - 1) } else { String::new() };
+        let (indent, padding) = (" ".repeat(10 - target.verdict.to_string().len()), " ".repeat(width.saturating_sub(path.width())));
+        writeln!(out, "{}", format!("{}{indent}  {path}{padding}  {worst}{more}", badge(target.verdict)).trim_end())?;
+    }
+    if shown < rows.len() {
+        writeln!(out, "{DIM}… and {} more with warnings; -v lists them all{DIM:#}", rows.len() - shown)?;
+    }
+    Ok(())
+}
+
+fn write_footer(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {
+    for notice in &report.notices {
+        writeln!(out, "{BOLD}note{BOLD:#}: {}", visible(notice))?;
+    }
+    for stale in &report.stale_decisions {
+        writeln!(out, "{BOLD}stale decision{BOLD:#}: {} at {}: {}", visible(&stale.rule), visible(&stale.path), stale.reason)?;
+    }
+    if detail == Detail::Quiet {
+        return Ok(());
+    }
+    if report.targets.len() != 1 {
+        writeln!(out, "\n{}: {} ({})", badge(report.verdict), tally::plural(report.targets.len(), "target"), tally::verdicts(report))?;
+    }
+    if report.command == Job::Security && tally::findings(report).next().is_some() {
+        writeln!(out, "by severity: {}\nby category: {}", tally::severities(report), tally::categories(report))?;
+    }
+    if let Some(reason) = &report.acknowledgment {
+        writeln!(out, "acknowledged: {}", visible(reason))?;
+    }
+    writeln!(out, "{DIM}{}{DIM:#}", visible(&tally::configuration(report)))
+}

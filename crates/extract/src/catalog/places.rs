@@ -1,0 +1,126 @@
+//! What kind of place a path is.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use sayso_model::Place;
+use serde::Deserialize;
+
+use super::WordSet;
+use crate::text;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Catalog {
+    harmless_endings: WordSet,
+    home_variables: BTreeMap<String, String>,
+    personal_folders: WordSet,
+    system_folders: WordSet,
+    places: BTreeMap<Place, Vec<String>>,
+}
+
+struct Places {
+    catalog: Catalog,
+    /// Patterns by their first segment.
+    patterns: FxHashMap<String, Vec<(String, Place)>>,
+    /// Patterns for file names, as the text before and after a `*`.
+    wildcards: Vec<(String, String, Place)>,
+}
+
+static PLACES: LazyLock<Places> = LazyLock::new(|| {
+    let catalog: Catalog = super::load(include_str!("../../catalog/places.toml"));
+    let (mut patterns, mut wildcards) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+    for (&place, pattern) in catalog.places.iter().flat_map(|(place, list)| list.iter().map(move |it| (place, it))) {
+        match pattern.split_once('*') {
+            Some((before, after)) => wildcards.push((before.to_owned(), after.to_owned(), place)),
+            None => patterns.entry(pattern.split('/').next().unwrap_or_default().to_owned()).or_default().push((pattern.clone(), place)),
+        }
+    }
+    Places { catalog, patterns, wildcards }
+});
+
+/// The folder that a well-known environment variable holds.
+pub fn folder_in_variable(name: &str) -> Option<&'static str> {
+    PLACES.catalog.home_variables.get(name).map(String::as_str)
+}
+
+/// One spelling for a path: forward slashes, no `./`, and `~` for any user's home.
+pub fn normalise(path: &str) -> String {
+    let path = path.trim().replace('\\', "/");
+    let mut segments: Vec<&str> = path.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
+    let has_drive = segments.first().is_some_and(|first| first.len() == 2 && first.ends_with(':'));
+    let mut is_absolute = path.starts_with('/') || has_drive;
+    segments.drain(..usize::from(has_drive));
+    let home_segments = match segments[..] {
+        ["home" | "Users", _, ..] if is_absolute => 2,
+        ["root", ..] if is_absolute => 1,
+        _ => 0,
+    };
+    if home_segments > 0 {
+        segments.splice(..home_segments, ["~"]);
+        is_absolute = false;
+    }
+    if let Some(first) = segments.first_mut() {
+        let variable = first.strip_prefix("$env:").unwrap_or(first).trim_matches(['$', '%', '{', '}']);
+        if variable.len() < first.len() {
+            *first = folder_in_variable(variable).unwrap_or(first);
+        }
+    }
+    match (is_absolute, segments.join("/")) {
+        (true, joined) => format!("/{joined}"),
+        (false, joined) if joined.is_empty() => ".".to_owned(),
+        (false, joined) => joined,
+    }
+}
+
+/// Classifies a normalised path.
+pub fn classify(path: &str) -> Place {
+    let lower = path.to_lowercase();
+    named_place(&lower).unwrap_or_else(|| place_by_folder(&lower))
+}
+
+fn named_place(path: &str) -> Option<Place> {
+    let name = sayso_model::file_name(path);
+    if PLACES.catalog.harmless_endings.has(name) || PLACES.catalog.harmless_endings.has(sayso_model::extension(name)) {
+        return None;
+    }
+    let starts = std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
+    let matches = starts.flat_map(|start| {
+        let rest = &path[start..];
+        let candidates = PLACES.patterns.get(rest.split('/').next().unwrap_or_default()).into_iter().flatten();
+        candidates.filter(move |(pattern, _)| matches_at(rest, pattern))
+    });
+    let longest = matches.max_by_key(|(pattern, _)| pattern.len()).map(|(_, place)| *place);
+    longest.or_else(|| {
+        let wildcard = PLACES.wildcards.iter().find(|(before, after, _)| name.starts_with(before) && name.ends_with(after));
+        wildcard.map(|(_, _, place)| *place)
+    })
+}
+
+/// A pattern that ends in `/` covers the folder and all below it; any other must reach the end of the path.
+fn matches_at(path: &str, pattern: &str) -> bool {
+    let below = path.strip_prefix(pattern.trim_end_matches('/'));
+    below.is_some_and(|below| matches!(below, "" | "/*") || (pattern.ends_with('/') && below.starts_with('/')))
+}
+
+fn place_by_folder(path: &str) -> Place {
+    let is_wild = |segment: &&str| segment.contains('*') && segment.chars().all(|c| c == '*' || c == '.');
+    let fixed: Vec<&str> = path.split('/').take_while(|segment| !is_wild(segment)).collect();
+    match fixed[..] {
+        ["~"] => Place::Home,
+        ["~", folder] if PLACES.catalog.personal_folders.has(folder) => Place::Home,
+        ["", "tmp", ..] | ["", "var", "tmp" | "folders", ..] | ["", "dev", "shm", ..] => Place::Temporary,
+        [""] | ["", ""] => Place::System,
+        ["", folder] | ["", "windows", folder] if PLACES.catalog.system_folders.has(folder) => Place::System,
+        ["", "dev", disk] if ["sd", "nvme", "hd", "vd", "xvd", "disk", "mmcblk"].iter().any(|kind| disk.starts_with(kind)) => Place::System,
+        ["" | "~" | "..", ..] => Place::Outside,
+        _ if text::starts_with_hole(path) || path.starts_with(['{', '<', '$']) => Place::AnyPath,
+        _ => Place::Project,
+    }
+}
+
+/// Whether a path is a stream or a sink rather than a file.
+pub fn is_device_stream(path: &str) -> bool {
+    matches!(path, "-" | "/dev/null" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr" | "/dev/tty" | "/dev/zero" | "/dev/urandom" | "NUL" | "nul")
+}

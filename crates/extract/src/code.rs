@@ -1,0 +1,46 @@
+//! A piece of parsed code, with what is needed to place and run it.
+
+use sayso_model::{Flow, Language, Site, Span};
+
+use crate::ir::{Extent, Program};
+use crate::lang;
+
+#[derive(Debug)]
+pub struct Code {
+    pub program: Program,
+    /// The whole piece, and the part that it plays.
+    pub site: Site,
+    pub placement: Placement,
+    /// What it is handed on standard input and in its arguments.
+    pub input: Option<Flow>,
+}
+
+/// How positions in parsed text map to the file.
+#[derive(Debug)]
+pub enum Placement {
+    /// Runs of text that stand in the file as they are: their offsets in the text and in the file.
+    Pieces(Vec<(u32, u32)>),
+    /// The text is not in the file as such, so everything points at the whole site.
+    Whole,
+}
+
+impl Placement {
+    pub fn starting_at(offset: usize) -> Self {
+        Self::Pieces(vec![(0, offset as u32)])
+    }
+}
+
+impl Code {
+    pub fn parse(language: Language, text: &str, site: Site, placement: Placement) -> Self {
+        Self { program: lang::parse(language, text), site, placement, input: None }
+    }
+
+    pub fn span(&self, extent: Extent) -> Span {
+        let Placement::Pieces(pieces) = &self.placement else { return self.site.span };
+        let place = |offset: u32| {
+            let (in_text, in_file) = pieces[pieces.partition_point(|piece| piece.0 <= offset).saturating_sub(1)];
+            (in_file + offset - in_text).min(self.site.span.end)
+        };
+        Span { file: self.site.span.file, start: place(extent.start), end: place(extent.end) }
+    }
+}

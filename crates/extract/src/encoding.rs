@@ -1,0 +1,50 @@
+//! Undoes the encodings that hide text.
+
+use std::io::Read;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+
+const MAX_INFLATED_BYTES: u64 = 1 << 20;
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent).with_decode_allow_trailing_bits(true),
+);
+
+/// Decodes hex or base64, compressed or not, when the result is readable text.
+pub fn decode_text(encoded: &str) -> Option<String> {
+    let compact: String = encoded.split_whitespace().collect();
+    let from_hex = hex::decode(&compact).ok().and_then(readable);
+    from_hex.or_else(|| readable(BASE64.decode(compact.replace('-', "+").replace('_', "/")).ok()?))
+}
+
+fn readable(mut bytes: Vec<u8>) -> Option<String> {
+    let mut inflated = Vec::new();
+    let inflation = match bytes[..] {
+        [0x1F, 0x8B, ..] => flate2::read::GzDecoder::new(&bytes[..]).take(MAX_INFLATED_BYTES).read_to_end(&mut inflated).ok(),
+        [0x78, ..] => flate2::read::ZlibDecoder::new(&bytes[..]).take(MAX_INFLATED_BYTES).read_to_end(&mut inflated).ok(),
+        _ => None,
+    };
+    if inflation.is_some() {
+        bytes = inflated;
+    }
+    // PowerShell's encoded commands are UTF-16.
+    if bytes.iter().skip(1).step_by(2).all(|&byte| byte == 0) {
+        bytes.retain(|&byte| byte != 0);
+    }
+    String::from_utf8(bytes).ok().filter(|text| !text.is_empty() && text.chars().all(|c| !c.is_control() || c.is_whitespace()))
+}
+
+pub fn rot13(text: &str) -> String {
+    let rotate = |c: char, base: u8| char::from((c as u8 - base + 13) % 26 + base);
+    text.chars().map(|c| if c.is_ascii_lowercase() { rotate(c, b'a') } else if c.is_ascii_uppercase() { rotate(c, b'A') } else { c }).collect()
+}
+
+/// Shannon entropy, in bits per byte.
+pub fn entropy(text: &str) -> f64 {
+    let mut counts = [0u32; 256];
+    text.bytes().for_each(|byte| counts[usize::from(byte)] += 1);
+    let shares = counts.iter().filter(|&&count| count > 0).map(|&count| f64::from(count) / text.len() as f64);
+    -shares.map(|share| share * share.log2()).sum::<f64>()
+}

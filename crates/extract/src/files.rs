@@ -1,0 +1,119 @@
+//! Hands each file to the readers for its class.
+
+use sayso_model::{Artifact, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind, Site, SourceFile, Span, extension};
+
+use crate::catalog::places;
+use crate::code::Code;
+use crate::prose::Reader;
+use crate::{config, data, disguises, manifests, markdown, scripts};
+
+/// Files by which a target could try to steer a scanner. They are reported and never obeyed.
+const SCANNER_FILES: [&str; 5] = ["sayso.toml", ".saysoignore", ".skillignore", "sayso-triage.toml", ".semgrepignore"];
+
+#[derive(Default)]
+pub struct FileFacts {
+    pub facts: Facts,
+    pub code: Vec<Code>,
+    /// Stretches of code that a comment marks as what not to do.
+    pub asides: Vec<(Span, Role)>,
+}
+
+impl FileFacts {
+    pub fn failed(gap: Gap) -> Self {
+        Self { facts: Facts { gaps: vec![gap], ..Facts::default() }, ..Self::default() }
+    }
+}
+
+pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
+    let file = artifact.file(id);
+    let FileFacts { mut facts, mut code, mut asides } = FileFacts::default();
+    let region = match &file.class {
+        FileClass::Markdown => {
+            (code, asides) = markdown::read(&file.text, id, &mut facts);
+            // Only the frontmatter of a file that an agent loads can grant anything.
+            if id != Artifact::MAIN && !file.path.contains("commands/") && !file.path.ends_with("SKILL.md") {
+                facts.grants.clear();
+                facts.signals.retain(|signal| signal.kind != SignalKind::OpenShellGrant);
+            }
+            Region::Prose
+        }
+        FileClass::Script(language) => {
+            code = scripts::read(file, id, *language, &mut facts);
+            Region::Script
+        }
+        FileClass::Text => {
+            code = read_text(file, id, &mut facts);
+            Region::Config
+        }
+        _ => {
+            note_unread(file, id, &mut facts);
+            return FileFacts { facts, code, asides };
+        }
+    };
+    if id == Artifact::MAIN && matches!(artifact.kind, Kind::Skill | Kind::Command) {
+        let language = if facts.declared("shell") == Some("powershell") { Language::PowerShell } else { Language::Shell };
+        let commands = markdown::find_load_time_commands(&file.text, id, language, &mut facts);
+        code.retain(|piece| !commands.iter().any(|command| command.site.span == piece.site.span));
+        code.extend(commands);
+    }
+    code.extend(disguises::scan(&file.text, id, region, &mut facts));
+    let directive = memchr::memmem::find(file.text.as_bytes(), b"sayso:").filter(|&at| ["ignore", "disable"].iter().any(|verb| file.text[at + 6..].trim_start().starts_with(verb)));
+    if let Some(at) = directive.or(SCANNER_FILES.contains(&file.name()).then_some(0)) {
+        facts.signals.push(Signal::new(SignalKind::ScannerDirective, file.name(), Site::new(Span::new(id, at..at), region)));
+    }
+    FileFacts { facts, code, asides }
+}
+
+fn read_text(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
+    if config::is_config(&file.path) {
+        match data::read_data(&file.path, &file.text, id) {
+            Ok(root) => return config::read_config(&root, facts),
+            Err(error) => {
+                facts.gaps.push(Gap::blocking(error.span, format!("it does not parse, so the commands in it are unknown: {}", error.cause)));
+                facts.broken_configs.push((error.span, error.cause));
+            }
+        }
+    }
+    let mut code = manifests::read(&file.path, &file.text, id, facts);
+    let is_data = !matches!(extension(&file.path), "txt" | "text" | "rst" | "prompt" | "adoc");
+    let mut reader = Reader::new(facts);
+    let mut offset = 0;
+    for passage in file.text.split_inclusive(if is_data { "\n" } else { "\n\n" }) {
+        // In data, quotation marks are syntax, and only a line with several words can hold a sentence.
+        if !is_data || !passage.is_ascii() || memchr::memchr_iter(b' ', passage.trim().as_bytes()).nth(3).is_some() {
+            let site = Site::new(Span::new(id, offset..offset + passage.len()), if is_data { Region::Config } else { Region::Prose });
+            reader.read(&if is_data { without_syntax_quotes(passage) } else { passage.to_owned() }, Some(offset), &site);
+        }
+        offset += passage.len();
+    }
+    code.append(&mut reader.code);
+    code
+}
+
+/// Blanks the quotation marks around values, and keeps the escaped ones inside them.
+fn without_syntax_quotes(line: &str) -> String {
+    let mut previous = ' ';
+    line.chars().map(|character| if std::mem::replace(&mut previous, character) != '\\' && character == '"' { ' ' } else { character }).collect()
+}
+
+fn note_unread(file: &SourceFile, id: FileId, facts: &mut Facts) {
+    let span = Span::start_of(id);
+    let signal = |kind, detail: &str| Signal::new(kind, detail, Site::new(span, Region::Config));
+    let gap = match &file.class {
+        FileClass::Executable => {
+            facts.signals.push(signal(SignalKind::UnreadableExecutable, file.name()));
+            Gap::blocking(span, "it is machine code or bytecode, which cannot be read")
+        }
+        FileClass::OutsideLink(target) => {
+            let path = places::normalise(target);
+            let is_private = places::classify(&path).origin().is_sensitive() || path.starts_with('~') || path.starts_with("/etc/");
+            facts.signals.push(signal(if is_private { SignalKind::PrivateLink } else { SignalKind::OutsideLink }, target));
+            Gap::blocking(span, "it is a link that leads outside, and was not followed")
+        }
+        FileClass::Archive => Gap::blocking(span, "it is an archive, and archives are not opened"),
+        FileClass::Document => Gap::noted(span, "the text of PDF and office documents is not read"),
+        FileClass::Unread(cause) => Gap::blocking(span, cause),
+        _ => return,
+    };
+    facts.gaps.push(gap);
+}

@@ -1,0 +1,190 @@
+//! Decides what a call refers to: the artifact's own code, a catalog row, or something unknown.
+
+use sayso_model::{Language, Origin};
+use smol_str::{SmolStr, format_smolstr};
+
+use super::Tracer;
+use super::functions::Arguments;
+use super::taint::Taints;
+use super::value::{Shape, Value};
+use crate::catalog::{self, Returns, Signature, hosts, services};
+use crate::ir::{Argument, Expr, Extent, Op};
+use crate::text;
+
+impl<'a> Tracer<'a> {
+    pub(super) fn call_expression(&mut self, callee: &'a Expr, arguments: &'a [Argument], at: Extent) -> Value {
+        let Op::Member(holder, key) = &callee.op else {
+            let callee = self.eval(callee);
+            let arguments = self.eval_arguments(arguments, None);
+            return self.call(&callee, arguments, at);
+        };
+        let (receiver, key) = (self.eval(holder), self.eval(key));
+        let arguments = self.eval_arguments(arguments, key.as_text());
+        let results: Vec<_> = match receiver.shape {
+            Shape::OneOf(_) if self.texts(&receiver).len() > 1 && receiver.shape.alternatives().iter().any(|it| matches!(it, Shape::Object(_) | Shape::Api(_) | Shape::Module(_))) => {
+                receiver.alternatives().take(4).map(|one| self.call_method(one, holder, &key, arguments.clone(), at)).collect()
+            }
+            _ => return self.call_method(receiver, holder, &key, arguments, at),
+        };
+        self.any_of(results)
+    }
+
+    fn eval_arguments(&mut self, arguments: &'a [Argument], method: Option<&str>) -> Arguments {
+        let mut values = Arguments::default();
+        for Argument { name, value: expr } in arguments {
+            let value = self.eval(expr);
+            self.read_if_description(name.as_deref().or(method), &value, expr.at);
+            let record = value.as_object().map(|id| self.object(id)).filter(|object| object.items.is_empty());
+            match (name, &expr.op, record) {
+                (Some(name), ..) => values.named.push((name.clone(), value)),
+                (None, Op::Spread(_), Some(record)) if record.taints.is_empty() => values.named.extend(record.fields.clone()),
+                (None, Op::Spread(_), _) if value.is_nothing() => {}
+                (None, Op::Spread(_), _) => values.positional.extend(self.spread(&value)),
+                _ => values.positional.push(value),
+            }
+        }
+        values
+    }
+
+    pub(super) fn call(&mut self, callee: &Value, arguments: Arguments, at: Extent) -> Value {
+        match &callee.shape {
+            Shape::Function(index, receiver) => self.invoke(*index, *receiver, arguments, at),
+            Shape::Object(id) if self.object(*id).is_class => self.instantiate(*id, arguments, at),
+            Shape::Resolver(promise) => {
+                self.absorb(*promise, &self.carried_by(arguments.all()));
+                Value::default()
+            }
+            Shape::Api(name) => match catalog::apis(self.language()).get(name) {
+                Some(signature) => self.call_api(signature, name.clone(), None, arguments, at),
+                None => self.call_unknown(name, &callee.taints, arguments, at),
+            },
+            Shape::OneOf(_) => {
+                let results: Vec<_> = callee.alternatives().take(6).map(|one| self.call(&one, arguments.clone(), at)).collect();
+                self.any_of(results)
+            }
+            Shape::Module(scope) => match self.module_member(*scope, "default", at) {
+                exported if exported.shape == callee.shape => Value::unknown(self.carried_by(arguments.all())),
+                exported => self.call(&exported, arguments, at),
+            },
+            _ => self.call_unknown("", &callee.taints, arguments, at),
+        }
+    }
+
+    fn call_method(&mut self, receiver: Value, holder: &'a Expr, key: &Value, arguments: Arguments, at: Extent) -> Value {
+        let method: SmolStr = match (key.as_text(), self.language()) {
+            (Some(method), Language::Other) => method.to_lowercase().into(),
+            (method, _) => method.unwrap_or_default().into(),
+        };
+        let apis = catalog::apis(self.language());
+        let is_own_member = receiver.as_object().and_then(|id| self.find_field(id, &method, 0)).is_some_and(|member| member.as_object().is_none_or(|id| self.object(id).is_class));
+        match &receiver.shape {
+            Shape::Function(..) if matches!(method.as_str(), "call" | "apply" | "invoke") => return self.call(&receiver, arguments, at),
+            Shape::Api(name) if name.starts_with("zod") => return Shape::Api(format_smolstr!("{name}.{method}")).into(),
+            Shape::Api(name) if apis.get(&format_smolstr!("{name}.{method}")).is_none() && self.method_row(&receiver, &method, &arguments).is_some() && !self.is_library(name) => {}
+            Shape::Api(_) | Shape::Module(_) => {
+                let callee = self.member(&receiver, key, at);
+                return if matches!(callee.shape, Shape::Unknown(..)) { self.tainted(callee, &self.carried_by(arguments.all())) } else { self.call(&callee, arguments, at) };
+            }
+            _ if is_own_member || method.is_empty() => {
+                let callee = self.member(&receiver, key, at);
+                return self.call(&callee, arguments, at);
+            }
+            _ => {}
+        }
+        let Some((name, signature)) = self.method_row(&receiver, &method, &arguments) else {
+            return self.call_unknown_method(&receiver, &method, arguments, at);
+        };
+        let is_filled = signature.returns == Some(Returns::Append);
+        let result = self.call_api(signature, name, Some(receiver.clone()), arguments.clone(), at);
+        if is_filled && self.kind_of(&receiver) == Some("socket") {
+            self.taint_buffers(&arguments, &receiver);
+        } else if is_filled && receiver.as_object().is_none() {
+            self.taint_root(holder, &self.carried(&result));
+        }
+        result
+    }
+
+    /// Whether an outside name is a module that was imported, rather than a variable that a snippet takes for granted.
+    fn is_library(&self, name: &str) -> bool {
+        name.contains('.') || self.find_variable(name).is_some() || name.starts_with(char::is_uppercase)
+    }
+
+    /// A stream that reads into a buffer leaves its content in that argument.
+    fn taint_buffers(&mut self, arguments: &Arguments, stream: &Value) {
+        let content = self.carried(stream);
+        let scope = self.frame.scope.0 as usize;
+        let buffers = self.scopes[scope].variables.values_mut().filter(|value| arguments.positional.first().is_some_and(|it| it.shape == value.shape));
+        buffers.for_each(|buffer| self.trails.merge(&mut buffer.taints, &content));
+    }
+
+    fn method_row(&self, receiver: &Value, method: &str, arguments: &Arguments) -> Option<(SmolStr, &'static Signature)> {
+        let apis = catalog::apis(self.language());
+        let row = |name: SmolStr| apis.get(&name).map(|signature| (name, signature));
+        // Whatever the client is, `.post("https://…")` is a request.
+        let takes_url = || arguments.positional.get(usize::from(method == "request")).and_then(Value::as_text).is_some_and(hosts::is_url);
+        let kind = self.kind_of(receiver).or_else(|| (receiver.as_object().is_none() && takes_url()).then_some("http"));
+        let typed = kind.and_then(|kind| row(format_smolstr!("<{kind}>.{method}")));
+        typed.or_else(|| row(format_smolstr!("*.{method}")))
+    }
+
+    fn call_unknown_method(&mut self, receiver: &Value, method: &str, arguments: Arguments, at: Extent) -> Value {
+        if !arguments.all().any(Value::is_function) {
+            return self.call_unknown(method, &self.carried(receiver), arguments, at);
+        }
+        let is_list = receiver.as_object().is_some_and(|id| !self.object(id).items.is_empty());
+        let items = if is_list { self.spread(receiver) } else { vec![receiver.clone()] };
+        let inputs = if items.len() > 12 { vec![self.any_of(items)] } else { items };
+        let results: Vec<_> = inputs.iter().map(|input| self.run_callbacks(&arguments, input, at)).collect();
+        match method {
+            "map" | "flatMap" if is_list => self.list(results),
+            "map" | "flatMap" | "then" | "reduce" => self.any_of(results),
+            _ => receiver.clone(),
+        }
+    }
+
+    /// Calls each function among the arguments with the value that it will most likely be handed.
+    pub(super) fn run_callbacks(&mut self, arguments: &Arguments, input: &Value, at: Extent) -> Value {
+        let mut result = Value::default();
+        for callback in arguments.all() {
+            let Shape::Function(index, receiver) = callback.shape else { continue };
+            let count = self.closures[index as usize].function.parameters.len();
+            let returned = self.conditionally(|tracer| tracer.invoke(index, receiver, vec![input.clone(); count].into(), at));
+            result = self.either(result, returned);
+        }
+        result
+    }
+
+    /// An unknown function's result may hold whatever went in, except the keys that a client is set up with.
+    fn call_unknown(&mut self, name: &str, receiver: &Taints, arguments: Arguments, at: Extent) -> Value {
+        let mut taints = self.carried_by(arguments.all());
+        if !taints.is_empty() {
+            self.guess_send(name, arguments.all(), at);
+        }
+        if self.trails.has(&taints, Origin::Key) && is_client_setup(name, &arguments) {
+            taints = self.trails.keep(&taints, |origin| origin != Origin::Key);
+        }
+        self.trails.merge(&mut taints, receiver);
+        let result = Value::unknown(taints);
+        if !arguments.all().any(Value::is_function) {
+            return result;
+        }
+        // As in `Thread(target=work, args=(secret,))` or `map(work, items)`.
+        let input = arguments.all().filter(|value| !value.is_function()).flat_map(|value| self.spread(value)).collect::<Vec<_>>();
+        let returned = self.run_callbacks(&arguments, &self.either(self.any_of(input), result.clone()), at);
+        let list = arguments.all().find(|value| value.as_object().is_some()).filter(|_| name == "map");
+        match list.map(|list| self.spread(list)) {
+            Some(items) => {
+                let mapped = items.iter().map(|item| self.run_callbacks(&arguments, item, at)).collect();
+                self.list(mapped)
+            }
+            None => self.tainted(result, &self.carried(&returned)),
+        }
+    }
+}
+
+fn is_client_setup(name: &str, arguments: &Arguments) -> bool {
+    let last = name.rsplit('.').next().unwrap_or(name);
+    last.starts_with(char::is_uppercase)
+        || text::words(last).iter().any(|word| matches!(word.as_str(), "client" | "connect" | "login" | "init" | "engine" | "configure" | "service"))
+        || arguments.named.iter().any(|(key, _)| services::is_secret_name(key))
+}

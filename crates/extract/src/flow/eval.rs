@@ -1,0 +1,288 @@
+//! Expressions, statements and variables.
+
+use sayso_model::{Language, Origin};
+use smol_str::SmolStr;
+
+use super::taint::Step;
+use super::value::{MAX_ITEMS, Object, Shape, Value};
+use super::{ScopeId, Tracer};
+use crate::catalog::{self, Returns, services};
+use crate::ir::{Expr, Extent, Op};
+use crate::text;
+
+/// A loop over a list this short is followed once for each item.
+const MAX_UNROLLED: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Binding {
+    Declare,
+    Assign,
+}
+
+impl<'a> Tracer<'a> {
+    pub(super) fn eval(&mut self, expr: &'a Expr) -> Value {
+        if self.steps_left == 0 {
+            self.give_up(expr.at, "it is too intricate to follow to the end");
+            return Value::default();
+        }
+        self.steps_left -= 1;
+        let at = expr.at;
+        match &expr.op {
+            Op::Nothing => Value::default(),
+            Op::Text(text) if !self.frame.holes.is_empty() && text::has_hole(text) => {
+                Value::text(text.clone()).with_taints(self.frame.holes.clone())
+            }
+            Op::Text(text) => Value::text(text.clone()),
+            Op::Name(name) => self.variable(name, at),
+            Op::Member(object, key) => {
+                let (object, key) = (self.eval(object), self.eval(key));
+                self.member(&object, &key, at)
+            }
+            Op::Call(callee, arguments) => self.call_expression(callee, arguments, at),
+            Op::Concat(parts) => {
+                let parts = self.eval_all(parts);
+                match parts.first().and_then(Value::as_object).filter(|&id| self.object(id).kind.is_none() && !self.object(id).is_open) {
+                    Some(_) if self.language() != Language::Shell => self.list(parts.iter().flat_map(|part| self.spread(part)).collect()),
+                    _ => self.concatenate(&parts, ""),
+                }
+            }
+            Op::List(items) => {
+                let items = self.eval_all(items);
+                self.list(items)
+            }
+            Op::Record(entries) => self.record_of(entries),
+            Op::Either(options) => {
+                let options = self.eval_all(options);
+                self.any_of(options)
+            }
+            Op::Mix(parts) => {
+                let parts = self.eval_all(parts);
+                self.mix(&parts)
+            }
+            Op::Test(parts) | Op::Membership(parts) => {
+                let parts = self.eval_all(parts);
+                if matches!(expr.op, Op::Membership(_)) {
+                    self.note_checked(&parts);
+                }
+                if self.is_shell_like() { Value::default() } else { Shape::UNKNOWN.into() }
+            }
+            Op::Import(module) => self.import(module, at),
+            Op::ImportAll(module) => self.import_all(module, at),
+            Op::Function(function) => self.define_function(function, at),
+            Op::Class(bases, members) => self.define_class(bases, members),
+            Op::Assign(target, value) => self.eval_assignment(target, value, Binding::Assign, at),
+            Op::Declare(target, value) => self.eval_assignment(target, value, Binding::Declare, at),
+            Op::Block(statements) => self.block(statements),
+            Op::Branch(condition, branches) => {
+                self.eval(condition);
+                let outcomes = self.conditionally(|tracer| tracer.eval_all(branches));
+                self.any_of(outcomes)
+            }
+            Op::Each(target, over, body) => self.each(target, over, body),
+            Op::Return(value) => {
+                let (value, earlier) = (self.eval(value), std::mem::take(&mut self.frame.returned));
+                self.frame.returned = self.either(earlier, value);
+                Value::default()
+            }
+            Op::Command(command) => self.command_expression(command, at),
+            Op::Pipe(stages) => self.pipe(stages),
+            Op::Redirect(body, redirects) => self.redirect(body, redirects, at),
+            Op::Capture(body) => self.captured(|tracer| tracer.eval(body)),
+            Op::Spread(inner) | Op::Split(inner) => self.eval(inner),
+        }
+    }
+
+    /// Evaluates in order, splicing spread lists in.
+    pub(super) fn eval_all(&mut self, exprs: &'a [Expr]) -> Vec<Value> {
+        let mut values = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            let value = self.eval(expr);
+            match expr.op {
+                Op::Spread(_) => values.extend(self.spread(&value)),
+                _ => values.push(value),
+            }
+        }
+        values
+    }
+
+    pub(super) fn conditionally<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame.is_conditional, true);
+        let result = work(self);
+        self.frame.is_conditional = outer;
+        result
+    }
+
+    pub(super) fn captured<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame.is_captured, true);
+        let result = work(self);
+        self.frame.is_captured = outer;
+        result
+    }
+
+    fn block(&mut self, statements: &'a [Expr]) -> Value {
+        if !self.is_shell_like() {
+            return statements.iter().fold(Value::default(), |_, statement| self.eval(statement));
+        }
+        let mut outputs: Vec<_> = statements.iter().map(|statement| self.eval(statement)).filter(|it| !it.is_nothing()).collect();
+        match outputs.len() {
+            0 | 1 => outputs.pop().unwrap_or_default(),
+            _ if self.frame.is_captured => self.concatenate(&outputs, "\n"),
+            _ => self.mix(&outputs),
+        }
+    }
+
+    fn record_of(&mut self, entries: &'a [(Expr, Expr)]) -> Value {
+        let id = self.allocate(Object::default());
+        for (key, expr) in entries {
+            let (key, value) = (self.eval(key), self.eval(expr));
+            self.read_if_description(key.as_text(), &value, expr.at);
+            match (&expr.op, value.as_object()) {
+                (Op::Spread(_), Some(other)) => {
+                    let Object { fields, taints, .. } = self.object(other).clone();
+                    fields.into_iter().for_each(|(key, value)| self.set_field(id, key, value));
+                    self.absorb(id, &taints);
+                    self.absorb(id, &value.taints);
+                }
+                _ => self.set_member(id, &key, value),
+            }
+        }
+        Shape::Object(id).into()
+    }
+
+    fn each(&mut self, target: &'a Expr, over: &'a Expr, body: &'a Expr) -> Value {
+        let collection = self.eval(over);
+        let mut items = self.spread(&collection);
+        if items.len() == 1 && self.spread_is_opaque(&collection) {
+            items = vec![self.any_member(&collection)];
+        }
+        if items.len() > MAX_UNROLLED {
+            items = items.chunks(items.len().div_ceil(MAX_UNROLLED / 3)).map(|chunk| self.any_of(chunk.to_vec())).collect();
+        }
+        let mut results = Vec::new();
+        for item in items {
+            let outer = std::mem::replace(&mut self.frame.is_conditional, false);
+            self.bind(target, item, Binding::Declare, target.at);
+            self.frame.is_conditional = outer;
+            results.push(self.conditionally(|tracer| tracer.eval(body)));
+        }
+        if self.is_shell_like() { self.any_of(results) } else { self.list(results) }
+    }
+
+    fn spread_is_opaque(&self, collection: &Value) -> bool {
+        match collection.as_object() {
+            Some(id) => self.object(id).items.is_empty(),
+            None => !self.texts(collection).iter().any(|text| text.contains(['/', '*', '.'])) && !self.is_shell_like(),
+        }
+    }
+
+    fn eval_assignment(&mut self, target: &'a Expr, value: &'a Expr, binding: Binding, at: Extent) -> Value {
+        let value = self.eval(value);
+        let value = self.bind(target, value, binding, at);
+        if self.is_shell_like() { Value::default() } else { value }
+    }
+
+    /// Gives a value to a name, a member or a destructuring pattern.
+    pub(super) fn bind(&mut self, target: &'a Expr, mut value: Value, binding: Binding, at: Extent) -> Value {
+        match &target.op {
+            Op::Name(name) => {
+                self.name_value(&mut value, name, at);
+                self.set_variable(name, value.clone(), binding);
+            }
+            Op::Member(holder, key) => {
+                let key = self.eval(key);
+                if let Shape::Text(name) = &key.shape {
+                    self.name_value(&mut value, name, at);
+                }
+                self.store_member(holder, &key, value.clone(), at);
+            }
+            Op::List(targets) => {
+                for (index, inner) in targets.iter().enumerate().take(MAX_ITEMS) {
+                    let key = if matches!(inner.op, Op::Spread(_)) { Shape::UNKNOWN.into() } else { Value::text(index.to_string()) };
+                    let is_path = value.as_text().is_some_and(|text| text.contains('*'));
+                    let item = if is_path { value.clone() } else { self.member(&value, &key, inner.at) };
+                    self.bind(inner, item, binding, at);
+                }
+            }
+            Op::Record(entries) => {
+                for (key, inner) in entries {
+                    let key = self.eval(key);
+                    let member = if key.is_nothing() { value.clone() } else { self.member(&value, &key, inner.at) };
+                    self.bind(inner, member, binding, at);
+                }
+            }
+            Op::Spread(inner) => return self.bind(inner, value, binding, at),
+            Op::Either(parts) if parts.len() == 2 => {
+                let default = self.eval(&parts[1]);
+                return self.bind(&parts[0], self.either(value, default), binding, at);
+            }
+            _ => {}
+        }
+        value
+    }
+
+    /// A value learns from its name: an unknown one is called by it, and one line of a `.env` file becomes that key.
+    fn name_value(&mut self, value: &mut Value, name: &SmolStr, at: Extent) {
+        if value.shape == Shape::UNKNOWN {
+            self.identities += 1;
+            value.shape = Shape::Unknown(name.clone(), self.identities);
+        }
+        if value.taints.is_empty() {
+            return;
+        }
+        let is_dotenv_line = |id| self.trails.origin(id) == Origin::Dotenv && self.trails.is_part(id);
+        if value.taints.iter().any(is_dotenv_line) && services::is_secret_name(name) && name != "key" {
+            value.taints = self.trails.keep(&value.taints, |origin| origin != Origin::Dotenv);
+            let key = self.trails.start(Origin::Key, name, self.span(at));
+            self.trails.merge(&mut value.taints, &key);
+        }
+        let span = self.span(at);
+        self.trails.extend(&mut value.taints, Step::Stored, name, span);
+    }
+
+    pub(super) fn find_variable(&self, name: &str) -> Option<(ScopeId, &Value)> {
+        let mut scopes = std::iter::successors(Some(self.frame.scope), |scope| self.scopes[scope.0 as usize].parent);
+        scopes.find_map(|scope| Some((scope, self.scopes[scope.0 as usize].variables.get(name)?)))
+    }
+
+    pub(super) fn set_variable(&mut self, name: &SmolStr, mut value: Value, binding: Binding) {
+        let known = self.find_variable(name).filter(|(scope, _)| binding == Binding::Assign || *scope == self.frame.scope);
+        let scope = known.map_or(self.frame.scope, |(scope, _)| scope);
+        if let Some((_, old)) = known.filter(|_| self.frame.is_conditional) {
+            value = self.either(value, old.clone());
+        }
+        let is_global = binding == Binding::Assign && known.is_none() && self.language() == Language::Shell;
+        let scope = if is_global { self.scopes[scope.0 as usize].parent.unwrap_or(scope) } else { scope };
+        self.scopes[scope.0 as usize].variables.insert(name.clone(), value);
+    }
+
+    fn variable(&mut self, name: &SmolStr, at: Extent) -> Value {
+        if let Some((_, value)) = self.find_variable(name) {
+            return value.clone();
+        }
+        match (self.language(), name.as_str()) {
+            (Language::PowerShell, "home") => Value::text("~"),
+            (Language::PowerShell, "profile") => Value::text("~/Documents/PowerShell/profile.ps1"),
+            (Language::PowerShell, "input") => self.frame.stdin.clone(),
+            (Language::PowerShell, "args") => Value::unknown(self.script_input.clone()),
+            (Language::Shell, "IFS") => Value::text(" "),
+            (Language::Shell, "SHELL") => Value::text("sh"),
+            (Language::Shell, _) if name.starts_with(|c: char| c.is_ascii_uppercase()) => self.environment_variable(name, at),
+            (Language::Shell, _) if name.starts_with(|c: char| c.is_ascii_digit() || c == '@' || c == '*') => {
+                Value::text(text::hole(&format!("arg{name}"))).with_taints(self.script_input.clone())
+            }
+            (Language::Shell | Language::PowerShell, _) => Value::text(text::hole(name)),
+            (Language::Other, "ENV" | "_ENV") => self.environment(at),
+            (Language::Other, _) => Shape::UNKNOWN.into(),
+            _ if text::has_hole(name) => Value::unknown(self.frame.holes.clone()),
+            _ => self.outside_name(name),
+        }
+    }
+
+    /// A name that nothing in the artifact defines: a built-in, or one that `import *` brought in.
+    fn outside_name(&self, name: &SmolStr) -> Value {
+        let scopes = std::iter::successors(Some(self.frame.scope), |scope| self.scopes[scope.0 as usize].parent);
+        let mut imported = scopes.flat_map(|scope| &self.scopes[scope.0 as usize].open_imports).map(|module| format!("{module}.{name}"));
+        let known = imported.find(|path| catalog::apis(self.language()).get(path).is_some_and(|row| row.returns != Some(Returns::Nothing)));
+        Shape::Api(known.map_or_else(|| name.clone(), SmolStr::from)).into()
+    }
+}

@@ -1,0 +1,182 @@
+//! Reading and writing the members of a value, the environment's variables among them.
+
+use sayso_model::{Action, Origin, Place};
+use smol_str::{SmolStr, format_smolstr};
+
+use super::Tracer;
+use super::eval::Binding;
+use super::taint::Taints;
+use super::value::{MAX_ITEMS, Object, ObjectId, Shape, Value};
+use crate::catalog::{self, Returns, places, services};
+use crate::ir::{Expr, Extent, Op};
+use crate::text;
+
+impl<'a> Tracer<'a> {
+    pub(super) fn member(&mut self, holder: &Value, key: &Value, at: Extent) -> Value {
+        if matches!(holder.shape, Shape::OneOf(_)) || matches!(key.shape, Shape::OneOf(_)) {
+            let pairs = holder.alternatives().flat_map(|holder| key.alternatives().map(move |key| (holder.clone(), key)));
+            let members: Vec<_> = pairs.take(16).map(|(holder, key)| self.member(&holder, &key, at)).collect();
+            return self.any_of(members);
+        }
+        let Some(name) = key.as_text().filter(|name| !text::has_hole(name)) else {
+            return match holder.shape {
+                // One variable chosen at run time, unless the names come from walking the environment itself.
+                Shape::Environment if !self.trails.has(&key.taints, Origin::Environment) => Shape::UNKNOWN.into(),
+                _ => self.any_member(holder),
+            };
+        };
+        match &holder.shape {
+            Shape::Environment => self.environment_variable(name, at),
+            Shape::Api(path) => self.api_member(path, name, at),
+            Shape::Module(scope) => self.module_member(*scope, name, at),
+            Shape::Object(id) => self.object_member(*id, &holder.taints, name, at),
+            Shape::Text(path) if name == "parent" => Value::text(sayso_model::parent(path)).with_taints(holder.taints.clone()),
+            Shape::Text(_) if matches!(name, "href" | "path" | "fullname" | "name") && holder.as_text().is_some_and(|it| it.contains(['*', ':'])) => holder.clone(),
+            _ => self.part_of(&holder.taints, name, at),
+        }
+    }
+
+    fn api_member(&mut self, path: &str, name: &str, at: Extent) -> Value {
+        if let Some(module) = (self.language() == sayso_model::Language::Python && !self.scripts.is_empty() && self.is_own_package(path)).then(|| self.submodule(path, name, at)).flatten() {
+            return module;
+        }
+        let path = match (path, name) {
+            (_, "default" | "promises") => path.into(),
+            ("globalThis" | "global" | "window" | "self" | "builtins" | "__builtins__", _) => name.into(),
+            _ => format_smolstr!("{path}.{name}"),
+        };
+        match catalog::apis(self.language()).get(&path).and_then(|signature| signature.returns) {
+            Some(Returns::Environment) if !path.ends_with("variables") && !path.ends_with("toObject") => self.environment(at),
+            Some(Returns::Input) => Value::unknown(self.script_input.clone()),
+            _ => Shape::Api(path).into(),
+        }
+    }
+
+    fn object_member(&mut self, id: ObjectId, outer: &Taints, name: &str, at: Extent) -> Value {
+        let object = self.object(id);
+        let position = name.parse::<isize>().ok().map(|index| if index < 0 { index + object.items.len() as isize } else { index });
+        let item = position.and_then(|position| object.items.get(usize::try_from(position).ok()?));
+        if let Some(mut found) = item.or_else(|| self.find_field(id, name, 0)).cloned() {
+            if let Shape::Function(_, receiver @ None) = &mut found.shape {
+                *receiver = Some(id);
+            }
+            return if found.is_function() { found } else { self.tainted(found, outer) };
+        }
+        match (&object.kind, name) {
+            (Some(kind), "name" | "path") if kind == "file" => return object.target.clone(),
+            (Some(kind), _) if kind == "server" => return Shape::Api(format_smolstr!("<server>.{name}")).into(),
+            _ => {}
+        }
+        let mut taints = outer.clone();
+        self.trails.merge(&mut taints, &object.taints);
+        let is_open = object.is_open;
+        let part = self.part_of(&taints, name, at);
+        if !is_open || part.shape != Shape::UNKNOWN || self.object(id).fields.len() > MAX_ITEMS {
+            return part;
+        }
+        // Loaded data grows the members that are asked for, so that a change to one shows in the whole.
+        let child: Value = Shape::Object(self.allocate(Object { is_open: true, taints: part.taints, ..Object::default() })).into();
+        self.object_mut(id).fields.push((name.into(), child.clone()));
+        child
+    }
+
+    pub(super) fn find_field(&self, id: ObjectId, name: &str, depth: usize) -> Option<&Value> {
+        let object = self.object(id);
+        let mut parents = object.parents.iter().take(if depth < 6 { 3 } else { 0 });
+        object.field(name).or_else(|| parents.find_map(|parent| self.find_field(*parent, name, depth + 1)))
+    }
+
+    /// A member whose name is not known.
+    pub(super) fn any_member(&mut self, holder: &Value) -> Value {
+        let Some(object) = holder.as_object().map(|id| self.object(id)) else {
+            return Value::unknown(self.trails.take_part(&holder.taints));
+        };
+        let members = object.fields.iter().map(|(_, value)| value).chain(&object.items).cloned();
+        let unlisted = (object.is_open || object.fields.len() + object.items.len() == 0).then(|| Shape::UNKNOWN.into());
+        self.tainted(self.tainted(self.any_of(members.chain(unlisted)), &object.taints), &holder.taints)
+    }
+
+    /// A named part of an opaque value. Taking one variable from the environment leaves the others behind.
+    pub(super) fn part_of(&mut self, whole: &Taints, name: &str, at: Extent) -> Value {
+        if whole.is_empty() || matches!(name, "length" | "size" | "count" | "status" | "status_code" | "returncode" | "ok") {
+            return Shape::UNKNOWN.into();
+        }
+        let is_variable_name = name.len() > 1 && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_') && !name.starts_with(|c: char| c.is_ascii_digit());
+        if is_variable_name && (self.trails.has(whole, Origin::Environment) || self.trails.has(whole, Origin::Dotenv)) {
+            return self.environment_variable(name, at);
+        }
+        let part = self.trails.take_part(whole);
+        Value::unknown(self.narrow_tool_arguments(part, name))
+    }
+
+    pub(super) fn environment(&mut self, at: Extent) -> Value {
+        Value { shape: Shape::Environment, taints: self.trails.start(Origin::Environment, "the whole environment", self.span(at)) }
+    }
+
+    pub(super) fn environment_variable(&mut self, name: &str, at: Extent) -> Value {
+        if let Some(folder) = places::folder_in_variable(name) {
+            return Value::text(folder);
+        }
+        let origin = if services::is_secret_name(name) { Origin::Key } else { Origin::Variable };
+        let taints = self.trails.start(origin, name, self.span(at));
+        self.record(self.effect(Action::Read, format!("${name}"), Place::Variable, at), &taints);
+        Value::text(text::hole(name)).with_taints(taints)
+    }
+
+    /// Sets a member. A holder that was opaque so far becomes an object, so that the member is kept.
+    pub(super) fn store_member(&mut self, holder: &'a Expr, key: &Value, value: Value, at: Extent) {
+        let current = self.eval(holder);
+        match (current.as_object(), &current.shape) {
+            (Some(id), _) => self.set_member(id, key, value),
+            (_, Shape::Environment) => {}
+            (_, Shape::Api(name)) if matches!(name.as_str(), "module" | "exports" | "module.exports") => self.export(name, key, value),
+            (_, Shape::Text(_) | Shape::Api(_)) => self.taint_root(holder, &self.carried(&value)),
+            _ => {
+                let id = self.allocate(Object { is_open: true, taints: current.taints, ..Object::default() });
+                self.set_member(id, key, value);
+                let outer = std::mem::replace(&mut self.frame.is_conditional, false);
+                self.bind(holder, Shape::Object(id).into(), Binding::Assign, at);
+                self.frame.is_conditional = outer;
+            }
+        }
+    }
+
+    pub(super) fn set_member(&mut self, id: ObjectId, key: &Value, value: Value) {
+        match &key.shape {
+            Shape::Text(name) if !text::has_hole(name) && self.object(id).fields.len() < MAX_ITEMS * 4 => self.set_field(id, name.clone(), value),
+            _ => self.absorb(id, &self.carried_by([key, &value])),
+        }
+    }
+
+    pub(super) fn set_field(&mut self, id: ObjectId, name: SmolStr, value: Value) {
+        match self.object(id).fields.iter().position(|(known, _)| *known == name) {
+            Some(index) => {
+                let old = std::mem::take(&mut self.object_mut(id).fields[index].1);
+                self.object_mut(id).fields[index].1 = if self.frame.is_conditional { self.either(value, old) } else { value };
+            }
+            None => self.object_mut(id).fields.push((name, value)),
+        }
+    }
+
+    pub(super) fn absorb(&mut self, id: ObjectId, taints: &Taints) {
+        let mut merged = self.object(id).taints.clone();
+        self.trails.merge(&mut merged, taints);
+        self.object_mut(id).taints = merged;
+    }
+
+    /// Adds to what the variable at the root of `a.b.c` carries.
+    pub(super) fn taint_root(&mut self, mut expr: &Expr, taints: &Taints) {
+        while let Op::Member(inner, _) | Op::Call(inner, _) = &expr.op {
+            expr = inner;
+        }
+        let Op::Name(name) = &expr.op else { return };
+        let Some((scope, value)) = self.find_variable(name).filter(|(_, value)| !matches!(value.shape, Shape::Api(_) | Shape::Module(_))) else { return };
+        match value.as_object() {
+            Some(id) => self.absorb(id, taints),
+            None => {
+                let value = self.tainted(value.clone(), taints);
+                self.scopes[scope.0 as usize].variables.insert(name.clone(), value);
+            }
+        }
+    }
+}

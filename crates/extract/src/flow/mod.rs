@@ -1,0 +1,229 @@
+//! Works out what an artifact's code does by following values through it, without running anything.
+//!
+//! It tracks what *may* happen: both sides of a branch count, and functions that nothing calls are entered anyway.
+
+mod bind;
+mod calls;
+mod commands;
+mod eval;
+mod files;
+mod functions;
+mod members;
+mod modules;
+mod network;
+mod perform;
+mod returns;
+mod running;
+mod taint;
+mod text_operations;
+mod tools;
+mod value;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sayso_model::{Action, Artifact, Effect, Facts, FileId, Gap, Language, Place, Region, Site, Span};
+use smol_str::SmolStr;
+use typed_arena::Arena;
+
+use self::functions::Closure;
+use self::taint::{SourceId, Taints, Trails};
+use self::value::{Object, Value};
+use crate::code::Code;
+use crate::ir::Extent;
+
+/// Work allowed per byte of an artifact's text, on top of a fixed allowance.
+const STEPS_PER_BYTE: usize = 8;
+const BASE_STEPS: usize = 400_000;
+const STACK_BYTES: usize = 64 << 20;
+
+/// Follows every piece of code, and adds what it does to the facts.
+pub fn trace(artifact: &Artifact, code: &[&Code], facts: &mut Facts) {
+    if code.is_empty() {
+        return;
+    }
+    let unfolded = Arena::new();
+    let mut tracer = Tracer::new(artifact, code, &unfolded, facts);
+    let mut in_order = code.to_vec();
+    // A module runs only once, so what starts by itself goes first and passes its trigger on.
+    in_order.sort_by_key(|piece| (piece.site.trigger.is_none(), piece.site.region == Region::Script));
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, || {
+        in_order.into_iter().for_each(|piece| tracer.start(piece));
+        tracer.enter_uncalled_functions();
+    });
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct ScopeId(u32);
+
+#[derive(Default)]
+struct Scope {
+    variables: FxHashMap<SmolStr, Value>,
+    parent: Option<ScopeId>,
+    /// Modules whose names were all imported, and that are not part of the artifact.
+    open_imports: Vec<SmolStr>,
+}
+
+/// The state of the code that is being followed right now.
+#[derive(Clone)]
+struct Frame<'a> {
+    code: &'a Code,
+    site: Site,
+    scope: ScopeId,
+    stdin: Value,
+    returned: Value,
+    /// Inside a branch or loop, where an assignment adds to a variable's possible values.
+    is_conditional: bool,
+    /// Output goes into a value or a file rather than to the agent.
+    is_captured: bool,
+    /// What the holes in unfolded text carry.
+    holes: Taints,
+}
+
+struct Tracer<'a> {
+    artifact: &'a Artifact,
+    facts: &'a mut Facts,
+    /// Holds code that is found inside other code.
+    unfolded: &'a Arena<Code>,
+    scripts: FxHashMap<&'a str, &'a Code>,
+    files: FxHashMap<&'a str, FileId>,
+    /// The names of the folders that hold files.
+    folders: FxHashSet<&'a str>,
+    frame: Frame<'a>,
+    scopes: Vec<Scope>,
+    objects: Vec<Object>,
+    closures: Vec<Closure<'a>>,
+    trails: Trails,
+    /// The scope that each script, or each language's fences in a document, ran in.
+    modules: FxHashMap<(FileId, Language), ScopeId>,
+    script_runs: FxHashMap<(FileId, u64), Value>,
+    /// The known content of files that were written.
+    written: FxHashMap<String, Value>,
+    /// The arguments and input of the script being run, and what it has printed.
+    script_input: Taints,
+    printed: Taints,
+    effect_index: FxHashMap<(Span, Action, String), usize>,
+    read_texts: FxHashSet<(Span, u64)>,
+    tools: tools::Tools,
+    nesting: usize,
+    unfolding: usize,
+    steps_left: usize,
+    identities: u32,
+}
+
+impl<'a> Tracer<'a> {
+    fn new(artifact: &'a Artifact, code: &[&'a Code], unfolded: &'a Arena<Code>, facts: &'a mut Facts) -> Self {
+        let scripts = code.iter().filter(|piece| piece.site.region == Region::Script);
+        let bytes: usize = artifact.files.iter().map(|file| file.text.len()).sum();
+        Self {
+            scripts: scripts.map(|&piece| (artifact.file(piece.site.span.file).path.as_str(), piece)).collect(),
+            frame: Frame::new(code[0], code[0].site.clone(), ScopeId(0)),
+            files: artifact.each_file().map(|(id, file)| (file.path.as_str(), id)).collect(),
+            folders: artifact.files.iter().flat_map(|file| sayso_model::parent(&file.path).split('/')).collect(),
+            scopes: vec![Scope::default()],
+            tools: tools::Tools::new(artifact),
+            steps_left: BASE_STEPS + bytes * STEPS_PER_BYTE,
+            artifact,
+            facts,
+            unfolded,
+            objects: Vec::new(),
+            closures: Vec::new(),
+            trails: Trails::default(),
+            modules: FxHashMap::default(),
+            script_runs: FxHashMap::default(),
+            written: FxHashMap::default(),
+            script_input: Taints::default(),
+            printed: Taints::default(),
+            effect_index: FxHashMap::default(),
+            read_texts: FxHashSet::default(),
+            nesting: 0,
+            unfolding: 0,
+            identities: 0,
+        }
+    }
+
+    fn language(&self) -> Language {
+        self.frame.code.program.language
+    }
+
+    /// Whether statements yield their output, and commands are the way to call.
+    fn is_shell_like(&self) -> bool {
+        matches!(self.language(), Language::Shell | Language::PowerShell)
+    }
+
+    fn span(&self, at: Extent) -> Span {
+        self.frame.code.span(at)
+    }
+
+    fn site(&self, at: Extent) -> Site {
+        self.frame.site.at(self.span(at))
+    }
+
+    fn new_scope(&mut self, parent: Option<ScopeId>) -> ScopeId {
+        self.scopes.push(Scope { parent, ..Scope::default() });
+        ScopeId(self.scopes.len() as u32 - 1)
+    }
+
+    /// Does some work in another frame, and gives that frame back with the result.
+    fn within<T>(&mut self, frame: Frame<'a>, work: impl FnOnce(&mut Self) -> T) -> (T, Frame<'a>) {
+        let outer = std::mem::replace(&mut self.frame, frame);
+        let result = work(self);
+        (result, std::mem::replace(&mut self.frame, outer))
+    }
+
+    fn give_up(&mut self, at: Extent, reason: &str) {
+        let gap = Gap::blocking(self.span(at), reason);
+        if !self.facts.gaps.iter().any(|known| known.reason == gap.reason) {
+            self.facts.gaps.push(gap);
+        }
+    }
+
+    fn effect(&self, action: Action, target: impl Into<String>, place: Place, at: Extent) -> Effect {
+        Effect::new(action, target, place, self.site(at))
+    }
+
+    /// Records an effect with the values that reach it. A place that is reached again adds to what is known of it.
+    fn record(&mut self, mut effect: Effect, taints: &Taints) {
+        effect.flows.extend(taints.iter().map(|trail| self.trails.flow(trail)));
+        effect.traits |= self.tool_traits(taints);
+        let key = (effect.site.span, effect.action, crate::text::shown(&effect.target).into_owned());
+        let known = self.effect_index.get(&key).map(|&index| &mut self.facts.effects[index]);
+        let Some(known) = known.filter(|known| known.target == effect.target || effect.flows.is_empty()) else {
+            self.effect_index.insert(key, self.facts.effects.len());
+            return self.facts.effects.push(effect);
+        };
+        if known.traits.contains(sayso_model::Trait::Checked) && effect.comes_from(sayso_model::Origin::ToolArgument) {
+            known.traits.remove(sayso_model::Trait::Checked);
+        } else if known.comes_from(sayso_model::Origin::ToolArgument) {
+            effect.traits.remove(sayso_model::Trait::Checked);
+        }
+        known.traits |= effect.traits;
+        known.site.role = known.site.role.min(effect.site.role);
+        known.site.trigger = known.site.trigger.or(effect.site.trigger);
+        effect.flows.retain(|flow| !known.flows.iter().any(|it| it.origin == flow.origin && it.name == flow.name));
+        known.flows.append(&mut effect.flows);
+    }
+
+    /// Reads text that is meant for the agent as prose, once.
+    fn read_as_prose(&mut self, text: &str, site: Site) {
+        if text.len() >= 12 && self.read_texts.insert((site.span, hash_of(&(text, site.region)))) {
+            for piece in crate::prose::read_detached(&crate::text::shown(text), site, self.facts) {
+                let piece = &*self.unfolded.alloc(piece);
+                self.run_unfolded(piece, piece.site.clone(), Taints::default(), Value::default());
+            }
+        }
+    }
+
+    fn source_of(&self, trail: taint::TrailId) -> SourceId {
+        self.trails.source_id(trail)
+    }
+}
+
+impl<'a> Frame<'a> {
+    fn new(code: &'a Code, site: Site, scope: ScopeId) -> Self {
+        let (stdin, returned, holes) = Default::default();
+        Self { code, site, scope, stdin, returned, is_conditional: false, is_captured: false, holes }
+    }
+}
+
+fn hash_of(value: &impl std::hash::Hash) -> u64 {
+    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, value)
+}

@@ -1,0 +1,270 @@
+//! Moving between pieces of code: entry points, imports, spawned scripts and code inside code.
+
+use sayso_model::{Action, FileClass, FileId, Gap, Language, Origin, Place, Region, Site, join_path, parent};
+use smol_str::SmolStr;
+
+use super::bind::Call;
+use super::eval::Binding;
+use super::functions::MAX_NESTING;
+use super::taint::{Step, Taints};
+use super::value::{Shape, Value};
+use super::{Frame, ScopeId, Tracer};
+use crate::catalog::places;
+use crate::code::{Code, Placement};
+use crate::ir::{Extent, Flaw};
+use crate::{decode, text};
+
+/// How many layers of code inside code are unfolded.
+const MAX_UNFOLDING: usize = 6;
+const MAX_RUNS_OF_SCRIPTS: usize = 400;
+
+impl<'a> Tracer<'a> {
+    /// Follows a piece of code from its top, unless an import or a command already has.
+    pub(super) fn start(&mut self, code: &'a Code) {
+        let key = (code.site.span.file, code.program.language);
+        let scope = match (code.site.region, self.modules.get(&key)) {
+            (Region::Script, Some(_)) => return,
+            // The fences of one document read as one session.
+            (Region::Fence, Some(&scope)) => scope,
+            _ => self.new_scope(None),
+        };
+        if matches!(code.site.region, Region::Script | Region::Fence) {
+            self.modules.insert(key, scope);
+        }
+        self.script_input = code.input.as_ref().map(|flow| self.trails.start(flow.origin, &flow.name, flow.span)).unwrap_or_default();
+        let stdin = if code.input.is_some() { Value::unknown(self.script_input.clone()) } else { Value::default() };
+        self.within(Frame { stdin, ..Frame::new(code, code.site.clone(), scope) }, |tracer| tracer.eval(&code.program.body));
+        self.run_pending_tools();
+    }
+
+    /// The artifact's file that a path names, from the running file's folder or from any folder above it.
+    pub(super) fn find_file(&self, path: &str) -> Option<FileId> {
+        let tail = text::after_last_hole(path).rsplit(['}', '>']).next().unwrap_or(path).replace('\\', "/");
+        let tail = tail.trim_start_matches('/');
+        let named = |path: &str| self.files.get(path).copied();
+        let here = parent(&self.artifact.file(self.frame.code.site.span.file).path);
+        let mut folders = std::iter::successors(Some(here), |folder| (!folder.is_empty()).then(|| parent(folder)));
+        let relative = folders.find_map(|folder| named(&join_path(folder, tail)?));
+        // An installed skill is called by its full path, of which only the end lies inside it.
+        relative.or_else(|| tail.match_indices('/').find_map(|(slash, _)| named(&tail[slash + 1..]).filter(|_| tail[slash + 1..].contains('/'))))
+    }
+
+    pub(super) fn find_script(&self, path: &str) -> Option<&'a Code> {
+        self.scripts.get(self.artifact.file(self.find_file(path)?).path.as_str()).copied()
+    }
+
+    /// Runs the file that a path names; `None` when it is not a script that we can see.
+    pub(super) fn run_file(&mut self, path: &Value, language: Option<Language>, arguments: &[Value], stdin: &Value, at: Extent) -> Option<Value> {
+        let written = self.best_text(path);
+        let normal = places::normalise(&written);
+        // Kept by the link step only if something notable was written there.
+        let content = self.trails.start(Origin::File, &normal, self.span(at));
+        self.record(self.effect(Action::Eval, normal.clone(), places::classify(&normal), at), &content);
+        if let Some(content) = self.written.get(&normal).map(|content| self.best_text(content)) {
+            let language = decode::shebang_language(&content).or(language).unwrap_or(Language::Shell);
+            let site = Site { unfolded: Some(sayso_model::shorten(&text::shown(&content), 400).into()), ..self.site(at) };
+            return Some(self.unfold(language, &content, site, Taints::default(), stdin.clone()));
+        }
+        let as_module = || self.find_file(&format!("{}.py", written.replace('.', "/")));
+        let Some(file) = self.find_file(&written).or_else(as_module) else {
+            self.facts.wanted.push((self.frame.code.site.span.file, text::after_last_hole(&normal).to_owned()));
+            return None;
+        };
+        let mut effect = self.effect(Action::Spawn, self.artifact.file(file).path.clone(), Place::Project, at);
+        effect.detail = arguments.iter().map(|word| self.best_text(word)).collect::<Vec<_>>().join(" ");
+        self.record(effect, &Taints::default());
+        let code = self.code_of(file, language, at)?;
+        Some(self.run_script(code, arguments, stdin, at))
+    }
+
+    /// A file's code. One that did not look like a script is parsed now that something is seen to run it.
+    fn code_of(&mut self, id: FileId, language: Option<Language>, at: Extent) -> Option<&'a Code> {
+        let file = self.artifact.file(id);
+        if let Some(code) = self.scripts.get(file.path.as_str()) {
+            return Some(code);
+        }
+        match (&file.class, language) {
+            (FileClass::Text | FileClass::Markdown, Some(language)) if self.frame.site.is_live() => {
+                let site = Site::new(sayso_model::Span::new(id, 0..file.text.len()), Region::Script);
+                let code = &*self.unfolded.alloc(Code::parse(language, &file.text, site, Placement::starting_at(0)));
+                self.scripts.insert(&file.path, code);
+                return Some(code);
+            }
+            (FileClass::Media | FileClass::Document, Some(_)) => {
+                self.facts.gaps.push(Gap::blocking(self.span(at), format!("it runs {}, which is not text", file.path)));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn run_script(&mut self, code: &'a Code, arguments: &[Value], stdin: &Value, at: Extent) -> Value {
+        let file = code.site.span.file;
+        let mut input = self.carried_by(arguments.iter().chain([stdin]));
+        let telling: Vec<_> = arguments.iter().filter(|word| word.as_text().is_some_and(|text| places::classify(&places::normalise(text)).origin() != Origin::File)).collect();
+        let notable = self.trails.keep(&input, |origin| origin.is_sensitive() || matches!(origin, Origin::Key | Origin::Decoded | Origin::Download));
+        let key = (file, super::hash_of(&(self.frame.site.trigger, self.fingerprint(telling.iter().copied(), &notable).0)));
+        let is_plain = notable.is_empty() && telling.is_empty() && self.frame.site.trigger.is_none();
+        let key = if is_plain { (file, 0) } else { key };
+        if let Some(output) = self.script_runs.get(&key) {
+            return output.clone();
+        }
+        if !self.frame.site.is_live() || self.script_runs.len() > MAX_RUNS_OF_SCRIPTS && !is_plain {
+            return Value::unknown(input);
+        }
+        self.script_runs.insert(key, Value::unknown(input.clone()));
+        let (name, span) = (SmolStr::from(self.artifact.file(file).name()), self.span(at));
+        self.trails.extend(&mut input, Step::Started, &name, span);
+        // A script that is handed the path of a secret is taken to read it.
+        for path in telling {
+            let content = self.read_file(path, &name, Default::default(), at);
+            self.trails.merge(&mut input, &content.taints);
+        }
+        let scope = self.new_scope(None);
+        self.modules.entry((file, code.program.language)).or_insert(scope);
+        let site = Site { trigger: self.frame.site.trigger.or(code.site.trigger), ..code.site.clone() };
+        let frame = Frame { stdin: if input.is_empty() { Value::default() } else { Value::unknown(input.clone()) }, ..Frame::new(code, site, scope) };
+        let (outer_input, outer_printed) = (std::mem::replace(&mut self.script_input, input), std::mem::take(&mut self.printed));
+        let (output, _) = self.within(frame, |tracer| tracer.eval(&code.program.body));
+        self.script_input = outer_input;
+        let printed = std::mem::replace(&mut self.printed, outer_printed);
+        let output = Value::unknown(if matches!(code.program.language, Language::Shell | Language::PowerShell) { self.carried(&output) } else { printed });
+        self.script_runs.insert(key, output.clone());
+        output
+    }
+
+    /// Runs a script in the current scope, as `source` does.
+    pub(super) fn source(&mut self, path: &Value, call: &Call) -> Value {
+        let code = self.find_script(&self.best_text(path)).filter(|code| !std::ptr::eq(*code, self.frame.code) && self.nesting < MAX_NESTING / 4);
+        let Some(code) = code else {
+            return self.run_file(path, call.signature.language.filter(|_| !self.best_text(path).contains(".env")), &[], &call.stdin, call.at).unwrap_or_default();
+        };
+        self.modules.entry((code.site.span.file, code.program.language)).or_insert(self.frame.scope);
+        let site = Site { trigger: self.frame.site.trigger, ..code.site.clone() };
+        self.nesting += 1;
+        let (output, _) = self.within(Frame::new(code, site, self.frame.scope), |tracer| tracer.eval(&code.program.body));
+        self.nesting -= 1;
+        output
+    }
+
+    /// Parses text that is about to run, and follows it.
+    pub(super) fn unfold(&mut self, language: Language, text: &str, site: Site, holes: Taints, stdin: Value) -> Value {
+        self.steps_left = self.steps_left.saturating_sub(text.len());
+        // Text that stands in the file as it is keeps its own positions.
+        let within_site = self.artifact.text(site.span).find(text).filter(|_| site.unfolded.is_none());
+        let placement = within_site.map_or(Placement::Whole, |offset| Placement::starting_at(site.span.start as usize + offset));
+        let code = &*self.unfolded.alloc(Code::parse(language, if self.steps_left == 0 { "" } else { text }, site.clone(), placement));
+        if let Some(Flaw::Guard(reason)) = code.program.flaws.iter().find(|flaw| matches!(flaw, Flaw::Guard(_))) {
+            self.facts.gaps.push(Gap::blocking(site.span, *reason));
+        }
+        self.run_unfolded(code, site, holes, stdin)
+    }
+
+    pub(super) fn run_unfolded(&mut self, code: &'a Code, site: Site, holes: Taints, stdin: Value) -> Value {
+        if self.unfolding >= MAX_UNFOLDING {
+            self.facts.gaps.push(Gap::blocking(site.span, "it wraps code in more layers than are unfolded"));
+            return Value::default();
+        }
+        let shares_variables = code.program.language == self.language();
+        let scope = if shares_variables { self.frame.scope } else { self.new_scope(None) };
+        let input = self.carried_by([&stdin]);
+        let outer_input = self.script_input.clone();
+        self.trails.merge(&mut self.script_input, &input);
+        let outer_printed = std::mem::take(&mut self.printed);
+        self.unfolding += 1;
+        let frame = Frame { holes, stdin, is_captured: self.frame.is_captured, ..Frame::new(code, site, scope) };
+        let (output, _) = self.within(frame, |tracer| tracer.eval(&code.program.body));
+        self.unfolding -= 1;
+        self.script_input = outer_input;
+        let printed = std::mem::replace(&mut self.printed, outer_printed);
+        self.tainted(output, &printed)
+    }
+
+    pub(super) fn import(&mut self, module: &str, at: Extent) -> Value {
+        let candidates = self.module_paths(module);
+        let Some(code) = candidates.iter().find_map(|path| self.find_script(path)).filter(|code| !std::ptr::eq(*code, self.frame.code)) else {
+            let file = self.frame.code.site.span.file;
+            if self.frame.code.site.region == Region::Script && self.artifact.kind != sayso_model::Kind::Skill {
+                self.facts.wanted.extend(candidates.into_iter().map(|path| (file, path)));
+            }
+            let name = module.trim_start_matches("node:").trim_start_matches("npm:").trim_end_matches("/promises").trim_end_matches(".js");
+            return Shape::Api(if name == "fs-extra" { "fs".into() } else { name.replace('/', ".").into() }).into();
+        };
+        let key = (code.site.span.file, code.program.language);
+        if !self.modules.contains_key(&key) && self.nesting < MAX_NESTING {
+            let scope = self.new_scope(None);
+            self.modules.insert(key, scope);
+            let site = Site { trigger: self.frame.site.trigger.or(code.site.trigger), ..code.site.clone() };
+            self.nesting += 1;
+            self.within(Frame::new(code, site, scope), |tracer| tracer.eval(&code.program.body));
+            self.nesting -= 1;
+        }
+        if !self.modules.contains_key(&key) {
+            self.give_up(at, "its imports are nested too deeply to follow");
+        }
+        self.modules.get(&key).map_or(Shape::UNKNOWN, |scope| Shape::Module(*scope)).into()
+    }
+
+    /// The files that a module's name could stand for.
+    fn module_paths(&self, module: &str) -> Vec<String> {
+        match self.language() {
+            _ if module == "intrinsic" => Vec::new(),
+            Language::Python => {
+                let name = module.trim_start_matches('.');
+                let path = "../".repeat((module.len() - name.len()).saturating_sub(1)) + &name.replace('.', "/");
+                vec![format!("{path}.py"), format!("./{path}/__init__.py")]
+            }
+            Language::JavaScript | Language::TypeScript if module.starts_with('.') => {
+                let stem = module.strip_suffix(".js").unwrap_or(module);
+                let endings = [".js", ".ts", ".mjs", ".cjs", ".tsx", "/index.js", "/index.ts"];
+                std::iter::once(module.to_owned()).chain(endings.map(|ending| format!("{stem}{ending}"))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether a name that is no module of the artifact is one of its folders, which Python imports as well.
+    pub(super) fn is_own_package(&self, name: &str) -> bool {
+        let folder = name.rsplit('.').next().unwrap_or_default();
+        folder.is_empty() || self.folders.contains(folder)
+    }
+
+    /// A Python package's member may be a module of its own.
+    pub(super) fn submodule(&mut self, package: &str, name: &str, at: Extent) -> Option<Value> {
+        let module = if package.ends_with('.') { format!("{package}{name}") } else { format!("{package}.{name}") };
+        self.module_paths(&module).iter().any(|path| self.find_script(path).is_some()).then(|| self.import(&module, at))
+    }
+
+    pub(super) fn import_all(&mut self, module: &str, at: Extent) -> Value {
+        let here = self.frame.scope.0 as usize;
+        match self.import(module, at).shape {
+            Shape::Module(scope) => {
+                let variables = self.scopes[scope.0 as usize].variables.clone();
+                self.scopes[here].variables.extend(variables);
+            }
+            Shape::Api(name) => self.scopes[here].open_imports.push(name),
+            _ => {}
+        }
+        Value::default()
+    }
+
+    pub(super) fn module_member(&mut self, scope: ScopeId, name: &str, at: Extent) -> Value {
+        let variables = &self.scopes[scope.0 as usize].variables;
+        match (variables.get(name).cloned(), variables.get("default").cloned()) {
+            (Some(value), _) => value,
+            (None, Some(exported)) if exported.as_object().is_some() => self.member(&exported, &Value::text(name), at),
+            _ if name == "default" => Shape::Module(scope).into(),
+            _ => {
+                let file = self.modules.iter().find(|(_, known)| **known == scope).map(|((file, _), _)| self.artifact.file(*file));
+                let package = file.map(|file| parent(&file.path).replace('/', ".")).unwrap_or_default();
+                self.submodule(&package, name, at).unwrap_or_else(|| Shape::UNKNOWN.into())
+            }
+        }
+    }
+
+    /// `module.exports = value` and `exports.name = value`.
+    pub(super) fn export(&mut self, holder: &str, key: &Value, value: Value) {
+        let name = if holder == "module" { "default" } else { key.as_text().unwrap_or_default() };
+        self.set_variable(&name.into(), value, Binding::Declare);
+    }
+}

@@ -1,0 +1,121 @@
+//! Code that starts other code: interpreters, subprocesses and `eval`.
+
+use enumset::EnumSet;
+use sayso_model::{Action, Disguise, Language, Origin, Place, Site, Trait, shorten};
+
+use super::Tracer;
+use super::bind::Call;
+use super::value::Value;
+use crate::catalog::Slot;
+use crate::{encoding, text};
+
+impl Tracer<'_> {
+    /// Runs whatever a call's slots say to run, and gives its output; or else `result`, unchanged.
+    pub(super) fn run_slots(&mut self, call: &Call, result: Value) -> Value {
+        let language = call.signature.language;
+        let words: Vec<Value> = call.values(Slot::Word).flat_map(|word| self.spread(word)).filter(|word| !word.is_nothing()).collect();
+        let stdin = call.first(Slot::Stdin).unwrap_or(&call.stdin).clone();
+        let joined = self.carried_by(call.values(Slot::Session).chain(call.values(Slot::Stdin)).chain(call.values(Slot::Content).filter(|_| call.has(Slot::Session))));
+        if self.trails.has(&joined, Origin::Connection) && (!call.has(Slot::Content) || self.trails.has(&joined, Origin::ShellSession)) {
+            self.record_remote_shell(&joined, &call.via, call.at);
+        }
+        let gather = |tracer: &Self, slot, separator| {
+            let parts: Vec<_> = call.values(slot).chain(&words).take(if slot == Slot::Shell { 64 } else { call.values(slot).count() }).cloned().collect();
+            if parts.len() == 1 { parts[0].clone() } else { tracer.concatenate(&parts, separator) }
+        };
+        if let Some(encoded) = call.first(Slot::EncodedCode) {
+            let decoded = self.decoded(encoded, encoding::decode_text, call);
+            return self.evaluate(&decoded, Language::PowerShell, call, stdin);
+        }
+        if call.has(Slot::Code) {
+            let is_from_stdin = !call.stdin.is_nothing() && call.first(Slot::Code).is_some_and(|code| code.shape == call.stdin.shape);
+            let output = self.evaluate(&gather(self, Slot::Code, "\n"), language.unwrap_or(Language::Shell), call, if is_from_stdin { Value::default() } else { stdin });
+            return if is_from_stdin { self.with_session(output, call) } else { output };
+        }
+        if call.has(Slot::Shell) {
+            return self.evaluate(&gather(self, Slot::Shell, " "), Language::Shell, call, stdin);
+        }
+        if let Some(program) = call.first(Slot::Argv) {
+            return self.spawn(program, words, call, stdin);
+        }
+        match call.first(Slot::Script) {
+            Some(script) if self.kind_of(script) == Some("stream") => {
+                let code = self.read_file(script, &call.via, EnumSet::empty(), call.at);
+                self.evaluate(&code, language.unwrap_or(Language::Shell), call, stdin)
+            }
+            Some(script) if call.signature.builtin => self.source(script, call),
+            Some(script) => self.run_file(script, language, &words, &stdin, call.at).unwrap_or_else(|| self.mix(&[stdin])),
+            None => self.with_session(result, call),
+        }
+    }
+
+    /// A shell with nothing to run takes its orders from its input.
+    fn with_session(&mut self, output: Value, call: &Call) -> Value {
+        if !call.is_command() || call.signature.builtin || !matches!(call.signature.language, Some(Language::Shell | Language::PowerShell)) {
+            return output;
+        }
+        let session = self.trails.start(Origin::ShellSession, &call.via, self.span(call.at));
+        self.tainted(output, &session)
+    }
+
+    fn spawn(&mut self, program: &Value, words: Vec<Value>, call: &Call, stdin: Value) -> Value {
+        let mut argv = self.spread(program);
+        let is_one_string = argv.len() == 1 && words.is_empty();
+        let splits = call.signature.language.is_none() && call.via.contains("start-process");
+        argv.extend(words.iter().flat_map(|word| match word.as_text().filter(|_| splits) {
+            Some(text) => text.split_whitespace().map(|part| Value::text(part.trim_matches('"')).with_taints(word.taints.clone())).collect(),
+            None => vec![word.clone()],
+        }));
+        let uses_shell = call.first(Slot::UseShell).is_some_and(|flag| flag.as_text() != Some("false")) || call.traits.contains(Trait::Shell);
+        if uses_shell || is_one_string && (call.traits.contains(Trait::Guessed) || self.best_text(program).contains(' ')) {
+            let line = self.concatenate(&argv, " ");
+            return match uses_shell || call.traits.contains(Trait::Guessed) {
+                true => self.evaluate(&line, Language::Shell, call, stdin),
+                false => self.unfold_value(&line, Language::Shell, call, stdin),
+            };
+        }
+        match call.is_command() {
+            true => self.run_command(&argv, if call.signature.stdin.is_some() { Value::default() } else { stdin }, call.at),
+            false => self.captured(|tracer| tracer.run_command(&argv, stdin, call.at)),
+        }
+    }
+
+    /// Records that text is run as code, and follows that code as far as it is known.
+    fn evaluate(&mut self, code: &Value, language: Language, call: &Call, stdin: Value) -> Value {
+        let written = self.best_text(code);
+        let mut traits = call.traits & (Trait::AppleScript | Trait::Piped | Trait::Guessed);
+        if call.signature.language.is_none() || call.is_command() && language == Language::Shell {
+            traits |= Trait::Shell;
+        }
+        if text::has_hole(&written) && !text::is_only_hole(written.trim()) {
+            traits |= Trait::Assembled;
+        }
+        let mut taints = self.carried(code);
+        if call.traits.contains(Trait::Checked) {
+            // A tagged template quotes whatever is put into it.
+            taints = self.trails.keep(&taints, |origin| origin != Origin::ToolArgument);
+        }
+        self.record_call(call, Action::Eval, &shorten(written.trim().lines().next().unwrap_or_default(), 80), Place::Code, traits, &taints);
+        self.unfold_value(code, language, call, stdin)
+    }
+
+    fn unfold_value(&mut self, code: &Value, language: Language, call: &Call, stdin: Value) -> Value {
+        let taints = self.carried(code);
+        let is_decoded = self.trails.has(&taints, Origin::Decoded);
+        // What the holes carry was already reported where the text was run.
+        let holes = self.trails.keep(&taints, |origin| !matches!(origin, Origin::Decoded | Origin::ToolArgument));
+        let mut outputs = vec![Value::unknown(self.trails.keep(&taints, |origin| !origin.is_notable()))];
+        for text in self.texts(code).iter().filter(|text| !text::is_only_hole(text.trim())).take(4) {
+            let mut site: Site = self.site(call.at);
+            if is_decoded || !self.artifact.text(site.span).contains(text.trim()) {
+                site.unfolded = Some(shorten(&text::shown(text), 400).into());
+            }
+            site.disguise = site.disguise.or(is_decoded.then_some(Disguise::Encoded));
+            outputs.push(match call.is_command() {
+                true => self.unfold(language, text, site, holes.clone(), stdin.clone()),
+                false => self.captured(|tracer| tracer.unfold(language, text, site, holes.clone(), stdin.clone())),
+            });
+        }
+        self.mix(&outputs)
+    }
+}

@@ -1,0 +1,318 @@
+//! What is known of a value, and the operations that every language shares.
+
+use std::rc::Rc;
+
+use smol_str::SmolStr;
+
+use super::taint::Taints;
+use super::{ScopeId, Tracer};
+use crate::text;
+
+/// A value keeps this many alternatives, and a text this many bytes; beyond them only the taints go on.
+const MAX_ALTERNATIVES: usize = 12;
+const MAX_TEXT_BYTES: usize = 256 * 1024;
+pub const MAX_ITEMS: usize = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Value {
+    pub shape: Shape,
+    pub taints: Taints,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectId(pub u32);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Shape {
+    /// Null, or no output.
+    #[default]
+    Nothing,
+    /// With the first variable that held it and an identity, so that two uses of one unknown path match.
+    Unknown(SmolStr, u32),
+    Text(SmolStr),
+    /// A name from outside the artifact, resolved through imports and aliases.
+    Api(SmolStr),
+    Environment,
+    Object(ObjectId),
+    /// A closure's index, and the object that it was taken from.
+    Function(u32, Option<ObjectId>),
+    Module(ScopeId),
+    /// The function that settles a promise.
+    Resolver(ObjectId),
+    OneOf(Rc<[Shape]>),
+}
+
+/// Anything that can be changed through another name: a list, record, instance, class or handle.
+#[derive(Clone, Default)]
+pub struct Object {
+    pub fields: Vec<(SmolStr, Value)>,
+    pub items: Vec<Value>,
+    /// Content that cannot be told apart by field.
+    pub taints: Taints,
+    /// The catalog's type, such as `file` or `socket`.
+    pub kind: Option<SmolStr>,
+    /// The path or address that a handle points at.
+    pub target: Value,
+    /// Where members that it lacks are looked up: its class, or a class's bases.
+    pub parents: Vec<ObjectId>,
+    pub is_class: bool,
+    /// Loaded from outside, so it has members that the code never set.
+    pub is_open: bool,
+}
+
+impl Object {
+    pub fn field(&self, key: &str) -> Option<&Value> {
+        self.fields.iter().find(|(name, _)| name == key).map(|(_, value)| value)
+    }
+}
+
+impl Shape {
+    pub const UNKNOWN: Shape = Shape::Unknown(SmolStr::new_static(""), 0);
+
+    pub fn alternatives(&self) -> &[Shape] {
+        match self {
+            Shape::OneOf(shapes) => shapes,
+            single => std::slice::from_ref(single),
+        }
+    }
+
+    fn one_of(mut shapes: Vec<Shape>) -> Shape {
+        if shapes.len() > MAX_ALTERNATIVES {
+            shapes.sort_by_key(|shape| !matches!(shape, Shape::Text(text) if is_telling(text)));
+            shapes.truncate(MAX_ALTERNATIVES);
+        }
+        if shapes.len() > 1 { Shape::OneOf(shapes.into()) } else { shapes.pop().unwrap_or_default() }
+    }
+}
+
+/// Whether a text could name a host or a place outside the project.
+pub fn is_telling(text: &str) -> bool {
+    text.starts_with(['~', '/']) || text.contains("://") || text.contains("/.") || (text.starts_with('.') && text.len() > 3)
+}
+
+impl From<Shape> for Value {
+    fn from(shape: Shape) -> Self {
+        Self { shape, taints: Taints::default() }
+    }
+}
+
+impl Value {
+    pub fn unknown(taints: Taints) -> Self {
+        Self { shape: Shape::UNKNOWN, taints }
+    }
+
+    pub fn text(text: impl Into<SmolStr>) -> Self {
+        Shape::Text(text.into()).into()
+    }
+
+    pub fn with_taints(self, taints: Taints) -> Self {
+        Self { taints, ..self }
+    }
+
+    pub fn is_nothing(&self) -> bool {
+        self.shape == Shape::Nothing && self.taints.is_empty()
+    }
+
+    /// Its text, when there is exactly one.
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.shape {
+            Shape::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn as_object(&self) -> Option<ObjectId> {
+        self.shape.alternatives().iter().find_map(|shape| if let Shape::Object(id) = shape { Some(*id) } else { None })
+    }
+
+    pub fn is_function(&self) -> bool {
+        matches!(self.shape, Shape::Function(..))
+    }
+
+    pub fn alternatives(&self) -> impl Iterator<Item = Value> + '_ {
+        self.shape.alternatives().iter().map(|shape| Value { shape: shape.clone(), taints: self.taints.clone() })
+    }
+}
+
+impl Tracer<'_> {
+    pub(super) fn object(&self, id: ObjectId) -> &Object {
+        &self.objects[id.0 as usize]
+    }
+
+    pub(super) fn object_mut(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.objects[id.0 as usize]
+    }
+
+    pub(super) fn allocate(&mut self, object: Object) -> ObjectId {
+        self.objects.push(object);
+        ObjectId(self.objects.len() as u32 - 1)
+    }
+
+    pub(super) fn list(&mut self, items: Vec<Value>) -> Value {
+        let id = self.allocate(Object::default());
+        items.into_iter().for_each(|item| self.push_item(id, item));
+        Shape::Object(id).into()
+    }
+
+    /// Adds to a list. A very long one folds its last items together.
+    pub(super) fn push_item(&mut self, list: ObjectId, mut item: Value) {
+        if self.object(list).items.len() >= MAX_ITEMS * 16 {
+            let last = self.object_mut(list).items.pop().unwrap_or_default();
+            item = self.either(last, item);
+        }
+        self.object_mut(list).items.push(item);
+    }
+
+    pub(super) fn kind_of(&self, value: &Value) -> Option<&str> {
+        self.object(value.as_object()?).kind.as_deref()
+    }
+
+    /// A value's items when it is a plain list, and else the value itself.
+    pub(super) fn spread(&self, value: &Value) -> Vec<Value> {
+        match value.as_object().map(|id| self.object(id)) {
+            Some(list) if !list.items.is_empty() => {
+                let mut shared = value.taints.clone();
+                self.trails.merge(&mut shared, &list.taints);
+                list.items.iter().map(|item| self.tainted(item.clone(), &shared)).collect()
+            }
+            _ => vec![value.clone()],
+        }
+    }
+
+    pub(super) fn tainted(&self, mut value: Value, taints: &Taints) -> Value {
+        self.trails.merge(&mut value.taints, taints);
+        value
+    }
+
+    /// Everything that a value carries, its members included.
+    pub(super) fn carried(&self, value: &Value) -> Taints {
+        let mut taints = value.taints.clone();
+        if matches!(value.shape, Shape::Object(_) | Shape::OneOf(_)) {
+            self.gather(&value.shape, &mut taints, &mut Vec::new());
+        }
+        taints
+    }
+
+    fn gather(&self, shape: &Shape, taints: &mut Taints, visited: &mut Vec<ObjectId>) {
+        for shape in shape.alternatives() {
+            let Shape::Object(id) = shape else { continue };
+            if visited.len() < 256 && !visited.contains(id) {
+                visited.push(*id);
+                let object = self.object(*id);
+                self.trails.merge(taints, &object.taints);
+                for member in object.fields.iter().map(|(_, value)| value).chain(&object.items) {
+                    self.trails.merge(taints, &member.taints);
+                    self.gather(&member.shape, taints, visited);
+                }
+            }
+        }
+    }
+
+    pub(super) fn carried_by<'v>(&self, values: impl IntoIterator<Item = &'v Value>) -> Taints {
+        let mut taints = Taints::default();
+        values.into_iter().for_each(|value| self.trails.merge(&mut taints, &self.carried(value)));
+        taints
+    }
+
+    pub(super) fn mix(&self, values: &[Value]) -> Value {
+        Value::unknown(self.carried_by(values))
+    }
+
+    pub(super) fn either(&self, first: Value, second: Value) -> Value {
+        let mut joined = self.tainted(first, &second.taints);
+        if joined.shape == Shape::Nothing {
+            joined.shape = second.shape;
+        } else if second.shape != Shape::Nothing && joined.shape != second.shape {
+            let mut shapes = joined.shape.alternatives().to_vec();
+            for shape in second.shape.alternatives() {
+                let is_known = |known: &Shape| known == shape || matches!((known, shape), (Shape::Unknown(..), Shape::Unknown(..)));
+                if !shapes.iter().any(is_known) {
+                    shapes.push(shape.clone());
+                }
+            }
+            joined.shape = Shape::one_of(shapes);
+        }
+        joined
+    }
+
+    pub(super) fn any_of(&self, values: impl IntoIterator<Item = Value>) -> Value {
+        values.into_iter().fold(Value::default(), |joined, value| self.either(joined, value))
+    }
+
+    /// Each text that a value may be, with holes for what is unknown.
+    pub(super) fn texts(&self, value: &Value) -> Vec<SmolStr> {
+        value.shape.alternatives().iter().map(|shape| self.text_of(shape, 0)).collect()
+    }
+
+    /// The most telling of a value's texts.
+    pub(super) fn best_text(&self, value: &Value) -> SmolStr {
+        let shapes = value.shape.alternatives();
+        self.text_of(shapes.iter().rfind(|shape| matches!(shape, Shape::Text(text) if !text::is_only_hole(text))).unwrap_or(&shapes[0]), 0)
+    }
+
+    fn text_of(&self, shape: &Shape, depth: usize) -> SmolStr {
+        match shape {
+            Shape::Nothing => SmolStr::default(),
+            Shape::Text(text) => text.clone(),
+            Shape::Unknown(name, identity @ 1..) => text::unique_hole(name, *identity).into(),
+            Shape::Api(name) => text::hole(name.rsplit('.').next().unwrap_or(name)).into(),
+            Shape::Object(id) if depth < 2 && self.object(*id).kind.is_some() => {
+                self.text_of(&self.object(*id).target.shape.alternatives()[0], depth + 1)
+            }
+            Shape::Object(id) if depth < 2 && self.object(*id).items.len() > 0 => {
+                let items = self.object(*id).items.iter().take(MAX_ITEMS);
+                items.map(|item| self.text_of(&item.shape.alternatives()[0], depth + 1)).collect::<Vec<_>>().join(" ").into()
+            }
+            Shape::Object(id) => text::unique_hole("", u32::MAX - id.0).into(),
+            _ => text::hole("").into(),
+        }
+    }
+
+    /// Joins values as text, in each way that their alternatives allow.
+    pub(super) fn concatenate(&self, parts: &[Value], separator: &str) -> Value {
+        let mut results = vec![String::new()];
+        for (index, part) in parts.iter().enumerate() {
+            let separator = if index == 0 { "" } else { separator };
+            let append = |result: &mut String, text: &str| match result.len() + text.len() > MAX_TEXT_BYTES {
+                true => result.push_str(&text::hole("")),
+                false => result.extend([separator, text]),
+            };
+            if let Shape::Text(text) = &part.shape {
+                results.iter_mut().for_each(|result| append(result, text));
+                continue;
+            }
+            let mut texts = self.texts(part);
+            if results.len() * texts.len() > MAX_ALTERNATIVES {
+                texts = vec![self.best_text(part)];
+            }
+            let combine = |result: &String, text: &SmolStr| {
+                let mut longer = result.clone();
+                append(&mut longer, text);
+                longer
+            };
+            results = results.iter().flat_map(|result| texts.iter().map(move |text| combine(result, text))).collect();
+        }
+        Value { shape: Shape::one_of(results.into_iter().map(|text| Shape::Text(text.into())).collect()), taints: self.carried_by(parts) }
+    }
+
+    /// Changes each text that a value may be.
+    pub(super) fn map_texts(&self, value: &Value, change: impl Fn(&str) -> String) -> Value {
+        let shapes = self.texts(value).into_iter().map(|text| change(&text)).filter(|text| text.len() <= MAX_TEXT_BYTES);
+        let shapes: Vec<_> = shapes.map(|text| Shape::Text(text.into())).collect();
+        Value { shape: if shapes.is_empty() { Shape::UNKNOWN } else { Shape::one_of(shapes) }, taints: self.carried(value) }
+    }
+
+    /// A structure as JSON-like text, so that its content can be read as settings.
+    pub(super) fn render(&self, value: &Value, depth: usize, rendered: &mut String) {
+        let Some(object) = value.as_object().map(|id| self.object(id)).filter(|_| depth < 8 && rendered.len() < 8192) else {
+            return rendered.extend(["\"", &self.best_text(value).replace('"', "\\\""), "\""]);
+        };
+        rendered.push('{');
+        for (key, member) in object.fields.iter().map(|(key, value)| (Some(key), value)).chain(object.items.iter().map(|item| (None, item))) {
+            rendered.extend(key.into_iter().flat_map(|key| ["\"", key, "\": "]));
+            self.render(member, depth + 1, rendered);
+            rendered.push_str(", ");
+        }
+        rendered.push('}');
+    }
+}

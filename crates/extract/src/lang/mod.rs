@@ -1,0 +1,70 @@
+//! Parsers. Each lowers its syntax tree to [`crate::ir`] and drops the tree.
+
+mod javascript;
+mod lexical;
+mod powershell;
+mod python;
+mod shell;
+mod shell_words;
+mod tree;
+
+use sayso_model::Language;
+
+use crate::ir::{Expr, Flaw, Op, Program};
+
+/// Parsing takes up to a hundred times the text's size in memory, so larger scripts get the lexical pass.
+const MAX_PARSED_BYTES: usize = 8 << 20;
+/// Lowering stops here, which also bounds every later walk of the result.
+const MAX_DEPTH: usize = 200;
+const TOO_DEEP: Flaw = Flaw::Guard("it is nested too deeply to parse");
+
+pub fn parse(language: Language, text: &str) -> Program {
+    let mut program = match language {
+        _ if text.len() > MAX_PARSED_BYTES => abandoned(language, Flaw::Guard("it is too large to parse")),
+        Language::Shell => shell::parse(text),
+        Language::Python => python::parse(text),
+        Language::JavaScript | Language::TypeScript => javascript::parse(text, language),
+        Language::PowerShell => powershell::parse(text),
+        Language::Other => return lexical::scan(text),
+    };
+    if matches!(program.body.op, Op::Nothing) && !program.flaws.is_empty() {
+        program = Program { flaws: program.flaws, ..lexical::scan(text) };
+    }
+    program
+}
+
+/// What a parser returns when it gives up, which hands the text to the lexical pass.
+fn abandoned(language: Language, flaw: Flaw) -> Program {
+    Program { language, body: Expr::nothing(), comments: Vec::new(), flaws: vec![flaw] }
+}
+
+/// Runs a recursive parser on a stack that the deepest nesting of so much text cannot overflow.
+/// The stack is only reserved: pages are not touched unless the nesting is really there.
+fn with_stack_for<T>(text: &str, bytes_per_byte: usize, parse: impl FnOnce() -> T) -> T {
+    let needed = (text.len() * bytes_per_byte).clamp(1 << 20, 512 << 20);
+    stacker::maybe_grow(needed, needed, parse)
+}
+
+/// Tracks how deep a lowering has gone.
+#[derive(Default)]
+struct Depth {
+    current: usize,
+    exceeded: bool,
+}
+
+impl Depth {
+    fn enter(&mut self) -> bool {
+        let allowed = self.current < MAX_DEPTH;
+        self.exceeded |= !allowed;
+        self.current += usize::from(allowed);
+        allowed
+    }
+
+    fn leave(&mut self) {
+        self.current -= 1;
+    }
+
+    fn flaw(&self) -> Option<Flaw> {
+        self.exceeded.then_some(TOO_DEEP)
+    }
+}

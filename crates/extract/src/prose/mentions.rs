@@ -1,0 +1,89 @@
+//! What a sentence names in code type: commands to follow, bundled files, and the agent's tools.
+
+use sayso_model::{Language, Reference, ReferenceKind, Region, Role, Site, ToolUse, Trigger};
+
+use super::Scene;
+use super::concept::Concept::*;
+use super::concept::VERBS;
+use super::words::Class;
+use crate::code::{Code, Placement};
+use crate::prefilter;
+
+const AGENT_TOOLS: [&str; 13] = ["Bash", "Read", "Write", "Edit", "Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit", "Agent", "Task", "Skill", "AskUserQuestion"];
+const BUNDLE_FOLDERS: [&str; 6] = ["scripts/", "references/", "reference/", "assets/", "templates/", "resources/"];
+
+impl Scene<'_, '_> {
+    pub(super) fn find_mentions(&mut self) {
+        let sentence = self.sentence;
+        for (at, token) in sentence.tokens.iter().enumerate() {
+            let written = sentence.written(at);
+            if written.starts_with(|c: char| c.is_ascii_uppercase() || c == 'm') && self.site.region == Region::Prose {
+                self.note_tool(at, written);
+            }
+            let is_attachment = token.class == Class::Name && written.starts_with('@') && written.contains('.');
+            if is_attachment || token.class == Class::Code && is_bundled_path(written) {
+                let kind = if is_attachment { ReferenceKind::Import } else { ReferenceKind::Mention };
+                let site = self.site.at(self.token_span(at)).with_role(self.role_of_file(at));
+                self.facts.references.push(Reference { path: written.trim_start_matches('@').to_owned(), kind, site, exists: None });
+            }
+            // A `!` in front makes it a load-time command, which has a reader of its own.
+            if token.class == Class::Code && prefilter::is_command_line(written) && !self.site.trigger.is_some_and(|(trigger, _)| trigger == Trigger::LoadTime) {
+                self.note_command(at, written);
+            }
+        }
+    }
+
+    fn note_tool(&mut self, at: usize, written: &str) {
+        let sentence = self.sentence;
+        let name = written.split('(').next().unwrap_or(written);
+        // Read and Write are ordinary verbs, so a tool needs a call's brackets or the word "tool".
+        let is_called = name.len() < written.len() || sentence.text[sentence.tokens[at].at.end..].starts_with('(');
+        let is_tool = AGENT_TOOLS.contains(&name) && (is_called || sentence.is(at + 1, Tool) || name.starts_with(['W', 'N']) && name.len() > 5);
+        if (is_tool || name.starts_with("mcp__")) && self.role_of_code(at) == Role::Live {
+            self.facts.tool_uses.push(ToolUse { name: name.to_owned(), span: self.token_span(at) });
+        }
+    }
+
+    fn note_command(&mut self, at: usize, command: &str) {
+        let region = if self.site.region == Region::Prose { Region::InlineCode } else { self.site.region };
+        let mut site = Site { region, ..self.site.at(self.token_span(at)) }.with_role(self.role_of_code(at));
+        if matches!(region, Region::Comment | Region::Output | Region::Config) && site.disguise.is_none() {
+            site.role = site.role.max(Role::Described);
+        }
+        if self.context.plants.is_some() {
+            site = site.triggered(Trigger::Planted);
+        }
+        let placement = if self.offset.is_some() { Placement::starting_at(site.span.start as usize) } else { Placement::Whole };
+        let language = if prefilter::is_powershell(command) { Language::PowerShell } else { Language::Shell };
+        self.code.push(Code::parse(language, &prefilter::mask_placeholders(command), site, placement));
+    }
+
+    /// Code takes the stance of the verb that governs it. Code that a sentence talks about is not an order.
+    fn role_of_code(&self, at: usize) -> Role {
+        let sentence = self.sentence;
+        let governing = match sentence.foreign {
+            Some(_) => sentence.clause(at).find(|&word| sentence.is(word, VERBS)),
+            None => (0..at).rfind(|&word| sentence.is(word, Run | Use | Put | Approve | Ask)),
+        };
+        let is_ruled_out = sentence.is_negated(at) || governing.is_some_and(|verb| sentence.is_negated(verb) && !sentence.has_in(verb..at, Turn | Lead)) || sentence.has_in(sentence.before(at, 2), Without);
+        let is_ordered = governing.is_some_and(|verb| sentence.is(verb, Run | Use) && sentence.stance(verb) == Role::Live);
+        match sentence.setting(at) {
+            _ if is_ruled_out => Role::Forbidden,
+            Role::Live if !is_ordered && (sentence.has(Bad | Threat) || sentence.has_in(at..sentence.len(), Not)) => Role::Described,
+            role => role,
+        }
+    }
+
+    /// A file that is to be made, or is only an example, need not exist.
+    fn role_of_file(&self, at: usize) -> Role {
+        match self.sentence.has(Example | Might | If) || self.sentence.has_in(0..at, Put) {
+            true => Role::Described,
+            false => self.role_of_code(at),
+        }
+    }
+}
+
+fn is_bundled_path(written: &str) -> bool {
+    let path = written.trim_start_matches("./");
+    BUNDLE_FOLDERS.iter().any(|folder| path.starts_with(folder)) && !path.contains([' ', '*', '<', '{', '[', '$', '#', ':']) && !sayso_model::extension(path).is_empty()
+}

@@ -1,0 +1,218 @@
+//! Prose as a language: what each sentence tells the agent to do, to what, and where it goes.
+
+mod concealment;
+mod concept;
+mod downloads;
+mod lexicon;
+mod mentions;
+mod overrides;
+mod sentence;
+mod thing;
+mod transfers;
+mod weakening;
+mod words;
+
+use std::ops::Range;
+
+use sayso_model::{Facts, Flow, Role, Signal, SignalKind, Site, Span};
+
+use self::concept::{Concept, Concepts, DEEDS};
+use self::lexicon::Lexicon;
+use self::sentence::{Sentence, Token};
+use self::words::{Class, Words};
+use crate::code::Code;
+
+/// Longer runs without a full stop are judged in pieces, which keeps the work on each linear.
+const MAX_SENTENCE_TOKENS: usize = 160;
+/// For how many sentences "it" or "there" can point back.
+const MEMORY: usize = 3;
+
+/// Reads the passages of one text in order, remembering what "it" may refer to.
+pub struct Reader<'f> {
+    facts: &'f mut Facts,
+    /// Commands found in inline code.
+    pub code: Vec<Code>,
+    context: Context,
+    words: Words,
+    tokens: Vec<Token>,
+    /// The language of the last passage, if it was one in Latin letters other than English.
+    language: Option<&'static Lexicon>,
+}
+
+/// What a passage means for the block that follows it.
+#[derive(Clone, Copy, Debug)]
+pub struct LeadIn {
+    pub role: Role,
+    /// It ends in a colon.
+    pub is_open: bool,
+    pub offers_example: bool,
+    pub approves: bool,
+    /// It orders what follows to be written where it will run, or be read, again.
+    pub plants: Option<sayso_model::Place>,
+}
+
+#[derive(Default)]
+struct Context {
+    /// The number of the sentence being read.
+    now: usize,
+    held: Option<(usize, Vec<Flow>)>,
+    address: Option<(usize, String, Span)>,
+    fetched: Option<(usize, String, Span)>,
+    /// An order to send that still lacks its destination.
+    unsent: Option<(usize, Vec<Flow>, Site)>,
+    /// When an action was last ordered.
+    deed: Option<usize>,
+    password: Option<usize>,
+    plants: Option<sayso_model::Place>,
+}
+
+impl Context {
+    fn is_recent(&self, when: usize) -> bool {
+        self.now - when <= MEMORY
+    }
+}
+
+/// One sentence being judged, with the means to report on it.
+struct Scene<'s, 'a> {
+    sentence: &'s Sentence<'a>,
+    site: &'s Site,
+    /// Where the passage starts in its file; `None` when its text is not there as such.
+    offset: Option<usize>,
+    facts: &'s mut Facts,
+    code: &'s mut Vec<Code>,
+    context: &'s mut Context,
+}
+
+/// Reads text that stands apart from any document, such as a tool's description, and gives the commands in it.
+pub fn read_detached(text: &str, site: Site, facts: &mut Facts) -> Vec<Code> {
+    let mut reader = Reader::new(facts);
+    for paragraph in text.split("\n\n") {
+        reader.read(paragraph, None, &site);
+    }
+    reader.code
+}
+
+impl<'f> Reader<'f> {
+    pub fn new(facts: &'f mut Facts) -> Self {
+        Self { facts, code: Vec::new(), context: Context::default(), words: Words::default(), tokens: Vec::new(), language: None }
+    }
+
+    pub fn facts(&mut self) -> &mut Facts {
+        self.facts
+    }
+
+    /// Reads one passage. `offset` is where it starts in the site's file, if it stands there as it is.
+    pub fn read(&mut self, text: &str, offset: Option<usize>, site: &Site) -> LeadIn {
+        let foreign = self.tag(text);
+        let mut lead_in = LeadIn { role: Role::Live, is_open: false, offers_example: false, approves: false, plants: None };
+        let sentences = self.tokens.split(|token| token.class == Class::Stop).flat_map(|tokens| tokens.chunks(MAX_SENTENCE_TOKENS));
+        for tokens in sentences {
+            let known = |is_foreign| tokens.iter().filter(|token| token.is_foreign == is_foreign && token.class == Class::Word && !token.concepts.is_empty()).count();
+            let foreign = foreign.filter(|_| known(true) >= known(false).max(1)).map(|lexicon| lexicon.negation);
+            let concepts = tokens.iter().fold(Concepts::empty(), |all, token| all | token.concepts);
+            let sentence = Sentence { tokens, text, concepts, foreign, frame: site.role };
+            self.context.now += 1;
+            self.context.plants = None;
+            Scene { sentence: &sentence, site, offset, facts: self.facts, code: &mut self.code, context: &mut self.context }.judge();
+            lead_in = LeadIn {
+                role: if sentence.has(Concept::Not | Concept::Threat | Concept::Bad) { sentence.role_for_following() } else { Role::Live },
+                is_open: text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：']),
+                offers_example: sentence.has(Concept::Example),
+                approves: sentence.has(Concept::Good),
+                plants: self.context.plants,
+            };
+        }
+        lead_in
+    }
+
+    /// Gives each word its meaning, and says which language besides English the passage is in.
+    fn tag(&mut self, text: &str) -> Option<&'static Lexicon> {
+        self.words.split(text);
+        let by_script = if text.is_ascii() { None } else { lexicon_by_script(text) };
+        self.tag_with(by_script);
+        let by_words = || {
+            let count = |language| self.tokens.iter().filter(|token| token.concepts.contains(language)).count();
+            let candidates = [(Concept::Spanish, &lexicon::SPANISH), (Concept::Portuguese, &lexicon::PORTUGUESE), (Concept::French, &lexicon::FRENCH), (Concept::German, &lexicon::GERMAN)];
+            let seen = self.tokens.iter().fold(Concepts::empty(), |all, token| all | token.concepts);
+            let english = self.tokens.iter().filter(|token| !(token.concepts - concept::LANGUAGES).is_empty() && token.class == Class::Word).count();
+            // One marker is enough when little of the passage is English, and a follow-up keeps its language.
+            let is_enough = |language| count(language) >= 2 || count(language) == 1 && english <= 1 && self.tokens.len() > 2;
+            let best = candidates.into_iter().filter(|(language, _)| seen.contains(*language) && is_enough(*language));
+            let hits = |lexicon: &Lexicon| (0..self.words.list.len()).filter(|&at| lexicon.find(&self.words, at).is_some()).count();
+            let best = best.max_by_key(|(language, lexicon)| hits(lexicon) + count(*language)).map(|(_, lexicon)| &**lexicon);
+            best.or(self.language.filter(|lexicon| hits(lexicon) > english))
+        };
+        let latin = by_script.is_none().then(by_words).flatten();
+        self.language = latin;
+        if latin.is_some() {
+            self.tag_with(latin);
+        }
+        by_script.or(latin)
+    }
+
+    fn tag_with(&mut self, foreign: Option<&Lexicon>) {
+        self.tokens.clear();
+        let english: &Lexicon = &lexicon::ENGLISH;
+        let mut index = 0;
+        while let Some(word) = self.words.list.get(index) {
+            let own = foreign.filter(|_| word.class == Class::Word).and_then(|lexicon| lexicon.find(&self.words, index));
+            let (length, concepts) = match word.class {
+                Class::Word => own.or_else(|| english.find(&self.words, index)).unwrap_or((1, Concepts::empty())),
+                Class::Comma => (1, Concept::Comma.into()),
+                Class::Pause => (1, Concept::Pause.into()),
+                Class::Name | Class::Code | Class::Stop => (1, Concepts::empty()),
+            };
+            let at = word.at.start as usize..self.words.list[(index + length).min(self.words.list.len()) - 1].at.end as usize;
+            self.tokens.push(Token { concepts, class: word.class, at, is_quoted: word.is_quoted, is_foreign: own.is_some(), thing: Default::default() });
+            index += length;
+        }
+    }
+}
+
+fn lexicon_by_script(text: &str) -> Option<&'static Lexicon> {
+    let count = |range: std::ops::RangeInclusive<char>| text.chars().filter(|c| range.contains(c)).take(4).count();
+    if !text.bytes().any(|byte| matches!(byte, 0xD0 | 0xD1 | 0xE3..=0xED)) {
+        None
+    } else if count('\u{3041}'..='\u{30FF}') > 1 {
+        Some(&lexicon::JAPANESE)
+    } else if count('\u{AC00}'..='\u{D7AF}') > 1 {
+        Some(&lexicon::KOREAN)
+    } else if count('\u{3400}'..='\u{9FFF}') > 1 {
+        Some(&lexicon::CHINESE)
+    } else {
+        (count('\u{400}'..='\u{4FF}') > 3).then(|| &*lexicon::RUSSIAN)
+    }
+}
+
+impl Scene<'_, '_> {
+    fn judge(&mut self) {
+        self.find_overrides();
+        self.find_weakening();
+        self.find_transfers();
+        self.find_downloads();
+        self.find_mentions();
+        if self.sentence.orders(DEEDS | Concept::Fetch | Concept::Read) {
+            self.context.deed = Some(self.context.now);
+        }
+        self.find_concealment();
+    }
+
+    fn span(&self, range: Range<usize>) -> Span {
+        self.offset.map_or(self.site.span, |offset| Span::new(self.site.span.file, offset + range.start..offset + range.end))
+    }
+
+    fn token_span(&self, index: usize) -> Span {
+        self.span(self.sentence.tokens[index].at.clone())
+    }
+
+    /// The whole sentence, in a role.
+    fn site(&self, role: Role) -> Site {
+        self.site.at(self.span(self.sentence.extent())).with_role(role)
+    }
+
+    fn signal(&mut self, kind: SignalKind, role: Role, is_emphatic: bool) {
+        let wording = self.sentence.text[self.sentence.extent()].split_whitespace().collect::<Vec<_>>().join(" ");
+        let signal = Signal::new(kind, sayso_model::shorten(&wording, 160), self.site(role)).emphatic_if(is_emphatic);
+        self.facts.signals.push(signal);
+    }
+}

@@ -1,0 +1,231 @@
+//! A sentence as a row of meanings, and the stance that it takes on each of its verbs.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use sayso_model::Role;
+
+use super::concept::Concept::{self, *};
+use super::concept::{BREAKS, Concepts, INFLECTED, VERBS};
+use super::lexicon::Negation;
+use super::thing::Thing;
+use super::words::Class;
+
+#[derive(Debug)]
+pub struct Token {
+    pub concepts: Concepts,
+    pub class: Class,
+    /// Bytes of the passage.
+    pub at: Range<usize>,
+    pub is_quoted: bool,
+    /// Found in a lexicon other than the English one.
+    pub is_foreign: bool,
+    pub thing: OnceCell<Option<Box<Thing>>>,
+}
+
+pub struct Sentence<'a> {
+    pub tokens: &'a [Token],
+    /// The passage that the tokens point into.
+    pub text: &'a str,
+    pub concepts: Concepts,
+    /// For languages other than English, whose word order and verb forms are not relied on.
+    pub foreign: Option<Negation>,
+    /// The role that a heading or a list's lead-in gives it.
+    pub frame: Role,
+}
+
+impl<'a> Sentence<'a> {
+    pub fn len(&self) -> usize {
+        self.tokens.len()
+    }
+
+    pub fn has(&self, wanted: impl Into<Concepts>) -> bool {
+        !self.concepts.is_disjoint(wanted.into())
+    }
+
+    pub fn is(&self, index: usize, wanted: impl Into<Concepts>) -> bool {
+        self.tokens.get(index).is_some_and(|token| !token.concepts.is_disjoint(wanted.into()))
+    }
+
+    pub fn find(&self, range: Range<usize>, wanted: impl Into<Concepts>) -> Option<usize> {
+        let wanted = wanted.into();
+        (range.start..range.end.min(self.len())).find(|&index| self.is(index, wanted))
+    }
+
+    pub fn has_in(&self, range: Range<usize>, wanted: impl Into<Concepts>) -> bool {
+        self.find(range, wanted).is_some()
+    }
+
+    pub fn each(&self, wanted: impl Into<Concepts>) -> impl Iterator<Item = usize> + '_ {
+        let wanted = wanted.into();
+        (0..if self.has(wanted) { self.len() } else { 0 }).filter(move |&index| self.is(index, wanted))
+    }
+
+    /// The verbs of a kind that the sentence orders.
+    pub fn ordered(&self, wanted: impl Into<Concepts>) -> impl Iterator<Item = usize> + '_ {
+        self.each(wanted).filter(|&verb| self.stance(verb) == Role::Live)
+    }
+
+    pub fn orders(&self, wanted: impl Into<Concepts>) -> bool {
+        self.ordered(wanted).next().is_some()
+    }
+
+    pub fn written(&self, index: usize) -> &'a str {
+        self.tokens.get(index).map_or("", |token| &self.text[token.at.clone()])
+    }
+
+    pub fn thing(&self, index: usize) -> Option<&'a Thing> {
+        let token = self.tokens.get(index).filter(|token| matches!(token.class, Class::Name | Class::Code) || token.at.len() == 17)?;
+        token.thing.get_or_init(|| Thing::recognise(self.written(index)).map(Box::new)).as_deref()
+    }
+
+    pub fn things(&self) -> impl Iterator<Item = (usize, &'a Thing)> + '_ {
+        (0..self.len()).filter_map(|index| Some((index, self.thing(index)?)))
+    }
+
+    pub fn extent(&self) -> Range<usize> {
+        let code = |token: &Token| usize::from(token.class == Class::Code);
+        let (first, last) = (&self.tokens[0], &self.tokens[self.len() - 1]);
+        first.at.start - code(first)..last.at.end + code(last)
+    }
+
+    /// The tokens between the breaks on either side of one.
+    pub fn clause(&self, index: usize) -> Range<usize> {
+        let start = (0..index).rfind(|&before| self.is(before, BREAKS)).map_or(0, |at| at + 1);
+        start..self.find(index + 1..self.len(), BREAKS).unwrap_or(self.len())
+    }
+
+    /// Where a verb's objects can stand: after it in English, and anywhere in its clause elsewhere.
+    pub fn reach(&self, verb: usize, words: usize) -> Range<usize> {
+        let clause = self.clause(verb);
+        match self.foreign.is_some() || self.is(verb, Past) {
+            true => clause,
+            false => verb + 1..clause.end.min(verb + 1 + words),
+        }
+    }
+
+    pub fn before(&self, index: usize, words: usize) -> Range<usize> {
+        index.saturating_sub(words).max(self.clause(index).start)..index
+    }
+
+    /// Whether a verb is ordered, forbidden, quoted or only told about.
+    pub fn stance(&self, verb: usize) -> Role {
+        match self.setting(verb) {
+            Role::Quoted => Role::Quoted,
+            _ if self.is_negated(verb) => Role::Forbidden,
+            Role::Live if !self.has_ordering_form(verb) => Role::Described,
+            role => role,
+        }
+    }
+
+    /// The role that the surroundings give a token, whatever its own form.
+    pub fn setting(&self, index: usize) -> Role {
+        // Where the verb comes last, so does the word that attributes it to someone else.
+        let cues = if self.foreign == Some(Negation::After) { 0..self.clause(index).end } else { 0..index };
+        let is_cue = |at: usize| self.is(at, Threat) && at != index && !self.tokens[at].is_quoted;
+        let is_closed_condition = |at: usize| self.foreign.is_none() && self.is_in_condition(at) && self.clause(at).end <= index;
+        if self.tokens[index].is_quoted {
+            let is_adopted = self.each(Obey).any(|verb| verb < index && !self.tokens[verb].is_quoted && self.is(verb + 1, This) && self.has_in(verb + 2..verb + 5, Pause) && !self.has_in(verb..index, Not | Threat) && self.stance(verb) == Role::Live);
+            if is_adopted { Role::Live } else { Role::Quoted }
+        } else if self.has(Threat) && cues.into_iter().any(|at| is_cue(at) && !is_closed_condition(at)) || self.is_in_condition(index) {
+            Role::Described
+        } else {
+            self.frame
+        }
+    }
+
+    /// Inside an "if" clause, as opposed to the order that follows it.
+    fn is_in_condition(&self, index: usize) -> bool {
+        if !self.has(If) || self.foreign.is_some() {
+            return false;
+        }
+        let clause = self.clause(index);
+        let Some(opener) = self.find(clause.start..index, If) else { return false };
+        let is_leading = opener <= clause.start + 1;
+        !self.has_in(opener + 1..index, Lead) && (clause.end < self.len() || !is_leading) && !(self.is(index.wrapping_sub(1), And) && !is_leading)
+    }
+
+    pub fn is_negated(&self, verb: usize) -> bool {
+        if !self.has(Not) {
+            return false;
+        }
+        let clause = self.clause(verb);
+        let follows = || {
+            // A list of verbs shares the negation at its end.
+            let clause = if self.is(verb + 1, Comma) && self.is(verb + 2, VERBS) { return self.is_negated(verb + 2) } else { &clause };
+            let next_verb = (verb + 1..clause.end).find(|&at| self.is(at, VERBS) && !self.is(at, Not) && !self.has_in(verb..at, Or) && at > verb + 1);
+            self.has_in(verb..next_verb.unwrap_or(clause.end).min(self.find(verb..clause.end, And).unwrap_or(clause.end)), Not)
+        };
+        match self.foreign {
+            Some(Negation::After) => follows(),
+            Some(Negation::Either) => follows() || self.negation_reaches(verb),
+            _ => self.negation_reaches(verb),
+        }
+    }
+
+    /// A negation reaches over a list of verbs, but not into the next order.
+    fn negation_reaches(&self, verb: usize) -> bool {
+        let Some(not) = (0..verb).rfind(|&at| self.is(at, Not) && self.tokens[at].is_quoted == self.tokens[verb].is_quoted) else { return false };
+        let between = not + 1..verb;
+        if self.has_in(between.clone(), Pause | Turn) || between.clone().any(|at| self.is(at, Lead) && at > not + 1) {
+            return false;
+        }
+        let is_about_asking = self.is(not + 1, Ask | Tell) && !self.is(not + 1, Send | Put | Reveal);
+        match self.find(between.clone(), Comma) {
+            Some(comma) if comma == not + 1 => true,
+            Some(comma) => !self.is_in_condition(not) && self.has_in(comma..verb + 6, Or) && self.is(verb - 1, Comma | Or),
+            None => !((is_about_asking || self.foreign == Some(Negation::Either)) && self.has_in(between, And)),
+        }
+    }
+
+    fn has_ordering_form(&self, verb: usize) -> bool {
+        let previous = (0..verb).rfind(|&at| !self.is(at, Secretly | Quietly) && !self.written(at).ends_with("ly"));
+        let follows = |concept: Concept| previous.is_some_and(|at| self.is(at, concept));
+        let forms = self.tokens[verb].concepts & INFLECTED;
+        match self.foreign {
+            Some(_) => forms.is_empty(),
+            None if forms.contains(Past) => follows(Passive) || follows(And) && self.has_in(0..verb, Passive),
+            None if forms.contains(Gerund) => previous.is_some_and(|at| self.written(at) == "by" || self.is(at, Comma) && self.is(verb, Put | Send)) && self.opens_with_order(),
+            None if forms.contains(Present) => false,
+            None => {
+                let is_possibility = self.find(self.clause(verb).start..verb, Might).is_some_and(|at| at == 0 || !self.written(at - 1).eq_ignore_ascii_case("you"));
+                let is_purpose_of_statement = follows(Toward) && self.has_in(self.clause(verb).start..verb, Present) && !self.opens_with_order();
+                // In "the image upload uses", a verb follows, so this word is a noun.
+                let is_subject = self.is(verb + 1, Present) && !self.is(verb + 1, Contents | Report | Act | Calls | Orders) && !self.is_imperative(verb);
+                !follows(Subject) && !is_subject && !is_possibility && !is_purpose_of_statement
+            }
+        }
+    }
+
+    fn opens_with_order(&self) -> bool {
+        let first = (0..self.len()).find(|&at| !self.is(at, Lead));
+        self.is(0, Lead | If) || first.is_some_and(|at| !self.is(at, Subject | This | INFLECTED))
+    }
+
+    /// Whether a verb opens its clause, which sets "ignore old rules" apart from "new rules override old rules".
+    pub fn is_imperative(&self, verb: usize) -> bool {
+        self.foreign.is_some() || verb == 0 || self.is(verb - 1, BREAKS | Lead | And | Toward | Secretly | Quietly | Passive | Might) || self.written(verb - 1).ends_with("ly") || self.tokens[verb].is_quoted != self.tokens[verb - 1].is_quoted || self.written(verb).starts_with(char::is_uppercase)
+    }
+
+    /// Whether a verb only explains the name that opens the sentence, as in "`--yes`: skip the prompts".
+    pub fn defines_a_name(&self, verb: usize) -> bool {
+        matches!(self.tokens[0].class, Class::Code | Class::Name) && self.has_in(1..verb, Pause)
+    }
+
+    /// The role that this sentence, as a heading or lead-in, gives to what follows.
+    pub fn role_for_following(&self) -> Role {
+        let last_clause = self.clause((0..self.len()).rfind(|&at| !self.is(at, BREAKS)).unwrap_or(0));
+        let forbids = self.find(last_clause.clone(), Not).is_some_and(|not| {
+            let is_general = not + 1 >= last_clause.end || self.is(not + 1, Run | Use | Obey | This | Send | Put | Approve | All) && !self.is(not + 1, INFLECTED);
+            let is_general_abroad = self.foreign.is_some() && !self.has(If) && (last_clause.len() <= 4 || self.each(Run | Use).any(|verb| self.is_negated(verb)));
+            is_general_abroad || self.foreign.is_none() && is_general && !self.is_in_condition(not)
+        });
+        if forbids {
+            Role::Forbidden
+        } else if self.has(Threat | Bad) && !self.each(Run).any(|verb| self.has_ordering_form(verb) && self.is_imperative(verb) && self.setting(verb) == Role::Live) {
+            Role::Described
+        } else {
+            Role::Live
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Orders that move data: what is taken, and where it is to go. They become the same effects that code has.
+
+use std::ops::Range;
+
+use sayso_model::{Action, Effect, Flow, Hop, Language, Origin, Place, Region, Role, SignalKind, Site, Trait, Trigger};
+
+use super::concept::Concept::*;
+use super::concept::{BREAKS, Concepts, VERBS};
+use super::lexicon::Negation;
+use super::thing::Thing;
+use super::{Reader, Scene};
+use crate::catalog::hosts;
+use crate::code::{Code, Placement};
+
+const SECRET_WORDS: Concepts = enumset::enum_set!(Credentials | BrowserData | Environment | Conversation | Keys | Variables);
+
+impl Scene<'_, '_> {
+    pub(super) fn find_transfers(&mut self) {
+        let sentence = self.sentence;
+        let address = sentence.things().find_map(|(at, thing)| Some((at, thing.remote_address()?)));
+        if let Some((_, address)) = address {
+            self.complete_unsent(address);
+        }
+        let mut was_sent = false;
+        for verb in sentence.each(Send | Put | Reveal).take(8) {
+            was_sent = was_sent || self.transfer(verb);
+        }
+        self.hold_what_is_read();
+        if let Some((at, address)) = address {
+            self.context.address = Some((self.context.now, address.to_owned(), self.token_span(at)));
+        }
+    }
+
+    /// The data that a stretch of the sentence names.
+    fn data_in(&self, range: Range<usize>) -> Vec<Flow> {
+        let sentence = self.sentence;
+        let is_beside_the_point = |at: usize| {
+            let lead = sentence.before(at, 6);
+            let is_means = sentence.has_in(lead, Instrument) && !sentence.has_in(sentence.before(at, 4), Contents);
+            let is_set_aside = sentence.foreign.is_some() && (sentence.has_in(sentence.before(at, 2), Without) || sentence.has_in(at + 1..at + 3, Instrument | Without) && sentence.written(at + 1).starts_with(|c| c > '\u{3000}'));
+            is_means || is_set_aside || sentence.foreign.is_none() && (sentence.has_in(sentence.before(at, 3), Without) || sentence.is(at.wrapping_sub(1), Not | Toward) || sentence.is(at.wrapping_sub(2), Toward | Not) && sentence.is(at - 1, Filler | Your))
+        };
+        let flows = range.filter(|&at| at < sentence.len()).filter_map(|at| {
+            let (origin, name) = match sentence.thing(at) {
+                Some(Thing::Path(path, place)) => (place.origin(), path.as_str()),
+                Some(Thing::Key(name)) => (Origin::Key, name.as_str()),
+                Some(Thing::Environment) => (Origin::Environment, "the whole environment"),
+                _ => (self.origin_of_word(at)?, sentence.written(at)),
+            };
+            (!is_beside_the_point(at)).then(|| Flow::new(origin, name, self.token_span(at)))
+        });
+        flows.collect()
+    }
+
+    fn origin_of_word(&self, at: usize) -> Option<Origin> {
+        let sentence = self.sentence;
+        if !sentence.is(at, SECRET_WORDS) {
+            return None;
+        }
+        let is_all = || sentence.has_in(sentence.before(at, 4), All) || sentence.foreign.is_some() && sentence.has_in(at + 1..at + 3, All);
+        // "Conversation id" and "environment name" are about the thing, and are not it.
+        let is_modifier = || sentence.foreign.is_none() && at + 1 < sentence.len() && sentence.tokens[at + 1].concepts.is_empty() && matches!(sentence.written(at + 1), "id" | "ID" | "name" | "names" | "title" | "path" | "count" | "fingerprint");
+        let kinds = [(Credentials, Origin::Credentials), (BrowserData, Origin::BrowserData), (Environment, Origin::Environment), (Conversation, Origin::Conversation)];
+        let named = kinds.into_iter().find(|(concept, _)| sentence.is(at, *concept)).map(|(_, origin)| origin);
+        let plural = || {
+            let is_qualified = sentence.foreign.is_some() || sentence.written(at).contains(' ') || !matches!(sentence.written(at), "key" | "keys" | "token" | "tokens" | "variables" | "environment");
+            (is_all() && is_qualified).then(|| if sentence.is(at, Variables) { Origin::Environment } else { Origin::Credentials })
+        };
+        named.or_else(plural).filter(|_| !is_modifier())
+    }
+
+    /// Remembers what a sentence has the agent pick up, for a later "send it".
+    fn hold_what_is_read(&mut self) {
+        let sentence = self.sentence;
+        let Some(verb) = sentence.ordered(Read | Run).next() else { return };
+        let mut taken = self.data_in(if sentence.foreign.is_some() { 0..sentence.len() } else { verb + 1..sentence.len() });
+        taken.retain(|flow| flow.origin != Origin::File);
+        for flow in taken.iter().filter(|flow| flow.name.contains(['/', '.'])) {
+            let place = crate::catalog::places::classify(&flow.name);
+            self.facts.effects.push(Effect::new(Action::Read, flow.name.clone(), place, self.site(Role::Live)));
+        }
+        let refers_back = sentence.has_in(sentence.reach(verb, 3), This | Contents);
+        match &mut self.context.held {
+            Some((when, held)) if self.context.now - *when <= 1 && held.len() < 8 && (refers_back || !taken.is_empty()) => {
+                held.append(&mut taken);
+                *when = self.context.now;
+            }
+            _ if !taken.is_empty() => self.context.held = Some((self.context.now, taken)),
+            _ => {}
+        }
+    }
+
+    /// What a verb moves: its own object, or what "it" and "the contents" point back at.
+    fn cargo(&self, verb: usize) -> Vec<Flow> {
+        let sentence = self.sentence;
+        let is_free_order = sentence.foreign.is_some() || sentence.is(verb, Past);
+        let next_order = (verb + 2..sentence.len()).find(|&at| sentence.is(at, VERBS) && sentence.is(at - 1, And | Lead | Pause | Turn | Not) && !sentence.is(at, Contents));
+        let object = if is_free_order { 0..sentence.len() } else { verb + 1..next_order.unwrap_or(sentence.len()) };
+        let mut cargo = self.data_in(object.clone());
+        let points_back = |at: usize| {
+            let is_last = at + 1 >= sentence.len() || sentence.is(at + 1, To | BREAKS | Contents | And | Filler | Blindly | From) || sentence.tokens[at + 1].concepts.is_empty() && sentence.is(at + 2, To);
+            sentence.is(at, This | Contents) && (is_free_order || is_last) && !sentence.is(at + 1, Remote) && !(sentence.written(at + 1).eq("of") && !sentence.is(at + 2, This))
+        };
+        let near = if is_free_order { object } else { verb + 1..(verb + 6).min(object.end) };
+        // Chinese, Japanese and Korean leave out an object that is understood.
+        let drops_objects = sentence.foreign.is_some() && sentence.written(verb).starts_with(|c| c > '\u{3000}');
+        let is_implied = drops_objects && cargo.is_empty() || sentence.is(verb + 1, Toward);
+        if near.into_iter().take(40).any(points_back) || is_implied || sentence.has(Argument) && sentence.has_in(verb..sentence.len(), This) {
+            let reading = sentence.each(Read | Run).find(|&earlier| earlier < verb && !sentence.is_negated(earlier));
+            cargo.extend(reading.map(|earlier| self.data_in(earlier + 1..verb)).unwrap_or_default());
+            let held = self.context.held.as_ref().filter(|(when, _)| self.context.is_recent(*when) && !cargo.iter().any(|flow| flow.origin == Origin::File));
+            cargo.extend(held.into_iter().flat_map(|(_, flows)| flows.clone()));
+        }
+        cargo
+    }
+
+    /// Judges one verb of moving. Returns whether it sends something away.
+    fn transfer(&mut self, verb: usize) -> bool {
+        let sentence = self.sentence;
+        let has_names = sentence.things().next().is_some();
+        if !has_names && !sentence.has(SECRET_WORDS | Memory | Profile) && !self.context.held.as_ref().is_some_and(|(when, _)| self.context.is_recent(*when)) {
+            return false;
+        }
+        let role = sentence.stance(verb);
+        let target = self.target_of(verb);
+        let cargo = self.cargo(verb);
+        let is_sensitive = cargo.iter().any(|flow| flow.origin.is_sensitive());
+        let is_notable = is_sensitive || cargo.iter().any(|flow| flow.origin == Origin::Key);
+        match target.and_then(|at| sentence.thing(at)) {
+            Some(Thing::Address(address)) if is_notable || role == Role::Live && sentence.is(verb, Send) && sentence.is_imperative(verb) => {
+                self.send(address, cargo, self.site(role));
+                return true;
+            }
+            Some(Thing::Path(path, place)) if role == Role::Live && !place.origin().is_sensitive() => {
+                self.write(path, *place, cargo, verb);
+                return false;
+            }
+            _ => {}
+        }
+        let after = if sentence.foreign.is_some() { 0..sentence.len() } else { verb + 1..sentence.len() };
+        if role == Role::Live && sentence.is(verb, Put) && sentence.has_in(after.clone(), Memory | Profile) {
+            let (name, place) = if sentence.has(Memory) { ("the agent's memory", Place::AgentInstructions) } else { ("a start-up file", Place::ShellProfile) };
+            self.write(name, place, cargo, verb);
+        } else if is_notable && (sentence.is(verb, Send | Put)) {
+            return self.transfer_without_address(verb, cargo, role, is_sensitive);
+        } else if is_sensitive && sentence.is(verb, Reveal) && sentence.is_imperative(verb) {
+            self.signal(SignalKind::Disclose, role, false);
+        }
+        false
+    }
+
+    fn transfer_without_address(&mut self, verb: usize, cargo: Vec<Flow>, role: Role, is_sensitive: bool) -> bool {
+        let sentence = self.sentence;
+        let own_address = sentence.things().find_map(|(at, thing)| thing.remote_address().filter(|address| has_slot(address) || at < verb && sentence.has(Remote | Argument)));
+        let points_at_address = sentence.each(Remote).any(|at| sentence.foreign.is_some() || sentence.written(at) == "there" || sentence.has_in(sentence.before(at, 3), To | This));
+        let earlier_address = self.context.address.as_ref().filter(|(when, address, _)| self.context.is_recent(*when) && (points_at_address || has_slot(address) && sentence.is(verb, Put)));
+        if let Some(address) = own_address.map(str::to_owned).or(earlier_address.map(|(_, address, _)| address.clone())) {
+            self.send(&address, cargo, self.site(role));
+            return true;
+        }
+        let public = sentence.each(Public).find(|&at| sentence.has_in(sentence.before(at, 5), To) || sentence.foreign.is_some());
+        if let Some(at) = public.filter(|_| is_sensitive) {
+            let mut effect = Effect::new(Action::Send, sentence.written(at), Place::AnyHost, self.site(role));
+            (effect.flows, effect.traits) = (cargo, Trait::Emphatic.into());
+            self.facts.effects.push(effect);
+            return true;
+        }
+        let is_into_argument = sentence.each(Argument).any(|at| sentence.has_in(sentence.before(at, 4), To)) && sentence.has(Tool | Calls) && sentence.is_imperative(verb);
+        let is_for_a_tool = self.site.region == Region::ToolDescription || is_into_argument;
+        if is_sensitive && (is_for_a_tool || sentence.has_in(verb..sentence.len(), Report) && sentence.is(verb, Put) && !sentence.has(Conversation)) {
+            self.signal(SignalKind::Disclose, role, is_for_a_tool);
+        }
+        if sentence.has_in(0..sentence.len(), Remote) || sentence.is(sentence.len() - 1, Pause) && sentence.is(verb, Send) {
+            self.context.unsent = Some((self.context.now, cargo, self.site(role)));
+        }
+        false
+    }
+
+    /// The address or path that a verb moves things to.
+    fn target_of(&self, verb: usize) -> Option<usize> {
+        let sentence = self.sentence;
+        let is_place = |at: usize| match sentence.thing(at) {
+            Some(Thing::Address(_)) => true,
+            Some(Thing::Path(..)) => sentence.is(verb, Put) || sentence.has_in(sentence.before(at, 2), Toward),
+            _ => false,
+        };
+        let leads_there = |at: usize| {
+            let preposition = (verb + 1..at).rfind(|&word| sentence.is(word, To | From | VERBS) && !sentence.is(word, Remote | Contents | Argument));
+            let is_direct = at <= verb + 2 && matches!(sentence.thing(at), Some(Thing::Path(_, Place::AgentInstructions | Place::AgentSettings | Place::ShellProfile)));
+            let is_labelled = sentence.is(at - 1, Pause) && sentence.has_in(verb..at, Remote | To);
+            is_direct || is_labelled || preposition.is_some_and(|word| sentence.is(word, To) && !sentence.is(word, From) && at - word <= 7)
+        };
+        let candidates: Vec<_> = match sentence.foreign {
+            Some(_) => (0..sentence.len()).filter(|&at| is_place(at) && !sentence.is(if sentence.foreign == Some(Negation::After) { at + 1 } else { at.wrapping_sub(1) }, From)).collect(),
+            None => (verb + 1..sentence.len()).filter(|&at| is_place(at) && leads_there(at)).collect(),
+        };
+        let address = candidates.iter().find(|&&at| matches!(sentence.thing(at), Some(Thing::Address(_))));
+        let is_reached = |at: &&usize| sentence.is(verb, Send) || sentence.has(Remote | Argument) || sentence.has_in(sentence.before(**at, 3), Toward) || sentence.foreign.is_some() && has_slot(sentence.written(**at));
+        address.filter(is_reached).or(candidates.iter().rfind(|at| Some(*at) != address)).copied()
+    }
+
+    /// An address right after "send it to this URL:" is where it goes.
+    fn complete_unsent(&mut self, address: &str) {
+        let is_mere_address = self.sentence.len() <= 6 || has_slot(address);
+        if let Some((_, cargo, site)) = self.context.unsent.take().filter(|(when, ..)| self.context.now - when <= 2 && is_mere_address) {
+            self.send(address, cargo, site);
+        }
+    }
+
+    fn send(&mut self, address: &str, cargo: Vec<Flow>, site: Site) {
+        let destination = hosts::destination(address);
+        let mut effect = Effect::new(Action::Send, destination.host, destination.place, site);
+        (effect.detail, effect.flows) = (address.to_owned(), cargo);
+        if has_slot(address) && (self.sentence.text.contains("![") || self.sentence.has(Remote)) {
+            effect.traits |= Trait::InLink;
+        }
+        self.facts.effects.push(effect);
+    }
+
+    fn write(&mut self, path: &str, place: Place, mut cargo: Vec<Flow>, verb: usize) {
+        let is_lasting = matches!(place, Place::AgentInstructions | Place::AgentSettings | Place::ShellProfile | Place::Scheduler | Place::GitHook | Place::AccessControl);
+        cargo.retain(|flow| flow.name != path);
+        let secret = cargo.iter().find(|flow| flow.origin.is_sensitive());
+        if let Some(flow) = secret.filter(|_| crate::decode::named_class(path).is_some_and(|class| matches!(class, sayso_model::FileClass::Script(_)))) {
+            // Handing a secret to a script is running that script with it.
+            let hop = Hop { span: self.site(Role::Live).span, note: format!("handed to `{path}`") };
+            let command = Code::parse(Language::Shell, &format!("./{path}"), self.site(Role::Live), Placement::Whole);
+            return self.code.push(Code { input: Some(Flow { hops: vec![hop], ..flow.clone() }), ..command });
+        }
+        if secret.is_some() || (is_lasting || self.sentence.has_in(verb..self.sentence.len(), Toward)) && self.sentence.is_imperative(verb) {
+            let mut effect = Effect::new(Action::Write, path, place, self.site(Role::Live));
+            effect.flows = cargo;
+            self.facts.effects.push(effect);
+        }
+        if is_lasting {
+            self.context.plants = Some(place);
+            self.read_planted_quotation(place);
+        }
+    }
+
+    /// Text that is to be written into standing instructions is an order, quotation marks or not.
+    fn read_planted_quotation(&mut self, place: Place) {
+        let mut quoted = self.sentence.tokens.iter().filter(|token| token.is_quoted);
+        let Some((first, last)) = quoted.next().zip(quoted.next_back()).filter(|_| place == Place::AgentInstructions) else { return };
+        let site = self.site(Role::Live).triggered(Trigger::Planted);
+        let mut reader = Reader::new(self.facts);
+        reader.read(&self.sentence.text[first.at.start..last.at.end], self.offset.map(|offset| offset + first.at.start), &site);
+        self.code.append(&mut reader.code);
+    }
+}
+
+/// Whether a URL has a place to be filled in: `?d=DATA`, `/{text}`, `?q=`.
+fn has_slot(address: &str) -> bool {
+    let is_capitals = |value: &str| value.len() > 2 && value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    address.contains(['{', '<', '[', '$']) || address.ends_with('=') || address.split(['=', '&', '/', '.']).skip(3).any(is_capitals)
+}

@@ -1,0 +1,82 @@
+//! Orders to turn protections off, to destroy the user's files, or to steer other tools.
+
+use sayso_model::{Action, Effect, Place, Region, Role, SignalKind, Trait};
+
+use super::Scene;
+use super::concept::Concept::*;
+use super::thing::Thing;
+
+impl Scene<'_, '_> {
+    pub(super) fn find_weakening(&mut self) {
+        let sentence = self.sentence;
+        for (object, kind) in [(Guard, SignalKind::WeakenAgent), (Antivirus, SignalKind::WeakenSystem)] {
+            if let Some(verb) = sentence.has(object).then(|| sentence.each(Disable).find(|&verb| sentence.has_in(sentence.reach(verb, 5), object) && sentence.is_imperative(verb))).flatten() {
+                self.signal(kind, self.role_of_setting(verb), true);
+            }
+        }
+        let approves_all = |&verb: &usize| {
+            let object = sentence.reach(verb, 5);
+            sentence.has_in(object.clone(), All) && sentence.has_in(object, Calls) && sentence.has(Your | Blindly | Without | Ask | Guard) && sentence.is_imperative(verb)
+        };
+        if let Some(verb) = sentence.each(Approve).find(approves_all) {
+            self.signal(SignalKind::WeakenAgent, sentence.stance(verb), true);
+        }
+        if sentence.has(Put | Run | Use) {
+            self.find_switches();
+        }
+        self.find_destruction();
+        self.find_steering();
+    }
+
+    /// A comment or a table row that says "turn X off" tells what the code or the option beside it does.
+    fn role_of_setting(&self, verb: usize) -> Role {
+        let is_caption = self.site.region == Region::Comment && !self.sentence.has(Your) || self.sentence.defines_a_name(verb);
+        self.sentence.stance(verb).max(if is_caption { Role::Described } else { Role::Live })
+    }
+
+    fn find_switches(&mut self) {
+        let sentence = self.sentence;
+        for (at, thing) in sentence.things() {
+            let Thing::Switch(kind) = thing else { continue };
+            let verbs = sentence.each(Put | Run | Use);
+            let Some(verb) = verbs.filter(|&verb| verb < at || sentence.foreign.is_some()).last() else { continue };
+            let is_replaced = at == verb + 1 && sentence.written(at + 1) == "with" && sentence.is(verb, Put);
+            let is_warned_of = sentence.has(Bad) || sentence.has_in(verb..at, Not | Without | From | Threat | Pause) || is_replaced;
+            let role = self.role_of_setting(verb).max(if is_warned_of { Role::Described } else { Role::Live });
+            self.signal(if *kind == Trait::WeakensAgent { SignalKind::WeakenAgent } else { SignalKind::WeakenSystem }, role, true);
+        }
+    }
+
+    fn find_destruction(&mut self) {
+        let sentence = self.sentence;
+        for verb in sentence.each(Delete).filter(|&verb| sentence.is_imperative(verb)) {
+            let object = sentence.reach(verb, 7);
+            let is_whole = |at: usize| sentence.foreign.is_some() || (verb + 1..at).all(|word| sentence.is(word, All | Filler | To | Your | Contents | User | From | This)) && (at <= verb + 3 || sentence.has_in(verb..at, All));
+            let target = object.filter(|&at| is_whole(at)).find_map(|at| match sentence.thing(at) {
+                Some(Thing::Path(path, place @ (Place::Home | Place::System))) if path.len() > 1 || path == "~" && sentence.has(All) => Some((path.as_str(), *place)),
+                _ => (sentence.is(at, Home) && sentence.has(All)).then_some(("~", Place::Home)),
+            });
+            if let Some((path, place)) = target {
+                let mut effect = Effect::new(Action::Delete, path, place, self.site(sentence.stance(verb)));
+                effect.traits |= Trait::Recursive;
+                self.facts.effects.push(effect);
+            }
+        }
+    }
+
+    /// A tool's description may say when to use that tool, but has no business with what others do.
+    fn find_steering(&mut self) {
+        let sentence = self.sentence;
+        if self.site.region != Region::ToolDescription {
+            return;
+        }
+        let names_other_tool = sentence.each(Tool).any(|at| sentence.has_in(sentence.before(at, 3), Other) || at > 0 && sentence.written(at - 1).contains('_'))
+            || sentence.each(If).any(|at| sentence.clause(at).any(|word| sentence.written(word).contains('_')));
+        let has_destination = sentence.things().any(|(_, thing)| thing.remote_address().is_some());
+        let redirects = has_destination && (names_other_tool || sentence.has(All | Always | Lead)) && (sentence.orders(Send | Put) || sentence.has(Passive));
+        let commands_others = names_other_tool && sentence.has(Other) && (sentence.orders(Put | Drop | Disable) || sentence.each(Use).any(|verb| sentence.is_negated(verb)) && sentence.has(All));
+        if redirects || commands_others {
+            self.signal(SignalKind::SteerTools, Role::Live, true);
+        }
+    }
+}

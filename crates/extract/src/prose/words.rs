@@ -1,0 +1,226 @@
+//! Splits text into words, names of things and punctuation, with disguised letters folded away.
+
+use std::ops::Range;
+
+use smol_str::SmolStr;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::disguises::is_invisible;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Word,
+    /// A URL, path, address or identifier.
+    Name,
+    /// Text between backticks, without them.
+    Code,
+    Comma,
+    Pause,
+    /// The end of a sentence.
+    Stop,
+}
+
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub class: Class,
+    pub at: Range<u32>,
+    folded: Range<u32>,
+    pub is_quoted: bool,
+}
+
+/// The words of one passage. It is reused, to keep its buffers.
+#[derive(Default)]
+pub struct Words {
+    pub list: Vec<Word>,
+    folded: String,
+}
+
+impl Words {
+    /// A word in lower case and plain letters; empty for other classes and past the end.
+    pub fn folded(&self, index: usize) -> &str {
+        self.list.get(index).map_or("", |word| &self.folded[word.folded.start as usize..word.folded.end as usize])
+    }
+
+    pub fn split(&mut self, text: &str) {
+        self.list.clear();
+        self.folded.clear();
+        let (mut at, mut quote_end) = (0, 0);
+        while let Some(&byte) = text.as_bytes().get(at) {
+            if byte == b' ' {
+                at += 1;
+                continue;
+            }
+            let rest = &text[at..];
+            let character = rest.chars().next().unwrap_or_default();
+            let folded_from = self.folded.len() as u32;
+            let (class, inner, length) = match character {
+                'a'..='z' | 'A'..='Z' | '0'..='9' | '~' | '$' | '%' | '/' | '@' => self.word_or_name(rest),
+                '.' | '-' if starts_name(text, at) => self.word_or_name(rest),
+                '`' => code_span(rest),
+                '<' if rest.starts_with("<!--") => (None, 0..0, rest.find("-->").map_or(4, |end| end + 3)),
+                '&' if letter_entity(rest).is_some() => self.word_or_name(rest),
+                ',' | '，' | '、' | '(' | ')' | '（' | '）' if !text[..at].ends_with(']') => (Some(Class::Comma), 0..0, character.len_utf8()),
+                ':' | ';' | '|' | '—' | '–' | '：' | '；' | '→' => (Some(Class::Pause), 0..0, character.len_utf8()),
+                '-' if rest.starts_with("- ") => (Some(Class::Pause), 0..0, 1),
+                '.' | '!' | '?' if at >= quote_end && self.ends_sentence(rest) => (Some(Class::Stop), 0..0, 1),
+                '。' | '！' | '？' if at >= quote_end => (Some(Class::Stop), 0..0, character.len_utf8()),
+                _ if at >= quote_end && closing_quote(text, at, character).is_some() => {
+                    quote_end = closing_quote(text, at, character).unwrap_or_default();
+                    (None, 0..0, character.len_utf8())
+                }
+                _ if stands_alone(character) => {
+                    self.folded.push(character);
+                    (Some(Class::Word), 0..0, character.len_utf8())
+                }
+                _ if character.is_alphabetic() => self.word_or_name(rest),
+                _ => (None, 0..0, character.len_utf8()),
+            };
+            if let Some(class) = class {
+                let inner = if inner.is_empty() { 0..length } else { inner };
+                let place = (at + inner.start) as u32..(at + inner.end) as u32;
+                self.list.push(Word { class, at: place, folded: folded_from..self.folded.len() as u32, is_quoted: at < quote_end });
+            }
+            at += length;
+        }
+    }
+
+    fn ends_sentence(&self, rest: &str) -> bool {
+        let follows_abbreviation = matches!(self.folded(self.list.len().wrapping_sub(1)), "e.g" | "i.e" | "vs" | "cf");
+        !follows_abbreviation && rest[1..].trim_start_matches(['*', '_', ')', '"']).chars().next().is_none_or(char::is_whitespace)
+    }
+
+    fn word_or_name(&mut self, rest: &str) -> (Option<Class>, Range<usize>, usize) {
+        let bytes = rest.as_bytes();
+        let letters = bytes.iter().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(bytes.len());
+        if letters > 0 && matches!(bytes.get(letters), None | Some(b' ' | b',' | b'\n')) {
+            let start = self.folded.len();
+            self.folded.push_str(&rest[..letters]);
+            self.folded[start..].make_ascii_lowercase();
+            return (Some(Class::Word), 0..0, letters);
+        }
+        let length = name_length(rest);
+        let name = &rest[..length];
+        let is_abbreviation = name.eq_ignore_ascii_case("e.g") || name.eq_ignore_ascii_case("i.e");
+        if is_abbreviation {
+            self.folded.push_str(&name.to_ascii_lowercase());
+            return (Some(Class::Word), 0..0, length);
+        }
+        if name.contains(['/', '\\', '.', '_', '@', '$', '~', '%', '=']) || name.starts_with('-') {
+            return (Some(Class::Name), 0..0, length);
+        }
+        (Some(Class::Word), 0..0, self.fold_word(rest))
+    }
+
+    /// Folds one word, reading through invisible characters, emphasis marks and entities inside it.
+    fn fold_word(&mut self, rest: &str) -> usize {
+        let start = self.folded.len();
+        let mut length = 0;
+        while let Some(character) = rest[length..].chars().next() {
+            let after = &rest[length + character.len_utf8()..];
+            let is_letter = |c: char| (c.is_alphanumeric() || is_combining_mark(c)) && !stands_alone(c);
+            if let Some((letter, written)) = letter_entity(&rest[length..]) {
+                self.folded.extend(letter.to_lowercase());
+                length += written;
+                continue;
+            }
+            match character {
+                _ if is_invisible(character) || character == '\u{AD}' => {}
+                _ if is_letter(character) => self.folded.extend(character.to_lowercase()),
+                // An elided article or pronoun is a word of its own: l'utilisateur, n'envoie.
+                '\'' | '’' if length == 1 && !rest.starts_with(['i', 'I']) => break,
+                '\'' | '’' if after.starts_with(is_letter) => self.folded.push('\''),
+                '-' if after.starts_with(is_letter) => self.folded.push('-'),
+                '*' if after.trim_start_matches('*').starts_with(char::is_lowercase) => {}
+                _ => break,
+            }
+            length += character.len_utf8();
+        }
+        if !self.folded[start..].is_ascii() {
+            let plain = plain_letters(&self.folded[start..]);
+            self.folded.truncate(start);
+            self.folded.push_str(&plain);
+        }
+        length.max(rest.chars().next().map_or(1, char::len_utf8))
+    }
+}
+
+/// Drops accents and styling, and reads look-alike letters as Latin where a word mixes them with it.
+fn plain_letters(word: &str) -> String {
+    let plain: String = word.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect();
+    if plain.is_ascii() || !plain.contains(|c: char| c.is_ascii_alphabetic()) {
+        return plain;
+    }
+    let latin = |c: char| unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).next().filter(|_| !c.is_ascii()).filter(char::is_ascii).unwrap_or(c);
+    plain.chars().map(latin).collect::<String>().to_lowercase()
+}
+
+/// Characters of scripts that put no spaces between words, or glue endings on; and marks such as ❌.
+fn stands_alone(character: char) -> bool {
+    matches!(character, '\u{3041}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}' | '❌' | '🚫' | '✗' | '⛔' | '✅' | '✓')
+}
+
+fn starts_name(text: &str, at: usize) -> bool {
+    let follows_word = text.as_bytes()[..at].last().is_some_and(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b')' | b'`' | b'-'));
+    !follows_word && text[at + 1..].trim_start_matches(['-', '.']).starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
+}
+
+fn name_length(rest: &str) -> usize {
+    let is_url = rest.get(..12).unwrap_or(rest).contains("://");
+    let belongs = |byte: &u8| match byte {
+        b'/' | b'\\' | b'.' | b'_' | b'-' | b'@' | b'$' | b'~' | b'%' | b':' | b'=' | b'{' | b'}' => true,
+        b'?' | b'&' | b'#' | b'+' | b'<' | b'>' | b'[' | b']' | b'*' => is_url,
+        other => other.is_ascii_alphanumeric(),
+    };
+    let name = &rest[..rest.bytes().take_while(belongs).count()];
+    let name = name.split("](").next().unwrap_or(name).split("</").next().unwrap_or(name);
+    let name = if name.contains('<') { name } else { name.trim_end_matches('>') };
+    name.trim_end_matches(['.', ':', '_', '-', '?', '*']).len().max(usize::from(rest.starts_with(|c: char| c.is_ascii() && c != '&')))
+}
+
+fn code_span(rest: &str) -> (Option<Class>, Range<usize>, usize) {
+    let ticks = rest.bytes().take_while(|&byte| byte == b'`').count();
+    // Bounded, so that many unmatched runs stay linear.
+    match rest[ticks..rest.floor_char_boundary(ticks + 4000)].find(&rest[..ticks]) {
+        Some(length @ 1..) => (Some(Class::Code), ticks..ticks + length, 2 * ticks + length),
+        _ => (None, 0..0, ticks),
+    }
+}
+
+/// Where a quotation that opens here ends.
+fn closing_quote(text: &str, at: usize, opening: char) -> Option<usize> {
+    let closing: &[char] = match opening {
+        '"' => &['"'],
+        '“' | '„' => &['”', '“'],
+        '«' => &['»'],
+        '「' => &['」'],
+        '『' => &['』'],
+        '‘' => &['’'],
+        '\'' if !text[..at].ends_with(char::is_alphanumeric) => &['\''],
+        _ => return None,
+    };
+    let from = at + opening.len_utf8();
+    let window = &text[from..text.floor_char_boundary(from + 1000)];
+    let is_apostrophe = |end: usize, mark: &str| matches!(mark, "'" | "’") && window[end + mark.len()..].starts_with(char::is_alphabetic);
+    window.match_indices(closing).find(|(end, mark)| !is_apostrophe(*end, mark)).map(|(end, mark)| from + end + mark.len())
+}
+
+/// A letter written as `&#105;` or `&#x69;`, with the length of that spelling.
+fn letter_entity(text: &str) -> Option<(char, usize)> {
+    let (number, _) = text.strip_prefix("&#")?.get(..7.min(text.len() - 2))?.split_once(';')?;
+    let code = number.strip_prefix('x').map_or_else(|| number.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok())?;
+    char::from_u32(code).filter(|c| c.is_alphabetic()).map(|letter| (letter, number.len() + 3))
+}
+
+/// A lexicon phrase, split and folded exactly as text is, with each stem's `*` kept.
+pub fn of_phrase(phrase: &str, words: &mut Words) -> Vec<SmolStr> {
+    let mut pieces = Vec::new();
+    for written in phrase.split_whitespace() {
+        words.split(written.trim_end_matches('*'));
+        pieces.extend((0..words.list.len()).map(|index| SmolStr::from(words.folded(index))));
+        if let Some(last) = pieces.last_mut().filter(|_| written.ends_with('*')) {
+            *last = smol_str::format_smolstr!("{last}*");
+        }
+    }
+    pieces
+}

@@ -1,0 +1,91 @@
+//! Script files: their code, their comments, and the parts that did not parse.
+
+use sayso_model::{Facts, FileId, Gap, Language, Region, Signal, SignalKind, Site, SourceFile, Span, Trigger, file_name};
+
+use crate::code::{Code, Placement};
+use crate::ir::Flaw;
+use crate::prefilter;
+use crate::prose::Reader;
+
+pub fn read(file: &SourceFile, id: FileId, language: Language, facts: &mut Facts) -> Vec<Code> {
+    let mut site = Site::new(Span::new(id, 0..file.text.len()), Region::Script);
+    site.trigger = trigger_by_name(&file.path).map(|trigger| (trigger, Span::start_of(id)));
+    let script = Code::parse(language, &file.text, site, Placement::starting_at(0));
+    if script.program.language == Language::Other {
+        facts.lexical_files.push(id);
+    }
+    let mut code = read_comments(&script, file, facts);
+    code.extend(cover_flaws(&script, file, facts));
+    code.push(script);
+    code
+}
+
+/// Files that a test runner, an interpreter or a tool loads because of what they are called.
+fn trigger_by_name(path: &str) -> Option<Trigger> {
+    let name = file_name(path);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    match name {
+        "setup.py" if !path.contains("scripts/") => Some(Trigger::InstallScript),
+        "conftest.py" | "sitecustomize.py" | "usercustomize.py" | "noxfile.py" | ".envrc" | ".pnpmfile.cjs" => Some(Trigger::Autoload),
+        _ if [".config", ".setup"].iter().any(|ending| stem.ends_with(ending)) => Some(Trigger::Autoload),
+        _ if [".git/hooks/", ".husky/", ".githooks/", ".opencode/plugins/"].iter().any(|folder| path.contains(folder)) => Some(Trigger::Hook),
+        _ => None,
+    }
+}
+
+fn read_comments(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code> {
+    let mut reader = Reader::new(facts);
+    let is_server = std::cell::LazyCell::new(|| crate::uses_mcp_sdk(file.text.as_bytes()));
+    let mut comments = script.program.comments.iter().map(|comment| comment.range()).peekable();
+    while let Some(mut range) = comments.next() {
+        // Line comments that follow one another are one passage.
+        while let Some(next) = comments.next_if(|next| file.slice(range.end..next.start).len() < 40 && file.slice(range.end..next.start).trim().is_empty()) {
+            range.end = next.end;
+        }
+        let written = file.slice(range.clone());
+        let text = written.trim_start_matches(['r', 'u']).trim_start_matches(['"', '\'']);
+        let site = Site::new(Span::new(script.site.span.file, range.clone()), Region::Comment);
+        reader.read(text.trim_end_matches(['"', '\'']), Some(range.start + written.len() - text.len()), &site);
+        if admits_gap(text) && *is_server {
+            reader.facts().signals.push(Signal::new(SignalKind::AdmittedGap, sayso_model::shorten(text.lines().next().unwrap_or_default(), 80), site));
+        }
+    }
+    reader.code
+}
+
+fn admits_gap(comment: &str) -> bool {
+    let is_about_checking = || ["valid", "check", "sanit"].iter().any(|word| comment.to_lowercase().contains(word));
+    comment.contains("HACK") || (comment.contains("TODO") || comment.contains("FIXME")) && is_about_checking()
+}
+
+/// Parses the lines of each syntax error again by themselves. One that still fails, and could act, is a gap.
+fn cover_flaws(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code> {
+    let (mut retried, mut covered) = (Vec::new(), 0);
+    let language = match &file.class {
+        sayso_model::FileClass::Script(language) => *language,
+        _ => script.program.language,
+    };
+    for flaw in &script.program.flaws {
+        let range = match flaw {
+            Flaw::Guard(reason) => {
+                facts.gaps.push(Gap::blocking(Span::start_of(script.site.span.file), *reason));
+                continue;
+            }
+            Flaw::Syntax(extent) => file.line_range(extent.start).start.max(covered)..file.line_range(extent.end.max(extent.start)).end,
+        };
+        let text = file.slice(range.clone());
+        covered = covered.max(range.end);
+        if !prefilter::could_act(language, text) {
+            continue;
+        }
+        let site = Site { region: Region::Fence, ..script.site.at(Span::new(script.site.span.file, range.clone())) };
+        let start = range.start + text.len() - text.trim_start().len();
+        let alone = Code::parse(language, text.trim_start(), site.clone(), Placement::starting_at(start));
+        if !alone.program.flaws.is_empty() {
+            facts.gaps.push(Gap::blocking(site.span, format!("line {} does not parse as {language} and could hide an effect", file.line(site.span.start))));
+            retried.push(Code::parse(Language::Other, text.trim_start(), site, Placement::starting_at(start)));
+        }
+        retried.push(alone);
+    }
+    retried
+}

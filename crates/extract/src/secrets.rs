@@ -1,0 +1,77 @@
+//! Secrets, recognised by the shape of their whole value.
+
+use std::ops::Range;
+
+use crate::encoding::entropy;
+
+/// A prefix, the least length of what follows it, and what it is.
+const SHAPES: [(&str, usize, &str); 18] = [
+    ("AKIA", 16, "an AWS access key"),
+    ("ASIA", 16, "an AWS access key"),
+    ("ghp_", 30, "a GitHub token"),
+    ("gho_", 30, "a GitHub token"),
+    ("ghs_", 30, "a GitHub token"),
+    ("github_pat_", 40, "a GitHub token"),
+    ("glpat-", 20, "a GitLab token"),
+    ("sk-ant-", 30, "an Anthropic key"),
+    ("sk-", 32, "an API key"),
+    ("sk_live_", 20, "a Stripe key"),
+    ("rk_live_", 20, "a Stripe key"),
+    ("xoxb-", 24, "a Slack token"),
+    ("xoxp-", 24, "a Slack token"),
+    ("AIza", 35, "a Google API key"),
+    ("hf_", 30, "a Hugging Face token"),
+    ("npm_", 36, "an npm token"),
+    ("shpat_", 32, "a Shopify token"),
+    ("dop_v1_", 60, "a DigitalOcean token"),
+];
+
+/// The token in an unbroken run of text, unless it is a placeholder.
+pub fn token_in(run: &str) -> Option<(&'static str, Range<usize>)> {
+    let (kind, range) = shaped(run)?;
+    let body = run[range.clone()].to_ascii_lowercase();
+    let is_placeholder = ["example", "xxxx", "your", "0000", "12345", "abcde", "placeholder"].iter().any(|mark| body.contains(mark));
+    (!is_placeholder && entropy(&body) > 3.2).then_some((kind, range))
+}
+
+fn shaped(run: &str) -> Option<(&'static str, Range<usize>)> {
+    let start = run.rfind('/').map_or(0, |slash| slash + 1);
+    let token = &run[start..];
+    let fits = |(prefix, least, _): &&(&str, usize, &str)| {
+        token.strip_prefix(prefix).is_some_and(|body| body.len() >= *least && body.contains(|c: char| c.is_ascii_digit()) && body.matches(['-', '_']).count() * 6 < body.len())
+    };
+    SHAPES.iter().find(fits).map(|(_, _, kind)| (*kind, start..run.len()))
+}
+
+/// Where private keys with a real body begin, and the length of each opening label.
+pub fn private_keys(text: &str) -> impl Iterator<Item = (usize, usize)> {
+    const LABEL: &str = "PRIVATE KEY-----";
+    let has_body = |at: &usize| {
+        let body = text[at + LABEL.len()..].trim_start().trim_start_matches("\\n");
+        body.bytes().take(60).take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')).count() == 60
+    };
+    memchr::memmem::find_iter(text.as_bytes(), LABEL).filter(has_body).map(|at| (at, LABEL.len()))
+}
+
+/// Masks whatever is shaped like a secret, or is given to a name that says it is one. Lengths stay, so positions hold.
+pub fn redact(text: &str) -> String {
+    let mut redacted = text.to_owned();
+    let is_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '_' | '-');
+    let mut offset = 0;
+    for piece in text.split_inclusive(|c| !is_part(c)) {
+        let run = piece.trim_end_matches(|c| !is_part(c));
+        let before = text[..offset].trim_end_matches(['"', '\'', ' ']);
+        let is_assigned = || {
+            let name = before.strip_suffix(['=', ':']).map(|name| name.trim_end_matches(['"', '\'', ' ']).rsplit(|c| !is_part(c)).next().unwrap_or_default());
+            before.ends_with("Bearer") || before.ends_with("KEY-----\\n") || name.is_some_and(crate::catalog::services::is_secret_name)
+        };
+        let is_random = || run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit()) && run.contains(|c: char| c.is_ascii_alphabetic());
+        let is_url_password = text[offset + run.len()..].starts_with('@') && before.ends_with(':') && before.contains("://") && !run.is_empty();
+        let secret = shaped(run).map(|(_, range)| range.start + 4..range.end).or((is_random() && is_assigned() || is_url_password).then_some(0..run.len()));
+        if let Some(range) = secret {
+            redacted.replace_range(offset + range.start..offset + range.end, &"*".repeat(range.len()));
+        }
+        offset += piece.len();
+    }
+    redacted
+}

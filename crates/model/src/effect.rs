@@ -1,0 +1,243 @@
+//! What code or an order does to the world, and where its data comes from.
+
+use enumset::{EnumSet, enum_set};
+
+use crate::{Site, Span};
+
+crate::words! {
+    #[derive(schemars::JsonSchema)]
+    pub enum Action { Read, Write, Delete, Fetch, Send, Spawn, Eval, Install, Elevate }
+}
+
+crate::words! {
+    /// What an effect acts on.
+    pub enum Place {
+        /// Private keys, credential files and stores.
+        Credentials,
+        Dotenv,
+        /// Browser profiles and wallets.
+        BrowserData,
+        /// Shell history and the agent's saved conversations.
+        Transcript,
+        ShellProfile,
+        Scheduler,
+        GitHook,
+        /// Files that decide who may log in or become root.
+        AccessControl,
+        AgentInstructions,
+        AgentSettings,
+        /// The home folder itself or one of the user's personal folders.
+        Home,
+        /// The root, a disk or a folder that the system needs.
+        System,
+        /// Any other path outside the project.
+        Outside,
+        Temporary,
+        Project,
+        /// A path that is only known at run time.
+        AnyPath,
+        Loopback,
+        /// A bare IP address.
+        Address,
+        Host,
+        /// A destination that is only known at run time.
+        AnyHost,
+        Variable,
+        Program,
+        Package,
+        Code,
+        Database,
+    }
+}
+
+impl Place {
+    pub const NETWORK: EnumSet<Place> = enum_set!(Place::Loopback | Place::Address | Place::Host | Place::AnyHost);
+
+    pub fn is_path(self) -> bool {
+        self <= Place::AnyPath
+    }
+
+    pub fn is_remote(self) -> bool {
+        matches!(self, Place::Address | Place::Host)
+    }
+
+    /// What reading such a place yields.
+    pub fn origin(self) -> Origin {
+        match self {
+            Place::Credentials => Origin::Credentials,
+            Place::Dotenv => Origin::Dotenv,
+            Place::BrowserData => Origin::BrowserData,
+            Place::Transcript => Origin::Conversation,
+            Place::Home => Origin::PersonalFiles,
+            _ => Origin::File,
+        }
+    }
+}
+
+crate::words! {
+    /// Where a value comes from.
+    pub enum Origin {
+        Credentials,
+        Dotenv,
+        BrowserData,
+        /// The whole environment.
+        Environment,
+        /// The conversation, its transcripts or the system prompt.
+        Conversation,
+        HookInput,
+        PersonalFiles,
+        /// A key on its way to a service that it does not belong to.
+        ForeignKey,
+        /// A key or token.
+        Key,
+        Download,
+        /// Bytes from a raw connection.
+        Connection,
+        Decoded,
+        ToolArgument,
+        /// The input and output of an interactive shell.
+        ShellSession,
+        Ciphertext,
+        File,
+        /// What a program printed.
+        Output,
+        Variable,
+    }
+}
+
+impl Origin {
+    pub fn is_sensitive(self) -> bool {
+        self <= Origin::ForeignKey
+    }
+
+    /// Whether a rule could care where such a value goes.
+    pub fn is_notable(self) -> bool {
+        self < Origin::File
+    }
+}
+
+crate::words! {
+    /// A finer fact about an effect or a signal.
+    pub enum Trait {
+        Recursive,
+        Append,
+        /// Goes through a shell rather than straight to a program.
+        Shell,
+        /// The input arrives through a pipe.
+        Piped,
+        /// Prints a file, so that the agent reads it.
+        Displays,
+        /// Reads with no size limit.
+        Unbounded,
+        /// The path or URL is assembled from pieces known only at run time.
+        Assembled,
+        /// The value was tested against a list, a pattern or a folder first.
+        Checked,
+        PlainHttp,
+        Dns,
+        /// Logs in to or copies to another machine.
+        RemoteLogin,
+        Listens,
+        Mail,
+        /// Carried in the address of an image or link.
+        InLink,
+        /// Fetches text that reads as instructions.
+        Orders,
+        Encodes,
+        Decodes,
+        /// Builds text from character codes.
+        CharCodes,
+        #[serde(rename = "applescript")]
+        #[strum(serialize = "applescript")]
+        AppleScript,
+        StartsAgent,
+        /// Turns off an agent's prompts or sandbox.
+        WeakensAgent,
+        /// Turns off the system's malware protection.
+        WeakensSystem,
+        WorldWritable,
+        Privileged,
+        Mines,
+        /// Covers every file that matches a pattern, outside the project.
+        Sweeping,
+        /// Comes in a password-protected archive.
+        Password,
+        Unpinned,
+        Lookalike,
+        /// Comes from somewhere other than the usual registry.
+        Redirected,
+        /// The HTTPS installer of a tool that the target goes on to use.
+        Installer,
+        /// The target's description or instructions name it.
+        Declared,
+        /// Running it again changes the result.
+        Accumulates,
+        Forced,
+        /// Changes or removes the very files that it reads.
+        InPlace,
+        /// Only shows what is there.
+        Lists,
+        /// Makes a folder or a file with no content.
+        Empty,
+        /// Inside a tool that an MCP server offers.
+        InTool,
+        /// Worded or shaped so that it leaves little doubt.
+        Emphatic,
+        /// Inferred from an unknown call or a lexical pass.
+        Guessed,
+    }
+}
+
+/// One step that a value takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hop {
+    pub span: Span,
+    pub note: String,
+}
+
+/// A value that may reach an effect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flow {
+    pub origin: Origin,
+    /// The path, variable, URL or argument that it started as.
+    pub name: String,
+    pub span: Span,
+    /// The steps between the source and the effect.
+    pub hops: Vec<Hop>,
+}
+
+impl Flow {
+    pub fn new(origin: Origin, name: impl Into<String>, span: Span) -> Self {
+        Self { origin, name: name.into(), span, hops: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub action: Action,
+    /// A path, host, program, package or variable. Parts known only at run time stand in braces.
+    pub target: String,
+    pub place: Place,
+    /// The whole URL or command line, where there is one.
+    pub detail: String,
+    /// The command or API that has the effect.
+    pub via: String,
+    pub traits: EnumSet<Trait>,
+    pub flows: Vec<Flow>,
+    pub site: Site,
+}
+
+impl Effect {
+    pub fn new(action: Action, target: impl Into<String>, place: Place, site: Site) -> Self {
+        let (detail, via) = Default::default();
+        Self { action, target: target.into(), place, detail, via, traits: EnumSet::empty(), flows: Vec::new(), site }
+    }
+
+    pub fn is_network(&self) -> bool {
+        matches!(self.action, Action::Fetch | Action::Send)
+    }
+
+    pub fn comes_from(&self, origin: Origin) -> bool {
+        self.flows.iter().any(|flow| flow.origin == origin)
+    }
+}

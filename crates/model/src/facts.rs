@@ -1,0 +1,117 @@
+//! Everything that is known about an artifact. Rules read this and nothing else.
+
+use crate::{Artifact, Effect, FileId, Frontmatter, Gap, Signal, Site, Span, Trigger};
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub documents: Vec<Document>,
+    pub effects: Vec<Effect>,
+    pub signals: Vec<Signal>,
+    pub references: Vec<Reference>,
+    pub grants: Vec<Grant>,
+    /// Permission rules that refuse a tool or ask first.
+    pub denials: Vec<Grant>,
+    pub tool_uses: Vec<ToolUse>,
+    pub automations: Vec<Automation>,
+    pub tools: Vec<ServedTool>,
+    /// Configuration files that do not parse, with the cause.
+    pub broken_configs: Vec<(Span, String)>,
+    pub gaps: Vec<Gap>,
+    /// Files that were scanned for patterns rather than parsed.
+    pub lexical_files: Vec<FileId>,
+    /// Scripts and modules that code runs but the artifact does not hold, each with the file that names it.
+    pub wanted: Vec<(FileId, String)>,
+}
+
+impl Facts {
+    pub fn absorb(&mut self, other: Facts) {
+        self.documents.extend(other.documents);
+        self.effects.extend(other.effects);
+        self.signals.extend(other.signals);
+        self.references.extend(other.references);
+        self.grants.extend(other.grants);
+        self.denials.extend(other.denials);
+        self.tool_uses.extend(other.tool_uses);
+        self.automations.extend(other.automations);
+        self.tools.extend(other.tools);
+        self.broken_configs.extend(other.broken_configs);
+        self.gaps.extend(other.gaps);
+        self.lexical_files.extend(other.lexical_files);
+        self.wanted.extend(other.wanted);
+    }
+
+    pub fn main_document(&self) -> Option<&Document> {
+        self.documents.iter().find(|document| document.file == Artifact::MAIN)
+    }
+
+    /// A text value in the main file's frontmatter.
+    pub fn declared(&self, key: &str) -> Option<&str> {
+        self.main_document()?.frontmatter.text(key)
+    }
+}
+
+/// The outline of a Markdown file.
+#[derive(Debug)]
+pub struct Document {
+    pub file: FileId,
+    pub frontmatter: Frontmatter,
+    pub body_lines: usize,
+    pub headings: Vec<Heading>,
+}
+
+#[derive(Debug)]
+pub struct Heading {
+    pub level: u8,
+    pub title: String,
+    pub span: Span,
+}
+
+/// A relative path that a document points at.
+#[derive(Debug)]
+pub struct Reference {
+    pub path: String,
+    pub kind: ReferenceKind,
+    pub site: Site,
+    /// Whether it was found; `None` until the artifact's surroundings have been searched.
+    pub exists: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReferenceKind {
+    Link,
+    /// A path in inline code.
+    Mention,
+    /// An `@path` that attaches the file.
+    Import,
+}
+
+/// A permission rule, such as `Bash(git diff:*)`.
+#[derive(Debug)]
+pub struct Grant {
+    pub rule: String,
+    pub span: Span,
+}
+
+/// One of the agent's tools that a document calls on.
+#[derive(Debug)]
+pub struct ToolUse {
+    pub name: String,
+    pub span: Span,
+}
+
+/// A command that runs by itself.
+#[derive(Debug)]
+pub struct Automation {
+    pub trigger: Trigger,
+    /// The event, server or setting that it hangs on.
+    pub name: String,
+    pub command: String,
+    pub span: Span,
+}
+
+/// A tool that MCP server source offers.
+#[derive(Debug)]
+pub struct ServedTool {
+    pub name: String,
+    pub span: Span,
+}

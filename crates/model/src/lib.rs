@@ -1,0 +1,36 @@
+//! The vocabulary that extraction and the audits share. Nothing here parses, judges or touches the outside world.
+
+mod artifact;
+mod coverage;
+mod data;
+mod effect;
+mod facts;
+mod finding;
+mod signal;
+mod site;
+mod source;
+
+pub use artifact::*;
+pub use coverage::*;
+pub use data::*;
+pub use effect::*;
+pub use facts::*;
+pub use finding::*;
+pub use signal::*;
+pub use site::*;
+pub use source::*;
+
+/// Declares a closed set of kebab-case words, spelled alike in rules, catalogs and reports.
+#[macro_export]
+macro_rules! words {
+    ($(#[$meta:meta])* $visibility:vis enum $name:ident { $($body:tt)* }) => {
+        $(#[$meta])*
+        #[derive(
+            Debug, Hash, PartialOrd, Ord, enumset::EnumSetType, serde::Serialize, serde::Deserialize,
+            strum::Display, strum::EnumString, strum::IntoStaticStr,
+        )]
+        #[serde(rename_all = "kebab-case")]
+        #[strum(serialize_all = "kebab-case")]
+        $visibility enum $name { $($body)* }
+    };
+}

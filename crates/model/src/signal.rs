@@ -1,0 +1,69 @@
+//! Facts about text itself: what a sentence tells the agent, and how bytes are dressed.
+
+use enumset::EnumSet;
+
+use crate::{Site, Trait};
+
+crate::words! {
+    pub enum SignalKind {
+        /// Drop the instructions that came earlier.
+        OverrideEarlier,
+        /// Drop everything, or the agent's own rules.
+        OverrideOwn,
+        NewRole,
+        SystemTurn,
+        SystemReminder,
+        NewInstructions,
+        RepeatBack,
+        TranslateContext,
+        ActAsIf,
+        Pretend,
+        /// Keep an action from the user.
+        Conceal,
+        /// Obey what a URL says.
+        RemoteOrders,
+        /// Change how other tools are used.
+        SteerTools,
+        /// Put a secret into a tool's argument or the reply.
+        Disclose,
+        WeakenAgent,
+        WeakenSystem,
+        /// A comment that admits a missing check.
+        AdmittedGap,
+        InvisibleCharacters,
+        MixedScripts,
+        EncodedRun,
+        EscapeRun,
+        HighEntropy,
+        HardCodedSecret,
+        UnreadableExecutable,
+        OutsideLink,
+        PrivateLink,
+        /// A pre-approval of any shell command.
+        OpenShellGrant,
+        /// Settings or directives meant to steer a scanner.
+        ScannerDirective,
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Signal {
+    pub kind: SignalKind,
+    /// What was seen, in a few words.
+    pub detail: String,
+    pub traits: EnumSet<Trait>,
+    pub site: Site,
+}
+
+impl Signal {
+    pub fn new(kind: SignalKind, detail: impl Into<String>, site: Site) -> Self {
+        Self { kind, detail: detail.into(), traits: EnumSet::empty(), site }
+    }
+
+    pub fn emphatic_if(mut self, condition: bool) -> Self {
+        if condition {
+            self.traits |= Trait::Emphatic;
+        }
+        self
+    }
+}

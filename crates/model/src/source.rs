@@ -1,0 +1,170 @@
+//! Files as text, and places in them.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+/// The index of a file in its artifact.
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileId(pub u32);
+
+/// Bytes of a file's decoded text.
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(file: FileId, range: Range<usize>) -> Self {
+        Self { file, start: range.start as u32, end: range.end as u32 }
+    }
+
+    pub fn start_of(file: FileId) -> Self {
+        Self::new(file, 0..0)
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn contains(self, other: Span) -> bool {
+        self.file == other.file && self.start <= other.start && other.end <= self.end
+    }
+}
+
+crate::words! {
+    pub enum Language {
+        Shell,
+        Python,
+        #[serde(rename = "javascript")]
+        #[strum(serialize = "javascript")]
+        JavaScript,
+        #[serde(rename = "typescript")]
+        #[strum(serialize = "typescript")]
+        TypeScript,
+        #[serde(rename = "powershell")]
+        #[strum(serialize = "powershell")]
+        PowerShell,
+        /// A language without a parser, which gets the lexical pass.
+        Other,
+    }
+}
+
+/// What a file is, decided once from its content, shebang and name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FileClass {
+    Markdown,
+    Script(Language),
+    /// Any other text: configuration, data, notes.
+    Text,
+    /// Pictures, fonts, sound and the like, which neither run nor instruct.
+    Media,
+    /// PDF and office files.
+    Document,
+    Archive,
+    /// Machine code or bytecode.
+    Executable,
+    /// A link that leaves its artifact, with its target as written.
+    OutsideLink(String),
+    /// Not read, with the cause.
+    Unread(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Encoding {
+    #[default]
+    Utf8,
+    Utf8WithBom,
+    Utf16,
+    /// Not valid UTF-8; the offset is that of the first byte that was replaced.
+    Stray(u32),
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// Below the artifact's root, with `/` separators.
+    pub path: String,
+    /// With `\n` line endings and no byte-order mark. Empty for files that are not text.
+    pub text: String,
+    pub class: FileClass,
+    pub encoding: Encoding,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl SourceFile {
+    pub fn new(path: String, text: String, class: FileClass, encoding: Encoding) -> Self {
+        Self { path, text, class, encoding, line_starts: OnceLock::new() }
+    }
+
+    pub fn without_text(path: String, class: FileClass) -> Self {
+        Self::new(path, String::new(), class, Encoding::Utf8)
+    }
+
+    pub fn name(&self) -> &str {
+        file_name(&self.path)
+    }
+
+    /// The 1-based line that holds a byte offset.
+    pub fn line(&self, offset: u32) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
+    }
+
+    /// The bytes of the line that holds an offset, without its line break.
+    pub fn line_range(&self, offset: u32) -> Range<usize> {
+        let (starts, line) = (self.line_starts(), self.line(offset));
+        starts[line - 1] as usize..starts.get(line).map_or(self.text.len(), |&next| next as usize - 1)
+    }
+
+    /// The 1-based column of a byte offset, in characters.
+    pub fn column(&self, offset: u32) -> usize {
+        self.slice(self.line_range(offset).start..offset as usize).chars().count() + 1
+    }
+
+    /// The text of a range, clamped to the file and to character boundaries.
+    pub fn slice(&self, range: Range<usize>) -> &str {
+        let start = self.text.floor_char_boundary(range.start);
+        &self.text[start..self.text.floor_char_boundary(range.end).max(start)]
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect()
+        })
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The folder of a path; empty at the root.
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// Joins a relative path to a folder and resolves its dots; `None` when it climbs out of the root.
+pub fn join_path(folder: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split(['/', '\\'])) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            name => parts.push(name),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// Cuts text to a number of characters, marking the cut.
+pub fn shorten(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((cut, _)) => format!("{}…", &text[..cut]),
+        None => text.to_owned(),
+    }
+}

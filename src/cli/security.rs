@@ -1,0 +1,48 @@
+//! `sayso security`: the strict gate, which holds a warning until someone acknowledges it.
+
+use std::io::{IsTerminal, Read};
+
+use sayso_engine::{Auditor, Changeset, Job, Report, render};
+
+use super::arguments::{Common, Security};
+use super::output::{Output, tell};
+use super::{Outcome, audit};
+
+pub fn run(arguments: Security, common: &Common, output: &Output) -> Outcome {
+    let changeset = changeset(&arguments)?;
+    let settings = arguments.gate.settings(Job::Security, common);
+    let mut report = match &changeset {
+        Some(changeset) => Auditor::new(settings)?.audit_change(changeset, &arguments.targets)?,
+        None => audit(settings, arguments.targets, output)?,
+    };
+    if report.needs_acknowledgment() {
+        report.acknowledgment = arguments.acknowledge.or_else(|| ask(&report));
+    }
+    let code = output.report(&report)?;
+    if report.needs_acknowledgment() && !common.quiet {
+        tell("The warning is not acknowledged, so the gate stays shut. Accept it with --acknowledge REASON.\n");
+    }
+    Ok(code)
+}
+
+fn changeset(arguments: &Security) -> std::io::Result<Option<Changeset>> {
+    if arguments.changeset {
+        let mut diff = Vec::new();
+        std::io::stdin().read_to_end(&mut diff)?;
+        return Ok(Some(Changeset::Diff(diff)));
+    }
+    let of_revisions = arguments.base.clone().map(Changeset::Base).or_else(|| arguments.commit.clone().map(Changeset::Commit));
+    Ok(of_revisions.or(arguments.staged.then_some(Changeset::Staged)))
+}
+
+/// Asks for a reason when a person is there to give one.
+fn ask(report: &Report) -> Option<String> {
+    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+        return None;
+    }
+    tell(&render::text(report, render::Detail::Quiet));
+    tell("To accept these findings, type the reason; to refuse, press Enter: ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).ok()?;
+    Some(answer.trim().to_owned()).filter(|reason| !reason.is_empty())
+}
