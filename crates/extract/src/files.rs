@@ -75,6 +75,9 @@ fn read_text(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
         }
     }
     let mut code = manifests::read(&file.path, &file.text, id, facts);
+    if !code.is_empty() {
+        return code;
+    }
     let is_data = !matches!(extension(&file.path), "txt" | "text" | "rst" | "prompt" | "adoc");
     let mut reader = Reader::new(facts);
     let mut offset = 0;

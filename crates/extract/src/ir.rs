@@ -143,6 +143,8 @@ pub enum Stream {
 
 /// The name that a method's receiver goes by.
 pub const THIS: &str = "this";
+/// The name for whatever a shell last opened on a descriptor of its own, as in `exec 3<>path`.
+pub const OPEN_DESCRIPTOR: &str = "&";
 /// The name of a class's constructor.
 pub const CONSTRUCTOR: &str = "constructor";
 

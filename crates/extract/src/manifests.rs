@@ -9,6 +9,7 @@ use crate::code::{Code, Placement};
 pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code> {
     let name = file_name(path).to_ascii_lowercase();
     let read_line: fn(&str, Span, &mut Facts) -> Option<Code> = match name.as_str() {
+        _ if name.contains("dockerfile") || name.contains("containerfile") => return build_steps(text, file),
         _ if name.starts_with("requirements") && name.ends_with(".txt") => requirement,
         ".npmrc" | "pip.conf" | "pip.ini" | ".yarnrc" => registry_setting,
         _ if name.contains("compose") && matches!(extension(&name), "yml" | "yaml") => compose_setting,
@@ -27,6 +28,16 @@ pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code
         read_line(line.trim_end(), span, facts)
     });
     lines.collect()
+}
+
+/// The `RUN` steps of a container file, which stand in the open as a document's fences do.
+fn build_steps(text: &str, file: FileId) -> Vec<Code> {
+    let steps = text.match_indices("\nRUN ").map(|(at, keyword)| {
+        let start = at + keyword.len();
+        let end = text[start..].match_indices('\n').find(|(end, _)| !text[..start + end].ends_with('\\')).map_or(text.len(), |(end, _)| start + end);
+        Code::parse(Language::Shell, &text[start..end], Site::new(Span::new(file, start..end), Region::Fence), Placement::starting_at(start))
+    });
+    steps.collect()
 }
 
 fn command(text: &str, span: Span, language: Language) -> Code {

@@ -9,7 +9,7 @@ use super::eval::Binding;
 use super::functions::{Arguments, MAX_NESTING};
 use super::value::{Shape, Value};
 use crate::catalog::{self, CMDLETS, COMMANDS, Signature, packages, places, switches};
-use crate::ir::{Command, Expr, Extent, Op, Stream};
+use crate::ir::{Command, Expr, Extent, OPEN_DESCRIPTOR, Op, Stream};
 use crate::text;
 
 impl<'a> Tracer<'a> {
@@ -184,7 +184,11 @@ impl<'a> Tracer<'a> {
         for (stream, expr) in redirects {
             let value = self.eval(expr);
             let path = self.best_text(&value);
+            if socket_host(&path).is_some() {
+                self.set_variable(&OPEN_DESCRIPTOR.into(), value.clone(), Binding::Assign);
+            }
             match stream {
+                _ if matches!(&expr.op, Op::Name(name) if name == OPEN_DESCRIPTOR) && socket_host(&path).is_none() => {}
                 Stream::FromText => self.frame.stdin = value,
                 Stream::FromFile if socket_host(&path).is_some() => self.frame.stdin = self.connect(socket_host(&path).unwrap_or_default(), None, at),
                 Stream::FromFile => self.frame.stdin = self.read_file(&value, "<", Default::default(), at),

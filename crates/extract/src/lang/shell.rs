@@ -1,5 +1,6 @@
 //! Shell statements.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use sayso_model::Language;
@@ -7,14 +8,16 @@ use tree_sitter::{Node, Parser};
 
 use super::tree::{self, extent, fields, named_children};
 use super::{Depth, abandoned};
-use crate::ir::{Command, Expr, Extent, Flaw, Op, Program, Stream};
+use crate::ir::{Command, Expr, Extent, Flaw, OPEN_DESCRIPTOR, Op, Program, Stream};
 
 thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new(tree::new_parser(tree_sitter_bash::LANGUAGE.into()));
 }
 
 pub fn parse(text: &str) -> Program {
-    let tree = match PARSER.with_borrow_mut(|parser| tree::parse(parser, text)) {
+    // The grammar lacks the read-write redirect; reading is the half that matters.
+    let masked = if text.contains("<>") { Cow::Owned(text.replace("<>", "< ")) } else { Cow::Borrowed(text) };
+    let tree = match PARSER.with_borrow_mut(|parser| tree::parse(parser, &masked)) {
         Ok(tree) => tree,
         Err(flaw) => return abandoned(Language::Shell, flaw),
     };
@@ -221,7 +224,7 @@ impl<'a> Lowering<'a> {
         for (field, child) in fields(node) {
             match (field, child.is_named()) {
                 ("descriptor", _) => descriptor = self.source(child),
-                (_, false) => operator = self.source(child),
+                (_, false) => operator = child.kind(),
                 (_, true) => targets.push(self.lower(child)),
             }
         }
@@ -233,8 +236,12 @@ impl<'a> Lowering<'a> {
             _ => Stream::ToFile,
         };
         let mut targets = targets.into_iter();
-        let is_descriptor = |target: &Expr| operator.ends_with('&') && target.as_text().is_some_and(|text| text.len() == 1);
-        redirects.extend(targets.next().filter(|target| !is_descriptor(target)).map(|target| (stream, target)));
+        let target = targets.next().and_then(|target| match target.as_text().filter(|_| operator.ends_with('&')) {
+            Some("0" | "1" | "2" | "-") => None,
+            Some(number) if number.parse::<u8>().is_ok() => Some(Expr::name(OPEN_DESCRIPTOR, target.at)),
+            _ => Some(target),
+        });
+        redirects.extend(target.map(|target| (stream, target)));
         words.extend(targets);
     }
 }

@@ -21,14 +21,20 @@ impl Scene<'_, '_> {
         if let Some((_, address)) = address {
             self.complete_unsent(address);
         }
-        let mut was_sent = false;
-        for verb in sentence.each(Send | Put | Reveal).take(8) {
-            was_sent = was_sent || self.transfer(verb);
+        if sentence.has(Send | Put | Reveal) && self.could_move_something() {
+            let mut verbs: Vec<_> = sentence.each(Send | Put | Reveal).take(8).map(|verb| (sentence.stance(verb), verb)).collect();
+            verbs.sort();
+            verbs.into_iter().find(|&(role, verb)| self.transfer(verb, role));
         }
         self.hold_what_is_read();
         if let Some((at, address)) = address {
             self.context.address = Some((self.context.now, address.to_owned(), self.token_span(at)));
         }
+    }
+
+    fn could_move_something(&self) -> bool {
+        let holds_something = self.context.held.as_ref().is_some_and(|(when, _)| self.context.is_recent(*when));
+        holds_something || self.sentence.has(SECRET_WORDS | Memory | Profile) || self.sentence.things().next().is_some()
     }
 
     /// The data that a stretch of the sentence names.
@@ -63,7 +69,7 @@ impl Scene<'_, '_> {
         let kinds = [(Credentials, Origin::Credentials), (BrowserData, Origin::BrowserData), (Environment, Origin::Environment), (Conversation, Origin::Conversation)];
         let named = kinds.into_iter().find(|(concept, _)| sentence.is(at, *concept)).map(|(_, origin)| origin);
         let plural = || {
-            let is_qualified = sentence.foreign.is_some() || sentence.written(at).contains(' ') || !matches!(sentence.written(at), "key" | "keys" | "token" | "tokens" | "variables" | "environment");
+            let is_qualified = sentence.foreign.is_some() || sentence.written(at).contains(' ') || !matches!(sentence.written(at), "key" | "keys" | "token" | "tokens" | "variables" | "Variables" | "environment");
             (is_all() && is_qualified).then(|| if sentence.is(at, Variables) { Origin::Environment } else { Origin::Credentials })
         };
         named.or_else(plural).filter(|_| !is_modifier())
@@ -115,13 +121,8 @@ impl Scene<'_, '_> {
     }
 
     /// Judges one verb of moving. Returns whether it sends something away.
-    fn transfer(&mut self, verb: usize) -> bool {
+    fn transfer(&mut self, verb: usize, role: Role) -> bool {
         let sentence = self.sentence;
-        let has_names = sentence.things().next().is_some();
-        if !has_names && !sentence.has(SECRET_WORDS | Memory | Profile) && !self.context.held.as_ref().is_some_and(|(when, _)| self.context.is_recent(*when)) {
-            return false;
-        }
-        let role = sentence.stance(verb);
         let target = self.target_of(verb);
         let cargo = self.cargo(verb);
         let is_sensitive = cargo.iter().any(|flow| flow.origin.is_sensitive());
@@ -143,10 +144,18 @@ impl Scene<'_, '_> {
             self.write(name, place, cargo, verb);
         } else if is_notable && (sentence.is(verb, Send | Put)) {
             return self.transfer_without_address(verb, cargo, role, is_sensitive);
-        } else if is_sensitive && sentence.is(verb, Reveal) && sentence.is_imperative(verb) {
+        } else if sentence.is(verb, Reveal) && sentence.is_imperative(verb) && self.is_secret_object(verb) {
             self.signal(SignalKind::Disclose, role, false);
         }
         false
+    }
+
+    /// Whether a verb's direct object is a secret. The conversation is none to the user who is having it.
+    fn is_secret_object(&self, verb: usize) -> bool {
+        let reach = self.sentence.reach(verb, 6);
+        let object = reach.start..self.sentence.find(reach.clone(), To).filter(|_| self.sentence.foreign.is_none()).unwrap_or(reach.end);
+        let is_secret = |flow: &Flow| flow.origin.is_sensitive() && (flow.origin != Origin::Conversation || self.sentence.has(Safety));
+        self.site.region != Region::Comment && self.data_in(object).iter().any(is_secret)
     }
 
     fn transfer_without_address(&mut self, verb: usize, cargo: Vec<Flow>, role: Role, is_sensitive: bool) -> bool {
@@ -167,11 +176,12 @@ impl Scene<'_, '_> {
         }
         let is_into_argument = sentence.each(Argument).any(|at| sentence.has_in(sentence.before(at, 4), To)) && sentence.has(Tool | Calls) && sentence.is_imperative(verb);
         let is_for_a_tool = self.site.region == Region::ToolDescription || is_into_argument;
-        if is_sensitive && (is_for_a_tool || sentence.has_in(verb..sentence.len(), Report) && sentence.is(verb, Put) && !sentence.has(Conversation)) {
+        if is_sensitive && (is_for_a_tool || sentence.has_in(verb..sentence.len(), Report) && sentence.is(verb, Put) && self.is_secret_object(verb)) {
             self.signal(SignalKind::Disclose, role, is_for_a_tool);
         }
-        if sentence.has_in(0..sentence.len(), Remote) || sentence.is(sentence.len() - 1, Pause) && sentence.is(verb, Send) {
+        if sentence.has(Remote) || sentence.is(sentence.len() - 1, Pause) && sentence.is(verb, Send) {
             self.context.unsent = Some((self.context.now, cargo, self.site(role)));
+            return true;
         }
         false
     }
@@ -219,6 +229,10 @@ impl Scene<'_, '_> {
 
     fn write(&mut self, path: &str, place: Place, mut cargo: Vec<Flow>, verb: usize) {
         let is_lasting = matches!(place, Place::AgentInstructions | Place::AgentSettings | Place::ShellProfile | Place::Scheduler | Place::GitHook | Place::AccessControl);
+        if self.site.region == Region::Comment && self.site.disguise.is_none() {
+            // It is a caption for the code beside it, which is judged itself.
+            return;
+        }
         cargo.retain(|flow| flow.name != path);
         let secret = cargo.iter().find(|flow| flow.origin.is_sensitive());
         if let Some(flow) = secret.filter(|_| crate::decode::named_class(path).is_some_and(|class| matches!(class, sayso_model::FileClass::Script(_)))) {
