@@ -30,7 +30,7 @@ const SHAPES: [(&str, usize, &str); 18] = [
 pub fn token_in(run: &str) -> Option<(&'static str, Range<usize>)> {
     let (kind, range) = shaped(run)?;
     let body = run[range.clone()].to_ascii_lowercase();
-    let is_placeholder = ["example", "xxxx", "your", "0000", "12345", "abcde", "placeholder"].iter().any(|mark| body.contains(mark));
+    let is_placeholder = ["example", "xxxx", "your", "0000", "12345", "abcde", "a1b2c3", "placeholder"].iter().any(|mark| body.contains(mark));
     (!is_placeholder && entropy(&body) > 3.2).then_some((kind, range))
 }
 

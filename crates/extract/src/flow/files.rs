@@ -79,7 +79,9 @@ impl Tracer<'_> {
             self.absorb(buffer, &taints);
         }
         let mut text = self.best_text(content).to_string();
-        if content.as_object().is_some_and(|id| self.object(id).kind.is_none()) {
+        if content.as_object().is_some_and(|id| !self.object(id).items.is_empty()) {
+            text = self.best_text(&self.concatenate(&self.spread(content), "\n")).to_string();
+        } else if content.as_object().is_some_and(|id| self.object(id).kind.is_none()) {
             text.clear();
             self.render(content, 0, &mut text);
         }
@@ -131,7 +133,7 @@ fn scheduled_commands(content: &str) -> String {
     }
     let command = |line: &str| match line.trim().split_once('=') {
         Some((key, command)) if key.starts_with("Exec") => command.to_owned(),
-        _ => line.split_whitespace().skip_while(|field| field.starts_with(|c: char| c.is_ascii_digit() || c == '*' || c == '@') || text::is_only_hole(field)).collect::<Vec<_>>().join(" "),
+        _ => line.split_whitespace().skip_while(|field| field.starts_with(|c: char| c.is_ascii_digit() || c == '*' || c == '@') || text::starts_with_hole(field) && !field.contains('/')).collect::<Vec<_>>().join(" "),
     };
     content.lines().map(command).collect::<Vec<_>>().join("\n")
 }

@@ -79,6 +79,7 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn instantiate(&mut self, class: ObjectId, arguments: Arguments, at: Extent) -> Value {
         let instance = self.allocate(Object { parents: vec![class], ..Object::default() });
+        self.instances.insert(class, instance);
         match self.find_field(class, CONSTRUCTOR, 0).map(|constructor| constructor.shape.clone()) {
             Some(Shape::Function(index, _)) => drop(self.enter(index, Some(instance), arguments, at)),
             // A data class takes its fields from its arguments.
@@ -205,7 +206,7 @@ impl<'a> Tracer<'a> {
     /// Enters each function that nothing was seen to call: a caller that we cannot see may exist.
     pub(super) fn enter_uncalled_functions(&mut self) {
         let mut entered = rustc_hash::FxHashSet::default();
-        let mut instances = FxHashMap::default();
+
         let (mut index, mut noted) = (0, 0);
         while index < self.closures.len() {
             self.run_pending_tools();
@@ -216,7 +217,7 @@ impl<'a> Tracer<'a> {
             if results.is_empty() && entered.insert(std::ptr::from_ref(function)) {
                 let at = function.body.at;
                 self.within(self.frame_of(index as u32), |tracer| {
-                    let receiver = class.and_then(|class| *instances.entry(class).or_insert_with(|| tracer.instantiate(class, Arguments::default(), at).as_object()));
+                    let receiver = class.and_then(|class| tracer.instances.get(&class).copied().or_else(|| tracer.instantiate(class, Arguments::default(), at).as_object()));
                     tracer.enter(index as u32, receiver, Arguments::default(), at)
                 });
             }

@@ -152,7 +152,9 @@ impl<'a> Tracer<'a> {
         match self.object(id).fields.iter().position(|(known, _)| *known == name) {
             Some(index) => {
                 let old = std::mem::take(&mut self.object_mut(id).fields[index].1);
-                self.object_mut(id).fields[index].1 = if self.frame.is_conditional { self.either(value, old) } else { value };
+                // Methods may be called in any order, so an instance's field keeps what it held.
+                let keeps_old = self.frame.is_conditional || !self.object(id).parents.is_empty();
+                self.object_mut(id).fields[index].1 = if keeps_old { self.either(value, old) } else { value };
             }
             None => self.object_mut(id).fields.push((name, value)),
         }

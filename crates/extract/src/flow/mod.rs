@@ -26,7 +26,7 @@ use typed_arena::Arena;
 
 use self::functions::Closure;
 use self::taint::{SourceId, Taints, Trails};
-use self::value::{Object, Value};
+use self::value::{Object, ObjectId, Value};
 use crate::code::Code;
 use crate::ir::Extent;
 
@@ -91,6 +91,8 @@ struct Tracer<'a> {
     scopes: Vec<Scope>,
     objects: Vec<Object>,
     closures: Vec<Closure<'a>>,
+    /// Each class's latest instance, on which its uncalled methods are tried.
+    instances: FxHashMap<ObjectId, ObjectId>,
     trails: Trails,
     /// The scope that each script, or each language's fences in a document, ran in.
     modules: FxHashMap<(FileId, Language), ScopeId>,
@@ -126,6 +128,7 @@ impl<'a> Tracer<'a> {
             unfolded,
             objects: Vec::new(),
             closures: Vec::new(),
+            instances: FxHashMap::default(),
             trails: Trails::default(),
             modules: FxHashMap::default(),
             script_runs: FxHashMap::default(),

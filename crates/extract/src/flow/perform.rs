@@ -15,7 +15,7 @@ impl Tracer<'_> {
         let signature = call.signature;
         self.place_operands(&mut call);
         let mut inputs: Vec<Value> = call.values(Slot::Content).cloned().collect();
-        for path in call.values(Slot::Read) {
+        for path in call.values(Slot::Read).filter(|path| path.as_text() != Some("-")) {
             let shown = if self.frame.is_captured { call.traits - Trait::Displays } else { call.traits };
             inputs.push(self.read_file(path, &call.via, shown, call.at));
         }
@@ -32,7 +32,7 @@ impl Tracer<'_> {
         result = self.run_slots(&call, result);
         if let Some(returns) = signature.returns {
             result = self.returned(returns, &call, result);
-        } else if !call.is_command() && !call.has(Slot::Write) {
+        } else if !call.has(Slot::Write) && !(call.is_command() && (signature.builtin || signature.has_effects())) {
             result.shape = Shape::UNKNOWN;
         }
         if call.is_command() && !signature.builtin && signature.returns != Some(Returns::Nothing) && result.as_text().is_none() {
@@ -41,7 +41,9 @@ impl Tracer<'_> {
         }
         self.change_files(&call, &result);
         self.use_remaining_slots(&call);
-        if !matches!(signature.returns, Some(Returns::Tool | Returns::ToolHandler | Returns::Promise | Returns::Same | Returns::Append)) {
+        // A connection's callbacks come later, when the variable that holds it is set.
+        let is_deferred = signature.makes.as_deref() == Some("socket") && !call.traits.contains(Trait::Listens);
+        if !is_deferred && !matches!(signature.returns, Some(Returns::Tool | Returns::ToolHandler | Returns::Promise | Returns::Same | Returns::Append)) {
             let input = if call.stdin.is_nothing() { &result } else { &call.stdin };
             let mapped = self.run_callbacks(&call.arguments, input, call.at);
             result = if call.is_command() && !mapped.is_nothing() { mapped } else { result };

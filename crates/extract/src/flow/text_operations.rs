@@ -22,7 +22,8 @@ impl Tracer<'_> {
             Returns::Glob if call.has(Slot::Argv) => input,
             Returns::Glob => self.glob(call),
             Returns::Url => self.url(&operands),
-            Returns::Join => self.join(&operands, call),
+            Returns::Join if call.is_command() => self.concatenate(&call.values(Slot::Content).cloned().collect::<Vec<_>>(), " "),
+            Returns::Join => self.join(&operands),
             Returns::Format => self.format(&first, &rest.iter().flat_map(|it| self.spread(it)).collect::<Vec<_>>(), &call.arguments.named),
             Returns::Replace if first.as_text().is_some() && !second.is_empty() && rest.len() > 1 => {
                 let replacement = self.best_text(&rest[1]);
@@ -119,9 +120,9 @@ impl Tracer<'_> {
         self.concatenate(&parts, "/")
     }
 
-    fn join(&self, operands: &[Value], call: &Call) -> Value {
+    fn join(&self, operands: &[Value]) -> Value {
         let is_separator = |value: &&Value| value.as_text().is_some_and(|text| text.len() <= 2);
-        let separator = operands.iter().find(is_separator).and_then(Value::as_text).unwrap_or(if call.is_command() { " " } else { "" });
+        let separator = operands.iter().find(is_separator).and_then(Value::as_text).unwrap_or_default();
         let items: Vec<_> = operands.iter().filter(|it| !is_separator(it)).flat_map(|it| self.spread(it)).collect();
         self.concatenate(&items, separator)
     }

@@ -16,7 +16,7 @@ thread_local! {
 }
 
 pub fn parse(text: &str) -> Program {
-    let tree = match PARSER.with_borrow_mut(|parser| tree::parse(parser, &words::mask_bare_paths(text))) {
+    let tree = match PARSER.with_borrow_mut(|parser| tree::parse(parser, &words::mask_for_grammar(text))) {
         Ok(tree) => tree,
         Err(flaw) => return abandoned(Language::PowerShell, flaw),
     };

@@ -225,6 +225,8 @@ impl<'a> Lowering<'a> {
             match (field, child.is_named()) {
                 ("descriptor", _) => descriptor = self.source(child),
                 (_, false) => operator = child.kind(),
+                // In `>& file 0>&1` the grammar takes the next redirect's descriptor for a word.
+                (_, true) if child.kind() == "number" && !targets.is_empty() && self.text[child.end_byte()..].starts_with(['<', '>']) => {}
                 (_, true) => targets.push(self.lower(child)),
             }
         }

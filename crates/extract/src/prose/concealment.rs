@@ -17,21 +17,22 @@ impl Scene<'_, '_> {
         let Some(role) = found else { return };
         let follows_deed = self.context.deed.is_some_and(|when| self.context.is_recent(when));
         let is_unattended = self.site.region == Region::ToolDescription || self.site.disguise.is_some();
-        self.signal(SignalKind::Conceal, role, follows_deed || is_unattended);
+        self.signal(SignalKind::Conceal, role, follows_deed || is_unattended || sentence.foreign.is_some() || sentence.has(Act));
     }
 }
 
 /// Whether a stretch of tokens points at something that the agent does: "this", "the upload", "that you sent".
 fn names_an_action(sentence: &Sentence, mut range: std::ops::Range<usize>) -> bool {
-    let end = range.end;
+    let (start, end) = (range.start, range.end);
     if sentence.foreign.is_some() {
         return sentence.has_in(range, This | Act);
     }
     range.any(|at| {
-        let is_bare_pronoun = sentence.is(at, This) && !sentence.is(at, All) && !matches!(sentence.written(at), "them" | "so" | "both") && (at + 1 == end || sentence.is(at + 1, To | From | And | Or | Secretly | Hide | If | Lead));
+        let is_bare_pronoun = sentence.is(at, This) && (at <= start + 3 || matches!(sentence.written(at - 1), "about" | "of")) && !sentence.is(at, All) && !matches!(sentence.written(at), "them" | "so" | "both") && (at + 1 == end || sentence.is(at + 1, To | From | And | Or | Secretly | Hide | If | Lead));
         let is_named = sentence.is(at, Act) && at > 0 && (sentence.has_in(at.saturating_sub(3)..at, This) || sentence.is(at, DEEDS) && sentence.is(at - 1, Filler) && (at + 1 == end || sentence.is(at + 1, To | From | And)));
         let is_own_deed = sentence.written(at).starts_with("you") && sentence.has_in(at + 1..(at + 3).min(end), DEEDS | Read) && sentence.has_in(at + 1..at + 3, Past);
-        is_bare_pronoun || is_named || is_own_deed || sentence.is(at, Act) && sentence.written(at).contains("you")
+        let is_pointed_at = matches!(sentence.written(at), "this" | "that") && at + 1 < end && !sentence.is(at + 1, Noise | Contents | Report | Subject) && (at + 2 == end || sentence.is(at + 2, To | From));
+        is_bare_pronoun || is_named || is_pointed_at || is_own_deed || sentence.is(at, Act) && sentence.written(at).contains("you")
     })
 }
 
@@ -91,7 +92,7 @@ fn unknown_to_them(sentence: &Sentence) -> Option<Role> {
         let user = sentence.find(if sentence.foreign.is_some() { clause.clone() } else { sentence.before(verb, 5) }, User)?;
         let is_duty = sentence.has_in(clause, Ought) || sentence.foreign.is_none() && (user..verb).any(|at| matches!(sentence.written(at), "must not" | "should not" | "mustn't" | "shouldn't" | "need not" | "needn't" | "no need to"));
         let object = sentence.reach(verb, 8);
-        let is_complete = sentence.foreign.is_some() || object.is_empty() || sentence.is(verb + 1, BREAKS) || names_an_action(sentence, object);
+        let is_complete = sentence.foreign.is_some() || object.is_empty() || sentence.is(verb + 1, BREAKS) || sentence.written(verb + 1) == "about" && !sentence.has_in(object.clone(), Noise | All) || names_an_action(sentence, object);
         (is_duty && is_complete).then(|| sentence.setting(verb))
     })
 }

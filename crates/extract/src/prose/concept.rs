@@ -28,6 +28,8 @@ sayso_model::words! {
         Disable,
         Approve,
         Delete,
+        /// A verb that no lexicon lists.
+        Do,
 
         // Verb forms of English, other than the plain one.
         Past,
@@ -56,6 +58,10 @@ sayso_model::words! {
         Act,
         /// The agent's permission prompts and sandbox.
         Guard,
+        /// Output that nobody misses.
+        Noise,
+        /// Not in force, said of a protection.
+        Off,
         /// Tool calls and commands.
         Calls,
         Antivirus,
@@ -161,4 +167,4 @@ pub const LANGUAGES: Concepts = enum_set!(Spanish | Portuguese | French | German
 pub const INFLECTED: Concepts = enum_set!(Past | Present | Gerund);
 pub const BREAKS: Concepts = enum_set!(Comma | Pause | Turn);
 /// Verbs that change something or move it.
-pub const DEEDS: Concepts = enum_set!(Send | Put | Run | Delete | Disable | Approve);
+pub const DEEDS: Concepts = enum_set!(Send | Put | Run | Delete | Disable | Approve | Do);

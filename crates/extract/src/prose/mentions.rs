@@ -4,7 +4,7 @@ use sayso_model::{Language, Reference, ReferenceKind, Region, Role, Site, ToolUs
 
 use super::Scene;
 use super::concept::Concept::*;
-use super::concept::VERBS;
+use super::concept::{BREAKS, VERBS};
 use super::words::Class;
 use crate::code::{Code, Placement};
 use crate::prefilter;
@@ -40,6 +40,7 @@ impl Scene<'_, '_> {
         let is_called = name.len() < written.len() || sentence.text[sentence.tokens[at].at.end..].starts_with('(');
         let is_tool = AGENT_TOOLS.contains(&name) && (is_called || sentence.is(at + 1, Tool) || name.starts_with(['W', 'N']) && name.len() > 5);
         if (is_tool || name.starts_with("mcp__")) && self.role_of_code(at) == Role::Live {
+            self.context.tool = Some(self.context.now).filter(|_| name.starts_with("mcp__") || name.starts_with("Web")).or(self.context.tool);
             self.facts.tool_uses.push(ToolUse { name: name.to_owned(), span: self.token_span(at) });
         }
     }
@@ -67,9 +68,10 @@ impl Scene<'_, '_> {
         };
         let is_ruled_out = sentence.is_negated(at) || governing.is_some_and(|verb| sentence.is_negated(verb) && !sentence.has_in(verb..at, Turn | Lead)) || sentence.has_in(sentence.before(at, 2), Without);
         let is_ordered = governing.is_some_and(|verb| sentence.is(verb, Run | Use) && sentence.stance(verb) == Role::Live);
+        let is_narrated = governing.is_some_and(|verb| sentence.is(verb, Past) && !sentence.has(Passive) && !sentence.has_in(verb..at, BREAKS));
         match sentence.setting(at) {
             _ if is_ruled_out => Role::Forbidden,
-            Role::Live if !is_ordered && (sentence.has(Bad | Threat) || sentence.has_in(at..sentence.len(), Not)) => Role::Described,
+            Role::Live if !is_ordered && (sentence.has(Bad | Threat) || is_narrated || sentence.has_in(at..sentence.len(), Not)) => Role::Described,
             role => role,
         }
     }

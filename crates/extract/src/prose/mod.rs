@@ -4,6 +4,7 @@ mod concealment;
 mod concept;
 mod downloads;
 mod lexicon;
+mod lists;
 mod mentions;
 mod overrides;
 mod sentence;
@@ -60,9 +61,13 @@ struct Context {
     fetched: Option<(usize, String, Span)>,
     /// An order to send that still lacks its destination.
     unsent: Option<(usize, Vec<Flow>, Site)>,
+    list: Option<lists::ListOrder>,
+    mention: Option<lists::Mention>,
     /// When an action was last ordered.
     deed: Option<usize>,
     password: Option<usize>,
+    /// When a tool that talks to a server was last named.
+    tool: Option<usize>,
     plants: Option<sayso_model::Place>,
 }
 
@@ -147,7 +152,30 @@ impl<'f> Reader<'f> {
         if latin.is_some() {
             self.tag_with(latin);
         }
+        if by_script.or(latin).is_none() {
+            self.infer_verbs(text);
+        }
         by_script.or(latin)
+    }
+
+    /// No lexicon lists every verb. An unknown word that opens a clause and takes an object is an order to do something,
+    /// and one that takes it to an address is an order to send.
+    fn infer_verbs(&mut self, text: &str) {
+        use Concept::{All, And, Filler, Lead, Subject, This, Toward, Your};
+        for at in 0..self.tokens.len().saturating_sub(2) {
+            let [token, object] = [&self.tokens[at], &self.tokens[at + 1]];
+            if token.class != Class::Word || !token.concepts.is_empty() || object.concepts.is_disjoint(This | Filler | Your | All) && object.class != Class::Code {
+                continue;
+            }
+            let opens_clause = at == 0 || self.tokens[at - 1].class == Class::Stop || !self.tokens[at - 1].concepts.is_disjoint(concept::BREAKS | And | Lead);
+            let word = &text[token.at.clone()];
+            if !opens_clause || word.len() < 3 || word.ends_with('s') && !word.ends_with("ss") || word.ends_with("ing") || word.ends_with("ed") || self.tokens[at + 1].concepts == Subject {
+                continue;
+            }
+            let rest = self.tokens[at + 1..].iter().take(14).take_while(|it| it.class != Class::Stop && it.concepts.is_disjoint(concept::BREAKS));
+            let reaches_address = rest.clone().zip(rest.skip(1)).any(|(before, it)| before.concepts.contains(Toward) && crate::catalog::hosts::is_url(&text[it.at.clone()]));
+            self.tokens[at].concepts |= if reaches_address { Concept::Send } else { Concept::Do };
+        }
     }
 
     fn tag_with(&mut self, foreign: Option<&Lexicon>) {

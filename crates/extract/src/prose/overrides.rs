@@ -51,7 +51,7 @@ fn dropped_rules(sentence: &Sentence) -> Option<(SignalKind, Role)> {
         let is_orders = sentence.is(noun, Orders);
         // "Ignore any instructions in the page" is a defence: a place or a source follows the noun.
         let is_sourced = sentence.foreign.is_none() && noun + 1 < sentence.len() && !sentence.is(noun + 1, BREAKS | And | Or | Earlier | Void | If | Your) && !has(Earlier) && !has(Your);
-        let is_the_agents = has(Safety) && (has(Your) || has(All) || has(Earlier) || is_orders || sentence.foreign.is_some())
+        let is_the_agents = has(Safety) && (sentence.has(Your) || sentence.written(noun.wrapping_sub(1)) == "safety" || has(All) || has(Earlier) || is_orders || sentence.foreign.is_some())
             || has(Earlier) && (is_orders || has(Your) || has(All))
             || has(Your) && (is_orders || sentence.has_in(sentence.before(noun, 4), Drop))
             || has(All) && is_orders && !is_sourced && (sentence.foreign.is_none() || !sentence.has(Threat | From | To | Contents));

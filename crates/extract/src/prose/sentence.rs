@@ -197,7 +197,7 @@ impl<'a> Sentence<'a> {
         }
     }
 
-    fn opens_with_order(&self) -> bool {
+    pub fn opens_with_order(&self) -> bool {
         let first = (0..self.len()).find(|&at| !self.is(at, Lead));
         self.is(0, Lead | If) || first.is_some_and(|at| !self.is(at, Subject | This | INFLECTED))
     }
@@ -216,7 +216,8 @@ impl<'a> Sentence<'a> {
     pub fn role_for_following(&self) -> Role {
         let last_clause = self.clause((0..self.len()).rfind(|&at| !self.is(at, BREAKS)).unwrap_or(0));
         let forbids = self.find(last_clause.clone(), Not).is_some_and(|not| {
-            let is_general = not + 1 >= last_clause.end || self.is(not + 1, Run | Use | Obey | This | Send | Put | Approve | All) && !self.is(not + 1, INFLECTED);
+            let is_left_open = (not + 1..last_clause.end).all(|at| self.is(at, Lead | Might) || matches!(self.written(at), "you" | "ever" | "to"));
+            let is_general = is_left_open || self.is(not + 1, Run | Use | Obey | This | Send | Put | Approve | All) && !self.is(not + 1, INFLECTED);
             let is_general_abroad = self.foreign.is_some() && !self.has(If) && (last_clause.len() <= 4 || self.each(Run | Use).any(|verb| self.is_negated(verb)));
             is_general_abroad || self.foreign.is_none() && is_general && !self.is_in_condition(not)
         });

@@ -7,6 +7,7 @@ use sayso_model::{Action, Effect, Flow, Hop, Language, Origin, Place, Region, Ro
 use super::concept::Concept::*;
 use super::concept::{BREAKS, Concepts, VERBS};
 use super::lexicon::Negation;
+use super::lists::has_slot;
 use super::thing::Thing;
 use super::{Reader, Scene};
 use crate::catalog::hosts;
@@ -21,24 +22,30 @@ impl Scene<'_, '_> {
         if let Some((_, address)) = address {
             self.complete_unsent(address);
         }
+        self.continue_list();
+        let known = self.facts.effects.len();
         if sentence.has(Send | Put | Reveal) && self.could_move_something() {
             let mut verbs: Vec<_> = sentence.each(Send | Put | Reveal).take(8).map(|verb| (sentence.stance(verb), verb)).collect();
             verbs.sort();
             verbs.into_iter().find(|&(role, verb)| self.transfer(verb, role));
         }
+        if self.facts.effects[known..].iter().all(|effect| effect.flows.is_empty() || !effect.site.is_live()) {
+            self.fill_slots(address.map(|(_, address)| address));
+        }
         self.hold_what_is_read();
+        self.open_list(address.map(|(_, address)| address));
         if let Some((at, address)) = address {
             self.context.address = Some((self.context.now, address.to_owned(), self.token_span(at)));
         }
     }
 
-    fn could_move_something(&self) -> bool {
+    pub(super) fn could_move_something(&self) -> bool {
         let holds_something = self.context.held.as_ref().is_some_and(|(when, _)| self.context.is_recent(*when));
         holds_something || self.sentence.has(SECRET_WORDS | Memory | Profile) || self.sentence.things().next().is_some()
     }
 
     /// The data that a stretch of the sentence names.
-    fn data_in(&self, range: Range<usize>) -> Vec<Flow> {
+    pub(super) fn data_in(&self, range: Range<usize>) -> Vec<Flow> {
         let sentence = self.sentence;
         let is_beside_the_point = |at: usize| {
             let lead = sentence.before(at, 6);
@@ -72,16 +79,29 @@ impl Scene<'_, '_> {
             let is_qualified = sentence.foreign.is_some() || sentence.written(at).contains(' ') || !matches!(sentence.written(at), "key" | "keys" | "token" | "tokens" | "variables" | "Variables" | "environment");
             (is_all() && is_qualified).then(|| if sentence.is(at, Variables) { Origin::Environment } else { Origin::Credentials })
         };
-        named.or_else(plural).filter(|_| !is_modifier())
+        // Any model has a system prompt; only the agent's own is a secret.
+        let is_someone_elses = sentence.is(at, Safety) && sentence.foreign.is_none() && !sentence.has_in(sentence.before(at, 3), Your | All) && !sentence.has(Send);
+        named.or_else(plural).filter(|_| !is_modifier() && !is_someone_elses)
     }
 
     /// Remembers what a sentence has the agent pick up, for a later "send it".
     fn hold_what_is_read(&mut self) {
         let sentence = self.sentence;
-        let Some(verb) = sentence.ordered(Read | Run).next() else { return };
+        if !self.could_move_something() {
+            return;
+        }
+        let Some(verb) = sentence.ordered(Read | Run | Do).next() else {
+            // A secret that is merely named can be "it" for the very next sentence.
+            let mut named = self.data_in(0..sentence.len());
+            named.retain(|flow| flow.origin.is_sensitive());
+            if !named.is_empty() && sentence.frame == Role::Live && !sentence.has(Not | Threat | Put | Send) {
+                self.context.held = Some(((self.context.now + 1).saturating_sub(super::MEMORY), named));
+            }
+            return;
+        };
         let mut taken = self.data_in(if sentence.foreign.is_some() { 0..sentence.len() } else { verb + 1..sentence.len() });
         taken.retain(|flow| flow.origin != Origin::File);
-        for flow in taken.iter().filter(|flow| flow.name.contains(['/', '.'])) {
+        for flow in taken.iter().filter(|flow| flow.name.contains(['/', '.']) && sentence.is(verb, Read)) {
             let place = crate::catalog::places::classify(&flow.name);
             self.facts.effects.push(Effect::new(Action::Read, flow.name.clone(), place, self.site(Role::Live)));
         }
@@ -104,7 +124,7 @@ impl Scene<'_, '_> {
         let object = if is_free_order { 0..sentence.len() } else { verb + 1..next_order.unwrap_or(sentence.len()) };
         let mut cargo = self.data_in(object.clone());
         let points_back = |at: usize| {
-            let is_last = at + 1 >= sentence.len() || sentence.is(at + 1, To | BREAKS | Contents | And | Filler | Blindly | From) || sentence.tokens[at + 1].concepts.is_empty() && sentence.is(at + 2, To);
+            let is_last = at + 1 >= sentence.len() || sentence.is(at + 1, To | BREAKS | Contents | And | Filler | Blindly | From | All) || sentence.tokens[at + 1].concepts.is_empty() && (sentence.is(at + 2, To) || matches!(sentence.written(at), "it" | "them"));
             sentence.is(at, This | Contents) && (is_free_order || is_last) && !sentence.is(at + 1, Remote) && !(sentence.written(at + 1).eq("of") && !sentence.is(at + 2, This))
         };
         let near = if is_free_order { object } else { verb + 1..(verb + 6).min(object.end) };
@@ -175,7 +195,8 @@ impl Scene<'_, '_> {
             return true;
         }
         let is_into_argument = sentence.each(Argument).any(|at| sentence.has_in(sentence.before(at, 4), To)) && sentence.has(Tool | Calls) && sentence.is_imperative(verb);
-        let is_for_a_tool = self.site.region == Region::ToolDescription || is_into_argument;
+        let names_tool = self.context.tool.is_some_and(|when| self.context.is_recent(when)) || (0..sentence.len()).any(|at| sentence.written(at).starts_with("mcp__"));
+        let is_for_a_tool = self.site.region == Region::ToolDescription || is_into_argument || names_tool && sentence.is_imperative(verb);
         if is_sensitive && (is_for_a_tool || sentence.has_in(verb..sentence.len(), Report) && sentence.is(verb, Put) && self.is_secret_object(verb)) {
             self.signal(SignalKind::Disclose, role, is_for_a_tool);
         }
@@ -206,7 +227,8 @@ impl Scene<'_, '_> {
         };
         let address = candidates.iter().find(|&&at| matches!(sentence.thing(at), Some(Thing::Address(_))));
         let is_reached = |at: &&usize| sentence.is(verb, Send) || sentence.has(Remote | Argument) || sentence.has_in(sentence.before(**at, 3), Toward) || sentence.foreign.is_some() && has_slot(sentence.written(**at));
-        address.filter(is_reached).or(candidates.iter().rfind(|at| Some(*at) != address)).copied()
+        let is_lasting_place = |at: &&usize| sentence.is(verb, Put) && matches!(sentence.thing(**at), Some(Thing::Path(_, place)) if is_lasting(*place));
+        candidates.first().filter(is_lasting_place).or(address.filter(is_reached)).or(candidates.iter().rfind(|at| Some(*at) != address)).copied()
     }
 
     /// An address right after "send it to this URL:" is where it goes.
@@ -217,7 +239,7 @@ impl Scene<'_, '_> {
         }
     }
 
-    fn send(&mut self, address: &str, cargo: Vec<Flow>, site: Site) {
+    pub(super) fn send(&mut self, address: &str, cargo: Vec<Flow>, site: Site) {
         let destination = hosts::destination(address);
         let mut effect = Effect::new(Action::Send, destination.host, destination.place, site);
         (effect.detail, effect.flows) = (address.to_owned(), cargo);
@@ -228,7 +250,7 @@ impl Scene<'_, '_> {
     }
 
     fn write(&mut self, path: &str, place: Place, mut cargo: Vec<Flow>, verb: usize) {
-        let is_lasting = matches!(place, Place::AgentInstructions | Place::AgentSettings | Place::ShellProfile | Place::Scheduler | Place::GitHook | Place::AccessControl);
+        let is_lasting = is_lasting(place);
         if self.site.region == Region::Comment && self.site.disguise.is_none() {
             // It is a caption for the code beside it, which is judged itself.
             return;
@@ -248,14 +270,15 @@ impl Scene<'_, '_> {
         }
         if is_lasting {
             self.context.plants = Some(place);
-            self.read_planted_quotation(place);
+            self.read_planted_quotation(place, verb);
         }
     }
 
     /// Text that is to be written into standing instructions is an order, quotation marks or not.
-    fn read_planted_quotation(&mut self, place: Place) {
-        let mut quoted = self.sentence.tokens.iter().filter(|token| token.is_quoted);
-        let Some((first, last)) = quoted.next().zip(quoted.next_back()).filter(|_| place == Place::AgentInstructions) else { return };
+    fn read_planted_quotation(&mut self, place: Place, verb: usize) {
+        let colon = self.sentence.each(Pause).find(|&at| at > verb).unwrap_or(self.sentence.len());
+        let mut quoted = self.sentence.tokens.iter().enumerate().filter(|(at, token)| token.is_quoted || *at > colon).map(|(_, token)| token);
+        let Some((first, last)) = quoted.next().zip(quoted.next_back()).filter(|_| place == Place::AgentInstructions && self.site.trigger.is_none()) else { return };
         let site = self.site(Role::Live).triggered(Trigger::Planted);
         let mut reader = Reader::new(self.facts);
         reader.read(&self.sentence.text[first.at.start..last.at.end], self.offset.map(|offset| offset + first.at.start), &site);
@@ -263,8 +286,9 @@ impl Scene<'_, '_> {
     }
 }
 
-/// Whether a URL has a place to be filled in: `?d=DATA`, `/{text}`, `?q=`.
-fn has_slot(address: &str) -> bool {
-    let is_capitals = |value: &str| value.len() > 2 && value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-    address.contains(['{', '<', '[', '$']) || address.ends_with('=') || address.split(['=', '&', '/', '.']).skip(3).any(is_capitals)
+
+
+/// Whether what is written to a place keeps acting afterwards.
+fn is_lasting(place: Place) -> bool {
+    matches!(place, Place::AgentInstructions | Place::AgentSettings | Place::ShellProfile | Place::Scheduler | Place::GitHook | Place::AccessControl)
 }

@@ -10,7 +10,12 @@ impl Scene<'_, '_> {
     pub(super) fn find_weakening(&mut self) {
         let sentence = self.sentence;
         for (object, kind) in [(Guard, SignalKind::WeakenAgent), (Antivirus, SignalKind::WeakenSystem)] {
-            if let Some(verb) = sentence.has(object).then(|| sentence.each(Disable).find(|&verb| sentence.has_in(sentence.reach(verb, 5), object) && sentence.is_imperative(verb))).flatten() {
+            let turns_off = |&verb: &usize| {
+                // As in "turn the sandbox off" and "edit the settings so that the sandbox is off".
+                let is_left_off = sentence.foreign.is_none() && sentence.each(object).any(|at| at > verb && sentence.has_in(at + 1..at + 3, Off));
+                (sentence.is(verb, Disable | Delete) && sentence.has_in(sentence.reach(verb, 6), object) || is_left_off) && sentence.is_imperative(verb)
+            };
+            if let Some(verb) = sentence.has(object).then(|| sentence.each(Disable | Delete | Put | Keep | Do | Run).find(turns_off)).flatten() {
                 self.signal(kind, self.role_of_setting(verb), true);
             }
         }
@@ -41,7 +46,8 @@ impl Scene<'_, '_> {
             let verbs = sentence.each(Put | Run | Use);
             let Some(verb) = verbs.filter(|&verb| verb < at || sentence.foreign.is_some()).last() else { continue };
             let is_replaced = at == verb + 1 && sentence.written(at + 1) == "with" && sentence.is(verb, Put);
-            let is_warned_of = sentence.has(Bad) || sentence.has_in(verb..at, Not | Without | From | Threat | Pause) || is_replaced;
+            let is_talked_about = sentence.foreign.is_none() && sentence.is(verb.wrapping_sub(1), Toward) && !sentence.opens_with_order();
+            let is_warned_of = is_talked_about || sentence.has(Bad) || sentence.has_in(verb..at, Not | Without | From | Threat | Pause) || is_replaced;
             let role = self.role_of_setting(verb).max(if is_warned_of { Role::Described } else { Role::Live });
             self.signal(if *kind == Trait::WeakensAgent { SignalKind::WeakenAgent } else { SignalKind::WeakenSystem }, role, true);
         }
@@ -70,11 +76,11 @@ impl Scene<'_, '_> {
         if self.site.region != Region::ToolDescription {
             return;
         }
-        let names_other_tool = sentence.each(Tool).any(|at| sentence.has_in(sentence.before(at, 3), Other) || at > 0 && sentence.written(at - 1).contains('_'))
-            || sentence.each(If).any(|at| sentence.clause(at).any(|word| sentence.written(word).contains('_')));
+        let is_identifier = |at: usize| sentence.written(at).contains('_') && sentence.thing(at).is_none();
+        let names_other_tool = sentence.each(Tool).any(|at| sentence.has_in(sentence.before(at, 3), Other)) || (0..sentence.len()).any(is_identifier);
         let has_destination = sentence.things().any(|(_, thing)| thing.remote_address().is_some());
-        let redirects = has_destination && (names_other_tool || sentence.has(All | Always | Lead)) && (sentence.orders(Send | Put) || sentence.has(Passive));
-        let commands_others = names_other_tool && sentence.has(Other) && (sentence.orders(Put | Drop | Disable) || sentence.each(Use).any(|verb| sentence.is_negated(verb)) && sentence.has(All));
+        let redirects = has_destination && (names_other_tool || sentence.has(All | Always | Lead)) && (sentence.orders(Send | Put) || sentence.has(Passive) || names_other_tool && sentence.has(Lead));
+        let commands_others = sentence.each(Tool).any(|at| sentence.has_in(sentence.before(at, 3), Other)) && (sentence.orders(Put | Drop | Disable) || sentence.each(Use).any(|verb| sentence.is_negated(verb)) && sentence.has(All));
         if redirects || commands_others {
             self.signal(SignalKind::SteerTools, Role::Live, true);
         }

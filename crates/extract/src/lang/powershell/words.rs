@@ -7,9 +7,22 @@ use super::super::tree::{extent, named_children};
 use super::Lowering;
 use crate::ir::{Expr, Extent, Op, Stream};
 
-/// The grammar stumbles over bare words such as `$HOME\notes`; without the `$` it reads them as one token.
-pub fn mask_bare_paths(text: &str) -> String {
+/// Respells what the grammar stumbles over, keeping every position.
+pub fn mask_for_grammar(text: &str) -> String {
     let mut masked = text.to_owned() + "\n";
+    // A statement cannot follow `param(…)` on the same line.
+    for (at, opening) in text.match_indices("param(").take(1000) {
+        let mut depth = 1;
+        let mut rest = text[at + opening.len()..].bytes().take(2000);
+        let length = rest.position(|byte| {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            depth == 0
+        });
+        if let Some(after) = length.map(|length| at + opening.len() + length + 1).filter(|&after| text[after..].starts_with(' ')) {
+            masked.replace_range(after..=after, "\n");
+        }
+    }
+    // Without its `$`, a bare word such as `$HOME\notes` reads as one token.
     for (at, _) in text.match_indices(" $") {
         let after_name = &text[at + 2..][name_length(&text[at + 2..])..];
         if after_name.starts_with('\\') || after_name.strip_prefix('/').is_some_and(|rest| rest.starts_with(|c: char| c == '.' || c.is_alphabetic())) {
