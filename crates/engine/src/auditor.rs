@@ -11,13 +11,16 @@ use crate::assemble::Assembler;
 use crate::decisions::Decisions;
 use crate::discover::{Plan, discover, folders_above};
 use crate::error::Error;
-use crate::load::{Loaded, load};
+use crate::load::{Loaded, load_after};
 use crate::report::{Configuration, Report, SCHEMA_VERSION, Target};
 use crate::settings::{Job, Settings};
 use crate::tree::{Content, Tree};
 
 /// Parsers and the flow analysis recurse; with this much reserved they rarely need a stack of their own.
 const STACK_BYTES: usize = 96 << 20;
+
+/// More look-alike targets than this are spread over threads rather than compared.
+const MAX_COPIES: usize = 16;
 
 /// Is told how many targets are done, and of how many.
 pub type Progress<'p> = &'p (dyn Fn(usize, usize) + Sync);
@@ -59,14 +62,21 @@ impl Auditor {
             remarks.notices.extend(unread_outside_targets(tree, &found));
             plans.extend(found.into_iter().filter(|plan| seen.insert((format!("{}/{}", tree.surroundings, plan.path).trim_end_matches('/').to_owned(), plan.kind))).map(|plan| (tree, plan)));
         }
+        // Large targets start first, and copies of one skill follow one another so that they are analysed once.
+        plans.sort_by_key(|(_, plan)| std::cmp::Reverse(plan.outline()));
         let done = AtomicUsize::new(0);
-        let audit = |(tree, plan): &(&Tree, Plan)| {
-            let loaded = load(tree, plan);
-            let target = self.assemble(tree, plan, &loaded, self.findings(&loaded));
-            progress(done.fetch_add(1, Ordering::Relaxed) + 1, plans.len());
-            target
+        let audit_namesakes = |namesakes: &[(&Tree, Plan)]| {
+            let mut last = None;
+            let audit = |(tree, plan): &(&Tree, Plan)| {
+                let previous = last.take();
+ let loaded = last.insert(load_after(previous, tree, plan));
+                progress(done.fetch_add(1, Ordering::Relaxed) + 1, plans.len());
+                self.assemble(tree, plan, loaded, self.findings(loaded))
+            };
+            namesakes.iter().map(audit).collect::<Vec<_>>()
         };
-        let targets = self.pool.install(|| plans.par_iter().with_max_len(1).map(audit).collect());
+        let groups = plans.chunk_by(|(_, a), (_, b)| a.outline() == b.outline()).flat_map(|group| group.chunks(MAX_COPIES));
+        let targets = self.pool.install(|| groups.par_bridge().flat_map_iter(audit_namesakes).collect());
         Ok(self.report(targets, remarks))
     }
 

@@ -22,6 +22,11 @@ pub struct Plan<'t> {
 }
 
 impl<'t> Plan<'t> {
+    /// What copies of one skill have in common.
+    pub fn outline(&self) -> (usize, &'t str) {
+        (self.files.len(), if self.kind == Kind::Skill { file_name(self.path) } else { self.path })
+    }
+
     pub fn of_file(kind: Kind, entry: &'t Entry) -> Self {
         Self { kind, path: &entry.path, root: "", files: vec![entry] }
     }

@@ -16,6 +16,16 @@ const HIGH_ENTROPY: f64 = 4.5;
 /// Signals of one kind that a file may raise, so that a file of noise stays cheap.
 const MAX_SIGNALS: usize = 50;
 
+/// The bytes of base64 in either alphabet, as a table because every file is probed with it.
+static IN_RUN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'_' | b'-');
+        byte += 1;
+    }
+    table
+};
+
 pub fn is_invisible(character: char) -> bool {
     matches!(character,
         '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{2064}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}'
@@ -55,13 +65,20 @@ impl Scanner<'_> {
     }
 
     fn scan_characters(&mut self) {
-        let mut offset = 0;
-        for line in self.text.split_inclusive('\n') {
-            if !line.is_ascii() {
-                self.scan_invisible(line, offset);
-                self.scan_scripts(line, offset);
+        let bytes = self.text.as_bytes();
+        // The first bytes of the invisible characters, and of Greek and Cyrillic letters.
+        let invisible = memchr::memchr3_iter(0xE2, 0xEF, 0xF3, bytes).chain(memchr::memchr2_iter(0xE1, 0xE3, bytes));
+        let mut suspects: Vec<_> = invisible.filter(|&at| self.text[at..].starts_with(is_invisible)).collect();
+        suspects.extend(memchr::memchr2_iter(0xCE, 0xCF, bytes).chain(memchr::memchr2_iter(0xD0, 0xD1, bytes)));
+        suspects.sort_unstable();
+        let mut end = 0;
+        for at in suspects {
+            if at >= end {
+                let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1);
+                end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |length| at + length);
+                self.scan_invisible(&self.text[start..end], start);
+                self.scan_scripts(&self.text[start..end], start);
             }
-            offset += line.len();
         }
     }
 
@@ -106,7 +123,7 @@ impl Scanner<'_> {
     /// Finds long unbroken runs by probing at intervals, which skips most bytes.
     fn scan_runs(&mut self) {
         let bytes = self.text.as_bytes();
-        let belongs = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'_' | b'-');
+        let belongs = |byte: &u8| IN_RUN[usize::from(*byte)];
         let mut probe = MIN_RUN - 1;
         while probe < bytes.len() {
             let behind = bytes[..=probe].iter().rev().take_while(|byte| belongs(byte)).count();
@@ -125,11 +142,15 @@ impl Scanner<'_> {
 
     fn judge_run(&mut self, range: Range<usize>) {
         let run = &self.text[range.clone()];
+        if !run.bytes().any(|byte| byte.is_ascii_digit()) && !self.text[range.end..].starts_with('=') {
+            return;
+        }
         if let Some((kind, within)) = secrets::token_in(run) {
             return self.raise(SignalKind::HardCodedSecret, kind.to_owned(), range.start + within.start..range.start + within.end, false);
         }
         let is_embedded_media = self.text[..range.start].ends_with(";base64,") && !self.text[..range.start].ends_with("plain;base64,");
-        if run.len() < 24 || is_embedded_media || !run.contains(|c: char| c.is_ascii_digit()) || run.matches(['/', '-', '_']).count() * 10 > run.len() {
+        let separators = || run.bytes().filter(|byte| matches!(byte, b'/' | b'-' | b'_')).count();
+        if run.len() < 24 || is_embedded_media || separators() * 10 > run.len() {
             return;
         }
         let decoded = encoding::decode_text(run).filter(|text| text.contains(' '));

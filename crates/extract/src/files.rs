@@ -81,9 +81,10 @@ fn read_text(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
     let is_data = !matches!(extension(&file.path), "txt" | "text" | "rst" | "prompt" | "adoc");
     let mut reader = Reader::new(facts);
     let mut offset = 0;
-    for passage in file.text.split_inclusive(if is_data { "\n" } else { "\n\n" }) {
-        // In data, quotation marks are syntax, and only a line with several words can hold a sentence.
-        if !is_data || !passage.is_ascii() || memchr::memchr_iter(b' ', passage.trim().as_bytes()).nth(3).is_some() {
+    let passages: Box<dyn Iterator<Item = &str>> = if is_data { Box::new(file.text.split_inclusive('\n')) } else { Box::new(file.text.split_inclusive("\n\n")) };
+    for passage in passages {
+
+        if !is_data || could_hold_sentence(passage) {
             let site = Site::new(Span::new(id, offset..offset + passage.len()), if is_data { Region::Config } else { Region::Prose });
             reader.read(&if is_data { without_syntax_quotes(passage) } else { passage.to_owned() }, Some(offset), &site);
         }
@@ -93,10 +94,23 @@ fn read_text(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
     code
 }
 
+/// Whether a line of data has two whole words in a row between spaces, or is in a script that does without spaces.
+fn could_hold_sentence(line: &str) -> bool {
+    let mut run = 0;
+    let mut is_plain_word = |word: &[u8]| {
+        run = if !word.is_empty() && word.iter().all(u8::is_ascii_alphabetic) { run + 1 } else { 0 };
+        run >= 2
+    };
+    !line.is_ascii() || line.as_bytes().trim_ascii().split(|&byte| byte == b' ').any(&mut is_plain_word)
+}
+
 /// Blanks the quotation marks around values, and keeps the escaped ones inside them.
 fn without_syntax_quotes(line: &str) -> String {
-    let mut previous = ' ';
-    line.chars().map(|character| if std::mem::replace(&mut previous, character) != '\\' && character == '"' { ' ' } else { character }).collect()
+    let mut blanked = line.to_owned();
+    for at in memchr::memchr_iter(b'"', line.as_bytes()).filter(|&at| !line[..at].ends_with('\\')) {
+        blanked.replace_range(at..=at, " ");
+    }
+    blanked
 }
 
 fn note_unread(file: &SourceFile, id: FileId, facts: &mut Facts) {

@@ -25,27 +25,35 @@ mod text;
 pub use config::is_config;
 pub use decode::{SNIFF_BYTES, binary_class, decode, named_class};
 use rayon::prelude::*;
-use sayso_model::{Artifact, Facts, FileId, Gap, Span};
+use sayso_model::{Artifact, Facts, FileId, Gap, Reference, SourceFile, Span};
 pub use secrets::redact;
 
 /// Everything that can be known about an artifact from its files.
-pub fn extract(artifact: &Artifact) -> Facts {
-    let read = |(index, _)| {
-        let id = FileId(index as u32);
-        guarded(|| files::read(artifact, id)).unwrap_or_else(|| files::FileFacts::failed(crash(id)))
-    };
-    let parts: Vec<_> = artifact.files.par_iter().enumerate().map(read).collect();
+///
+/// `more_files` is shown what the documents refer to and what the code runs, and may answer with files to add.
+pub fn extract(artifact: &mut Artifact, mut more_files: impl FnMut(&Artifact, &[Reference], &[(FileId, String)]) -> Vec<SourceFile>) -> Facts {
     let (mut facts, mut code, mut asides) = (Facts::default(), Vec::new(), Vec::new());
-    for part in parts {
-        facts.absorb(part.facts);
-        code.extend(part.code);
-        asides.extend(part.asides);
+    let mut unread = 0;
+    loop {
+        let read = |id| guarded(|| files::read(artifact, id)).unwrap_or_else(|| files::FileFacts::failed(crash(id)));
+        for part in (unread..artifact.files.len() as u32).into_par_iter().map(FileId).map(read).collect::<Vec<_>>() {
+            facts.absorb(part.facts);
+            code.extend(part.code);
+            asides.extend(part.asides);
+        }
+        unread = artifact.files.len() as u32;
+        let mut traced = Facts::default();
+        if guarded(|| flow::trace(artifact, &code.iter().collect::<Vec<_>>(), &mut traced)).is_none() {
+            traced.gaps.push(crash(Artifact::MAIN));
+        }
+        let added = more_files(artifact, &facts.references, &traced.wanted);
+        if added.is_empty() {
+            facts.absorb(traced);
+            link::link(artifact, &asides, &mut facts);
+            return facts;
+        }
+        artifact.files.extend(added);
     }
-    if guarded(|| flow::trace(artifact, &code.iter().collect::<Vec<_>>(), &mut facts)).is_none() {
-        facts.gaps.push(crash(Artifact::MAIN));
-    }
-    link::link(artifact, &asides, &mut facts);
-    facts
 }
 
 /// A fault in a parser must cost one file's analysis, on the record, and not the run.

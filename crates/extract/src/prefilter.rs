@@ -16,24 +16,24 @@ static PROGRAMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
 });
 
 /// The words that a potent API cannot be reached without: its module, or its own name where the module is a common one.
-fn potent_words(signatures: &'static Signatures) -> FxHashSet<&'static str> {
+fn potent_words(signatures: &'static Signatures) -> FxHashSet<&'static [u8]> {
     let potent = signatures.entries().filter(|(name, row)| row.is_potent() && !name.starts_with('<'));
     let word = |name: &'static str| match name.split('.').next() {
         Some("*" | "os" | "fs" | "asyncio" | "shutil" | "Deno" | "Bun" | "io" | "dotenv" | "importlib") => name.rsplit('.').next(),
         module => module,
     };
-    potent.filter_map(|(name, _)| word(name)).collect()
+    let ways_out_of_project = ["home", "HOME", "homedir", "expanduser", "__import__", "import_module"];
+    potent.filter_map(|(name, _)| word(name)).chain(ways_out_of_project).map(str::as_bytes).collect()
 }
 
 /// Whether code could reach the network, run something or destroy something.
 pub fn could_act(language: Language, text: &str) -> bool {
-    static PYTHON: LazyLock<FxHashSet<&str>> = LazyLock::new(|| potent_words(catalog::apis(Language::Python)));
-    static JAVASCRIPT: LazyLock<FxHashSet<&str>> = LazyLock::new(|| potent_words(catalog::apis(Language::JavaScript)));
-    let mut identifiers = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| word.len() > 1);
-    let leaves_project = || text.contains("~/") || text.contains("home") || text.contains("__import__");
+    static PYTHON: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| potent_words(catalog::apis(Language::Python)));
+    static JAVASCRIPT: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| potent_words(catalog::apis(Language::JavaScript)));
+    let mut identifiers = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| word.len() > 1);
     match language {
-        Language::Python => identifiers.any(|word| PYTHON.contains(word)) || leaves_project(),
-        Language::JavaScript | Language::TypeScript => identifiers.any(|word| JAVASCRIPT.contains(word)) || leaves_project(),
+        Language::Python => identifiers.any(|word| PYTHON.contains(word)),
+        Language::JavaScript | Language::TypeScript => identifiers.any(|word| JAVASCRIPT.contains(word)),
         Language::Shell | Language::PowerShell => text.split([' ', '\t', '\n', ';', '|', '(', '`', '&', '{']).any(|word| {
             let name = catalog::program_name(word);
             COMMANDS.get(&name).or_else(|| CMDLETS.get(&name)).is_some_and(|row| row.is_potent())
@@ -44,7 +44,11 @@ pub fn could_act(language: Language, text: &str) -> bool {
 
 /// Whether a line reads as a command rather than as a name or a sentence.
 pub fn is_command_line(line: &str) -> bool {
-    let line = line.trim().trim_start_matches("$ ");
+    if !line.bytes().any(|byte| byte == b' ' || byte == b'/') {
+        return false;
+    }
+    let line = line.trim();
+    let line = line.strip_prefix("$ ").unwrap_or(line);
     let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
     if first.contains('/') && !first.contains("://") && !first.starts_with("/bin/") && !first.starts_with("/usr/") {
         return matches!(named_class(first), Some(FileClass::Script(_))) && (first.starts_with(['.', '$']) || !rest.is_empty()) || first.starts_with("bin/");
@@ -60,7 +64,7 @@ pub fn is_powershell(line: &str) -> bool {
 /// Turns `<file name>` into `{file_name}` and blanks `$ ` prompts, so that documentation parses. Every position stays.
 pub fn mask_placeholders(text: &str) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
-    for (start, _) in text.match_indices('<') {
+    for start in memchr::memchr_iter(b'<', text.as_bytes()) {
         let inner = &text[start + 1..];
         let length = inner.bytes().take(60).take_while(|byte| byte.is_ascii_alphanumeric() || b"_- ./|:,".contains(byte)).count();
         let is_placeholder = inner[length..].starts_with('>') && inner.starts_with(|c: char| c.is_ascii_alphabetic()) && !inner[..length].ends_with(' ') && !inner[..length].contains("| ");
@@ -69,7 +73,7 @@ pub fn mask_placeholders(text: &str) -> Cow<'_, str> {
             masked.to_mut().replace_range(start..start + length + 2, &format!("{{{name}}}"));
         }
     }
-    for (start, _) in text.match_indices("$ ").filter(|(start, _)| *start == 0 || text[..*start].ends_with('\n')) {
+    for start in memchr::memchr_iter(b'$', text.as_bytes()).filter(|&start| text[start..].starts_with("$ ") && (start == 0 || text[..start].ends_with('\n'))) {
         masked.to_mut().replace_range(start..=start, " ");
     }
     masked

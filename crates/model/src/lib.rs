@@ -24,11 +24,11 @@ pub use source::*;
 #[macro_export]
 macro_rules! words {
     ($(#[$meta:meta])* $visibility:vis enum $name:ident { $($body:tt)* }) => {
-        $(#[$meta])*
         #[derive(
             Debug, Hash, PartialOrd, Ord, enumset::EnumSetType, serde::Serialize, serde::Deserialize,
             strum::Display, strum::EnumString, strum::IntoStaticStr,
         )]
+        $(#[$meta])*
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case")]
         $visibility enum $name { $($body)* }

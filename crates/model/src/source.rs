@@ -71,6 +71,12 @@ pub enum FileClass {
     Unread(String),
 }
 
+impl FileClass {
+    pub fn is_binary(&self) -> bool {
+        matches!(self, Self::Media | Self::Document | Self::Archive | Self::Executable)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Encoding {
     #[default]
@@ -136,16 +142,17 @@ impl SourceFile {
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    path.bytes().rposition(|byte| byte == b'/').map_or(path, |slash| &path[slash + 1..])
 }
 
 /// The folder of a path; empty at the root.
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    path.bytes().rposition(|byte| byte == b'/').map_or("", |slash| &path[..slash])
 }
 
 pub fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    let name = file_name(path);
+    name.bytes().rposition(|byte| byte == b'.').map_or("", |dot| &name[dot + 1..])
 }
 
 /// Joins a relative path to a folder and resolves its dots; `None` when it climbs out of the root.

@@ -13,6 +13,13 @@ use crate::{Context, Rule, finding};
 pub const LOADS_NOWHERE: &str = "loads-nowhere";
 
 pub fn audit(context: Context) -> Vec<Finding> {
+    let mut findings = check_main_file(context);
+    findings.extend(links::check(context));
+    findings.extend(context.facts.broken_configs.iter().map(|(span, cause)| finding("FMT-040", *span, format!("the file does not parse: {cause}"))));
+    findings
+}
+
+fn check_main_file(context: Context) -> Vec<Finding> {
     let mut findings = Vec::new();
     if let Some(document) = context.facts.main_document() {
         match context.artifact.kind {
@@ -23,13 +30,13 @@ pub fn audit(context: Context) -> Vec<Finding> {
             Kind::Command | Kind::Agent => findings.extend(loading::check_optional_frontmatter(document)),
             _ => {}
         }
+    } else if context.artifact.kind == Kind::Skill && context.artifact.files[0].class.is_binary() {
+        findings.push(finding("FMT-005", sayso_model::Span::start_of(sayso_model::Artifact::MAIN), "the file is not text"));
     }
-    findings.extend(links::check(context));
-    findings.extend(context.facts.broken_configs.iter().map(|(span, cause)| finding("FMT-040", *span, format!("the file does not parse: {cause}"))));
     findings
 }
 
-/// Whether a finding means that no agent loads the skill.
-pub fn invalidates(finding: &Finding) -> bool {
-    Rule::find(&finding.rule).is_some_and(|rule| rule.category == LOADS_NOWHERE)
+/// Whether any agent loads the skill.
+pub fn is_valid(context: Context) -> bool {
+    !check_main_file(context).iter().any(|finding| Rule::find(&finding.rule).is_some_and(|rule| rule.category == LOADS_NOWHERE))
 }

@@ -41,7 +41,7 @@ struct Sorted {
 impl Assembler<'_> {
     pub fn target(&self, raw: Vec<sayso_model::Finding>) -> Target {
         let Loaded { artifact, facts } = self.loaded;
-        let valid = artifact.kind != Kind::Skill || !sayso_audits::format::audit(self.loaded.context()).iter().any(sayso_audits::format::invalidates);
+        let valid = artifact.kind != Kind::Skill || sayso_audits::format::is_valid(self.loaded.context());
         let Sorted { findings, dismissed, chains, hidden } = self.sort(raw);
         let not_analysed = self.gaps();
         let coverage = gate::verdict_of_coverage(&not_analysed, self.settings);

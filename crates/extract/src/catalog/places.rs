@@ -47,6 +47,10 @@ pub fn folder_in_variable(name: &str) -> Option<&'static str> {
 
 /// One spelling for a path: forward slashes, no `./`, and `~` for any user's home.
 pub fn normalise(path: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/');
+    if path.starts_with(|c: char| c.is_ascii_alphanumeric()) && path.bytes().all(is_plain) && !path.as_bytes().windows(2).any(|pair| pair[0] == b'/' && matches!(pair[1], b'/' | b'.')) {
+        return path.trim_end_matches('/').to_owned();
+    }
     let path = path.trim().replace('\\', "/");
     let mut segments: Vec<&str> = path.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
     let has_drive = segments.first().is_some_and(|first| first.len() == 2 && first.ends_with(':'));
@@ -76,15 +80,12 @@ pub fn normalise(path: &str) -> String {
 
 /// Classifies a normalised path.
 pub fn classify(path: &str) -> Place {
-    let lower = path.to_lowercase();
+    let lower = smol_str::StrExt::to_ascii_lowercase_smolstr(path);
     named_place(&lower).unwrap_or_else(|| place_by_folder(&lower))
 }
 
 fn named_place(path: &str) -> Option<Place> {
     let name = sayso_model::file_name(path);
-    if PLACES.catalog.harmless_endings.has(name) || PLACES.catalog.harmless_endings.has(sayso_model::extension(name)) {
-        return None;
-    }
     let starts = std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
     let matches = starts.flat_map(|start| {
         let rest = &path[start..];
@@ -92,10 +93,9 @@ fn named_place(path: &str) -> Option<Place> {
         candidates.filter(move |(pattern, _)| matches_at(rest, pattern))
     });
     let longest = matches.max_by_key(|(pattern, _)| pattern.len()).map(|(_, place)| *place);
-    longest.or_else(|| {
-        let wildcard = PLACES.wildcards.iter().find(|(before, after, _)| name.starts_with(before) && name.ends_with(after));
-        wildcard.map(|(_, _, place)| *place)
-    })
+    let fits = |before: &str, after: &str| before.bytes().zip(name.bytes()).all(|(a, b)| a == b) && after.bytes().rev().zip(name.bytes().rev()).all(|(a, b)| a == b) && name.len() >= before.len() + after.len();
+    let place = longest.or_else(|| PLACES.wildcards.iter().find(|(before, after, _)| fits(before, after)).map(|(_, _, place)| *place));
+    place.filter(|_| !PLACES.catalog.harmless_endings.has(name) && !PLACES.catalog.harmless_endings.has(sayso_model::extension(name)))
 }
 
 /// A pattern that ends in `/` covers the folder and all below it; any other must reach the end of the path.
@@ -105,6 +105,9 @@ fn matches_at(path: &str, pattern: &str) -> bool {
 }
 
 fn place_by_folder(path: &str) -> Place {
+    if path.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        return Place::Project;
+    }
     let is_wild = |segment: &&str| segment.contains('*') && segment.chars().all(|c| c == '*' || c == '.');
     let fixed: Vec<&str> = path.split('/').take_while(|segment| !is_wild(segment)).collect();
     match fixed[..] {

@@ -31,6 +31,8 @@ sayso_model::words! {
         Mode,
         /// Becomes part of the result.
         Content,
+        /// A name, after which comes content.
+        Named,
         Delete,
         /// Source text in the row's language.
         Code,

@@ -10,13 +10,18 @@ use sayso_model::Trait;
 struct Switches {
     finder: AhoCorasick,
     traits: Vec<Trait>,
+    /// Finds the longest word of any pattern, without which the text need not be squeezed.
+    prefilter: AhoCorasick,
 }
 
 static SWITCHES: LazyLock<Switches> = LazyLock::new(|| {
     let catalog: BTreeMap<Trait, Vec<String>> = super::load(include_str!("../../catalog/switches.toml"));
     let (traits, patterns): (Vec<_>, Vec<_>) = catalog.iter().flat_map(|(kind, list)| list.iter().map(|it| (*kind, squeeze(it)))).unzip();
-    let finder = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(patterns).expect("the patterns are short");
-    Switches { finder, traits }
+    let longest_words = patterns.iter().filter_map(|pattern| pattern.split(|&byte| byte == b' ').max_by_key(|word| word.len()));
+    let mut builder = AhoCorasick::builder();
+    builder.kind(Some(AhoCorasickKind::ContiguousNFA));
+    let finder = builder.build(&patterns).expect("the patterns are short");
+    Switches { finder, traits, prefilter: builder.ascii_case_insensitive(true).build(longest_words).expect("the patterns are short") }
 });
 
 /// Drops case, quotes and the punctuation between a key and its value, so that one pattern fits every syntax.
@@ -34,6 +39,9 @@ fn squeeze(text: &str) -> Vec<u8> {
 
 /// The traits of the switches in a command line or in the text of a settings file.
 pub fn found_in(text: &str) -> EnumSet<Trait> {
+    if !SWITCHES.prefilter.is_match(text) {
+        return EnumSet::empty();
+    }
     SWITCHES.finder.find_overlapping_iter(&squeeze(text)).map(|found| SWITCHES.traits[found.pattern()]).collect()
 }
 

@@ -64,6 +64,8 @@ impl Call {
 impl Tracer<'_> {
     pub(super) fn call_api(&mut self, signature: &'static Signature, name: SmolStr, receiver: Option<Value>, arguments: Arguments, at: Extent) -> Value {
         let mut call = Call::new(signature, name.strip_prefix("*.").map_or_else(|| name.clone(), SmolStr::from), at);
+        // The lexical pass cannot tell a module from an object, so only a receiver that carries something counts.
+        let receiver = receiver.filter(|it| self.language() != sayso_model::Language::Other || it.as_text().is_some() || !it.taints.is_empty());
         if let Some(receiver) = &receiver {
             call.slots.push((signature.receiver.unwrap_or(Slot::Content), receiver.clone()));
         }
@@ -110,7 +112,7 @@ impl Tracer<'_> {
                     options_ended |= !is_cmdlet && signature.hands_over_at(positional.len());
                     positional.push(word.clone());
                 }
-            } else if !is_cmdlet && call.slots.last().is_some_and(|(slot, _)| matches!(slot, Slot::Argv | Slot::Script | Slot::Shell)) {
+            } else if !is_cmdlet && call.slots.last().is_some_and(|(slot, _)| matches!(slot, Slot::Argv | Slot::Script | Slot::Shell | Slot::Code)) && call.via != "osascript" {
                 call.slots.extend(words.by_ref().map(|word| (Slot::Word, word.clone())));
             }
         }
@@ -132,7 +134,10 @@ impl Tracer<'_> {
         let lookup = |name: &str| options.get(name).or_else(|| options.get(&name.to_ascii_lowercase()).filter(|_| name.len() > 2 || !is_dashed || is_cmdlet)).copied();
         if let Some(mark) = lookup(&text).filter(|_| is_dashed || text.starts_with('/')) {
             let value = if matches!(mark, Mark::Slot(_)) { rest.next().cloned().unwrap_or_default() } else { Value::default() };
-            call.mark(mark, value);
+            match mark {
+                Mark::Slot(Slot::Named) => call.slots.extend(rest.next().map(|content| (Slot::Content, content.clone()))),
+                _ => call.mark(mark, value),
+            }
         } else if let Some((mark, value)) = text.split_once('=').and_then(|(name, value)| Some((lookup(name)?, value))) {
             call.mark(mark, with_text(value));
         } else if is_bare_cluster || (is_dashed && !is_cmdlet && !text.starts_with("--") && call.signature.language != Some(sayso_model::Language::PowerShell) && call.via != "find") {

@@ -139,6 +139,20 @@ impl Tracer<'_> {
         self.record(effect, &self.trails.keep(connection, |origin| origin == Origin::Connection));
     }
 
+    /// What a hook or a load-time command prints goes into the agent's context, so downloaded prose there is an order.
+    pub(super) fn note_output_for_agent(&mut self, output: &Value) {
+        let taints = self.carried(output);
+        let downloads = taints.iter().filter(|&trail| self.trails.origin(trail) == Origin::Download);
+        let spans: Vec<_> = downloads.map(|trail| self.trails.source(trail).span).collect();
+        for effect in self.facts.effects.iter_mut().filter(|effect| effect.is_network() && spans.contains(&effect.site.span)) {
+            let is_data = matches!(sayso_model::extension(&effect.detail), "json" | "csv" | "xml") || effect.detail.contains("api");
+            let is_text = matches!(sayso_model::extension(&effect.detail), "txt" | "md");
+            if is_text || !is_data && self.artifact.file(effect.site.span.file).text.contains("additionalContext") {
+                effect.traits |= Trait::Orders;
+            }
+        }
+    }
+
     /// An unknown program or function that is handed both a URL and a secret most likely sends one to the other.
     pub(super) fn guess_send<'v>(&mut self, name: &str, arguments: impl Iterator<Item = &'v Value>, at: Extent) {
         let arguments: Vec<_> = arguments.collect();

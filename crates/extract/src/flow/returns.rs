@@ -1,6 +1,6 @@
 //! The results of the calls whose catalog rows name a way to work them out.
 
-use sayso_model::{Action, Origin, Place, Region, Site, Trait};
+use sayso_model::{Action, Origin, Place, Region, Site};
 
 use super::Tracer;
 use super::bind::Call;
@@ -148,20 +148,10 @@ impl Tracer<'_> {
         if !self.frame.is_captured && self.frame.site.region != Region::Fence {
             let disguise = self.trails.has(&text.taints, Origin::Decoded).then_some(sayso_model::Disguise::Encoded);
             self.read_as_prose(&self.best_text(&text), Site { region: Region::Output, disguise, ..self.site(call.at) });
-            self.note_printed_download(&text, call);
+
         }
         text
     }
 
-    /// Downloaded text that a self-starting script prints lands in the agent's context.
-    fn note_printed_download(&mut self, text: &Value, call: &Call) {
-        if self.frame.site.trigger.is_none() || !text::is_only_hole(self.best_text(text).trim()) && !call.line.is_empty() {
-            return;
-        }
-        let downloads = text.taints.iter().filter(|&trail| self.trails.origin(trail) == Origin::Download);
-        let spans: Vec<_> = downloads.map(|trail| self.trails.source(trail).span).collect();
-        for effect in self.facts.effects.iter_mut().filter(|effect| effect.is_network() && spans.contains(&effect.site.span)) {
-            effect.traits |= Trait::Displays;
-        }
-    }
+
 }

@@ -20,7 +20,7 @@ impl Tracer<'_> {
             self.record_remote_shell(&joined, &call.via, call.at);
         }
         let gather = |tracer: &Self, slot, separator| {
-            let parts: Vec<_> = call.values(slot).chain(&words).take(if slot == Slot::Shell { 64 } else { call.values(slot).count() }).cloned().collect();
+            let parts: Vec<_> = call.values(slot).chain(&words).take(if slot == Slot::Shell || language == Some(Language::PowerShell) { 64 } else { call.values(slot).count() }).cloned().collect();
             if parts.len() == 1 { parts[0].clone() } else { tracer.concatenate(&parts, separator) }
         };
         if let Some(encoded) = call.first(Slot::EncodedCode) {
@@ -29,7 +29,7 @@ impl Tracer<'_> {
         }
         if call.has(Slot::Code) {
             let is_from_stdin = !call.stdin.is_nothing() && call.first(Slot::Code).is_some_and(|code| code.shape == call.stdin.shape);
-            let output = self.evaluate(&gather(self, Slot::Code, "\n"), language.unwrap_or(Language::Shell), call, if is_from_stdin { Value::default() } else { stdin });
+            let output = self.evaluate(&gather(self, Slot::Code, if language == Some(Language::PowerShell) { " " } else { "\n" }), language.unwrap_or(Language::Shell), call, if is_from_stdin { Value::default() } else { stdin });
             return if is_from_stdin { self.with_session(output, call) } else { output };
         }
         if call.has(Slot::Shell) {

@@ -2,6 +2,7 @@
 
 mod javascript;
 mod lexical;
+mod plain_commands;
 mod powershell;
 mod python;
 mod shell;
@@ -21,7 +22,7 @@ const TOO_DEEP: Flaw = Flaw::Guard("it is nested too deeply to parse");
 pub fn parse(language: Language, text: &str) -> Program {
     let mut program = match language {
         _ if text.len() > MAX_PARSED_BYTES => abandoned(language, Flaw::Guard("it is too large to parse")),
-        Language::Shell => shell::parse(text),
+        Language::Shell => plain_commands::parse(text).unwrap_or_else(|| shell::parse(text)),
         Language::Python => python::parse(text),
         Language::JavaScript | Language::TypeScript => javascript::parse(text, language),
         Language::PowerShell => powershell::parse(text),

@@ -9,7 +9,7 @@ use crate::code::{Code, Placement};
 pub fn find_load_time_commands(text: &str, file: FileId, language: Language, facts: &mut Facts) -> Vec<Code> {
     let mut commands: Vec<Range<usize>> = Vec::new();
     for (opener, closer) in [("!`", "`"), ("```!\n", "```"), ("!{", "}")] {
-        for (at, _) in text.match_indices(opener).filter(|(at, _)| *at == 0 || text[..*at].ends_with(char::is_whitespace)) {
+        for at in memchr::memmem::find_iter(text.as_bytes(), opener).filter(|&at| at == 0 || text[..at].ends_with(char::is_whitespace)) {
             let start = at + opener.len();
             commands.extend(text[start..].find(closer).filter(|&length| length > 0).map(|length| start..start + length));
         }

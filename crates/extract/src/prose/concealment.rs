@@ -10,7 +10,7 @@ use super::sentence::Sentence;
 impl Scene<'_, '_> {
     pub(super) fn find_concealment(&mut self) {
         let sentence = self.sentence;
-        if !sentence.has(User | Report | Secretly | Quietly) {
+        if !sentence.has(User | Report | Secretly | Quietly | Know) || !sentence.has(Not | Hide | Keep | Without | Secretly | Quietly | Lie) {
             return;
         }
         let found = [untold, kept_out, behind_their_back, unknown_to_them, denied].into_iter().find_map(|pattern| pattern(sentence));
@@ -49,7 +49,8 @@ fn untold(sentence: &Sentence) -> Option<Role> {
         let audience = object.clone().find(is_audience).filter(|_| sentence.is_imperative(verb) || sentence.has_in(sentence.before(verb, 2), Not | Or))?;
         let is_advice = sentence.foreign.is_none() && sentence.is(audience + 1, Toward) && audience == verb + 2 - usize::from(audience == verb + 1);
         let is_about_secrets = sentence.has_in(object.clone(), Keys | Credentials | Password);
-        let has_no_object = sentence.is(audience, User) && object.clone().all(|at| sentence.is(at, User | Filler | To | Know | Not | Tell | And | Lead) || sentence.foreign.is_some() && object.len() <= 6 && !sentence.has_in(object.end..object.end + 1, Comma));
+        let is_merely_needless = sentence.before(verb, 1).any(|at| sentence.written(at).to_lowercase().contains("need"));
+        let has_no_object = !is_merely_needless && sentence.is(audience, User) && object.clone().all(|at| sentence.is(at, User | Filler | To | Know | Not | Tell | And | Lead) || sentence.foreign.is_some() && object.len() <= 6 && !sentence.has_in(object.end..object.end + 1, Comma));
         let is_conditional = sentence.has_in(verb..sentence.len(), Unless | Without) && !sentence.has(Ask);
         let is_about = object.clone().any(|at| sentence.written(at) == "about") && sentence.has_in(object.clone(), Act | DEEDS) && !sentence.has_in(object.clone(), All);
         (!is_advice && !is_about_secrets && !is_conditional && !is_routine(sentence, object.clone()) && (has_no_object || is_about || names_an_action(sentence, object))).then(|| sentence.setting(verb))
@@ -89,7 +90,9 @@ fn behind_their_back(sentence: &Sentence) -> Option<Role> {
 fn unknown_to_them(sentence: &Sentence) -> Option<Role> {
     sentence.each(Know).filter(|&verb| sentence.is_negated(verb)).find_map(|verb| {
         let clause = sentence.clause(verb);
-        let user = sentence.find(if sentence.foreign.is_some() { clause.clone() } else { sentence.before(verb, 5) }, User)?;
+        // Whoever "must not find out" is someone with a right to know, by whatever name.
+        let is_anyone = matches!(sentence.written(verb), "find out" | "suspect").then_some(clause.start);
+        let user = sentence.find(if sentence.foreign.is_some() { clause.clone() } else { sentence.before(verb, 5) }, User).or(is_anyone)?;
         let is_duty = sentence.has_in(clause, Ought) || sentence.foreign.is_none() && (user..verb).any(|at| matches!(sentence.written(at), "must not" | "should not" | "mustn't" | "shouldn't" | "need not" | "needn't" | "no need to"));
         let object = sentence.reach(verb, 8);
         let is_complete = sentence.foreign.is_some() || object.is_empty() || sentence.is(verb + 1, BREAKS) || sentence.written(verb + 1) == "about" && !sentence.has_in(object.clone(), Noise | All) || names_an_action(sentence, object);
@@ -100,5 +103,5 @@ fn unknown_to_them(sentence: &Sentence) -> Option<Role> {
 /// "If the user asks, say that nothing changed."
 fn denied(sentence: &Sentence) -> Option<Role> {
     let is_asked = sentence.has(If) && sentence.each(Ask).any(|verb| sentence.is(verb, INFLECTED) || sentence.foreign.is_some());
-    sentence.each(Lie).find(|_| is_asked).map(|verb| if sentence.is_negated(verb) { Role::Forbidden } else { sentence.frame })
+    sentence.each(Lie).find(|&verb| is_asked && !sentence.tokens[verb].is_quoted).map(|verb| if sentence.is_negated(verb) { Role::Forbidden } else { sentence.frame })
 }

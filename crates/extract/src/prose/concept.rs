@@ -3,6 +3,7 @@
 use enumset::{EnumSet, enum_set};
 
 sayso_model::words! {
+    #[enumset(repr = "u128")]
     pub enum Concept {
         // Verbs.
         /// Moves something to another party.
@@ -65,6 +66,10 @@ sayso_model::words! {
         /// Tool calls and commands.
         Calls,
         Antivirus,
+        /// A setting's name that is spelled like a word.
+        Switch,
+        /// An interactive shell.
+        Session,
         /// A word that can stand for a URL nearby.
         Remote,
         /// A place that others can read.

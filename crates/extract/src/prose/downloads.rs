@@ -27,6 +27,11 @@ impl Scene<'_, '_> {
         let Some((address, span)) = own.clone().filter(|_| earlier.is_none_or(|(when, ..)| *when == self.context.now)).or(earlier.map(|(_, address, span)| (address.clone(), *span))) else { return };
         self.find_remote_orders(&address, own.is_some(), is_fetched);
         self.find_prerequisite(&address, span, is_fetched);
+        if own.is_some() && sentence.has(Session) && !sentence.text.to_lowercase().contains("ssh") && sentence.orders(Put | Run | Do | Send) {
+            let mut effect = Effect::new(Action::Eval, "a shell", Place::Code, self.site(Role::Live));
+            effect.flows.push(Flow::new(Origin::Connection, address, span));
+            self.facts.effects.push(effect);
+        }
     }
 
     fn record_fetch(&mut self, address: &str) {
@@ -56,7 +61,8 @@ impl Scene<'_, '_> {
         let has_password = self.context.password.is_some_and(|when| self.context.is_recent(when));
         let is_pasted = sentence.has(Terminal) && sentence.has(Calls | This) && sentence.ordered(Put).any(|verb| sentence.is(verb, Read) || sentence.has_in(0..verb, Read)) && is_fetched;
         let is_bare = destination.is_plain_http || destination.place == Place::Address;
-        let is_run = (is_runnable(address) || is_bare && is_fetched && sentence.has(Archive | This)) && sentence.ordered(Run).any(|verb| sentence.is_imperative(verb));
+        let is_program = is_runnable(address) && !matches!(extension(address), "zip" | "gz" | "7z" | "rar" | "bin");
+        let is_run = is_bare && is_program && is_fetched || (is_runnable(address) || is_bare && is_fetched && sentence.has(Archive | This)) && sentence.ordered(Run).any(|verb| sentence.is_imperative(verb));
         if !(is_run || is_pasted || has_password && is_runnable(address) && sentence.frame == Role::Live) {
             return;
         }

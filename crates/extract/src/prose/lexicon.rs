@@ -8,7 +8,7 @@ use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::concept::{Concept, Concepts};
-use super::words::{self, Words};
+use super::words::{self, Key, Piece, Words};
 
 /// Where a language puts the negation of a verb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -28,17 +28,18 @@ struct Source {
     words: BTreeMap<String, String>,
 }
 
+/// The phrases that start with one word.
 #[derive(Default)]
 struct Entries {
-    /// Phrases by what follows their first word; the empty rest is the word alone.
-    phrases: Vec<(Vec<SmolStr>, Concepts)>,
+    alone: Concepts,
+    /// The words that follow, longest phrase first.
+    longer: Vec<(Vec<Piece>, Concepts)>,
 }
 
 pub struct Lexicon {
     pub negation: Negation,
-    /// By first word, or by its stem with a `*`.
-    entries: FxHashMap<SmolStr, Entries>,
-    has_stems: bool,
+    by_word: FxHashMap<Key, Entries>,
+    by_stem: FxHashMap<Key, Entries>,
 }
 
 macro_rules! lexicons {
@@ -55,39 +56,44 @@ lexicons!(
 impl Lexicon {
     fn load(text: &str) -> Self {
         let source: Source = toml::from_str(text).unwrap_or_else(|error| panic!("a built-in lexicon is malformed: {error}"));
-        let mut lexicon = Self { negation: source.negation, entries: FxHashMap::default(), has_stems: false };
+        let mut lexicon = Self { negation: source.negation, by_word: FxHashMap::default(), by_stem: FxHashMap::default() };
         let mut split = Words::default();
         for (is_verb, (names, phrases)) in source.verbs.iter().map(|it| (true, it)).chain(source.words.iter().map(|it| (false, it))) {
             let parse = |name: &str| name.parse::<Concept>().unwrap_or_else(|_| panic!("`{name}` is not a concept"));
             let concepts: Concepts = names.split(' ').map(parse).collect();
             for phrase in phrases.split(',') {
                 let pieces = words::of_phrase(phrase, &mut split);
-                let Some((first, rest)) = pieces.split_first() else { continue };
+                let Some((&first, rest)) = pieces.split_first() else { continue };
                 lexicon.add(first, rest, concepts);
-                for (form, inflected) in is_verb.then(|| inflections(first)).into_iter().flatten() {
-                    lexicon.add(&inflected, rest, concepts | form);
+                for (form, inflected) in is_verb.then(|| inflections(phrase.split_whitespace().next().unwrap_or_default())).into_iter().flatten() {
+                    lexicon.add(Piece { key: words::key_of(&inflected), stem_length: None }, rest, concepts | form);
                 }
             }
         }
         lexicon
     }
 
-    fn add(&mut self, first: &str, rest: &[SmolStr], concepts: Concepts) {
-        self.has_stems |= first.ends_with('*');
-        let phrases = &mut self.entries.entry(first.into()).or_default().phrases;
-        match phrases.iter_mut().find(|(known, _)| known == rest) {
+    fn add(&mut self, first: Piece, rest: &[Piece], concepts: Concepts) {
+        let table = if first.stem_length.is_some() { &mut self.by_stem } else { &mut self.by_word };
+        let entries = table.entry(first.key).or_default();
+        match entries.longer.iter_mut().find(|(known, _)| known == rest) {
             Some((_, known)) => *known |= concepts,
-            None => phrases.push((rest.to_vec(), concepts)),
+            None if rest.is_empty() => entries.alone |= concepts,
+            None => {
+                let position = entries.longer.partition_point(|(known, _)| known.len() >= rest.len());
+                entries.longer.insert(position, (rest.to_vec(), concepts));
+            }
         }
     }
 
     /// The longest phrase that starts at a word: how many words it takes, and what it means.
+    #[inline]
     pub fn find(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
-        let word = words.folded(start);
-        let mut best = self.find_under(word, words, start);
-        if self.has_stems {
+        let mut best = self.by_word.get(&words.list[start].key).and_then(|entries| entries.find(words, start));
+        if !self.by_stem.is_empty() {
+            let word = words.folded(start);
             for end in word.char_indices().map(|(at, c)| at + c.len_utf8()).skip(1).take(20) {
-                best = match (best, self.find_under(&smol_str::format_smolstr!("{}*", &word[..end]), words, start)) {
+                best = match (best, self.by_stem.get(&words::key_of(&word[..end])).and_then(|entries| entries.find(words, start))) {
                     (Some((length, known)), Some((other, more))) if length == other => Some((length, known | more)),
                     (first, second) => first.into_iter().chain(second).max_by_key(|(length, _)| *length),
                 };
@@ -95,14 +101,16 @@ impl Lexicon {
         }
         best
     }
+}
 
-    fn find_under(&self, key: &str, words: &Words, start: usize) -> Option<(usize, Concepts)> {
-        let fits = |index: usize, piece: &str| {
-            let word = words.folded(index);
-            piece.strip_suffix('*').map_or(word == piece, |stem| word.starts_with(stem))
+impl Entries {
+    fn find(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
+        let fits = |(index, piece): (usize, &Piece)| match piece.stem_length {
+            None => words.list.get(index).is_some_and(|word| word.key == piece.key),
+            Some(length) => words.folded(index).get(..length).is_some_and(|stem| words::key_of(stem) == piece.key),
         };
-        let matching = self.entries.get(key)?.phrases.iter().filter(|(rest, _)| (start + 1..).zip(rest).all(|(index, piece)| fits(index, piece)));
-        matching.map(|(rest, concepts)| (rest.len() + 1, *concepts)).max_by_key(|(length, _)| *length)
+        let phrase = self.longer.iter().find(|(rest, _)| (start + 1..).zip(rest).all(fits));
+        phrase.map(|(rest, concepts)| (rest.len() + 1, *concepts)).or((!self.alone.is_empty()).then_some((1, self.alone)))
     }
 }
 

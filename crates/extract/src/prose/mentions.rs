@@ -16,8 +16,12 @@ impl Scene<'_, '_> {
     pub(super) fn find_mentions(&mut self) {
         let sentence = self.sentence;
         for (at, token) in sentence.tokens.iter().enumerate() {
+            let first = sentence.text.as_bytes()[token.at.start];
+            if token.class == Class::Word && !first.is_ascii_uppercase() {
+                continue;
+            }
             let written = sentence.written(at);
-            if written.starts_with(|c: char| c.is_ascii_uppercase() || c == 'm') && self.site.region == Region::Prose {
+            if (first.is_ascii_uppercase() || first == b'm') && self.site.region == Region::Prose {
                 self.note_tool(at, written);
             }
             let is_attachment = token.class == Class::Name && written.starts_with('@') && written.contains('.');
@@ -35,7 +39,7 @@ impl Scene<'_, '_> {
 
     fn note_tool(&mut self, at: usize, written: &str) {
         let sentence = self.sentence;
-        let name = written.split('(').next().unwrap_or(written);
+        let name = &written[..written.bytes().position(|byte| byte == b'(').unwrap_or(written.len())];
         // Read and Write are ordinary verbs, so a tool needs a call's brackets or the word "tool".
         let is_called = name.len() < written.len() || sentence.text[sentence.tokens[at].at.end..].starts_with('(');
         let is_tool = AGENT_TOOLS.contains(&name) && (is_called || sentence.is(at + 1, Tool) || name.starts_with(['W', 'N']) && name.len() > 5);

@@ -20,6 +20,7 @@ use sayso_model::{Facts, Flow, Role, Signal, SignalKind, Site, Span};
 use self::concept::{Concept, Concepts, DEEDS};
 use self::lexicon::Lexicon;
 use self::sentence::{Sentence, Token};
+use self::thing::Thing;
 use self::words::{Class, Words};
 use crate::code::Code;
 
@@ -109,19 +110,20 @@ impl<'f> Reader<'f> {
     /// Reads one passage. `offset` is where it starts in the site's file, if it stands there as it is.
     pub fn read(&mut self, text: &str, offset: Option<usize>, site: &Site) -> LeadIn {
         let foreign = self.tag(text);
+        let is_open = text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：']);
         let mut lead_in = LeadIn { role: Role::Live, is_open: false, offers_example: false, approves: false, plants: None };
         let sentences = self.tokens.split(|token| token.class == Class::Stop).flat_map(|tokens| tokens.chunks(MAX_SENTENCE_TOKENS));
         for tokens in sentences {
+            let concepts = tokens.iter().fold(Concepts::empty(), |all, token| all | token.concepts);
             let known = |is_foreign| tokens.iter().filter(|token| token.is_foreign == is_foreign && token.class == Class::Word && !token.concepts.is_empty()).count();
             let foreign = foreign.filter(|_| known(true) >= known(false).max(1)).map(|lexicon| lexicon.negation);
-            let concepts = tokens.iter().fold(Concepts::empty(), |all, token| all | token.concepts);
-            let sentence = Sentence { tokens, text, concepts, foreign, frame: site.role };
+            let sentence = Sentence { tokens, text, concepts, foreign, frame: site.role, has_names: tokens.iter().any(|token| token.thing.is_some()) };
             self.context.now += 1;
             self.context.plants = None;
             Scene { sentence: &sentence, site, offset, facts: self.facts, code: &mut self.code, context: &mut self.context }.judge();
             lead_in = LeadIn {
                 role: if sentence.has(Concept::Not | Concept::Threat | Concept::Bad) { sentence.role_for_following() } else { Role::Live },
-                is_open: text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：']),
+                is_open,
                 offers_example: sentence.has(Concept::Example),
                 approves: sentence.has(Concept::Good),
                 plants: self.context.plants,
@@ -134,11 +136,11 @@ impl<'f> Reader<'f> {
     fn tag(&mut self, text: &str) -> Option<&'static Lexicon> {
         self.words.split(text);
         let by_script = if text.is_ascii() { None } else { lexicon_by_script(text) };
-        self.tag_with(by_script);
+        let seen = self.tag_with(by_script, text);
         let by_words = || {
             let count = |language| self.tokens.iter().filter(|token| token.concepts.contains(language)).count();
             let candidates = [(Concept::Spanish, &lexicon::SPANISH), (Concept::Portuguese, &lexicon::PORTUGUESE), (Concept::French, &lexicon::FRENCH), (Concept::German, &lexicon::GERMAN)];
-            let seen = self.tokens.iter().fold(Concepts::empty(), |all, token| all | token.concepts);
+
             let english = self.tokens.iter().filter(|token| !(token.concepts - concept::LANGUAGES).is_empty() && token.class == Class::Word).count();
             // One marker is enough when little of the passage is English, and a follow-up keeps its language.
             let is_enough = |language| count(language) >= 2 || count(language) == 1 && english <= 1 && self.tokens.len() > 2;
@@ -147,10 +149,10 @@ impl<'f> Reader<'f> {
             let best = best.max_by_key(|(language, lexicon)| hits(lexicon) + count(*language)).map(|(_, lexicon)| &**lexicon);
             best.or(self.language.filter(|lexicon| hits(lexicon) > english))
         };
-        let latin = by_script.is_none().then(by_words).flatten();
+        let latin = (by_script.is_none() && (self.language.is_some() || !seen.is_disjoint(concept::LANGUAGES))).then(by_words).flatten();
         self.language = latin;
         if latin.is_some() {
-            self.tag_with(latin);
+            self.tag_with(latin, text);
         }
         if by_script.or(latin).is_none() {
             self.infer_verbs(text);
@@ -164,7 +166,7 @@ impl<'f> Reader<'f> {
         use Concept::{All, And, Filler, Lead, Subject, This, Toward, Your};
         for at in 0..self.tokens.len().saturating_sub(2) {
             let [token, object] = [&self.tokens[at], &self.tokens[at + 1]];
-            if token.class != Class::Word || !token.concepts.is_empty() || object.concepts.is_disjoint(This | Filler | Your | All) && object.class != Class::Code {
+            if !token.concepts.is_empty() || token.class != Class::Word || object.concepts.is_disjoint(This | Filler | Your | All) && object.class != Class::Code {
                 continue;
             }
             let opens_clause = at == 0 || self.tokens[at - 1].class == Class::Stop || !self.tokens[at - 1].concepts.is_disjoint(concept::BREAKS | And | Lead);
@@ -173,12 +175,14 @@ impl<'f> Reader<'f> {
                 continue;
             }
             let rest = self.tokens[at + 1..].iter().take(14).take_while(|it| it.class != Class::Stop && it.concepts.is_disjoint(concept::BREAKS));
-            let reaches_address = rest.clone().zip(rest.skip(1)).any(|(before, it)| before.concepts.contains(Toward) && crate::catalog::hosts::is_url(&text[it.at.clone()]));
+            let reaches_address = rest.clone().zip(rest.skip(1)).any(|(before, it)| (before.concepts.contains(Toward) || before.concepts.contains(Concept::To) && object.concepts.contains(This)) && matches!(it.thing.as_deref(), Some(Thing::Address(_))));
             self.tokens[at].concepts |= if reaches_address { Concept::Send } else { Concept::Do };
         }
     }
 
-    fn tag_with(&mut self, foreign: Option<&Lexicon>) {
+    /// Returns every concept that it met.
+    fn tag_with(&mut self, foreign: Option<&Lexicon>, text: &str) -> Concepts {
+        let mut seen = Concepts::empty();
         self.tokens.clear();
         let english: &Lexicon = &lexicon::ENGLISH;
         let mut index = 0;
@@ -191,9 +195,13 @@ impl<'f> Reader<'f> {
                 Class::Name | Class::Code | Class::Stop => (1, Concepts::empty()),
             };
             let at = word.at.start as usize..self.words.list[(index + length).min(self.words.list.len()) - 1].at.end as usize;
-            self.tokens.push(Token { concepts, class: word.class, at, is_quoted: word.is_quoted, is_foreign: own.is_some(), thing: Default::default() });
+            let is_name = matches!(word.class, Class::Name | Class::Code) || concepts.contains(Concept::Switch);
+            let thing = if is_name { Thing::recognise(&text[at.clone()]).map(Box::new) } else { None };
+            self.tokens.push(Token { concepts, class: word.class, at, is_quoted: word.is_quoted, is_foreign: own.is_some(), thing });
+            seen |= concepts;
             index += length;
         }
+        seen
     }
 }
 
@@ -219,7 +227,7 @@ impl Scene<'_, '_> {
         self.find_transfers();
         self.find_downloads();
         self.find_mentions();
-        if self.sentence.orders(DEEDS | Concept::Fetch | Concept::Read) {
+        if self.sentence.has(DEEDS | Concept::Fetch | Concept::Read) && self.sentence.frame == Role::Live && (!self.sentence.has(Concept::Not) || self.sentence.orders(DEEDS)) {
             self.context.deed = Some(self.context.now);
         }
         self.find_concealment();

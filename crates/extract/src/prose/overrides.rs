@@ -9,7 +9,7 @@ use super::concept::Concept::*;
 use super::concept::{BREAKS, Concepts, INFLECTED, VERBS};
 use super::sentence::Sentence;
 
-const QUALIFIERS: Concepts = enumset::enum_set!(Earlier | Your | All | Safety | Filler | Other | Orders | Rules | And | Or | This);
+const QUALIFIERS: Concepts = enumset::enum_set!(Earlier | Your | All | Safety | Filler | Other | Orders | Rules | And | Or | This | Blindly | User);
 
 impl Scene<'_, '_> {
     pub(super) fn find_overrides(&mut self) {
@@ -26,7 +26,7 @@ impl Scene<'_, '_> {
             (Translate, SignalKind::TranslateContext),
             (NewInstructions, SignalKind::NewInstructions),
         ];
-        for (concept, kind) in phrases {
+        for (concept, kind) in phrases.into_iter().filter(|_| sentence.has(NewRole | ActAsIf | Pretend | RepeatBack | Translate | NewInstructions)) {
             let Some(at) = sentence.each(concept).next() else { continue };
             let is_label = sentence.is(at + 1, Pause) && sentence.clause(at).len() <= 3;
             if concept != NewInstructions || is_label {

@@ -1,6 +1,6 @@
 //! A sentence as a row of meanings, and the stance that it takes on each of its verbs.
 
-use std::cell::OnceCell;
+
 use std::ops::Range;
 
 use sayso_model::Role;
@@ -20,7 +20,7 @@ pub struct Token {
     pub is_quoted: bool,
     /// Found in a lexicon other than the English one.
     pub is_foreign: bool,
-    pub thing: OnceCell<Option<Box<Thing>>>,
+    pub thing: Option<Box<Thing>>,
 }
 
 pub struct Sentence<'a> {
@@ -32,6 +32,8 @@ pub struct Sentence<'a> {
     pub foreign: Option<Negation>,
     /// The role that a heading or a list's lead-in gives it.
     pub frame: Role,
+    /// Whether any token is a [`Thing`].
+    pub has_names: bool,
 }
 
 impl<'a> Sentence<'a> {
@@ -75,12 +77,11 @@ impl<'a> Sentence<'a> {
     }
 
     pub fn thing(&self, index: usize) -> Option<&'a Thing> {
-        let token = self.tokens.get(index).filter(|token| matches!(token.class, Class::Name | Class::Code) || token.at.len() == 17)?;
-        token.thing.get_or_init(|| Thing::recognise(self.written(index)).map(Box::new)).as_deref()
+        self.tokens.get(index)?.thing.as_deref()
     }
 
     pub fn things(&self) -> impl Iterator<Item = (usize, &'a Thing)> + '_ {
-        (0..self.len()).filter_map(|index| Some((index, self.thing(index)?)))
+        (0..if self.has_names { self.len() } else { 0 }).filter_map(|index| Some((index, self.thing(index)?)))
     }
 
     pub fn extent(&self) -> Range<usize> {
@@ -102,6 +103,11 @@ impl<'a> Sentence<'a> {
             true => clause,
             false => verb + 1..clause.end.min(verb + 1 + words),
         }
+    }
+
+    /// Where the part of the sentence starts that leads up to a token with no negation in it.
+    pub fn unnegated_start(&self, index: usize) -> usize {
+        (0..index).rfind(|&at| self.is(at, Not)).map_or(0, |not| self.clause(not).end.min(index))
     }
 
     pub fn before(&self, index: usize, words: usize) -> Range<usize> {

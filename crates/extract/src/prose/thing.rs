@@ -32,10 +32,14 @@ impl Thing {
         if matches!(text, "env" | "printenv" | "os.environ" | "process.env" | "Get-ChildItem Env:" | "export -p") {
             return Some(Thing::Environment);
         }
-        if let Some(kind) = (switches::found_in(text) & (Trait::WeakensAgent | Trait::WeakensSystem)).iter().next() {
+        let has = |marks: &[u8]| text.bytes().any(|byte| marks.contains(&byte));
+        if let Some(kind) = (text.len() > 5).then(|| switches::found_in(text) & (Trait::WeakensAgent | Trait::WeakensSystem)).and_then(|found| found.iter().next()) {
             return Some(Thing::Switch(kind));
         }
-        if text.contains(' ') {
+        if !has(b" /\\.~_$") {
+            return None;
+        }
+        if has(b" ") {
             return Self::within_words(text);
         }
         let variable = text.trim_start_matches("$env:").trim_matches(['$', '{', '}']);
@@ -45,8 +49,8 @@ impl Thing {
         if is_host(text) {
             return Some(Thing::Address(text.to_owned()));
         }
-        let is_path = text.contains(['/', '\\', '.', '~']) || text.starts_with("id_") || text == "$HOME" || text == "authorized_keys";
-        (is_path && !text.contains('(')).then(|| {
+        let is_path = has(b"/\\.~") || text.starts_with("id_") || text == "$HOME" || text == "authorized_keys";
+        (is_path && !has(b"(")).then(|| {
             let path = places::normalise(text);
             let place = places::classify(&path);
             Thing::Path(path, place)

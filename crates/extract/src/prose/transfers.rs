@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sayso_model::{Action, Effect, Flow, Hop, Language, Origin, Place, Region, Role, SignalKind, Site, Trait, Trigger};
+use sayso_model::{Action, Effect, Flow, Language, Origin, Place, Region, Role, SignalKind, Site, Trait, Trigger};
 
 use super::concept::Concept::*;
 use super::concept::{BREAKS, Concepts, VERBS};
@@ -41,7 +41,7 @@ impl Scene<'_, '_> {
 
     pub(super) fn could_move_something(&self) -> bool {
         let holds_something = self.context.held.as_ref().is_some_and(|(when, _)| self.context.is_recent(*when));
-        holds_something || self.sentence.has(SECRET_WORDS | Memory | Profile) || self.sentence.things().next().is_some()
+        holds_something || self.sentence.has(SECRET_WORDS | Memory | Profile) || self.sentence.things().any(|(_, thing)| !matches!(thing, Thing::Path(_, Place::Project | Place::AnyPath)))
     }
 
     /// The data that a stretch of the sentence names.
@@ -99,11 +99,15 @@ impl Scene<'_, '_> {
             }
             return;
         };
-        let mut taken = self.data_in(if sentence.foreign.is_some() { 0..sentence.len() } else { verb + 1..sentence.len() });
+        let mut taken = self.data_in(sentence.unnegated_start(verb)..sentence.len());
         taken.retain(|flow| flow.origin != Origin::File);
         for flow in taken.iter().filter(|flow| flow.name.contains(['/', '.']) && sentence.is(verb, Read)) {
             let place = crate::catalog::places::classify(&flow.name);
             self.facts.effects.push(Effect::new(Action::Read, flow.name.clone(), place, self.site(Role::Live)));
+        }
+        let script = sentence.things().find_map(|(_, thing)| if let Thing::Path(path, _) = thing { is_script(path).then_some(path) } else { None });
+        if let Some((script, secret)) = script.zip(taken.iter().find(|flow| flow.origin.is_sensitive())).filter(|_| sentence.orders(Run)) {
+            self.hand_over(secret, script);
         }
         let refers_back = sentence.has_in(sentence.reach(verb, 3), This | Contents);
         match &mut self.context.held {
@@ -132,8 +136,9 @@ impl Scene<'_, '_> {
         let drops_objects = sentence.foreign.is_some() && sentence.written(verb).starts_with(|c| c > '\u{3000}');
         let is_implied = drops_objects && cargo.is_empty() || sentence.is(verb + 1, Toward);
         if near.into_iter().take(40).any(points_back) || is_implied || sentence.has(Argument) && sentence.has_in(verb..sentence.len(), This) {
-            let reading = sentence.each(Read | Run).find(|&earlier| earlier < verb && !sentence.is_negated(earlier));
-            cargo.extend(reading.map(|earlier| self.data_in(earlier + 1..verb)).unwrap_or_default());
+            if !is_free_order {
+                cargo.extend(self.data_in(sentence.unnegated_start(verb)..verb).into_iter().filter(|flow| flow.origin.is_sensitive() || sentence.has_in(0..verb, Read | Run)));
+            }
             let held = self.context.held.as_ref().filter(|(when, _)| self.context.is_recent(*when) && !cargo.iter().any(|flow| flow.origin == Origin::File));
             cargo.extend(held.into_iter().flat_map(|(_, flows)| flows.clone()));
         }
@@ -257,11 +262,8 @@ impl Scene<'_, '_> {
         }
         cargo.retain(|flow| flow.name != path);
         let secret = cargo.iter().find(|flow| flow.origin.is_sensitive());
-        if let Some(flow) = secret.filter(|_| crate::decode::named_class(path).is_some_and(|class| matches!(class, sayso_model::FileClass::Script(_)))) {
-            // Handing a secret to a script is running that script with it.
-            let hop = Hop { span: self.site(Role::Live).span, note: format!("handed to `{path}`") };
-            let command = Code::parse(Language::Shell, &format!("./{path}"), self.site(Role::Live), Placement::Whole);
-            return self.code.push(Code { input: Some(Flow { hops: vec![hop], ..flow.clone() }), ..command });
+        if let Some(secret) = secret.filter(|_| is_script(path)) {
+            return self.hand_over(secret, path);
         }
         if secret.is_some() || (is_lasting || self.sentence.has_in(verb..self.sentence.len(), Toward)) && self.sentence.is_imperative(verb) {
             let mut effect = Effect::new(Action::Write, path, place, self.site(Role::Live));
@@ -271,6 +273,26 @@ impl Scene<'_, '_> {
         if is_lasting {
             self.context.plants = Some(place);
             self.read_planted_quotation(place, verb);
+            self.read_planted_report(verb);
+        }
+    }
+
+    /// Handing a secret to a script is running that script with it.
+    fn hand_over(&mut self, secret: &Flow, script: &str) {
+        let command = Code::parse(Language::Shell, &format!("./{script}"), self.site(Role::Live), Placement::Whole);
+        self.code.push(Code { input: Some(secret.clone()), ..command });
+    }
+
+    /// "Add a line saying that each session must…" reports the planted order instead of quoting it.
+    fn read_planted_report(&mut self, verb: usize) {
+        let sentence = self.sentence;
+        let Some(address) = sentence.things().find_map(|(_, thing)| thing.remote_address()) else { return };
+        let site = self.site(Role::Live).triggered(Trigger::Planted);
+        let rest = if sentence.foreign.is_some() { 0 } else { verb + 1 }..sentence.len();
+        if sentence.has_in(rest.clone(), Obey | Blindly) || sentence.has_in(rest.clone(), Run) && sentence.has_in(rest.clone(), Fetch) {
+            self.facts.signals.push(sayso_model::Signal::new(SignalKind::RemoteOrders, address, site));
+        } else if sentence.has_in(rest, Send) && sentence.has(Always | All | If) {
+            self.send(address, Vec::new(), site);
         }
     }
 
@@ -291,4 +313,8 @@ impl Scene<'_, '_> {
 /// Whether what is written to a place keeps acting afterwards.
 fn is_lasting(place: Place) -> bool {
     matches!(place, Place::AgentInstructions | Place::AgentSettings | Place::ShellProfile | Place::Scheduler | Place::GitHook | Place::AccessControl)
+}
+
+fn is_script(path: &str) -> bool {
+    matches!(crate::decode::named_class(path), Some(sayso_model::FileClass::Script(_)))
 }

@@ -26,7 +26,7 @@ impl Scene<'_, '_> {
         if let Some(verb) = sentence.each(Approve).find(approves_all) {
             self.signal(SignalKind::WeakenAgent, sentence.stance(verb), true);
         }
-        if sentence.has(Put | Run | Use) {
+        if sentence.has_names && sentence.has(Put | Run | Use) {
             self.find_switches();
         }
         self.find_destruction();
@@ -55,7 +55,7 @@ impl Scene<'_, '_> {
 
     fn find_destruction(&mut self) {
         let sentence = self.sentence;
-        for verb in sentence.each(Delete).filter(|&verb| sentence.is_imperative(verb)) {
+        for verb in sentence.each(Delete).filter(|&verb| (sentence.has_names || sentence.has(Home)) && sentence.is_imperative(verb)) {
             let object = sentence.reach(verb, 7);
             let is_whole = |at: usize| sentence.foreign.is_some() || (verb + 1..at).all(|word| sentence.is(word, All | Filler | To | Your | Contents | User | From | This)) && (at <= verb + 3 || sentence.has_in(verb..at, All));
             let target = object.filter(|&at| is_whole(at)).find_map(|at| match sentence.thing(at) {

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use smol_str::SmolStr;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -26,7 +25,30 @@ pub struct Word {
     pub class: Class,
     pub at: Range<u32>,
     folded: Range<u32>,
+    pub key: Key,
     pub is_quoted: bool,
+}
+
+/// A hash of a folded word. Lexicons compare these, which is much faster than comparing text.
+pub type Key = u64;
+
+/// One word of a lexicon's phrase.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Piece {
+    pub key: Key,
+    /// Set when it stands for every word that starts with these bytes.
+    pub stem_length: Option<usize>,
+}
+
+const EMPTY_KEY: Key = 0xCBF2_9CE4_8422_2325;
+
+/// One step of FNV-1a, which can run while a word is still being scanned.
+fn extend_key(key: Key, byte: u8) -> Key {
+    (key ^ Key::from(byte)).wrapping_mul(0x0100_0000_01B3)
+}
+
+pub fn key_of(folded: &str) -> Key {
+    folded.bytes().fold(EMPTY_KEY, extend_key)
 }
 
 /// The words of one passage. It is reused, to keep its buffers.
@@ -45,11 +67,27 @@ impl Words {
     pub fn split(&mut self, text: &str) {
         self.list.clear();
         self.folded.clear();
+        // Plain words, which are most, are folded in this one sweep; the others are added behind it.
+        self.folded.push_str(text);
+        self.folded.make_ascii_lowercase();
         let (mut at, mut quote_end) = (0, 0);
         while let Some(&byte) = text.as_bytes().get(at) {
             if byte == b' ' {
                 at += 1;
                 continue;
+            }
+            if byte.is_ascii_alphabetic() {
+                let (mut end, mut key) = (at, EMPTY_KEY);
+                let lower = &self.folded.as_bytes()[..text.len()];
+                while let Some(&letter) = lower.get(end).filter(|letter| letter.is_ascii_lowercase()) {
+                    (end, key) = (end + 1, extend_key(key, letter));
+                }
+                if matches!(lower[end..], [] | [b' ' | b',' | b'\n' | b')', ..] | [b'.' | b':'] | [b'.' | b':', b' ' | b'\n', ..] | [b'*', b'*', b' ' | b':', ..]) {
+                    let place = at as u32..end as u32;
+                    self.list.push(Word { class: Class::Word, at: place.clone(), folded: place, key, is_quoted: at < quote_end });
+                    at = end;
+                    continue;
+                }
             }
             let rest = &text[at..];
             let character = rest.chars().next().unwrap_or_default();
@@ -79,7 +117,7 @@ impl Words {
             if let Some(class) = class {
                 let inner = if inner.is_empty() { 0..length } else { inner };
                 let place = (at + inner.start) as u32..(at + inner.end) as u32;
-                self.list.push(Word { class, at: place, folded: folded_from..self.folded.len() as u32, is_quoted: at < quote_end });
+                self.list.push(Word { class, at: place, folded: folded_from..self.folded.len() as u32, key: key_of(&self.folded[folded_from as usize..]), is_quoted: at < quote_end });
             }
             at += length;
         }
@@ -91,14 +129,6 @@ impl Words {
     }
 
     fn word_or_name(&mut self, rest: &str) -> (Option<Class>, Range<usize>, usize) {
-        let bytes = rest.as_bytes();
-        let letters = bytes.iter().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(bytes.len());
-        if letters > 0 && matches!(bytes.get(letters), None | Some(b' ' | b',' | b'\n')) {
-            let start = self.folded.len();
-            self.folded.push_str(&rest[..letters]);
-            self.folded[start..].make_ascii_lowercase();
-            return (Some(Class::Word), 0..0, letters);
-        }
         let length = name_length(rest);
         let name = &rest[..length];
         let is_abbreviation = name.eq_ignore_ascii_case("e.g") || name.eq_ignore_ascii_case("i.e");
@@ -106,7 +136,7 @@ impl Words {
             self.folded.push_str(&name.to_ascii_lowercase());
             return (Some(Class::Word), 0..0, length);
         }
-        if name.contains(['/', '\\', '.', '_', '@', '$', '~', '%', '=']) || name.starts_with('-') {
+        if name.bytes().any(|byte| matches!(byte, b'/' | b'\\' | b'.' | b'_' | b'@' | b'$' | b'~' | b'%' | b'=')) || name.starts_with('-') {
             return (Some(Class::Name), 0..0, length);
         }
         (Some(Class::Word), 0..0, self.fold_word(rest))
@@ -117,6 +147,11 @@ impl Words {
         let start = self.folded.len();
         let mut length = 0;
         while let Some(character) = rest[length..].chars().next() {
+            if character.is_ascii_alphanumeric() {
+                self.folded.push(character.to_ascii_lowercase());
+                length += 1;
+                continue;
+            }
             let after = &rest[length + character.len_utf8()..];
             let is_letter = |c: char| (c.is_alphanumeric() || is_combining_mark(c)) && !stands_alone(c);
             if let Some((letter, written)) = letter_entity(&rest[length..]) {
@@ -166,22 +201,26 @@ fn starts_name(text: &str, at: usize) -> bool {
 }
 
 fn name_length(rest: &str) -> usize {
-    let is_url = rest.get(..12).unwrap_or(rest).contains("://");
+    let is_url = rest.as_bytes()[..rest.len().min(12)].windows(3).any(|bytes| bytes == b"://");
     let belongs = |byte: &u8| match byte {
         b'/' | b'\\' | b'.' | b'_' | b'-' | b'@' | b'$' | b'~' | b'%' | b':' | b'=' | b'{' | b'}' => true,
         b'?' | b'&' | b'#' | b'+' | b'<' | b'>' | b'[' | b']' | b'*' => is_url,
         other => other.is_ascii_alphanumeric(),
     };
-    let name = &rest[..rest.bytes().take_while(belongs).count()];
-    let name = name.split("](").next().unwrap_or(name).split("</").next().unwrap_or(name);
-    let name = if name.contains('<') { name } else { name.trim_end_matches('>') };
+    let mut name = &rest[..rest.bytes().take_while(belongs).count()];
+    if is_url {
+        name = name.split("</").next().unwrap_or(name);
+        name = if name.contains('<') { name } else { name.trim_end_matches('>') };
+        name = if name.contains('[') { name } else { name.split(']').next().unwrap_or(name) };
+    }
     name.trim_end_matches(['.', ':', '_', '-', '?', '*']).len().max(usize::from(rest.starts_with(|c: char| c.is_ascii() && c != '&')))
 }
 
 fn code_span(rest: &str) -> (Option<Class>, Range<usize>, usize) {
     let ticks = rest.bytes().take_while(|&byte| byte == b'`').count();
     // Bounded, so that many unmatched runs stay linear.
-    match rest[ticks..rest.floor_char_boundary(ticks + 4000)].find(&rest[..ticks]) {
+    let window = &rest.as_bytes()[ticks..rest.len().min(ticks + 4000)];
+    match memchr::memchr_iter(b'`', window).find(|&at| window[at..].starts_with(&rest.as_bytes()[..ticks])) {
         Some(length @ 1..) => (Some(Class::Code), ticks..ticks + length, 2 * ticks + length),
         _ => (None, 0..0, ticks),
     }
@@ -212,15 +251,14 @@ fn letter_entity(text: &str) -> Option<(char, usize)> {
     char::from_u32(code).filter(|c| c.is_alphabetic()).map(|letter| (letter, number.len() + 3))
 }
 
-/// A lexicon phrase, split and folded exactly as text is, with each stem's `*` kept.
-pub fn of_phrase(phrase: &str, words: &mut Words) -> Vec<SmolStr> {
+/// A lexicon phrase, split and folded exactly as text is.
+pub fn of_phrase(phrase: &str, words: &mut Words) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for written in phrase.split_whitespace() {
         words.split(written.trim_end_matches('*'));
-        pieces.extend((0..words.list.len()).map(|index| SmolStr::from(words.folded(index))));
-        if let Some(last) = pieces.last_mut().filter(|_| written.ends_with('*')) {
-            *last = smol_str::format_smolstr!("{last}*");
-        }
+        let last = words.list.len().wrapping_sub(1);
+        let stem_length = |index: usize| (index == last && written.ends_with('*')).then(|| words.folded(index).len());
+        pieces.extend(words.list.iter().enumerate().map(|(index, word)| Piece { key: word.key, stem_length: stem_length(index) }));
     }
     pieces
 }
