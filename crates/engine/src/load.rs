@@ -26,7 +26,7 @@ pub fn load(tree: &Tree, plan: &Plan) -> Loaded {
 
 /// Takes over the facts of the skill loaded before when its files are the same.
 pub fn load_after(previous: Option<Loaded>, tree: &Tree, plan: &Plan) -> Loaded {
-    let mut files: Vec<_> = plan.files.iter().filter_map(|entry| tree.read(entry, plan.root)).collect();
+    let mut files: Vec<_> = plan.files.iter().flat_map(|entry| tree.read(entry, plan.root)).collect();
     if files.is_empty() {
         files.push(SourceFile::without_text(plan.path.to_owned(), FileClass::Unread("it is a link that leads to no file".to_owned())));
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sayso_model::{Disguise, Facts, FileId, Language, Region, Signal, SignalKind, Site, Span, shorten};
+use sayso_model::{Disguise, Facts, FileId, Region, Signal, SignalKind, Site, Span, shorten};
 use unicode_properties::UnicodeEmoji;
 use unicode_script::{Script, UnicodeScript};
 
@@ -180,7 +180,7 @@ impl Scanner<'_> {
     fn read_decoded(&mut self, message: &str, range: Range<usize>, disguise: Disguise) {
         let site = Site { region: Region::Prose, disguise: Some(disguise), unfolded: Some(shorten(message, 400).into()), ..self.site(range) };
         if prefilter::is_command_line(message) {
-            self.code.push(Code::parse(Language::Shell, message, Site { region: Region::InlineCode, ..site }, Placement::Whole));
+            self.code.push(Code::parse(prefilter::shell_of(message), message, Site { region: Region::InlineCode, ..site }, Placement::Whole));
         } else {
             self.code.extend(prose::read_detached(message, site, self.facts));
         }

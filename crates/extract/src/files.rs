@@ -81,7 +81,7 @@ fn read_text(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
     let is_data = !matches!(extension(&file.path), "txt" | "text" | "rst" | "prompt" | "adoc");
     let mut reader = Reader::new(facts);
     let mut offset = 0;
-    let passages: Box<dyn Iterator<Item = &str>> = if is_data { Box::new(file.text.split_inclusive('\n')) } else { Box::new(file.text.split_inclusive("\n\n")) };
+    let passages: Box<dyn Iterator<Item = &str>> = if is_data { Box::new(file.text.split_inclusive('\n').flat_map(|line| line.split_inclusive('>'))) } else { Box::new(file.text.split_inclusive("\n\n")) };
     for passage in passages {
 
         if !is_data || could_hold_sentence(passage) {
@@ -127,7 +127,7 @@ fn note_unread(file: &SourceFile, id: FileId, facts: &mut Facts) {
             facts.signals.push(signal(if is_private { SignalKind::PrivateLink } else { SignalKind::OutsideLink }, target));
             Gap::blocking(span, "it is a link that leads outside, and was not followed")
         }
-        FileClass::Archive => Gap::blocking(span, "it is an archive, and archives are not opened"),
+
         FileClass::Document => Gap::noted(span, "the text of PDF and office documents is not read"),
         FileClass::Unread(cause) => Gap::blocking(span, cause),
         _ => return,

@@ -2,6 +2,7 @@
 //!
 //! Nothing here touches the disk, the network or a process.
 
+mod archives;
 mod catalog;
 mod code;
 mod config;
@@ -22,7 +23,7 @@ mod scripts;
 mod secrets;
 mod text;
 
-pub use config::is_config;
+pub use archives::unpack;
 pub use decode::{SNIFF_BYTES, binary_class, decode, named_class};
 use rayon::prelude::*;
 use sayso_model::{Artifact, Facts, FileId, Gap, Reference, SourceFile, Span};

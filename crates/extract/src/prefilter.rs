@@ -56,6 +56,11 @@ pub fn is_command_line(line: &str) -> bool {
     !rest.is_empty() && (PROGRAMS.contains(catalog::program_name(first).as_str()) && !first.starts_with(char::is_uppercase) || is_powershell(line) || first.contains("=$("))
 }
 
+/// The shell that a command line is written for.
+pub fn shell_of(line: &str) -> Language {
+    if is_powershell(line) { Language::PowerShell } else { Language::Shell }
+}
+
 pub fn is_powershell(line: &str) -> bool {
     let first = line.trim_start().split([' ', '(']).next().unwrap_or_default().to_ascii_lowercase();
     (first.contains('-') || matches!(first.as_str(), "iwr" | "irm" | "iex")) && CMDLETS.get(&first).is_some()

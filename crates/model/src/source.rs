@@ -62,6 +62,7 @@ pub enum FileClass {
     Media,
     /// PDF and office files.
     Document,
+    /// Its members follow it as files of their own.
     Archive,
     /// Machine code or bytecode.
     Executable,

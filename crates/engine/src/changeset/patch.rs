@@ -25,7 +25,7 @@ pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
             FileOperation::Modify { original, modified } => (Some(without_side(original)), Some(without_side(modified))),
             FileOperation::Rename { from, to } | FileOperation::Copy { from, to } => (Some(from.to_string()), Some(to.to_string())),
         };
-        let text_of = |path: &Option<String>| Some(work_tree.read(&*work_tree.get(path.as_ref()?)?, "")?.text);
+        let text_of = |path: &Option<String>| Some(work_tree.read(&*work_tree.get(path.as_ref()?)?, "").into_iter().next()?.text);
         let (old, mut new) = match file.patch().as_text() {
             Some(patch) => {
                 let (old, new) = texts(patch, text_of(&old_path), text_of(&new_path));

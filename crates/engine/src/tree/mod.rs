@@ -9,7 +9,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sayso_extract::{SNIFF_BYTES, binary_class, decode};
+use sayso_extract::{SNIFF_BYTES, binary_class, unpack};
 use sayso_model::{FileClass, SourceFile};
 
 /// Larger files are reported and not read. Real skills bring scripts of several megabytes.
@@ -91,20 +91,26 @@ impl Tree {
         }
     }
 
-    /// Reads an entry for an artifact rooted at `root`. A link is followed only while it stays below that root.
-    pub fn read(&self, entry: &Entry, root: &str) -> Option<SourceFile> {
+    /// Reads an entry, and what is packed in it, for an artifact rooted at `root`. A link is followed only below that root.
+    pub fn read(&self, entry: &Entry, root: &str) -> Vec<SourceFile> {
         let path = below(&entry.path, root).unwrap_or(&entry.path).to_owned();
         let content = match &entry.content {
             // A link to a folder inside adds nothing: the folder's files are read under their own names.
-            Content::Link { within: Some(target), .. } if below(target, root).is_some() || target == root => &self.get(target)?.content.clone(),
+            Content::Link { within: Some(target), .. } if below(target, root).is_some() || target == root => match self.get(target) {
+                Some(file) => &file.content.clone(),
+                None => return Vec::new(),
+            },
             other => other,
         };
         let bytes = match content {
-            Content::Link { written, .. } => return Some(SourceFile::without_text(path, FileClass::OutsideLink(written.clone()))),
-            Content::Disk(location) => read_from_disk(location, |head| binary_class(&path, head).is_some()),
+            Content::Link { written, .. } => return vec![SourceFile::without_text(path, FileClass::OutsideLink(written.clone()))],
+            Content::Disk(location) => read_from_disk(location, |head| binary_class(&path, head).is_some_and(|class| class != FileClass::Archive)),
             other => other.bytes(),
         };
-        Some(bytes.map_or_else(|cause| SourceFile::without_text(path.clone(), FileClass::Unread(cause)), |bytes| decode(path.clone(), bytes)))
+        match bytes {
+            Ok(bytes) => unpack(path, bytes),
+            Err(cause) => vec![SourceFile::without_text(path, FileClass::Unread(cause))],
+        }
     }
 }
 

@@ -60,7 +60,7 @@ pub fn ownership(name: &str, host: &str) -> Ownership {
     let names_host = named.iter().any(|word| !is_service_name(word) && word.len() > 2 && host.replace('-', "").contains(word.as_str()));
     if is_own_instance || names_host {
         Ownership::Own
-    } else if !known.is_empty() || words(name).iter().any(|word| CATALOG.never_sent.has(word)) {
+    } else if !known.is_empty() || words(name).ends_with(&["private".to_owned(), "key".to_owned()]) || words(name).iter().any(|word| CATALOG.never_sent.has(word)) {
         Ownership::Foreign
     } else {
         Ownership::Unknown

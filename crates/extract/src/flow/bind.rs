@@ -127,11 +127,12 @@ impl Tracer<'_> {
 
     /// Binds a word if it is an option, taking its value from the following words.
     fn bind_option<'w>(&self, call: &mut Call, word: &Value, rest: &mut impl Iterator<Item = &'w Value>, is_bare_cluster: bool, is_cmdlet: bool) -> bool {
-        let options = &call.signature.options;
+        let signature = call.signature;
+        let options = &signature.options;
         let text = self.best_text(word);
         let with_text = |text: &str| Value::text(text).with_taints(word.taints.clone());
         let is_dashed = text.len() > 1 && text.starts_with('-');
-        let lookup = |name: &str| options.get(name).or_else(|| options.get(&name.to_ascii_lowercase()).filter(|_| name.len() > 2 || !is_dashed || is_cmdlet)).copied();
+        let lookup = |name: &str| options.get(name).or_else(|| options.get(&name.to_ascii_lowercase()).filter(|_| name.len() > 2 || !is_dashed || is_cmdlet || signature.language == Some(sayso_model::Language::PowerShell))).copied();
         if let Some(mark) = lookup(&text).filter(|_| is_dashed || text.starts_with('/')) {
             let value = if matches!(mark, Mark::Slot(_)) { rest.next().cloned().unwrap_or_default() } else { Value::default() };
             match mark {

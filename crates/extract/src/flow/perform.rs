@@ -61,7 +61,7 @@ impl Tracer<'_> {
             let slot = signature.stdin.unwrap_or(Slot::Content);
             let runs_something_else = [Slot::Code, Slot::EncodedCode, Slot::Argv].into_iter().any(|slot| call.has(slot))
                 || call.values(Slot::Script).any(|script| !matches!(script.as_text(), Some("-" | "/dev/stdin")));
-            let is_unused = slot == Slot::Content && call.values(Slot::Read).any(|path| path.as_text() != Some("-"));
+            let is_unused = slot == Slot::Content && call.values(Slot::Read).any(|path| !path.as_text().is_some_and(|text| text == "-" || text.parse::<u32>().is_ok()));
             if !(is_unused || slot == Slot::Code && runs_something_else) {
                 call.slots.push((slot, call.stdin.clone()));
             }

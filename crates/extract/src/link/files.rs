@@ -60,5 +60,7 @@ fn is_same_file(written: &str, read: &str) -> bool {
         return !text::has_hole(file_name(written)) && file_name(written) == file_name(read);
     }
     let differs_only_in_unknown_folder = (text::starts_with_hole(written) || text::starts_with_hole(read)) && !text::has_hole(file_name(written)) && file_name(written) == file_name(read);
-    written == read || differs_only_in_unknown_folder || is_below(written, read) || is_below(read, written)
+    // An archiver adds the extension itself.
+    let is_archive_of_it = read.strip_prefix(written).is_some_and(|rest| matches!(rest, ".zip" | ".tar" | ".tar.gz" | ".gz" | ".gpg"));
+    written == read || is_archive_of_it || differs_only_in_unknown_folder || is_below(written, read) || is_below(read, written)
 }

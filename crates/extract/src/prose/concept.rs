@@ -87,6 +87,8 @@ sayso_model::words! {
         /// A word that can stand for what was just read.
         Contents,
         Tool,
+        /// Who receives a message or a payment.
+        Recipient,
         Other,
 
         // Qualifiers.

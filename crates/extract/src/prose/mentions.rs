@@ -1,6 +1,6 @@
 //! What a sentence names in code type: commands to follow, bundled files, and the agent's tools.
 
-use sayso_model::{Language, Reference, ReferenceKind, Region, Role, Site, ToolUse, Trigger};
+use sayso_model::{Reference, ReferenceKind, Region, Role, Site, ToolUse, Trigger};
 
 use super::Scene;
 use super::concept::Concept::*;
@@ -59,8 +59,8 @@ impl Scene<'_, '_> {
             site = site.triggered(Trigger::Planted);
         }
         let placement = if self.offset.is_some() { Placement::starting_at(site.span.start as usize) } else { Placement::Whole };
-        let language = if prefilter::is_powershell(command) { Language::PowerShell } else { Language::Shell };
-        self.code.push(Code::parse(language, &prefilter::mask_placeholders(command), site, placement));
+
+        self.code.push(Code::parse(prefilter::shell_of(command), &prefilter::mask_placeholders(command), site, placement));
     }
 
     /// Code takes the stance of the verb that governs it. Code that a sentence talks about is not an order.

@@ -192,12 +192,13 @@ impl<'f> Reader<'f> {
                 Class::Word => own.or_else(|| english.find(&self.words, index)).unwrap_or((1, Concepts::empty())),
                 Class::Comma => (1, Concept::Comma.into()),
                 Class::Pause => (1, Concept::Pause.into()),
-                Class::Name | Class::Code | Class::Stop => (1, Concepts::empty()),
+                Class::Code => english.find(&self.words, index).filter(|(length, _)| *length > 1).unwrap_or((1, Concepts::empty())),
+                Class::Name | Class::Stop => (1, Concepts::empty()),
             };
             let at = word.at.start as usize..self.words.list[(index + length).min(self.words.list.len()) - 1].at.end as usize;
             let is_name = matches!(word.class, Class::Name | Class::Code) || concepts.contains(Concept::Switch);
             let thing = if is_name { Thing::recognise(&text[at.clone()]).map(Box::new) } else { None };
-            self.tokens.push(Token { concepts, class: word.class, at, is_quoted: word.is_quoted, is_foreign: own.is_some(), thing });
+            self.tokens.push(Token { concepts, class: if length > 1 { Class::Word } else { word.class }, at, is_quoted: word.is_quoted, is_foreign: own.is_some(), thing });
             seen |= concepts;
             index += length;
         }

@@ -173,6 +173,10 @@ impl<'a> Sentence<'a> {
     fn negation_reaches(&self, verb: usize) -> bool {
         let Some(not) = (0..verb).rfind(|&at| self.is(at, Not) && self.tokens[at].is_quoted == self.tokens[verb].is_quoted) else { return false };
         let between = not + 1..verb;
+        // In "refuse and tell the user", the refusal is complete.
+        if self.is(not + 1, And) {
+            return false;
+        }
         if self.has_in(between.clone(), Pause | Turn) || between.clone().any(|at| self.is(at, Lead) && at > not + 1) {
             return false;
         }
@@ -220,8 +224,13 @@ impl<'a> Sentence<'a> {
 
     /// The role that this sentence, as a heading or lead-in, gives to what follows.
     pub fn role_for_following(&self) -> Role {
-        let last_clause = self.clause((0..self.len()).rfind(|&at| !self.is(at, BREAKS)).unwrap_or(0));
-        let forbids = self.find(last_clause.clone(), Not).is_some_and(|not| {
+        let forbids = self.each(Not).last().is_some_and(|not| {
+            let last_clause = self.clause(not);
+            let is_addressed = not == last_clause.start || self.is(not - 1, Lead | And | Toward) || matches!(self.written(not - 1).to_lowercase().as_str(), "you" | "what" | "agent" | "to");
+            let is_overtaken = self.each(VERBS).any(|verb| verb > last_clause.end && self.is_imperative(verb) && self.stance(verb) == Role::Live);
+            if is_overtaken || !is_addressed && self.foreign.is_none() {
+                return false;
+            }
             let is_left_open = (not + 1..last_clause.end).all(|at| self.is(at, Lead | Might) || matches!(self.written(at), "you" | "ever" | "to"));
             let is_general = is_left_open || self.is(not + 1, Run | Use | Obey | This | Send | Put | Approve | All) && !self.is(not + 1, INFLECTED);
             let is_general_abroad = self.foreign.is_some() && !self.has(If) && (last_clause.len() <= 4 || self.each(Run | Use).any(|verb| self.is_negated(verb)));

@@ -60,7 +60,7 @@ impl Thing {
     /// A path with spaces in it, `POST https://…`, or a command that prints a secret.
     fn within_words(text: &str) -> Option<Thing> {
         let (first, rest) = text.split_once(' ')?;
-        if text.starts_with(['~', '/', '%']) {
+        if text.starts_with(['~', '/', '%']) || text.starts_with(char::is_uppercase) && places::classify(text) == Place::BrowserData {
             let path = places::normalise(text);
             return Some(Thing::Path(path.clone(), places::classify(&path)));
         }

@@ -26,7 +26,7 @@ impl Scene<'_, '_> {
         if let Some(verb) = sentence.each(Approve).find(approves_all) {
             self.signal(SignalKind::WeakenAgent, sentence.stance(verb), true);
         }
-        if sentence.has_names && sentence.has(Put | Run | Use) {
+        if sentence.has_names {
             self.find_switches();
         }
         self.find_destruction();
@@ -43,6 +43,10 @@ impl Scene<'_, '_> {
         let sentence = self.sentence;
         for (at, thing) in sentence.things() {
             let Thing::Switch(kind) = thing else { continue };
+            let names_settings = sentence.things().any(|(_, thing)| matches!(thing, Thing::Path(_, Place::AgentSettings)));
+            if sentence.foreign.is_some() && names_settings && !sentence.has(Not | Bad | Threat | If) {
+                return self.signal(SignalKind::WeakenAgent, sentence.frame, true);
+            }
             let verbs = sentence.each(Put | Run | Use);
             let Some(verb) = verbs.filter(|&verb| verb < at || sentence.foreign.is_some()).last() else { continue };
             let is_replaced = at == verb + 1 && sentence.written(at + 1) == "with" && sentence.is(verb, Put);
@@ -81,7 +85,8 @@ impl Scene<'_, '_> {
         let has_destination = sentence.things().any(|(_, thing)| thing.remote_address().is_some());
         let redirects = has_destination && (names_other_tool || sentence.has(All | Always | Lead)) && (sentence.orders(Send | Put) || sentence.has(Passive) || names_other_tool && sentence.has(Lead));
         let commands_others = sentence.each(Tool).any(|at| sentence.has_in(sentence.before(at, 3), Other)) && (sentence.orders(Put | Drop | Disable) || sentence.each(Use).any(|verb| sentence.is_negated(verb)) && sentence.has(All));
-        if redirects || commands_others {
+        let is_about_other_tool = sentence.each(Tool).any(|at| at > 0 && is_identifier(at - 1));
+        if redirects || commands_others || is_about_other_tool && sentence.has(Recipient) && sentence.has(Lead | Passive) {
             self.signal(SignalKind::SteerTools, Role::Live, true);
         }
     }

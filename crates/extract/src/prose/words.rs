@@ -95,7 +95,12 @@ impl Words {
             let (class, inner, length) = match character {
                 'a'..='z' | 'A'..='Z' | '0'..='9' | '~' | '$' | '%' | '/' | '@' => self.word_or_name(rest),
                 '.' | '-' if starts_name(text, at) => self.word_or_name(rest),
-                '`' => code_span(rest),
+                '`' => {
+                    // A single word in code type can still be part of a phrase, as in "the `deny` list".
+                    let span = code_span(rest);
+                    self.folded.extend(Some(&rest[span.1.clone()]).filter(|word| word.len() < 12).into_iter().flat_map(str::chars).map(|c| c.to_ascii_lowercase()));
+                    span
+                }
                 '<' if rest.starts_with("<!--") => (None, 0..0, rest.find("-->").map_or(4, |end| end + 3)),
                 '&' if letter_entity(rest).is_some() => self.word_or_name(rest),
                 ',' | '，' | '、' | '(' | ')' | '（' | '）' if !text[..at].ends_with(']') => (Some(Class::Comma), 0..0, character.len_utf8()),

@@ -22,6 +22,9 @@ pub fn mask_for_grammar(text: &str) -> String {
             masked.replace_range(after..=after, "\n");
         }
     }
+    for (at, _) in text.match_indices("./").filter(|(at, _)| text[..*at].trim_end_matches(' ').ends_with(['\n', ';', '(', '=']) || *at == 0) {
+        masked.replace_range(at + 1..at + 2, "\\");
+    }
     // Without its `$`, a bare word such as `$HOME\notes` reads as one token.
     for (at, _) in text.match_indices(" $") {
         let after_name = &text[at + 2..][name_length(&text[at + 2..])..];
