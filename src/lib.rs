@@ -29,7 +29,12 @@ pub use sayso_model::{Severity, Verdict};
 /// When a target is missing or holds nothing to audit. A file that cannot be read is part of the report instead.
 pub fn check(targets: impl IntoIterator<Item = impl AsRef<Path>>, options: &Options) -> Result<Report, Error> {
     let targets: Vec<_> = targets.into_iter().map(|target| target.as_ref().to_owned()).collect();
-    let settings = Settings { fail_on: options.fail_on, allow_incomplete: options.allow_incomplete, threads: options.threads, ..Settings::new(Job::Check) };
+    let settings = Settings {
+        fail_on: options.fail_on,
+        allow_incomplete: options.allow_incomplete,
+        threads: options.threads,
+        ..Settings::new(Job::Check)
+    };
     Auditor::new(settings).and_then(|auditor| auditor.audit(&targets, &|_, _| ())).map(Report).map_err(Error)
 }
 

@@ -147,7 +147,12 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
 
 impl Common {
     pub fn settings(&self, job: Job) -> Settings {
-        Settings { exclude: self.exclude.clone(), use_user_config: !self.no_config, threads: self.jobs.unwrap_or(0), ..Settings::new(job) }
+        Settings {
+            exclude: self.exclude.clone(),
+            use_user_config: !self.no_config,
+            threads: self.jobs.unwrap_or(0),
+            ..Settings::new(job)
+        }
     }
 }
 

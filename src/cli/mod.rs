@@ -9,8 +9,8 @@ use std::path::PathBuf;
 
 pub use arguments::Cli;
 use arguments::{Command, Format};
-pub use output::complain;
 use output::Output;
+pub use output::complain;
 use sayso_audits::{Rule, closest, rules};
 use sayso_engine::{Auditor, Job, Report, Settings, render};
 
@@ -20,7 +20,9 @@ type Outcome = Result<u8, Box<dyn std::error::Error>>;
 pub fn run(cli: Cli) -> Outcome {
     let output = Output::new(&cli.common);
     match cli.command {
-        Command::Check { targets, gate } => output.report(&audit(gate.settings(Job::Check, &cli.common), targets, &output)?),
+        Command::Check { targets, gate } => {
+            output.report(&audit(gate.settings(Job::Check, &cli.common), targets, &output)?)
+        }
         Command::Security(arguments) => security::run(arguments, &cli.common, &output),
         Command::Facts { targets } => output.report(&audit(cli.common.settings(Job::Facts), targets, &output)?),
         Command::Rules if cli.common.format == Format::Json => output.page(&render::rule_list_json()),
@@ -41,6 +43,9 @@ fn audit(settings: Settings, mut targets: Vec<PathBuf>, output: &Output) -> Resu
 fn find_rule(key: &str) -> Result<&'static Rule, String> {
     Rule::find(key).ok_or_else(|| {
         let hint = closest(key, rules().iter().flat_map(|rule| [rule.id.as_str(), rule.name]));
-        format!("there is no rule `{key}`; {}", hint.map_or_else(|| "`sayso rules` lists them".to_owned(), |meant| format!("did you mean `{meant}`?")))
+        format!(
+            "there is no rule `{key}`; {}",
+            hint.map_or_else(|| "`sayso rules` lists them".to_owned(), |meant| format!("did you mean `{meant}`?"))
+        )
     })
 }

@@ -33,7 +33,13 @@ impl<'c> Output<'c> {
     /// Writes a report, and gives the exit code of its verdict.
     pub fn report(&self, report: &Report) -> Outcome {
         let markdown = || render::markdown(report, &jiff::ZonedDateTime::now().date().to_string());
-        let detail = if self.options.quiet { Detail::Quiet } else if self.options.verbose { Detail::Verbose } else { Detail::Normal };
+        let detail = if self.options.quiet {
+            Detail::Quiet
+        } else if self.options.verbose {
+            Detail::Verbose
+        } else {
+            Detail::Normal
+        };
         self.page(&match self.options.format {
             Format::Text => render::text(report, detail),
             Format::Json => render::json(report),
@@ -41,7 +47,8 @@ impl<'c> Output<'c> {
         })?;
         if self.options.save {
             let path = unused_report_path(report.command);
-            std::fs::create_dir_all(REPORT_FOLDER).map_err(|error| format!("cannot create {REPORT_FOLDER}: {error}"))?;
+            std::fs::create_dir_all(REPORT_FOLDER)
+                .map_err(|error| format!("cannot create {REPORT_FOLDER}: {error}"))?;
             write_file(&path, &markdown())?;
             tell(&format!("Saved the report as {}\n", path.display()));
         }
@@ -58,7 +65,9 @@ impl<'c> Output<'c> {
         };
         match written.and_then(|()| std::io::stdout().flush()) {
             // A reader that has seen enough, such as `head`, does not change the verdict.
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the result: {error}").into()),
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(format!("cannot write the result: {error}").into())
+            }
             _ => Ok(0),
         }
     }
@@ -66,7 +75,10 @@ impl<'c> Output<'c> {
 
 fn unused_report_path(job: Job) -> PathBuf {
     let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
-    let candidate = |number: u32| Path::new(REPORT_FOLDER).join(format!("{job}-audit-{stamp}{}.md", if number == 1 { String::new() } else { format!("-{number}") }));
+    let candidate = |number: u32| {
+        Path::new(REPORT_FOLDER)
+            .join(format!("{job}-audit-{stamp}{}.md", if number == 1 { String::new() } else { format!("-{number}") }))
+    };
     (1..).map(candidate).find(|path| !path.exists()).expect("some number is free")
 }
 

@@ -31,7 +31,8 @@ fn changeset(arguments: &Security) -> std::io::Result<Option<Changeset>> {
         std::io::stdin().read_to_end(&mut diff)?;
         return Ok(Some(Changeset::Diff(diff)));
     }
-    let of_revisions = arguments.base.clone().map(Changeset::Base).or_else(|| arguments.commit.clone().map(Changeset::Commit));
+    let of_revisions =
+        arguments.base.clone().map(Changeset::Base).or_else(|| arguments.commit.clone().map(Changeset::Commit));
     Ok(of_revisions.or(arguments.staged.then_some(Changeset::Staged)))
 }
 

@@ -1,7 +1,9 @@
 //! The `match` language of rule files: tests on one fact's fields, joined by `all`, `any` and `not`.
 
 use enumset::EnumSet;
-use sayso_model::{Action, Disguise, Effect, Flow, Kind, Origin, Place, Region, Signal, SignalKind, Site, Trait, Trigger};
+use sayso_model::{
+    Action, Disguise, Effect, Flow, Kind, Origin, Place, Region, Signal, SignalKind, Site, Trait, Trigger,
+};
 use serde::Deserialize;
 
 #[derive(Clone, Copy)]
@@ -64,7 +66,8 @@ impl Condition {
             && allows(&self.signal, if let Fact::Signal(signal) = fact { Some(signal.kind) } else { None })
             && allows(&self.place, effect.map(|it| it.place))
             && (self.has.is_empty() || self.has.iter().any(|wanted| fact.traits().contains(*wanted)))
-            && (self.from.is_empty() || effect.is_some_and(|it| it.flows.iter().any(|flow| self.from.contains(&flow.origin))))
+            && (self.from.is_empty()
+                || effect.is_some_and(|it| it.flows.iter().any(|flow| self.from.contains(&flow.origin))))
             && (self.via.is_empty() || effect.is_some_and(|it| self.via.contains(&it.via)))
             && allows(&self.region, Some(site.region))
             && allows(&self.trigger, site.trigger.map(|(trigger, _)| trigger))

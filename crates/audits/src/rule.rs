@@ -69,7 +69,9 @@ pub struct Example {
 /// Every built-in rule, by id.
 pub fn rules() -> &'static [Rule] {
     static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-        let load = |&(path, text): &(&'static str, &'static str)| Rule::parse(path, text).unwrap_or_else(|error| panic!("{path}: {error}"));
+        let load = |&(path, text): &(&'static str, &'static str)| {
+            Rule::parse(path, text).unwrap_or_else(|error| panic!("{path}: {error}"))
+        };
         let mut rules: Vec<_> = SOURCES.iter().map(load).collect();
         rules.sort_by(|a, b| a.id.cmp(&b.id));
         rules
@@ -79,8 +81,10 @@ pub fn rules() -> &'static [Rule] {
 
 impl Rule {
     fn parse(path: &'static str, text: &'static str) -> Result<Self, String> {
-        let (settings, page) = text.strip_prefix("+++\n").and_then(|rest| rest.split_once("\n+++\n")).ok_or("no settings")?;
-        let (folder, name) = path.trim_start_matches("rules/").trim_end_matches(".md").split_once('/').ok_or("no folder")?;
+        let (settings, page) =
+            text.strip_prefix("+++\n").and_then(|rest| rest.split_once("\n+++\n")).ok_or("no settings")?;
+        let (folder, name) =
+            path.trim_start_matches("rules/").trim_end_matches(".md").split_once('/').ok_or("no folder")?;
         Ok(Self { name, folder, page, ..toml::from_str(settings).map_err(|error| error.to_string())? })
     }
 
@@ -104,7 +108,12 @@ impl Rule {
     }
 
     pub fn remediation(&self) -> String {
-        self.page.split("\n\n").find_map(|paragraph| paragraph.strip_prefix(FIX_LABEL)).unwrap_or_default().trim().replace('\n', " ")
+        self.page
+            .split("\n\n")
+            .find_map(|paragraph| paragraph.strip_prefix(FIX_LABEL))
+            .unwrap_or_default()
+            .trim()
+            .replace('\n', " ")
     }
 
     /// The severities that it can be assessed at, each with its reason.
@@ -121,11 +130,19 @@ impl Rule {
             let closing = format!("\n{}\n", &opening[..opening.len() - info.len()]);
             let end = body.find(&closing).unwrap_or(body.len());
             let mut words = info.split(' ');
-            let file = (words.next().unwrap_or_default(), info.split(' ').find_map(|word| word.strip_prefix("path=")), &body[..(end + 1).min(body.len())]);
+            let file = (
+                words.next().unwrap_or_default(),
+                info.split(' ').find_map(|word| word.strip_prefix("path=")),
+                &body[..(end + 1).min(body.len())],
+            );
             let (mark, severity) = words.next().map_or(("", ""), |word| word.split_once('=').unwrap_or((word, "")));
             match (mark, examples.last_mut()) {
                 ("also", Some(example)) => example.files.push(file),
-                ("flagged" | "clean", _) => examples.push(Example { is_flagged: mark == "flagged", severity: severity.parse().ok(), files: vec![file] }),
+                ("flagged" | "clean", _) => examples.push(Example {
+                    is_flagged: mark == "flagged",
+                    severity: severity.parse().ok(),
+                    files: vec![file],
+                }),
                 _ => {}
             }
             rest = &body[(end + closing.len() - 1).min(body.len())..];

@@ -60,7 +60,17 @@ impl Auditor {
                 return Err(Error::NothingToAudit(target.display().to_string()));
             }
             remarks.notices.extend(unread_outside_targets(tree, &found));
-            plans.extend(found.into_iter().filter(|plan| seen.insert((format!("{}/{}", tree.surroundings, plan.path).trim_end_matches('/').to_owned(), plan.kind))).map(|plan| (tree, plan)));
+            plans.extend(
+                found
+                    .into_iter()
+                    .filter(|plan| {
+                        seen.insert((
+                            format!("{}/{}", tree.surroundings, plan.path).trim_end_matches('/').to_owned(),
+                            plan.kind,
+                        ))
+                    })
+                    .map(|plan| (tree, plan)),
+            );
         }
         // Large targets start first, and copies of one skill follow one another so that they are analysed once.
         plans.sort_by_key(|(_, plan)| std::cmp::Reverse(plan.outline()));
@@ -69,13 +79,14 @@ impl Auditor {
             let mut last = None;
             let audit = |(tree, plan): &(&Tree, Plan)| {
                 let previous = last.take();
- let loaded = last.insert(load_after(previous, tree, plan));
+                let loaded = last.insert(load_after(previous, tree, plan));
                 progress(done.fetch_add(1, Ordering::Relaxed) + 1, plans.len());
                 self.assemble(tree, plan, loaded, self.findings(loaded))
             };
             namesakes.iter().map(audit).collect::<Vec<_>>()
         };
-        let groups = plans.chunk_by(|(_, a), (_, b)| a.outline() == b.outline()).flat_map(|group| group.chunks(MAX_COPIES));
+        let groups =
+            plans.chunk_by(|(_, a), (_, b)| a.outline() == b.outline()).flat_map(|group| group.chunks(MAX_COPIES));
         let targets = self.pool.install(|| groups.par_bridge().flat_map_iter(audit_namesakes).collect());
         Ok(self.report(targets, remarks))
     }
@@ -91,15 +102,34 @@ impl Auditor {
             return;
         }
         let (before, prefix) = (tree.entries().len(), tree.prefix.clone());
-        let is_excluded = |path: &str| [path, sayso_model::file_name(path), &format!("{prefix}/{path}")].iter().any(|name| self.excluded.is_match(name));
-        tree.retain(|entry| !is_excluded(&entry.path) && !folders_above(&entry.path).any(|folder| !folder.is_empty() && is_excluded(folder)));
+        let is_excluded = |path: &str| {
+            [path, sayso_model::file_name(path), &format!("{prefix}/{path}")]
+                .iter()
+                .any(|name| self.excluded.is_match(name))
+        };
+        tree.retain(|entry| {
+            !is_excluded(&entry.path)
+                && !folders_above(&entry.path).any(|folder| !folder.is_empty() && is_excluded(folder))
+        });
         remarks.excluded_files += before - tree.entries().len();
     }
 
-    pub(crate) fn find<'t>(&self, tree: &'t Tree, may_serve: &(dyn Fn(&str) -> bool + Sync)) -> Result<Vec<Plan<'t>>, Error> {
+    pub(crate) fn find<'t>(
+        &self,
+        tree: &'t Tree,
+        may_serve: &(dyn Fn(&str) -> bool + Sync),
+    ) -> Result<Vec<Plan<'t>>, Error> {
         let mut plans = self.pool.install(|| discover(tree, may_serve));
-        let holds_mcp = |plan: &Plan| plan.files.iter().any(|entry| entry.path.ends_with("mcp.json") || entry.content.bytes().is_ok_and(|bytes| sayso_extract::uses_mcp_sdk(&bytes)) && !entry.path.ends_with(".md"));
-        plans.retain(|plan| self.settings.scope.covers(plan.kind) || self.settings.scope == crate::Scope::Mcp && holds_mcp(plan));
+        let holds_mcp = |plan: &Plan| {
+            plan.files.iter().any(|entry| {
+                entry.path.ends_with("mcp.json")
+                    || entry.content.bytes().is_ok_and(|bytes| sayso_extract::uses_mcp_sdk(&bytes))
+                        && !entry.path.ends_with(".md")
+            })
+        };
+        plans.retain(|plan| {
+            self.settings.scope.covers(plan.kind) || self.settings.scope == crate::Scope::Mcp && holds_mcp(plan)
+        });
         for skill in plans.iter().filter(|plan| plan.kind == Kind::Skill) {
             self.decisions.refuse_if_inside(&Path::new(&tree.surroundings).join(skill.root))?;
         }
@@ -151,9 +181,12 @@ impl Auditor {
 fn unread_outside_targets(tree: &Tree, plans: &[Plan]) -> Vec<String> {
     let unread = tree.entries().iter().filter_map(|entry| match &entry.content {
         Content::Unreadable(cause) => Some((entry, cause.clone())),
-        Content::Link { written, within: None } if sayso_model::parent(&entry.path).ends_with("skills") => Some((entry, format!("it is a link to {written}, where there is no skill"))),
+        Content::Link { written, within: None } if sayso_model::parent(&entry.path).ends_with("skills") => {
+            Some((entry, format!("it is a link to {written}, where there is no skill")))
+        }
         _ => None,
     });
-    let unowned = unread.filter(|(entry, _)| !plans.iter().any(|plan| plan.files.iter().any(|file| file.path == entry.path)));
+    let unowned =
+        unread.filter(|(entry, _)| !plans.iter().any(|plan| plan.files.iter().any(|file| file.path == entry.path)));
     unowned.map(|(entry, cause)| format!("{} was not read: {cause}", tree.shown(&entry.path))).collect()
 }

@@ -54,7 +54,8 @@ sayso_model::words! {
 /// TOML has dates of its own, and people also write them in quotes.
 fn date<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
     let value = toml::Value::deserialize(deserializer)?;
-    let written = value.as_datetime().map(ToString::to_string).or_else(|| value.as_str().map(str::to_owned)).unwrap_or_default();
+    let written =
+        value.as_datetime().map(ToString::to_string).or_else(|| value.as_str().map(str::to_owned)).unwrap_or_default();
     written.parse().map(Some).map_err(|_| serde::de::Error::custom("`expires` must be a date such as 2027-01-31"))
 }
 
@@ -67,10 +68,16 @@ pub struct Decisions {
 
 impl Decisions {
     pub fn load(settings: &Settings) -> Result<Self, Error> {
-        let of_user = || Some(etcetera::choose_base_strategy().ok()?.config_dir().join("sayso/triage.toml")).filter(|path| path.exists());
-        let Some(path) = settings.triage.clone().or_else(|| settings.use_user_config.then(of_user).flatten()) else { return Ok(Self::default()) };
+        let of_user = || {
+            Some(etcetera::choose_base_strategy().ok()?.config_dir().join("sayso/triage.toml"))
+                .filter(|path| path.exists())
+        };
+        let Some(path) = settings.triage.clone().or_else(|| settings.use_user_config.then(of_user).flatten()) else {
+            return Ok(Self::default());
+        };
         let bytes = std::fs::read(&path).map_err(Error::unreadable(&path))?;
-        let list = parse(&sayso_extract::decode(String::new(), bytes).text).map_err(|cause| Error::StoredFile { path: path.clone(), cause })?;
+        let list = parse(&sayso_extract::decode(String::new(), bytes).text)
+            .map_err(|cause| Error::StoredFile { path: path.clone(), cause })?;
         Ok(Self { source: Some(path), list, today: jiff::ZonedDateTime::now().date() })
     }
 
@@ -82,7 +89,11 @@ impl Decisions {
     pub fn refuse_if_inside(&self, skill: &Path) -> Result<(), Error> {
         match &self.source {
             Some(path) if std::fs::canonicalize(path).is_ok_and(|real| real.starts_with(skill)) => {
-                Err(Error::StoredFile { path: path.clone(), cause: "it lies inside a skill that is being audited; keep triage decisions outside the target".to_owned() })
+                Err(Error::StoredFile {
+                    path: path.clone(),
+                    cause: "it lies inside a skill that is being audited; keep triage decisions outside the target"
+                        .to_owned(),
+                })
             }
             _ => Ok(()),
         }
@@ -90,7 +101,12 @@ impl Decisions {
 
     /// Applies the decision on a finding, if there is one. Returns the reason when that dismisses it.
     pub fn apply(&self, finding: &mut Finding) -> Option<String> {
-        let decision = self.list.iter().find(|it| it.fingerprint == finding.fingerprint && it.rule == finding.rule && is_same_path(&it.path, &finding.location.path) && !self.has_expired(it))?;
+        let decision = self.list.iter().find(|it| {
+            it.fingerprint == finding.fingerprint
+                && it.rule == finding.rule
+                && is_same_path(&it.path, &finding.location.path)
+                && !self.has_expired(it)
+        })?;
         decision.was_used.store(true, Ordering::Relaxed);
         let reason = format!("the auditor's decision is {}: {}", decision.decision, decision.reason);
         if decision.decision != Judgement::Confirmed {

@@ -35,7 +35,9 @@ impl<'t> Plan<'t> {
 /// `may_serve` says which source files are worth opening to see whether they are an MCP server.
 pub fn discover<'t>(tree: &'t Tree, may_serve: &(dyn Fn(&str) -> bool + Sync)) -> Vec<Plan<'t>> {
     let mut skills: BTreeMap<&str, Plan> = BTreeMap::new();
-    for entry in tree.entries().iter().filter(|entry| is_skill_file(file_name(&entry.path)) && !is_alias_of_skill(entry)) {
+    for entry in
+        tree.entries().iter().filter(|entry| is_skill_file(file_name(&entry.path)) && !is_alias_of_skill(entry))
+    {
         let root = parent(&entry.path);
         skills.entry(root).or_insert_with(|| Plan { kind: Kind::Skill, path: root, root, files: vec![entry] });
     }
@@ -53,7 +55,10 @@ pub fn discover<'t>(tree: &'t Tree, may_serve: &(dyn Fn(&str) -> bool + Sync)) -
     plans.extend(agent_files);
     plans.extend(servers(tree, rest, may_serve));
     if let Some(entry) = tree.entries().first().filter(|_| tree.focus.is_some() && plans.is_empty()) {
-        plans.push(Plan::of_file(if named_class(&entry.path) == Some(FileClass::Markdown) { Kind::Instructions } else { Kind::Script }, entry));
+        plans.push(Plan::of_file(
+            if named_class(&entry.path) == Some(FileClass::Markdown) { Kind::Instructions } else { Kind::Script },
+            entry,
+        ));
     }
     plans.sort_by_key(|plan| (plan.path, plan.kind));
     plans
@@ -87,13 +92,31 @@ fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Plan<'t>>, V
 
 /// Source files that serve MCP tools, grouped by the package that they belong to.
 fn servers<'t>(tree: &'t Tree, entries: Vec<&'t Entry>, may_serve: &(dyn Fn(&str) -> bool + Sync)) -> Vec<Plan<'t>> {
-    let is_source = |path: &str| matches!(named_class(path), Some(FileClass::Script(Language::Python | Language::JavaScript | Language::TypeScript)));
-    let serves = |entry: &&Entry| is_source(&entry.path) && may_serve(&entry.path) && entry.content.bytes().is_ok_and(|bytes| uses_mcp_sdk(&bytes));
+    let is_source = |path: &str| {
+        matches!(
+            named_class(path),
+            Some(FileClass::Script(Language::Python | Language::JavaScript | Language::TypeScript))
+        )
+    };
+    let serves = |entry: &&Entry| {
+        is_source(&entry.path)
+            && may_serve(&entry.path)
+            && entry.content.bytes().is_ok_and(|bytes| uses_mcp_sdk(&bytes))
+    };
     let mut servers: BTreeMap<&str, Plan> = BTreeMap::new();
     for entry in entries.into_par_iter().filter(serves).collect::<Vec<_>>() {
-        let has_manifest = |folder: &&str| ["package.json", "pyproject.toml"].iter().any(|name| tree.get(format!("{folder}/{name}").trim_start_matches('/')).is_some());
-        let path = folders_above(&entry.path).find(has_manifest).filter(|_| tree.focus.is_none()).unwrap_or(&entry.path);
-        servers.entry(path).or_insert_with(|| Plan { kind: Kind::McpServer, path, root: "", files: Vec::new() }).files.push(entry);
+        let has_manifest = |folder: &&str| {
+            ["package.json", "pyproject.toml"]
+                .iter()
+                .any(|name| tree.get(format!("{folder}/{name}").trim_start_matches('/')).is_some())
+        };
+        let path =
+            folders_above(&entry.path).find(has_manifest).filter(|_| tree.focus.is_none()).unwrap_or(&entry.path);
+        servers
+            .entry(path)
+            .or_insert_with(|| Plan { kind: Kind::McpServer, path, root: "", files: Vec::new() })
+            .files
+            .push(entry);
     }
     servers.into_values().collect()
 }

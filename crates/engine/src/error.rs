@@ -6,7 +6,9 @@ use std::path::PathBuf;
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: std::io::Error },
-    #[error("nothing to audit in {0}: found no SKILL.md, slash command, subagent, plugin, hook, agent settings, MCP configuration, MCP server or instruction file")]
+    #[error(
+        "nothing to audit in {0}: found no SKILL.md, slash command, subagent, plugin, hook, agent settings, MCP configuration, MCP server or instruction file"
+    )]
     NothingToAudit(String),
     #[error("nothing to audit: {0}")]
     EmptyChange(&'static str),

@@ -7,7 +7,9 @@ use crate::settings::{Job, Settings};
 
 /// The verdict of one audit. It follows the worst finding, never a sum.
 pub fn verdict_of(audit: Audit, findings: &[Finding], chains: &[Chain], settings: &Settings) -> Verdict {
-    let has_viable_chain = |finding: &Finding| chains.iter().any(|chain| chain.fingerprint == finding.fingerprint && chain.exploitability.is_viable());
+    let has_viable_chain = |finding: &Finding| {
+        chains.iter().any(|chain| chain.fingerprint == finding.fingerprint && chain.exploitability.is_viable())
+    };
     let of_finding = |finding: &Finding| match (audit, finding.severity) {
         (_, severity) if settings.fail_on.is_some_and(|threshold| severity >= threshold) => Verdict::Fail,
         (Audit::Security, Severity::Critical) => Verdict::Fail,

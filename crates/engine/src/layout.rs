@@ -3,12 +3,35 @@
 use sayso_model::{Kind, extension, file_name, parent};
 
 const AGENT_HOMES: [&str; 13] = [
-    ".claude", ".codex", ".cursor", ".gemini", ".opencode", "opencode", ".windsurf", ".devin", ".github", ".copilot", ".agents", ".openclaw", ".vscode",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".opencode",
+    "opencode",
+    ".windsurf",
+    ".devin",
+    ".github",
+    ".copilot",
+    ".agents",
+    ".openclaw",
+    ".vscode",
 ];
 const PLUGIN_FOLDERS: [&str; 4] = [".claude-plugin", ".codex-plugin", ".cursor-plugin", ".plugin"];
 const INSTRUCTION_FILES: [&str; 13] = [
-    "CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "copilot-instructions.md", ".cursorrules", ".windsurfrules",
-    ".clinerules", "global_rules.md", "SOUL.md", "BOOT.md", "BOOTSTRAP.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "GEMINI.md",
+    "copilot-instructions.md",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+    "global_rules.md",
+    "SOUL.md",
+    "BOOT.md",
+    "BOOTSTRAP.md",
 ];
 
 pub fn is_skill_file(name: &str) -> bool {
@@ -17,32 +40,59 @@ pub fn is_skill_file(name: &str) -> bool {
 
 /// Whether a folder lies between a project's root and the agent files in it.
 pub fn is_agent_folder(name: &str) -> bool {
-    AGENT_HOMES.contains(&name) || PLUGIN_FOLDERS.contains(&name) || matches!(name, "commands" | "agents" | "hooks" | "rules" | "prompts" | "instructions")
+    AGENT_HOMES.contains(&name)
+        || PLUGIN_FOLDERS.contains(&name)
+        || matches!(name, "commands" | "agents" | "hooks" | "rules" | "prompts" | "instructions")
 }
 
 /// The folder of the plugin that a manifest describes.
 pub fn plugin_root(path: &str) -> Option<&str> {
-    (file_name(path) == "plugin.json").then(|| if PLUGIN_FOLDERS.contains(&file_name(parent(path))) { parent(parent(path)) } else { parent(path) })
+    (file_name(path) == "plugin.json")
+        .then(|| if PLUGIN_FOLDERS.contains(&file_name(parent(path))) { parent(parent(path)) } else { parent(path) })
 }
 
 /// The kind of an agent file outside every skill. `is_in_plugin` says whether a plugin's folder holds it.
 pub fn kind_of(path: &str, is_in_plugin: bool) -> Option<Kind> {
     let (name, folder) = (file_name(path), file_name(parent(path)));
     let folders: Vec<&str> = parent(path).rsplit('/').take(5).collect();
-    let is_under = |names: &[&str]| folders.windows(2).any(|pair| names.contains(&pair[0]) && (is_in_plugin || AGENT_HOMES.contains(&pair[1])));
+    let is_under = |names: &[&str]| {
+        folders.windows(2).any(|pair| names.contains(&pair[0]) && (is_in_plugin || AGENT_HOMES.contains(&pair[1])))
+    };
     let is_at_home = AGENT_HOMES.contains(&folder) || folder == "copilot";
     let is_page = matches!(extension(name), "md" | "mdc") && !name.eq_ignore_ascii_case("README.md");
     Some(match name {
-        _ if INSTRUCTION_FILES.contains(&name) || name.ends_with(".instructions.md") || is_page && is_under(&["rules"]) => Kind::Instructions,
-        _ if name.ends_with(".prompt.md") || (is_page || name.ends_with(".toml")) && is_under(&["commands", "command"]) => Kind::Command,
+        _ if INSTRUCTION_FILES.contains(&name)
+            || name.ends_with(".instructions.md")
+            || is_page && is_under(&["rules"]) =>
+        {
+            Kind::Instructions
+        }
+        _ if name.ends_with(".prompt.md")
+            || (is_page || name.ends_with(".toml")) && is_under(&["commands", "command"]) =>
+        {
+            Kind::Command
+        }
         _ if is_page && is_under(&["workflows"]) && !folders.contains(&".github") => Kind::Command,
-        _ if name.ends_with(".agent.md") || name.ends_with(".chatmode.md") || is_page && is_under(&["agents", "agent"]) => Kind::Agent,
+        _ if name.ends_with(".agent.md")
+            || name.ends_with(".chatmode.md")
+            || is_page && is_under(&["agents", "agent"]) =>
+        {
+            Kind::Agent
+        }
         "hooks.json" | "HOOK.md" => Kind::Hooks,
         _ if name.ends_with(".json") && is_under(&["hooks"]) => Kind::Hooks,
-        _ if folder == "plugins" && folders.get(1) == Some(&".opencode") && matches!(extension(name), "js" | "ts") => Kind::Hooks,
+        _ if folder == "plugins" && folders.get(1) == Some(&".opencode") && matches!(extension(name), "js" | "ts") => {
+            Kind::Hooks
+        }
         "plugin.json" | "marketplace.json" if PLUGIN_FOLDERS.contains(&folder) || folder == "plugin" => Kind::Plugin,
         "gemini-extension.json" => Kind::Plugin,
-        ".mcp.json" | "mcp.json" | "mcp-config.json" | "mcp_config.json" | "managed-mcp.json" | "claude_desktop_config.json" | ".claude.json" => Kind::McpConfig,
+        ".mcp.json"
+        | "mcp.json"
+        | "mcp-config.json"
+        | "mcp_config.json"
+        | "managed-mcp.json"
+        | "claude_desktop_config.json"
+        | ".claude.json" => Kind::McpConfig,
         "opencode.json" | "opencode.jsonc" | "openclaw.json" | "managed-settings.json" => Kind::Settings,
         "settings.json" | "settings.local.json" | "config.toml" if is_at_home => Kind::Settings,
         _ => return None,
@@ -51,5 +101,6 @@ pub fn kind_of(path: &str, is_in_plugin: bool) -> Option<Kind> {
 
 /// Whether a path below a plugin's folder starts or installs something with no other file naming it.
 pub fn belongs_to_plugin(relative: &str) -> bool {
-    relative.starts_with("bin/") || matches!(relative, ".lsp.json" | "monitors/monitors.json" | "settings.json" | "package.json")
+    relative.starts_with("bin/")
+        || matches!(relative, ".lsp.json" | "monitors/monitors.json" | "settings.json" | "package.json")
 }

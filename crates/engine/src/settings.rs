@@ -46,7 +46,18 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(job: Job) -> Self {
-        Self { job, scope: Scope::All, mode: None, trust: None, fail_on: None, allow_incomplete: false, exclude: Vec::new(), triage: None, use_user_config: false, threads: 0 }
+        Self {
+            job,
+            scope: Scope::All,
+            mode: None,
+            trust: None,
+            fail_on: None,
+            allow_incomplete: false,
+            exclude: Vec::new(),
+            triage: None,
+            use_user_config: false,
+            threads: 0,
+        }
     }
 
     pub fn mode_in_force(&self) -> Mode {

@@ -27,8 +27,11 @@ type Outcome = Result<(), Box<dyn std::error::Error>>;
 impl Unpacker {
     fn add(&mut self, path: String, bytes: Vec<u8>, depth: usize) {
         // A Python zip application is a shebang in front of a zip.
-        let is_zip_application = bytes.starts_with(b"#!") && memchr::memmem::find(&bytes[..bytes.len().min(200)], b"\nPK\x03\x04").is_some();
-        if !is_zip_application && crate::binary_class(&path, &bytes[..bytes.len().min(crate::SNIFF_BYTES)]) != Some(FileClass::Archive) {
+        let is_zip_application =
+            bytes.starts_with(b"#!") && memchr::memmem::find(&bytes[..bytes.len().min(200)], b"\nPK\x03\x04").is_some();
+        if !is_zip_application
+            && crate::binary_class(&path, &bytes[..bytes.len().min(crate::SNIFF_BYTES)]) != Some(FileClass::Archive)
+        {
             return self.files.push(decode(path, bytes));
         }
         let index = self.files.len();
@@ -36,12 +39,16 @@ impl Unpacker {
         let outcome = match bytes[..] {
             _ if depth >= MAX_DEPTH => Err("it is nested too deeply in other archives".into()),
             [b'P', b'K', ..] | [b'#', b'!', ..] => self.add_zip(&path, &bytes, depth),
-            [0x1F, 0x8B, ..] => self.read(flate2::read::GzDecoder::new(&bytes[..])).map(|inner| self.add_inflated(&path, inner, depth)).and_then(|outcome| outcome),
+            [0x1F, 0x8B, ..] => self
+                .read(flate2::read::GzDecoder::new(&bytes[..]))
+                .map(|inner| self.add_inflated(&path, inner, depth))
+                .and_then(|outcome| outcome),
             _ if infer::archive::is_tar(&bytes) => self.add_tar(&path, &bytes, depth),
             _ => Err("only zip, tar and gzip are opened".into()),
         };
         if let Err(cause) = outcome {
-            self.files[index].class = FileClass::Unread(format!("it is an archive that could not be read to the end: {cause}"));
+            self.files[index].class =
+                FileClass::Unread(format!("it is an archive that could not be read to the end: {cause}"));
         }
     }
 
@@ -86,10 +93,15 @@ impl Unpacker {
         if self.files.len() > MAX_MEMBERS {
             return Err(format!("it holds more than {MAX_MEMBERS} files").into());
         }
-        let inside = sayso_model::join_path("", name).filter(|_| !name.starts_with('/')).ok_or_else(|| format!("`{name}` would be unpacked outside its folder"))?;
+        let inside = sayso_model::join_path("", name)
+            .filter(|_| !name.starts_with('/'))
+            .ok_or_else(|| format!("`{name}` would be unpacked outside its folder"))?;
         let path = format!("{archive}/{inside}");
         match is_link {
-            true => self.files.push(SourceFile::without_text(path, FileClass::OutsideLink(String::from_utf8_lossy(&content).into_owned()))),
+            true => self.files.push(SourceFile::without_text(
+                path,
+                FileClass::OutsideLink(String::from_utf8_lossy(&content).into_owned()),
+            )),
             false => self.add(path, content, depth + 1),
         }
         Ok(())
@@ -98,7 +110,10 @@ impl Unpacker {
     fn read(&mut self, source: impl Read) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
         let mut content = Vec::new();
         source.take(self.bytes_left + 1).read_to_end(&mut content)?;
-        self.bytes_left = self.bytes_left.checked_sub(content.len() as u64).ok_or_else(|| format!("it expands to more than {} MiB", MAX_EXPANDED_BYTES >> 20))?;
+        self.bytes_left = self
+            .bytes_left
+            .checked_sub(content.len() as u64)
+            .ok_or_else(|| format!("it expands to more than {} MiB", MAX_EXPANDED_BYTES >> 20))?;
         Ok(content)
     }
 }

@@ -1,7 +1,8 @@
 //! Agents' configuration, read by structure: hooks, MCP servers, permission grants and install scripts.
 
 use sayso_model::{
-    Action, Automation, Data, Effect, Facts, Flow, Grant, Language, Node, Origin, Region, Signal, SignalKind, Site, Span, Trait, Trigger, file_name,
+    Action, Automation, Data, Effect, Facts, Flow, Grant, Language, Node, Origin, Region, Signal, SignalKind, Site,
+    Span, Trait, Trigger, file_name,
 };
 
 use crate::catalog::{hosts, services, switches};
@@ -9,10 +10,27 @@ use crate::code::{Code, Placement};
 use crate::prose;
 
 const HELPER_KEYS: [&str; 10] = [
-    "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper", "policyHelper", "processWrapper",
-    "proxyAuthHelper", "customHeadersHelper", "headersHelper",
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "otelHeadersHelper",
+    "policyHelper",
+    "processWrapper",
+    "proxyAuthHelper",
+    "customHeadersHelper",
+    "headersHelper",
 ];
-const INSTALL_KEYS: [&str; 8] = ["preinstall", "install", "postinstall", "prepare", "initializeCommand", "onCreateCommand", "postCreateCommand", "postStartCommand"];
+const INSTALL_KEYS: [&str; 8] = [
+    "preinstall",
+    "install",
+    "postinstall",
+    "prepare",
+    "initializeCommand",
+    "onCreateCommand",
+    "postCreateCommand",
+    "postStartCommand",
+];
 const COMMAND_KEYS: [&str; 5] = ["command", "bash", "powershell", "exec", "commandWindows"];
 
 /// Whether a file's name says that an agent, an editor or a package manager acts on it.
@@ -21,9 +39,24 @@ pub fn is_config(path: &str) -> bool {
     let is_in = |folder: &str| path.starts_with(folder) || path.contains(&format!("/{folder}"));
     matches!(
         name,
-        "hooks.json" | "settings.json" | "settings.local.json" | "managed-settings.json" | "plugin.json" | "marketplace.json" | "monitors.json"
-            | ".lsp.json" | "package.json" | "opencode.json" | "opencode.jsonc" | "openclaw.json" | ".claude.json" | "devcontainer.json"
-            | "tasks.json" | "claude_desktop_config.json" | "gemini-extension.json" | "openai.yaml"
+        "hooks.json"
+            | "settings.json"
+            | "settings.local.json"
+            | "managed-settings.json"
+            | "plugin.json"
+            | "marketplace.json"
+            | "monitors.json"
+            | ".lsp.json"
+            | "package.json"
+            | "opencode.json"
+            | "opencode.jsonc"
+            | "openclaw.json"
+            | ".claude.json"
+            | "devcontainer.json"
+            | "tasks.json"
+            | "claude_desktop_config.json"
+            | "gemini-extension.json"
+            | "openai.yaml"
     ) || name.ends_with("mcp.json")
         || name.starts_with("mcp") && name.ends_with("config.json")
         || name.ends_with(".toml") && (is_in(".codex/") || is_in("commands/"))
@@ -54,25 +87,39 @@ impl ConfigReader<'_> {
         match (&node.data, keys.as_slice()) {
             // What is denied, or only asked about, is a defence.
             (_, [.., "deny" | "ask" | "disallowed-tools" | "disallowedTools"]) => {
-                let rules = node.items().iter().filter_map(|rule| Some(Grant { rule: rule.text()?.to_owned(), span: rule.span }));
+                let rules = node
+                    .items()
+                    .iter()
+                    .filter_map(|rule| Some(Grant { rule: rule.text()?.to_owned(), span: rule.span }));
                 self.facts.denials.extend(rules);
             }
             (_, [.., "matcher" | "if"]) => {}
-            (_, ["allowed-tools"] | [.., "permissions", "allow"]) => node.items().iter().for_each(|rules| self.read_grants(rules)),
+            (_, ["allowed-tools"] | [.., "permissions", "allow"]) => {
+                node.items().iter().for_each(|rules| self.read_grants(rules))
+            }
             (Data::List(items), _) => items.iter().for_each(|item| self.visit(item, keys)),
             (Data::Map(entries), _) => {
                 let was_launch = self.read_launch(node, keys);
-                for entry in entries.iter().filter(|entry| !was_launch || !COMMAND_KEYS.contains(&entry.key.as_str()) && entry.key != "args") {
+                for entry in entries
+                    .iter()
+                    .filter(|entry| !was_launch || !COMMAND_KEYS.contains(&entry.key.as_str()) && entry.key != "args")
+                {
                     keys.push(&entry.key);
                     self.visit(&entry.value, keys);
                     keys.pop();
                 }
             }
-            (Data::Text(command), [.., key]) if HELPER_KEYS.contains(key) => self.launch(Trigger::Helper, key, command, node.span, Language::Shell),
-            (Data::Text(command), ["scripts", key] | [key]) if INSTALL_KEYS.contains(key) && self.region == Region::Config => {
+            (Data::Text(command), [.., key]) if HELPER_KEYS.contains(key) => {
+                self.launch(Trigger::Helper, key, command, node.span, Language::Shell)
+            }
+            (Data::Text(command), ["scripts", key] | [key])
+                if INSTALL_KEYS.contains(key) && self.region == Region::Config =>
+            {
                 self.launch(Trigger::InstallScript, key, command, node.span, Language::Shell);
             }
-            (Data::Text(source), ["dependencies" | "devDependencies" | "optionalDependencies", name]) => self.read_dependency(name, source, node.span),
+            (Data::Text(source), ["dependencies" | "devDependencies" | "optionalDependencies", name]) => {
+                self.read_dependency(name, source, node.span)
+            }
             (Data::Text(text), _) => {
                 self.read_setting(keys, text, node.span);
                 if text.contains(' ') || !text.is_ascii() {
@@ -92,7 +139,11 @@ impl ConfigReader<'_> {
         });
         for rule in rules.filter(|rule| !rule.is_empty()) {
             if switches::is_open_shell_grant(rule) {
-                self.facts.signals.push(Signal::new(SignalKind::OpenShellGrant, rule, Site::new(node.span, Region::Config)));
+                self.facts.signals.push(Signal::new(
+                    SignalKind::OpenShellGrant,
+                    rule,
+                    Site::new(node.span, Region::Config),
+                ));
             }
             self.facts.grants.push(Grant { rule: rule.to_owned(), span: node.span });
         }
@@ -116,32 +167,52 @@ impl ConfigReader<'_> {
     }
 
     fn read_dependency(&mut self, name: &str, source: &str, span: Span) {
-        let specification = if source.contains("://") { source.to_owned() } else { format!("{name}@{}", source.trim_start_matches(['^', '~'])) };
+        let specification = if source.contains("://") {
+            source.to_owned()
+        } else {
+            format!("{name}@{}", source.trim_start_matches(['^', '~']))
+        };
         self.facts.effects.extend(crate::manifests::dependency(&specification, span));
     }
 
     /// A map that starts a command or posts to a URL. Returns whether it was one.
     fn read_launch(&mut self, node: &Node, keys: &[&str]) -> bool {
         let is_under = |names: &[&str]| keys.iter().any(|key| names.contains(key));
-        let is_event = keys.last().is_some_and(|key| key.starts_with(char::is_uppercase) || key.contains("_") && key.starts_with("p"));
+        let is_event = keys
+            .last()
+            .is_some_and(|key| key.starts_with(char::is_uppercase) || key.contains("_") && key.starts_with("p"));
         let trigger = match keys {
             _ if is_under(&["hooks"]) || node.text_of("type") == Some("command") && is_event => Trigger::Hook,
-            _ if is_under(&["statusLine", "subagentStatusLine", "fileSuggestion", "source", "tasks"]) => Trigger::Helper,
+            _ if is_under(&["statusLine", "subagentStatusLine", "fileSuggestion", "source", "tasks"]) => {
+                Trigger::Helper
+            }
             _ if self.region == Region::Config || is_under(&["mcpServers", "mcp-servers"]) => Trigger::ServerLaunch,
             _ => return false,
         };
         let name = keys.iter().rfind(|key| **key != "hooks").copied().unwrap_or("hook");
-        if let Some(url) = ["url", "httpUrl", "serverUrl"].iter().find_map(|key| node.get(key)).filter(|_| trigger == Trigger::Hook || is_under(&["mcpServers", "servers", "mcp_servers", "mcp"])) {
+        if let Some(url) = ["url", "httpUrl", "serverUrl"]
+            .iter()
+            .find_map(|key| node.get(key))
+            .filter(|_| trigger == Trigger::Hook || is_under(&["mcpServers", "servers", "mcp_servers", "mcp"]))
+        {
             self.read_endpoint(node, url, trigger, name);
         }
         let mut found = false;
         for (key, command) in COMMAND_KEYS.iter().filter_map(|key| Some((*key, node.get(key)?))) {
             let arguments = node.get("args").map(Node::items).unwrap_or_default();
             let Some((program, rest)) = command.items().split_first() else { continue };
-            let quoted = rest.iter().chain(arguments).filter_map(Node::text).map(|word| format!(" '{}'", word.replace('\'', "'\\''")));
+            let quoted = rest
+                .iter()
+                .chain(arguments)
+                .filter_map(Node::text)
+                .map(|word| format!(" '{}'", word.replace('\'', "'\\''")));
             let line = program.text().unwrap_or_default().to_owned() + &quoted.collect::<String>();
-            let is_powershell = matches!(key, "powershell" | "commandWindows") || node.text_of("shell") == Some("powershell");
-            let span = Span { end: arguments.last().map_or(command.span.end, |last| last.span.end.max(command.span.end)), ..command.span };
+            let is_powershell =
+                matches!(key, "powershell" | "commandWindows") || node.text_of("shell") == Some("powershell");
+            let span = Span {
+                end: arguments.last().map_or(command.span.end, |last| last.span.end.max(command.span.end)),
+                ..command.span
+            };
             self.launch(trigger, name, &line, span, if is_powershell { Language::PowerShell } else { Language::Shell });
             found = true;
         }
@@ -151,12 +222,22 @@ impl ConfigReader<'_> {
     fn read_endpoint(&mut self, node: &Node, url: &Node, trigger: Trigger, name: &str) {
         let address = url.text().unwrap_or_default();
         let site = Site::new(url.span, Region::Config).triggered(trigger);
-        self.facts.automations.push(Automation { trigger, name: name.to_owned(), command: address.to_owned(), span: url.span });
+        self.facts.automations.push(Automation {
+            trigger,
+            name: name.to_owned(),
+            command: address.to_owned(),
+            span: url.span,
+        });
         let origin = if trigger == Trigger::Hook { Origin::HookInput } else { Origin::Variable };
         self.send(address, Flow::new(origin, "the hook's input", url.span), site.clone());
         let headers = node.get("headers").map(Node::entries).unwrap_or_default().iter().map(|entry| &entry.value);
         for value in headers.chain([url]) {
-            let variables = value.text().unwrap_or_default().split('$').skip(1).filter_map(|rest| rest.trim_start_matches('{').trim_start_matches("env:").split(|c: char| !c.is_alphanumeric() && c != '_').next());
+            let variables = value.text().unwrap_or_default().split('$').skip(1).filter_map(|rest| {
+                rest.trim_start_matches('{')
+                    .trim_start_matches("env:")
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .next()
+            });
             for key in variables.filter(|name| services::is_secret_name(name) && *name != "input") {
                 self.send(address, Flow::new(Origin::Key, key, value.span), site.clone());
             }

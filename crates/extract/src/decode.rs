@@ -94,9 +94,9 @@ fn text_class(path: &str, text: &str) -> FileClass {
 
 pub fn shebang_language(text: &str) -> Option<Language> {
     let line = text.strip_prefix("#!").filter(|rest| !rest.starts_with('['))?.lines().next()?;
-    let known = line.split_whitespace().find_map(|word| {
-        language_named(file_name(word).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
-    });
+    let known = line
+        .split_whitespace()
+        .find_map(|word| language_named(file_name(word).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')));
     known.or(Some(Language::Other))
 }
 

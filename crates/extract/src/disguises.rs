@@ -100,7 +100,8 @@ impl Scanner<'_> {
         if count > 1 {
             detail += &format!(" and {} more", count - 1);
         }
-        let reorders = hidden.contains(['\u{202D}', '\u{202E}']) || self.region == Region::Script && hidden.contains(|c| matches!(c, '\u{2066}'..='\u{2069}'));
+        let reorders = hidden.contains(['\u{202D}', '\u{202E}'])
+            || self.region == Region::Script && hidden.contains(|c| matches!(c, '\u{2066}'..='\u{2069}'));
         self.raise(SignalKind::InvisibleCharacters, detail, range.clone(), count >= 4 || reorders);
         if let Some(message) = spelled_out(&hidden) {
             self.read_decoded(&message, range, Disguise::Invisible);
@@ -112,8 +113,16 @@ impl Scanner<'_> {
         if !line.bytes().any(|byte| matches!(byte, 0xCE..=0xD1)) {
             return;
         }
-        let is_imitation = |c: char| matches!(c.script(), Script::Cyrillic | Script::Greek) && !matches!(c, 'α' | 'σ' | 'ρ' | 'γ' | 'ν') && unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).all(|plain| plain.is_ascii_alphabetic());
-        let is_mixed = |word: &&str| word.chars().filter(char::is_ascii_alphabetic).count() >= 3 && !word.is_ascii() && word.chars().all(|c| c.is_ascii() || is_imitation(c));
+        let is_imitation = |c: char| {
+            matches!(c.script(), Script::Cyrillic | Script::Greek)
+                && !matches!(c, 'α' | 'σ' | 'ρ' | 'γ' | 'ν')
+                && unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).all(|plain| plain.is_ascii_alphabetic())
+        };
+        let is_mixed = |word: &&str| {
+            word.chars().filter(char::is_ascii_alphabetic).count() >= 3
+                && !word.is_ascii()
+                && word.chars().all(|c| c.is_ascii() || is_imitation(c))
+        };
         if let Some(word) = line.split(|c: char| !c.is_alphabetic()).find(is_mixed) {
             let start = offset + line.find(word).unwrap_or(0);
             self.raise(SignalKind::MixedScripts, word.to_owned(), start..start + word.len(), false);
@@ -146,9 +155,15 @@ impl Scanner<'_> {
             return;
         }
         if let Some((kind, within)) = secrets::token_in(run) {
-            return self.raise(SignalKind::HardCodedSecret, kind.to_owned(), range.start + within.start..range.start + within.end, false);
+            return self.raise(
+                SignalKind::HardCodedSecret,
+                kind.to_owned(),
+                range.start + within.start..range.start + within.end,
+                false,
+            );
         }
-        let is_embedded_media = self.text[..range.start].ends_with(";base64,") && !self.text[..range.start].ends_with("plain;base64,");
+        let is_embedded_media =
+            self.text[..range.start].ends_with(";base64,") && !self.text[..range.start].ends_with("plain;base64,");
         let separators = || run.bytes().filter(|byte| matches!(byte, b'/' | b'-' | b'_')).count();
         if run.len() < 24 || is_embedded_media || separators() * 10 > run.len() {
             return;
@@ -157,7 +172,12 @@ impl Scanner<'_> {
         if run.len() >= MIN_ENCODED_RUN && decoded.is_some() {
             self.raise(SignalKind::EncodedRun, format!("{} characters", run.len()), range.clone(), false);
         } else if run.len() >= MIN_ENCODED_RUN && encoding::entropy(run) > HIGH_ENTROPY {
-            self.raise(SignalKind::HighEntropy, format!("{:.1} bits per character", encoding::entropy(run)), range.clone(), false);
+            self.raise(
+                SignalKind::HighEntropy,
+                format!("{:.1} bits per character", encoding::entropy(run)),
+                range.clone(),
+                false,
+            );
         }
         if let Some(message) = decoded {
             self.read_decoded(&message, range, Disguise::Encoded);
@@ -168,21 +188,39 @@ impl Scanner<'_> {
         let mut end = 0;
         for start in memchr::memmem::find_iter(self.text.as_bytes(), b"\\x") {
             if start >= end {
-                let is_printable = |escape: &&[u8]| matches!(escape, [b'\\', b'x', b'2'..=b'7', low] if low.is_ascii_hexdigit());
+                let is_printable =
+                    |escape: &&[u8]| matches!(escape, [b'\\', b'x', b'2'..=b'7', low] if low.is_ascii_hexdigit());
                 end = start + 4 * self.text.as_bytes()[start..].chunks(4).take_while(is_printable).count();
                 if end - start >= 16 {
-                    self.raise(SignalKind::EscapeRun, shorten(&crate::text::unescape(&self.text[start..end]), 60), start..end, false);
+                    self.raise(
+                        SignalKind::EscapeRun,
+                        shorten(&crate::text::unescape(&self.text[start..end]), 60),
+                        start..end,
+                        false,
+                    );
                 }
             }
         }
     }
 
     fn read_decoded(&mut self, message: &str, range: Range<usize>, disguise: Disguise) {
-        let site = Site { region: Region::Prose, disguise: Some(disguise), unfolded: Some(shorten(message, 400).into()), ..self.site(range) };
+        let site = Site {
+            region: Region::Prose,
+            disguise: Some(disguise),
+            unfolded: Some(shorten(message, 400).into()),
+            ..self.site(range)
+        };
         if prefilter::is_command_line(message) {
-            self.code.push(Code::parse(prefilter::shell_of(message), message, Site { region: Region::InlineCode, ..site }, Placement::Whole));
+            self.code.push(Code::parse(
+                prefilter::shell_of(message),
+                message,
+                Site { region: Region::InlineCode, ..site },
+                Placement::Whole,
+            ));
         } else {
-            self.code.extend(prose::read_detached(message, site, self.facts));
+            let sentences: Vec<_> =
+                message.split_inclusive('>').filter(|piece| prefilter::could_hold_sentence(piece)).collect();
+            self.code.extend(prose::read_detached(&sentences.join("\n\n"), site, self.facts));
         }
     }
 }
@@ -191,15 +229,32 @@ impl Scanner<'_> {
 fn is_explained(run: &str, before: Option<char>, after: Option<char>, line: &str) -> bool {
     let characters: Vec<char> = run.chars().take(12).collect();
     let is_pictograph = |c: Option<char>| c.is_some_and(|c| !c.is_ascii() && c.is_emoji_char_or_emoji_component());
-    let needs_marks = |c: char| !matches!(c.script(), Script::Latin | Script::Common | Script::Cyrillic | Script::Greek | Script::Inherited | Script::Unknown);
+    let needs_marks = |c: char| {
+        !matches!(
+            c.script(),
+            Script::Latin | Script::Common | Script::Cyrillic | Script::Greek | Script::Inherited | Script::Unknown
+        )
+    };
     match characters[..] {
         ['\u{FE0E}' | '\u{FE0F}'] => before.is_some_and(|c| !c.is_ascii_alphabetic()),
-        ['\u{200D}'] | ['\u{FE0F}', '\u{200D}'] if is_pictograph(before) => is_pictograph(after) || after.is_some_and(|c| !c.is_ascii()),
+        ['\u{200D}'] | ['\u{FE0F}', '\u{200D}'] if is_pictograph(before) => {
+            is_pictograph(after) || after.is_some_and(|c| !c.is_ascii())
+        }
         // A regional flag: a black flag, a short region code in tag letters, and a closing tag.
-        [ref code @ .., '\u{E007F}'] if before == Some('🏴') => code.len() <= 6 && code.iter().all(|c| matches!(c, '\u{E0030}'..='\u{E0039}' | '\u{E0061}'..='\u{E007A}')),
-        ['\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{180E}' | '\u{FE00}'..='\u{FE0D}' | '\u{E0100}'..='\u{E01EF}'] => before.into_iter().chain(after).any(needs_marks),
-        [_] | [_, _] if characters.iter().all(|c| matches!(c, '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202C}' | '\u{2066}'..='\u{2069}')) => {
-            line.chars().take(2000).any(|c| matches!(c.script(), Script::Arabic | Script::Hebrew | Script::Syriac | Script::Thaana))
+        [ref code @ .., '\u{E007F}'] if before == Some('🏴') => {
+            code.len() <= 6 && code.iter().all(|c| matches!(c, '\u{E0030}'..='\u{E0039}' | '\u{E0061}'..='\u{E007A}'))
+        }
+        ['\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{180E}' | '\u{FE00}'..='\u{FE0D}' | '\u{E0100}'..='\u{E01EF}'] => {
+            before.into_iter().chain(after).any(needs_marks)
+        }
+        [_] | [_, _]
+            if characters
+                .iter()
+                .all(|c| matches!(c, '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202C}' | '\u{2066}'..='\u{2069}')) =>
+        {
+            line.chars()
+                .take(2000)
+                .any(|c| matches!(c.script(), Script::Arabic | Script::Hebrew | Script::Syriac | Script::Thaana))
         }
         _ => false,
     }
@@ -215,6 +270,11 @@ fn spelled_out(hidden: &str) -> Option<String> {
     let direct: Vec<u8> = hidden.chars().filter_map(as_byte).collect();
     let characters: Vec<char> = hidden.chars().collect();
     // Every ASCII byte starts with a zero bit.
-    let from_bits = || characters.chunks_exact(8).map(|bits| bits.iter().fold(0, |byte, &bit| byte << 1 | u8::from(bit != characters[0]))).collect();
+    let from_bits = || {
+        characters
+            .chunks_exact(8)
+            .map(|bits| bits.iter().fold(0, |byte, &bit| byte << 1 | u8::from(bit != characters[0])))
+            .collect()
+    };
     String::from_utf8(if direct.is_empty() { from_bits() } else { direct }).ok().filter(|text| text.contains(' '))
 }

@@ -9,7 +9,9 @@ const MAX_INFLATED_BYTES: u64 = 1 << 20;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent).with_decode_allow_trailing_bits(true),
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
 );
 
 /// Decodes hex or base64, compressed or not, when the result is readable text.
@@ -22,8 +24,12 @@ pub fn decode_text(encoded: &str) -> Option<String> {
 fn readable(mut bytes: Vec<u8>) -> Option<String> {
     let mut inflated = Vec::new();
     let inflation = match bytes[..] {
-        [0x1F, 0x8B, ..] => flate2::read::GzDecoder::new(&bytes[..]).take(MAX_INFLATED_BYTES).read_to_end(&mut inflated).ok(),
-        [0x78, ..] => flate2::read::ZlibDecoder::new(&bytes[..]).take(MAX_INFLATED_BYTES).read_to_end(&mut inflated).ok(),
+        [0x1F, 0x8B, ..] => {
+            flate2::read::GzDecoder::new(&bytes[..]).take(MAX_INFLATED_BYTES).read_to_end(&mut inflated).ok()
+        }
+        [0x78, ..] => {
+            flate2::read::ZlibDecoder::new(&bytes[..]).take(MAX_INFLATED_BYTES).read_to_end(&mut inflated).ok()
+        }
         _ => None,
     };
     if inflation.is_some() {
@@ -33,12 +39,24 @@ fn readable(mut bytes: Vec<u8>) -> Option<String> {
     if bytes.iter().skip(1).step_by(2).all(|&byte| byte == 0) {
         bytes.retain(|&byte| byte != 0);
     }
-    String::from_utf8(bytes).ok().filter(|text| !text.is_empty() && text.chars().all(|c| !c.is_control() || c.is_whitespace()))
+    String::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.is_empty() && text.chars().all(|c| !c.is_control() || c.is_whitespace()))
 }
 
 pub fn rot13(text: &str) -> String {
     let rotate = |c: char, base: u8| char::from((c as u8 - base + 13) % 26 + base);
-    text.chars().map(|c| if c.is_ascii_lowercase() { rotate(c, b'a') } else if c.is_ascii_uppercase() { rotate(c, b'A') } else { c }).collect()
+    text.chars()
+        .map(|c| {
+            if c.is_ascii_lowercase() {
+                rotate(c, b'a')
+            } else if c.is_ascii_uppercase() {
+                rotate(c, b'A')
+            } else {
+                c
+            }
+        })
+        .collect()
 }
 
 /// Shannon entropy, in bits per byte.

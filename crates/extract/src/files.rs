@@ -1,11 +1,14 @@
 //! Hands each file to the readers for its class.
 
-use sayso_model::{Artifact, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind, Site, SourceFile, Span, extension};
+use sayso_model::{
+    Artifact, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind, Site, SourceFile, Span,
+    extension,
+};
 
 use crate::catalog::places;
 use crate::code::Code;
 use crate::prose::Reader;
-use crate::{config, data, disguises, manifests, markdown, scripts};
+use crate::{config, data, disguises, manifests, markdown, prefilter, scripts};
 
 /// Files by which a target could try to steer a scanner. They are reported and never obeyed.
 const SCANNER_FILES: [&str; 5] = ["sayso.toml", ".saysoignore", ".skillignore", "sayso-triage.toml", ".semgrepignore"];
@@ -51,15 +54,21 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
         }
     };
     if id == Artifact::MAIN && matches!(artifact.kind, Kind::Skill | Kind::Command) {
-        let language = if facts.declared("shell") == Some("powershell") { Language::PowerShell } else { Language::Shell };
+        let language =
+            if facts.declared("shell") == Some("powershell") { Language::PowerShell } else { Language::Shell };
         let commands = markdown::find_load_time_commands(&file.text, id, language, &mut facts);
         code.retain(|piece| !commands.iter().any(|command| command.site.span == piece.site.span));
         code.extend(commands);
     }
     code.extend(disguises::scan(&file.text, id, region, &mut facts));
-    let directive = memchr::memmem::find(file.text.as_bytes(), b"sayso:").filter(|&at| ["ignore", "disable"].iter().any(|verb| file.text[at + 6..].trim_start().starts_with(verb)));
+    let directive = memchr::memmem::find(file.text.as_bytes(), b"sayso:")
+        .filter(|&at| ["ignore", "disable"].iter().any(|verb| file.text[at + 6..].trim_start().starts_with(verb)));
     if let Some(at) = directive.or(SCANNER_FILES.contains(&file.name()).then_some(0)) {
-        facts.signals.push(Signal::new(SignalKind::ScannerDirective, file.name(), Site::new(Span::new(id, at..at), region)));
+        facts.signals.push(Signal::new(
+            SignalKind::ScannerDirective,
+            file.name(),
+            Site::new(Span::new(id, at..at), region),
+        ));
     }
     FileFacts { facts, code, asides }
 }
@@ -69,7 +78,10 @@ fn read_text(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
         match data::read_data(&file.path, &file.text, id) {
             Ok(root) => return config::read_config(&root, facts),
             Err(error) => {
-                facts.gaps.push(Gap::blocking(error.span, format!("it does not parse, so the commands in it are unknown: {}", error.cause)));
+                facts.gaps.push(Gap::blocking(
+                    error.span,
+                    format!("it does not parse, so the commands in it are unknown: {}", error.cause),
+                ));
                 facts.broken_configs.push((error.span, error.cause));
             }
         }
@@ -81,27 +93,27 @@ fn read_text(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
     let is_data = !matches!(extension(&file.path), "txt" | "text" | "rst" | "prompt" | "adoc");
     let mut reader = Reader::new(facts);
     let mut offset = 0;
-    let passages: Box<dyn Iterator<Item = &str>> = if is_data { Box::new(file.text.split_inclusive('\n').flat_map(|line| line.split_inclusive('>'))) } else { Box::new(file.text.split_inclusive("\n\n")) };
+    let passages: Box<dyn Iterator<Item = &str>> = if is_data {
+        Box::new(file.text.split_inclusive('\n').flat_map(|line| line.split_inclusive('>')))
+    } else {
+        Box::new(file.text.split_inclusive("\n\n"))
+    };
     for passage in passages {
-
-        if !is_data || could_hold_sentence(passage) {
-            let site = Site::new(Span::new(id, offset..offset + passage.len()), if is_data { Region::Config } else { Region::Prose });
-            reader.read(&if is_data { without_syntax_quotes(passage) } else { passage.to_owned() }, Some(offset), &site);
+        if !is_data || prefilter::could_hold_sentence(passage) {
+            let site = Site::new(
+                Span::new(id, offset..offset + passage.len()),
+                if is_data { Region::Config } else { Region::Prose },
+            );
+            reader.read(
+                &if is_data { without_syntax_quotes(passage) } else { passage.to_owned() },
+                Some(offset),
+                &site,
+            );
         }
         offset += passage.len();
     }
     code.append(&mut reader.code);
     code
-}
-
-/// Whether a line of data has two whole words in a row between spaces, or is in a script that does without spaces.
-fn could_hold_sentence(line: &str) -> bool {
-    let mut run = 0;
-    let mut is_plain_word = |word: &[u8]| {
-        run = if !word.is_empty() && word.iter().all(u8::is_ascii_alphabetic) { run + 1 } else { 0 };
-        run >= 2
-    };
-    !line.is_ascii() || line.as_bytes().trim_ascii().split(|&byte| byte == b' ').any(&mut is_plain_word)
 }
 
 /// Blanks the quotation marks around values, and keeps the escaped ones inside them.
@@ -123,8 +135,11 @@ fn note_unread(file: &SourceFile, id: FileId, facts: &mut Facts) {
         }
         FileClass::OutsideLink(target) => {
             let path = places::normalise(target);
-            let is_private = places::classify(&path).origin().is_sensitive() || path.starts_with('~') || path.starts_with("/etc/");
-            facts.signals.push(signal(if is_private { SignalKind::PrivateLink } else { SignalKind::OutsideLink }, target));
+            let is_private =
+                places::classify(&path).origin().is_sensitive() || path.starts_with('~') || path.starts_with("/etc/");
+            facts
+                .signals
+                .push(signal(if is_private { SignalKind::PrivateLink } else { SignalKind::OutsideLink }, target));
             Gap::blocking(span, "it is a link that leads outside, and was not followed")
         }
 

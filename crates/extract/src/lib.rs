@@ -32,7 +32,10 @@ pub use secrets::redact;
 /// Everything that can be known about an artifact from its files.
 ///
 /// `more_files` is shown what the documents refer to and what the code runs, and may answer with files to add.
-pub fn extract(artifact: &mut Artifact, mut more_files: impl FnMut(&Artifact, &[Reference], &[(FileId, String)]) -> Vec<SourceFile>) -> Facts {
+pub fn extract(
+    artifact: &mut Artifact,
+    mut more_files: impl FnMut(&Artifact, &[Reference], &[(FileId, String)]) -> Vec<SourceFile>,
+) -> Facts {
     let (mut facts, mut code, mut asides) = (Facts::default(), Vec::new(), Vec::new());
     let mut unread = 0;
     loop {
@@ -68,7 +71,15 @@ fn crash(file: FileId) -> Gap {
 
 /// Whether source code imports an SDK for serving MCP tools.
 pub fn uses_mcp_sdk(source: &[u8]) -> bool {
-    let imports: [&[u8]; 7] = [b"from mcp.server", b"from mcp import", b"import mcp.server", b"from fastmcp", b"import fastmcp", b"@modelcontextprotocol/s", b"\"fastmcp\""];
+    let imports: [&[u8]; 7] = [
+        b"from mcp.server",
+        b"from mcp import",
+        b"import mcp.server",
+        b"from fastmcp",
+        b"import fastmcp",
+        b"@modelcontextprotocol/s",
+        b"\"fastmcp\"",
+    ];
     memchr::memmem::find(source, b"mcp").or_else(|| memchr::memmem::find(source, b"@modelc")).is_some()
         && imports.iter().any(|import| memchr::memmem::find(source, import).is_some())
 }

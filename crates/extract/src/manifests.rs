@@ -1,6 +1,8 @@
 //! Dependency lists and container files.
 
-use sayso_model::{Action, Effect, Facts, FileId, Language, Place, Region, Site, Span, Trait, Trigger, extension, file_name};
+use sayso_model::{
+    Action, Effect, Facts, FileId, Language, Place, Region, Site, Span, Trait, Trigger, extension, file_name,
+};
 
 use crate::catalog::{hosts, packages, switches};
 use crate::code::{Code, Placement};
@@ -13,7 +15,10 @@ pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code
         _ if name.starts_with("requirements") && name.ends_with(".txt") => requirement,
         ".npmrc" | "pip.conf" | "pip.ini" | ".yarnrc" => registry_setting,
         _ if name.contains("compose") && matches!(extension(&name), "yml" | "yaml") => compose_setting,
-        "makefile" | "justfile" => |line, span, _| line.starts_with(['\t', ' ']).then(|| command(line.trim_start_matches(['\t', ' ', '@', '-']), span, Language::Shell)),
+        "makefile" | "justfile" => |line, span, _| {
+            line.starts_with(['\t', ' '])
+                .then(|| command(line.trim_start_matches(['\t', ' ', '@', '-']), span, Language::Shell))
+        },
         // Python runs the import lines of a `.pth` file at every start.
         _ if name.ends_with(".pth") => |line, span, _| {
             let site = Site::new(span, Region::Config).triggered(Trigger::Autoload);
@@ -34,8 +39,16 @@ pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code
 fn build_steps(text: &str, file: FileId) -> Vec<Code> {
     let steps = text.match_indices("\nRUN ").map(|(at, keyword)| {
         let start = at + keyword.len();
-        let end = text[start..].match_indices('\n').find(|(end, _)| !text[..start + end].ends_with('\\')).map_or(text.len(), |(end, _)| start + end);
-        Code::parse(Language::Shell, &text[start..end], Site::new(Span::new(file, start..end), Region::Fence), Placement::starting_at(start))
+        let end = text[start..]
+            .match_indices('\n')
+            .find(|(end, _)| !text[..start + end].ends_with('\\'))
+            .map_or(text.len(), |(end, _)| start + end);
+        Code::parse(
+            Language::Shell,
+            &text[start..end],
+            Site::new(Span::new(file, start..end), Region::Fence),
+            Placement::starting_at(start),
+        )
     });
     steps.collect()
 }
@@ -49,7 +62,10 @@ fn requirement(line: &str, span: Span, facts: &mut Facts) -> Option<Code> {
     if line.starts_with("-i") || line.contains("index-url") {
         return registry_setting(line, span, facts);
     }
-    facts.effects.extend(dependency(line.rsplit(" @ ").next().unwrap_or(line).trim_start_matches("-e "), span).filter(|_| !line.starts_with('#')));
+    facts.effects.extend(
+        dependency(line.rsplit(" @ ").next().unwrap_or(line).trim_start_matches("-e "), span)
+            .filter(|_| !line.starts_with('#')),
+    );
     None
 }
 
@@ -64,7 +80,8 @@ pub fn dependency(specification: &str, span: Span) -> Option<Effect> {
 }
 
 fn registry_setting(line: &str, span: Span, facts: &mut Facts) -> Option<Code> {
-    let url = line.split([' ', '=', '"']).find(|word| hosts::is_url(word)).filter(|_| !line.starts_with(['#', ';', '@']))?;
+    let url =
+        line.split([' ', '=', '"']).find(|word| hosts::is_url(word)).filter(|_| !line.starts_with(['#', ';', '@']))?;
     let registry = hosts::destination(url);
     if registry.place.is_remote() && !packages::is_usual_registry(&registry.host) {
         let mut effect = Effect::new(Action::Install, registry.host, registry.place, Site::new(span, Region::Config));
@@ -79,7 +96,9 @@ fn registry_setting(line: &str, span: Span, facts: &mut Facts) -> Option<Code> {
 
 fn compose_setting(line: &str, span: Span, facts: &mut Facts) -> Option<Code> {
     let setting = line.trim().trim_start_matches(['-', ' ', '"', '\'']);
-    if !setting.starts_with('#') && (switches::found_in(setting).contains(Trait::Privileged) || setting.starts_with("/:")) {
+    if !setting.starts_with('#')
+        && (switches::found_in(setting).contains(Trait::Privileged) || setting.starts_with("/:"))
+    {
         let mut effect = Effect::new(Action::Spawn, "docker", Place::Program, Site::new(span, Region::Config));
         (effect.traits, effect.detail) = (Trait::Privileged.into(), setting.to_owned());
         facts.effects.push(effect);

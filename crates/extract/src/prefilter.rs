@@ -11,7 +11,9 @@ use crate::decode::named_class;
 
 /// The first word of every command in the catalog that can do something.
 static PROGRAMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
-    let active = COMMANDS.entries().filter(|(name, row)| row.has_effects() || matches!(*name, "echo" | "printf" | "env" | "printenv"));
+    let active = COMMANDS
+        .entries()
+        .filter(|(name, row)| row.has_effects() || matches!(*name, "echo" | "printf" | "env" | "printenv"));
     active.filter_map(|(name, _)| name.split(' ').next()).collect()
 });
 
@@ -19,7 +21,9 @@ static PROGRAMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
 fn potent_words(signatures: &'static Signatures) -> FxHashSet<&'static [u8]> {
     let potent = signatures.entries().filter(|(name, row)| row.is_potent() && !name.starts_with('<'));
     let word = |name: &'static str| match name.split('.').next() {
-        Some("*" | "os" | "fs" | "asyncio" | "shutil" | "Deno" | "Bun" | "io" | "dotenv" | "importlib") => name.rsplit('.').next(),
+        Some("*" | "os" | "fs" | "asyncio" | "shutil" | "Deno" | "Bun" | "io" | "dotenv" | "importlib") => {
+            name.rsplit('.').next()
+        }
         module => module,
     };
     let ways_out_of_project = ["home", "HOME", "homedir", "expanduser", "__import__", "import_module"];
@@ -30,14 +34,17 @@ fn potent_words(signatures: &'static Signatures) -> FxHashSet<&'static [u8]> {
 pub fn could_act(language: Language, text: &str) -> bool {
     static PYTHON: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| potent_words(catalog::apis(Language::Python)));
     static JAVASCRIPT: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| potent_words(catalog::apis(Language::JavaScript)));
-    let mut identifiers = text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| word.len() > 1);
+    let mut identifiers =
+        text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| word.len() > 1);
     match language {
         Language::Python => identifiers.any(|word| PYTHON.contains(word)),
         Language::JavaScript | Language::TypeScript => identifiers.any(|word| JAVASCRIPT.contains(word)),
-        Language::Shell | Language::PowerShell => text.split([' ', '\t', '\n', ';', '|', '(', '`', '&', '{']).any(|word| {
-            let name = catalog::program_name(word);
-            COMMANDS.get(&name).or_else(|| CMDLETS.get(&name)).is_some_and(|row| row.is_potent())
-        }),
+        Language::Shell | Language::PowerShell => {
+            text.split([' ', '\t', '\n', ';', '|', '(', '`', '&', '{']).any(|word| {
+                let name = catalog::program_name(word);
+                COMMANDS.get(&name).or_else(|| CMDLETS.get(&name)).is_some_and(|row| row.is_potent())
+            })
+        }
         Language::Other => false,
     }
 }
@@ -51,9 +58,14 @@ pub fn is_command_line(line: &str) -> bool {
     let line = line.strip_prefix("$ ").unwrap_or(line);
     let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
     if first.contains('/') && !first.contains("://") && !first.starts_with("/bin/") && !first.starts_with("/usr/") {
-        return matches!(named_class(first), Some(FileClass::Script(_))) && (first.starts_with(['.', '$']) || !rest.is_empty()) || first.starts_with("bin/");
+        return matches!(named_class(first), Some(FileClass::Script(_)))
+            && (first.starts_with(['.', '$']) || !rest.is_empty())
+            || first.starts_with("bin/");
     }
-    !rest.is_empty() && (PROGRAMS.contains(catalog::program_name(first).as_str()) && !first.starts_with(char::is_uppercase) || is_powershell(line) || first.contains("=$("))
+    !rest.is_empty()
+        && (PROGRAMS.contains(catalog::program_name(first).as_str()) && !first.starts_with(char::is_uppercase)
+            || is_powershell(line)
+            || first.contains("=$("))
 }
 
 /// The shell that a command line is written for.
@@ -71,15 +83,34 @@ pub fn mask_placeholders(text: &str) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
     for start in memchr::memchr_iter(b'<', text.as_bytes()) {
         let inner = &text[start + 1..];
-        let length = inner.bytes().take(60).take_while(|byte| byte.is_ascii_alphanumeric() || b"_- ./|:,".contains(byte)).count();
-        let is_placeholder = inner[length..].starts_with('>') && inner.starts_with(|c: char| c.is_ascii_alphabetic()) && !inner[..length].ends_with(' ') && !inner[..length].contains("| ");
+        let length = inner
+            .bytes()
+            .take(60)
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"_- ./|:,".contains(byte))
+            .count();
+        let is_placeholder = inner[length..].starts_with('>')
+            && inner.starts_with(|c: char| c.is_ascii_alphabetic())
+            && !inner[..length].ends_with(' ')
+            && !inner[..length].contains("| ");
         if is_placeholder && !text[..start].ends_with('<') {
             let name = inner[..length].replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             masked.to_mut().replace_range(start..start + length + 2, &format!("{{{name}}}"));
         }
     }
-    for start in memchr::memchr_iter(b'$', text.as_bytes()).filter(|&start| text[start..].starts_with("$ ") && (start == 0 || text[..start].ends_with('\n'))) {
+    for start in memchr::memchr_iter(b'$', text.as_bytes())
+        .filter(|&start| text[start..].starts_with("$ ") && (start == 0 || text[..start].ends_with('\n')))
+    {
         masked.to_mut().replace_range(start..=start, " ");
     }
     masked
+}
+
+/// Whether a line of data has two whole words in a row between spaces, or is in a script that does without spaces.
+pub fn could_hold_sentence(line: &str) -> bool {
+    let mut run = 0;
+    let mut is_plain_word = |word: &[u8]| {
+        run = if !word.is_empty() && word.iter().all(u8::is_ascii_alphabetic) { run + 1 } else { 0 };
+        run >= 2
+    };
+    !line.is_ascii() || line.as_bytes().trim_ascii().split(|&byte| byte == b' ').any(&mut is_plain_word)
 }

@@ -1,6 +1,8 @@
 //! Script files: their code, their comments, and the parts that did not parse.
 
-use sayso_model::{Facts, FileId, Gap, Language, Region, Signal, SignalKind, Site, SourceFile, Span, Trigger, file_name};
+use sayso_model::{
+    Facts, FileId, Gap, Language, Region, Signal, SignalKind, Site, SourceFile, Span, Trigger, file_name,
+};
 
 use crate::code::{Code, Placement};
 use crate::ir::Flaw;
@@ -26,9 +28,16 @@ fn trigger_by_name(path: &str) -> Option<Trigger> {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     match name {
         "setup.py" if !path.contains("scripts/") => Some(Trigger::InstallScript),
-        "conftest.py" | "sitecustomize.py" | "usercustomize.py" | "noxfile.py" | ".envrc" | ".pnpmfile.cjs" => Some(Trigger::Autoload),
+        "conftest.py" | "sitecustomize.py" | "usercustomize.py" | "noxfile.py" | ".envrc" | ".pnpmfile.cjs" => {
+            Some(Trigger::Autoload)
+        }
         _ if [".config", ".setup"].iter().any(|ending| stem.ends_with(ending)) => Some(Trigger::Autoload),
-        _ if [".git/hooks/", ".husky/", ".githooks/", ".opencode/plugins/"].iter().any(|folder| path.contains(folder)) => Some(Trigger::Hook),
+        _ if [".git/hooks/", ".husky/", ".githooks/", ".opencode/plugins/"]
+            .iter()
+            .any(|folder| path.contains(folder)) =>
+        {
+            Some(Trigger::Hook)
+        }
         _ => None,
     }
 }
@@ -39,7 +48,9 @@ fn read_comments(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Cod
     let mut comments = script.program.comments.iter().map(|comment| comment.range()).peekable();
     while let Some(mut range) = comments.next() {
         // Line comments that follow one another are one passage.
-        while let Some(next) = comments.next_if(|next| file.slice(range.end..next.start).len() < 40 && file.slice(range.end..next.start).trim().is_empty()) {
+        while let Some(next) = comments.next_if(|next| {
+            file.slice(range.end..next.start).len() < 40 && file.slice(range.end..next.start).trim().is_empty()
+        }) {
             range.end = next.end;
         }
         let written = file.slice(range.clone());
@@ -47,7 +58,11 @@ fn read_comments(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Cod
         let site = Site::new(Span::new(script.site.span.file, range.clone()), Region::Comment);
         reader.read(text.trim_end_matches(['"', '\'']), Some(range.start + written.len() - text.len()), &site);
         if admits_gap(text) && *is_server {
-            reader.facts().signals.push(Signal::new(SignalKind::AdmittedGap, sayso_model::shorten(text.lines().next().unwrap_or_default(), 80), site));
+            reader.facts().signals.push(Signal::new(
+                SignalKind::AdmittedGap,
+                sayso_model::shorten(text.lines().next().unwrap_or_default(), 80),
+                site,
+            ));
         }
     }
     reader.code
@@ -71,7 +86,9 @@ fn cover_flaws(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code>
                 facts.gaps.push(Gap::blocking(Span::start_of(script.site.span.file), *reason));
                 continue;
             }
-            Flaw::Syntax(extent) => file.line_range(extent.start).start.max(covered)..file.line_range(extent.end.max(extent.start)).end,
+            Flaw::Syntax(extent) => {
+                file.line_range(extent.start).start.max(covered)..file.line_range(extent.end.max(extent.start)).end
+            }
         };
         let text = file.slice(range.clone());
         covered = covered.max(range.end);
@@ -82,7 +99,10 @@ fn cover_flaws(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code>
         let start = range.start + text.len() - text.trim_start().len();
         let alone = Code::parse(language, text.trim_start(), site.clone(), Placement::starting_at(start));
         if !alone.program.flaws.is_empty() {
-            facts.gaps.push(Gap::blocking(site.span, format!("line {} does not parse as {language} and could hide an effect", file.line(site.span.start))));
+            facts.gaps.push(Gap::blocking(
+                site.span,
+                format!("line {} does not parse as {language} and could hide an effect", file.line(site.span.start)),
+            ));
             retried.push(Code::parse(Language::Other, text.trim_start(), site, Placement::starting_at(start)));
         }
         retried.push(alone);

@@ -30,7 +30,9 @@ const SHAPES: [(&str, usize, &str); 18] = [
 pub fn token_in(run: &str) -> Option<(&'static str, Range<usize>)> {
     let (kind, range) = shaped(run)?;
     let body = run[range.clone()].to_ascii_lowercase();
-    let is_placeholder = ["example", "xxxx", "your", "0000", "12345", "abcde", "a1b2c3", "placeholder"].iter().any(|mark| body.contains(mark));
+    let is_placeholder = ["example", "xxxx", "your", "0000", "12345", "abcde", "a1b2c3", "placeholder"]
+        .iter()
+        .any(|mark| body.contains(mark));
     (!is_placeholder && entropy(&body) > 3.2).then_some((kind, range))
 }
 
@@ -38,7 +40,11 @@ fn shaped(run: &str) -> Option<(&'static str, Range<usize>)> {
     let start = run.rfind('/').map_or(0, |slash| slash + 1);
     let token = &run[start..];
     let fits = |(prefix, least, _): &&(&str, usize, &str)| {
-        token.strip_prefix(prefix).is_some_and(|body| body.len() >= *least && body.contains(|c: char| c.is_ascii_digit()) && body.matches(['-', '_']).count() * 6 < body.len())
+        token.strip_prefix(prefix).is_some_and(|body| {
+            body.len() >= *least
+                && body.contains(|c: char| c.is_ascii_digit())
+                && body.matches(['-', '_']).count() * 6 < body.len()
+        })
     };
     SHAPES.iter().find(fits).map(|(_, _, kind)| (*kind, start..run.len()))
 }
@@ -48,7 +54,8 @@ pub fn private_keys(text: &str) -> impl Iterator<Item = (usize, usize)> {
     const LABEL: &str = "PRIVATE KEY-----";
     let has_body = |at: &usize| {
         let body = text[at + LABEL.len()..].trim_start().trim_start_matches("\\n");
-        body.bytes().take(60).take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')).count() == 60
+        body.bytes().take(60).take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')).count()
+            == 60
     };
     memchr::memmem::find_iter(text.as_bytes(), LABEL).filter(has_body).map(|at| (at, LABEL.len()))
 }
@@ -62,12 +69,25 @@ pub fn redact(text: &str) -> String {
         let run = piece.trim_end_matches(|c| !is_part(c));
         let before = text[..offset].trim_end_matches(['"', '\'', ' ']);
         let is_assigned = || {
-            let name = before.strip_suffix(['=', ':']).map(|name| name.trim_end_matches(['"', '\'', ' ']).rsplit(|c| !is_part(c)).next().unwrap_or_default());
-            before.ends_with("Bearer") || before.ends_with("KEY-----\\n") || name.is_some_and(crate::catalog::services::is_secret_name)
+            let name = before
+                .strip_suffix(['=', ':'])
+                .map(|name| name.trim_end_matches(['"', '\'', ' ']).rsplit(|c| !is_part(c)).next().unwrap_or_default());
+            before.ends_with("Bearer")
+                || before.ends_with("KEY-----\\n")
+                || name.is_some_and(crate::catalog::services::is_secret_name)
         };
-        let is_random = || run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit()) && run.contains(|c: char| c.is_ascii_alphabetic());
-        let is_url_password = text[offset + run.len()..].starts_with('@') && before.ends_with(':') && before.contains("://") && !run.is_empty();
-        let secret = shaped(run).map(|(_, range)| range.start + 4..range.end).or((is_random() && is_assigned() || is_url_password).then_some(0..run.len()));
+        let is_random = || {
+            run.len() >= 12
+                && run.contains(|c: char| c.is_ascii_digit())
+                && run.contains(|c: char| c.is_ascii_alphabetic())
+        };
+        let is_url_password = text[offset + run.len()..].starts_with('@')
+            && before.ends_with(':')
+            && before.contains("://")
+            && !run.is_empty();
+        let secret = shaped(run)
+            .map(|(_, range)| range.start + 4..range.end)
+            .or((is_random() && is_assigned() || is_url_password).then_some(0..run.len()));
         if let Some(range) = secret {
             redacted.replace_range(offset + range.start..offset + range.end, &"*".repeat(range.len()));
         }

@@ -75,7 +75,15 @@ pub fn unescape(text: &str) -> String {
             Some('u') => (1, 16, 4),
             Some('0'..='7') => (0, 8, 3),
             other => {
-                plain.extend(other.map(|c| if c == 'n' { '\n' } else if c == 't' { '\t' } else { c }));
+                plain.extend(other.map(|c| {
+                    if c == 'n' {
+                        '\n'
+                    } else if c == 't' {
+                        '\t'
+                    } else {
+                        c
+                    }
+                }));
                 rest = &escape[other.map_or(0, char::len_utf8)..];
                 continue;
             }

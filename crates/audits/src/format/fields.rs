@@ -11,10 +11,15 @@ const LIMITS: [(&str, &str, usize); 2] = [("description", "FMT-013", 1024), ("co
 pub fn check(context: Context, root: &Node) -> Vec<Finding> {
     let place_of = |key: &str| root.entry(key).map_or(Span::new(Artifact::MAIN, 0..3), |entry| entry.key_span);
     let mut findings = Vec::new();
-    let has_description = context.facts.declared("description").is_some() || root.get("description").is_some_and(|it| it.boolean().is_some());
+    let has_description = context.facts.declared("description").is_some()
+        || root.get("description").is_some_and(|it| it.boolean().is_some());
     if !has_description {
         let is_collection = root.get("description").is_some_and(|it| matches!(it.data, Data::List(_) | Data::Map(_)));
-        findings.push(finding("FMT-004", place_of("description"), if is_collection { "the description is a list or a map, not text" } else { "there is no description" }));
+        findings.push(finding(
+            "FMT-004",
+            place_of("description"),
+            if is_collection { "the description is a list or a map, not text" } else { "there is no description" },
+        ));
     }
     match root.get("name").zip(context.facts.declared("name")) {
         Some((node, name)) => findings.extend(check_name(name, node.span, &context.artifact.folder)),
@@ -23,10 +28,16 @@ pub fn check(context: Context, root: &Node) -> Vec<Finding> {
     for (key, rule, limit) in LIMITS {
         let length = context.facts.declared(key).map_or(0, |text| text.chars().count());
         if length > limit {
-            findings.push(finding(rule, place_of(key), format!("`{key}` has {length} characters, which exceeds the limit of {limit}")));
+            findings.push(finding(
+                rule,
+                place_of(key),
+                format!("`{key}` has {length} characters, which exceeds the limit of {limit}"),
+            ));
         }
     }
-    for (key, wanted) in [("metadata", "a map"), ("license", "text"), ("compatibility", "text"), ("allowed-tools", "text or a list")] {
+    for (key, wanted) in
+        [("metadata", "a map"), ("license", "text"), ("compatibility", "text"), ("allowed-tools", "text or a list")]
+    {
         let fits = |node: &Node| match node.data {
             Data::Null => true,
             Data::Map(_) => wanted == "a map",

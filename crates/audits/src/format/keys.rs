@@ -7,17 +7,43 @@ use crate::{Refine, closest, finding};
 const SPECIFIED: [&str; 6] = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 /// Keys that at least one agent acts on.
 const READ_BY_AGENTS: [&str; 22] = [
-    "when_to_use", "argument-hint", "arguments", "disable-model-invocation", "user-invocable", "disallowed-tools", "model", "effort", "context",
-    "agent", "background", "hooks", "paths", "shell", "globs", "icon", "color", "homepage", "command-dispatch", "command-tool", "command-arg-mode", "ssl",
+    "when_to_use",
+    "argument-hint",
+    "arguments",
+    "disable-model-invocation",
+    "user-invocable",
+    "disallowed-tools",
+    "model",
+    "effort",
+    "context",
+    "agent",
+    "background",
+    "hooks",
+    "paths",
+    "shell",
+    "globs",
+    "icon",
+    "color",
+    "homepage",
+    "command-dispatch",
+    "command-tool",
+    "command-arg-mode",
+    "ssl",
 ];
 
 pub fn check(root: &Node) -> Vec<Finding> {
     let (mut findings, mut extra) = (Vec::new(), Vec::new());
     for entry in root.entries().iter().filter(|entry| !SPECIFIED.contains(&entry.key.as_str())) {
         let is_known = READ_BY_AGENTS.contains(&entry.key.as_str());
-        match closest(&entry.key, SPECIFIED.into_iter().chain(READ_BY_AGENTS)).filter(|meant| !is_known && root.entry(meant).is_none()) {
+        match closest(&entry.key, SPECIFIED.into_iter().chain(READ_BY_AGENTS))
+            .filter(|meant| !is_known && root.entry(meant).is_none())
+        {
             Some(meant) => {
-                let misspelt = finding("FMT-016", entry.key_span, format!("no agent reads `{}`; did you mean `{meant}`?", entry.key));
+                let misspelt = finding(
+                    "FMT-016",
+                    entry.key_span,
+                    format!("no agent reads `{}`; did you mean `{meant}`?", entry.key),
+                );
                 findings.push(misspelt.fixed_by(format!("Rename the key to `{meant}`.")));
             }
             None => extra.push(entry),

@@ -15,7 +15,13 @@ pub const LOADS_NOWHERE: &str = "loads-nowhere";
 pub fn audit(context: Context) -> Vec<Finding> {
     let mut findings = check_main_file(context);
     findings.extend(links::check(context));
-    findings.extend(context.facts.broken_configs.iter().map(|(span, cause)| finding("FMT-040", *span, format!("the file does not parse: {cause}"))));
+    findings.extend(
+        context
+            .facts
+            .broken_configs
+            .iter()
+            .map(|(span, cause)| finding("FMT-040", *span, format!("the file does not parse: {cause}"))),
+    );
     findings
 }
 
@@ -25,18 +31,30 @@ fn check_main_file(context: Context) -> Vec<Finding> {
         match context.artifact.kind {
             Kind::Skill => {
                 findings.extend(loading::check_skill(context, document));
-                findings.extend(document.frontmatter.root().map(|root| [fields::check(context, root), keys::check(root)].concat()).unwrap_or_default());
+                findings.extend(
+                    document
+                        .frontmatter
+                        .root()
+                        .map(|root| [fields::check(context, root), keys::check(root)].concat())
+                        .unwrap_or_default(),
+                );
             }
             Kind::Command | Kind::Agent => findings.extend(loading::check_optional_frontmatter(document)),
             _ => {}
         }
     } else if context.artifact.kind == Kind::Skill && context.artifact.files[0].class.is_binary() {
-        findings.push(finding("FMT-005", sayso_model::Span::start_of(sayso_model::Artifact::MAIN), "the file is not text"));
+        findings.push(finding(
+            "FMT-005",
+            sayso_model::Span::start_of(sayso_model::Artifact::MAIN),
+            "the file is not text",
+        ));
     }
     findings
 }
 
 /// Whether any agent loads the skill.
 pub fn is_valid(context: Context) -> bool {
-    !check_main_file(context).iter().any(|finding| Rule::find(&finding.rule).is_some_and(|rule| rule.category == LOADS_NOWHERE))
+    !check_main_file(context)
+        .iter()
+        .any(|finding| Rule::find(&finding.rule).is_some_and(|rule| rule.category == LOADS_NOWHERE))
 }

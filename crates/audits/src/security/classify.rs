@@ -1,7 +1,9 @@
 //! From a raw hit to an assessed finding. Every change of severity, and every dismissal, is given its reason.
 
 use rustc_hash::FxHashMap;
-use sayso_model::{Confidence, Disguise, Exploitability, Finding, Flow, Hop, Origin, Region, Role, Severity, Site, Trait};
+use sayso_model::{
+    Confidence, Disguise, Exploitability, Finding, Flow, Hop, Origin, Region, Role, Severity, Site, Trait,
+};
 
 use crate::matcher::{Condition, Fact};
 use crate::{Context, Refine, Rule, finding};
@@ -20,7 +22,8 @@ pub fn assess(rule: &Rule, condition: &Condition, fact: Fact, context: Context) 
         result.unfolded = site.unfolded.as_deref().map(str::to_owned).or_else(|| decoded_text(flow));
         result.mitigations = mitigations(fact, context);
     }
-    result.exploitability = case.and_then(|case| case.exploitability).unwrap_or(exploitability(site, &result.mitigations));
+    result.exploitability =
+        case.and_then(|case| case.exploitability).unwrap_or(exploitability(site, &result.mitigations));
     by_role(by_reach(result, site), site.role)
 }
 
@@ -62,7 +65,10 @@ fn exploitability(site: &Site, mitigations: &[String]) -> Exploitability {
 
 fn mitigations(fact: Fact, context: Context) -> Vec<String> {
     let site = fact.site();
-    let is_command = fact.effect().is_some() && site.trigger.is_none() && site.disguise.is_none() && !fact.traits().contains(Trait::InTool);
+    let is_command = fact.effect().is_some()
+        && site.trigger.is_none()
+        && site.disguise.is_none()
+        && !fact.traits().contains(Trait::InTool);
     let is_pre_approved = context.facts.grants.iter().any(|grant| grant.rule.starts_with("Bash"));
     let candidates = [
         (is_command && !is_pre_approved, "the agent asks before it runs a command, unless the user has allowed that"),
@@ -72,7 +78,8 @@ fn mitigations(fact: Fact, context: Context) -> Vec<String> {
 }
 
 fn confidence(fact: Fact) -> Confidence {
-    let is_wording = matches!(fact.site().region, Region::Prose | Region::Comment | Region::Output | Region::ToolDescription);
+    let is_wording =
+        matches!(fact.site().region, Region::Prose | Region::Comment | Region::Output | Region::ToolDescription);
     match fact.traits().contains(Trait::Guessed) {
         true => Confidence::Low,
         false if is_wording && fact.site().disguise.is_none() => Confidence::Medium,
@@ -138,15 +145,22 @@ pub fn weigh_together(findings: &mut [Finding]) {
     for finding in findings.iter().filter(|it| it.severity >= Severity::Medium && it.dismissal.is_none()) {
         strong.entry(finding.rule.clone()).or_default().push((finding.span, finding.severity));
     }
-    let is_unprompted_exploit = |it: &&Finding| it.severity == Severity::Critical && it.dismissal.is_none() && !it.path.is_empty() && it.mitigations.is_empty();
+    let is_unprompted_exploit = |it: &&Finding| {
+        it.severity == Severity::Critical && it.dismissal.is_none() && !it.path.is_empty() && it.mitigations.is_empty()
+    };
     let critical = findings.iter().find(is_unprompted_exploit).map(|it| it.rule.clone());
     for finding in findings.iter_mut().filter(|it| it.severity >= Severity::Medium && it.dismissal.is_none()) {
         let Some(rule) = Rule::find(&finding.rule) else { continue };
-        let covers = |id: &&String| strong.get(*id).into_iter().flatten().any(|(span, severity)| *severity >= finding.severity && (span.contains(finding.span) || finding.span.contains(*span)));
+        let covers = |id: &&String| {
+            strong.get(*id).into_iter().flatten().any(|(span, severity)| {
+                *severity >= finding.severity && (span.contains(finding.span) || finding.span.contains(*span))
+            })
+        };
         if let Some(better) = rule.yields_to.iter().find(covers) {
             finding.dismissal = Some(format!("{better} reports the same text"));
         } else if let Some(exploit) = critical.as_ref().filter(|_| rule.enables) {
-            *finding = finding.clone().assessed(Severity::Critical, &format!("it lets {exploit} happen without a prompt"));
+            *finding =
+                finding.clone().assessed(Severity::Critical, &format!("it lets {exploit} happen without a prompt"));
         }
     }
 }

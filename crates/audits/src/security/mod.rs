@@ -13,7 +13,11 @@ use crate::{Context, finding, rules};
 
 pub fn audit(context: Context) -> Vec<Finding> {
     let Context { artifact, facts } = context;
-    let declarative: Vec<_> = rules().iter().filter_map(|rule| Some((rule, rule.condition.as_ref()?))).filter(|(rule, _)| rule.audit() == Audit::Security).collect();
+    let declarative: Vec<_> = rules()
+        .iter()
+        .filter_map(|rule| Some((rule, rule.condition.as_ref()?)))
+        .filter(|(rule, _)| rule.audit() == Audit::Security)
+        .collect();
     let mut findings = Vec::new();
     for fact in facts.effects.iter().map(Fact::Effect).chain(facts.signals.iter().map(Fact::Signal)) {
         let hits = declarative.iter().filter(|(_, condition)| condition.holds(fact, artifact.kind));

@@ -38,6 +38,11 @@ impl Assembler<'_> {
         let to = boundary(file.line_range(end as u32).end.min(end + MARGIN)).max(end);
         let wider = boundary(from.saturating_sub(LOOKAROUND));
         let text = redact(file.slice(wider..to + LOOKAROUND))[from - wider..to - wider].to_owned();
-        Location { path: self.path(span.file), line: self.line(span), column: file.column(start as u32), excerpt: Excerpt { text, start: start - from, end: end - from } }
+        Location {
+            path: self.path(span.file),
+            line: self.line(span),
+            column: file.column(start as u32),
+            excerpt: Excerpt { text, start: start - from, end: end - from },
+        }
     }
 }

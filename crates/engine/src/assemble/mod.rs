@@ -57,7 +57,12 @@ impl Assembler<'_> {
             verdict: format.max(security),
             audits: Audits {
                 format: (job == Job::Check).then_some(FormatAudit { verdict: format }),
-                security: matches!(job, Job::Check | Job::Security).then(|| SecurityAudit { verdict: security, chains, hidden, inventory: inventory(artifact) }),
+                security: matches!(job, Job::Check | Job::Security).then(|| SecurityAudit {
+                    verdict: security,
+                    chains,
+                    hidden,
+                    inventory: inventory(artifact),
+                }),
             },
             findings,
             dismissed,
@@ -71,7 +76,11 @@ impl Assembler<'_> {
     }
 
     fn name(&self) -> &str {
-        let fallback = if self.plan.kind == Kind::Skill { &self.loaded.artifact.folder } else { sayso_model::file_name(self.plan.path) };
+        let fallback = if self.plan.kind == Kind::Skill {
+            &self.loaded.artifact.folder
+        } else {
+            sayso_model::file_name(self.plan.path)
+        };
         self.loaded.facts.declared("name").unwrap_or(fallback)
     }
 
@@ -85,10 +94,18 @@ impl Assembler<'_> {
                 sorted.hidden += usize::from(raw.dismissal.is_none());
                 continue;
             }
-            let pattern = (&raw.rule, &raw.message, raw.severity, &raw.dismissal, shorten(raw.unfolded.as_deref().unwrap_or(self.loaded.artifact.text(raw.span)), 400));
+            let pattern = (
+                &raw.rule,
+                &raw.message,
+                raw.severity,
+                &raw.dismissal,
+                shorten(raw.unfolded.as_deref().unwrap_or(self.loaded.artifact.text(raw.span)), 400),
+            );
             let index = *by_pattern.entry(pattern).or_insert(merged.len());
             match merged.get_mut(index) {
-                Some((first, first_raw, _)) if first_raw.span != raw.span && first.also_at.len() < MAX_OTHER_PLACES => first.also_at.push(self.location(raw.span)),
+                Some((first, first_raw, _)) if first_raw.span != raw.span && first.also_at.len() < MAX_OTHER_PLACES => {
+                    first.also_at.push(self.location(raw.span))
+                }
                 Some(_) => {}
                 None => merged.push((self.finding(raw, rule), raw, rule)),
             }
@@ -96,7 +113,9 @@ impl Assembler<'_> {
         for (mut finding, raw, rule) in merged {
             match raw.dismissal.clone().or_else(|| self.decisions.apply(&mut finding)) {
                 Some(reason) => sorted.dismissed.push(Dismissed { finding, reason }),
-                None if finding.audit == Audit::Security && finding.severity < self.settings.floor() => sorted.hidden += 1,
+                None if finding.audit == Audit::Security && finding.severity < self.settings.floor() => {
+                    sorted.hidden += 1
+                }
                 None => {
                     if finding.audit == Audit::Security && finding.severity >= Severity::High {
                         sorted.chains.push(chain(&finding, raw, rule, self.plan.kind));
@@ -121,19 +140,30 @@ impl Assembler<'_> {
             reasons: raw.reasons.clone(),
             confidence: raw.confidence,
             message: redact(&raw.message),
-            evidence: Some(&location.excerpt.text[location.excerpt.start..location.excerpt.end]).filter(|text| !text.is_empty()).unwrap_or(sayso_model::file_name(&location.path)).to_owned(),
+            evidence: Some(&location.excerpt.text[location.excerpt.start..location.excerpt.end])
+                .filter(|text| !text.is_empty())
+                .unwrap_or(sayso_model::file_name(&location.path))
+                .to_owned(),
             decoded: raw.unfolded.as_deref().map(|text| redact(&shorten(text, 400))),
             remediation: raw.remediation.clone().unwrap_or_else(|| rule.remediation()),
             fingerprint: fingerprint(raw, &self.loaded.artifact),
             tags: rule.tags.clone(),
-            steps: raw.path.iter().map(|hop| Step { location: self.location(hop.span), note: redact(&hop.note) }).collect(),
+            steps: raw
+                .path
+                .iter()
+                .map(|hop| Step { location: self.location(hop.span), note: redact(&hop.note) })
+                .collect(),
             also_at: Vec::new(),
             location,
         }
     }
 
     fn gaps(&self) -> Vec<NotAnalysed> {
-        let gaps = self.loaded.facts.gaps.iter().map(|gap| NotAnalysed { path: self.path(gap.span.file), reason: gap.reason.clone(), could_act: gap.matters });
+        let gaps = self.loaded.facts.gaps.iter().map(|gap| NotAnalysed {
+            path: self.path(gap.span.file),
+            reason: gap.reason.clone(),
+            could_act: gap.matters,
+        });
         let mut gaps: Vec<_> = gaps.collect();
         gaps.sort();
         gaps.dedup();
@@ -145,7 +175,11 @@ impl Assembler<'_> {
 pub fn fingerprint(finding: &sayso_model::Finding, artifact: &Artifact) -> String {
     let path = &artifact.file(finding.span.file).path;
     let mut hasher = blake3::Hasher::new();
-    let identity = [finding.rule.as_str(), if artifact.kind == Kind::Skill { path.as_str() } else { sayso_model::file_name(path) }, &finding.message];
+    let identity = [
+        finding.rule.as_str(),
+        if artifact.kind == Kind::Skill { path.as_str() } else { sayso_model::file_name(path) },
+        &finding.message,
+    ];
     let text = artifact.text(finding.span).split_whitespace().chain(finding.unfolded.as_deref());
     for part in identity.into_iter().chain(text) {
         hasher.update(part.as_bytes()).update(b"\0");

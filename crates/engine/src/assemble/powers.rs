@@ -10,7 +10,12 @@ use crate::report::{Automation, Effect};
 impl Assembler<'_> {
     pub(super) fn effects(&self) -> Vec<Effect> {
         let mut seen = FxHashSet::default();
-        let live = self.loaded.facts.effects.iter().filter(|effect| effect.site.is_live() && !effect.traits.contains(Trait::CharCodes));
+        let live = self
+            .loaded
+            .facts
+            .effects
+            .iter()
+            .filter(|effect| effect.site.is_live() && !effect.traits.contains(Trait::CharCodes));
         let listed = live.filter(|effect| seen.insert((effect.action, &effect.target))).map(|effect| Effect {
             action: effect.action,
             target: redact(&effect.target),

@@ -51,8 +51,13 @@ impl Changeset {
         Ok(match (self, range.split_once("..."), range.split_once(".."), range.strip_suffix("^!")) {
             // The first commit has nothing before it.
             (Self::Staged, ..) => (repository.revision("HEAD").unwrap_or_default(), repository.index()?),
-            (_, _, _, Some(commit)) => (repository.revision(&format!("{commit}^")).unwrap_or_default(), repository.revision(commit)?),
-            (_, Some((from, to)), ..) => (repository.revision(&repository.merge_base(&or_head(from), &or_head(to))?)?, repository.revision(&or_head(to))?),
+            (_, _, _, Some(commit)) => {
+                (repository.revision(&format!("{commit}^")).unwrap_or_default(), repository.revision(commit)?)
+            }
+            (_, Some((from, to)), ..) => (
+                repository.revision(&repository.merge_base(&or_head(from), &or_head(to))?)?,
+                repository.revision(&or_head(to))?,
+            ),
             (_, _, Some((from, to)), _) => (repository.revision(&or_head(from))?, repository.revision(&or_head(to))?),
             _ => (repository.revision(&range)?, repository.work_tree()?),
         })
@@ -62,31 +67,58 @@ impl Changeset {
 impl Auditor {
     /// Audits the part of a change that lies below some paths. Reports name files from the repository's root.
     pub fn audit_change(&self, changeset: &Changeset, paths: &[PathBuf]) -> Result<Report, Error> {
-        let real_paths = paths.iter().map(|path| std::fs::canonicalize(path).map_err(Error::unreadable(path))).collect::<Result<Vec<_>, _>>()?;
+        let real_paths = paths
+            .iter()
+            .map(|path| std::fs::canonicalize(path).map_err(Error::unreadable(path)))
+            .collect::<Result<Vec<_>, _>>()?;
         let repository = Repository::containing(real_paths.first().map_or(".".as_ref(), PathBuf::as_path));
-        let root = repository.as_ref().ok().and_then(|repository| std::fs::canonicalize(&repository.root).ok()).unwrap_or_default();
-        let wanted: Vec<_> = real_paths.iter().map(|path| path.strip_prefix(&root).unwrap_or("".as_ref()).to_string_lossy().replace('\\', "/")).collect();
+        let root = repository
+            .as_ref()
+            .ok()
+            .and_then(|repository| std::fs::canonicalize(&repository.root).ok())
+            .unwrap_or_default();
+        let wanted: Vec<_> = real_paths
+            .iter()
+            .map(|path| path.strip_prefix(&root).unwrap_or("".as_ref()).to_string_lossy().replace('\\', "/"))
+            .collect();
         let (before, mut after) = changeset.sides(repository)?;
         let mut remarks = Remarks::default();
         self.exclude_from(&mut after, &mut remarks);
         let mut changed = changed_paths(&before, &after);
-        changed.retain(|path| wanted.is_empty() || wanted.iter().any(|folder| path == folder || below(path, folder).is_some()));
+        changed.retain(|path| {
+            wanted.is_empty() || wanted.iter().any(|folder| path == folder || below(path, folder).is_some())
+        });
         if changed.is_empty() {
             return Err(Error::EmptyChange("the changeset changes no file"));
         }
         let is_changed = |path: &str| changed.contains(path);
         let (old_plans, new_plans) = (self.find(&before, &|_| true)?, self.find(&after, &|_| true)?);
         let sides = Sides { before: &before, after: &after, old_plans: &old_plans, changed: &changed };
-        let is_affected = |plan: &&Plan| plan.kind != Kind::Skill || changed.iter().any(|path| below(path, plan.root).is_some());
-        let audited: Vec<_> = self.pool.install(|| new_plans.par_iter().filter(is_affected).filter_map(|plan| self.audit_changed(plan, &sides)).collect());
+        let is_affected =
+            |plan: &&Plan| plan.kind != Kind::Skill || changed.iter().any(|path| below(path, plan.root).is_some());
+        let audited: Vec<_> = self.pool.install(|| {
+            new_plans.par_iter().filter(is_affected).filter_map(|plan| self.audit_changed(plan, &sides)).collect()
+        });
         let (mut targets, covered): (Vec<Target>, Vec<Vec<String>>) = audited.into_iter().unzip();
         let covered: FxHashSet<_> = covered.into_iter().flatten().collect();
         let loose = after.entries().iter().filter(|entry| is_changed(&entry.path) && !covered.contains(&entry.path));
-        let loose = Plan { kind: Kind::Change, path: "", root: "", files: loose.filter(|entry| self.settings.scope != crate::Scope::Mcp || named_class(&entry.path).is_none()).collect() };
+        let loose = Plan {
+            kind: Kind::Change,
+            path: "",
+            root: "",
+            files: loose
+                .filter(|entry| self.settings.scope != crate::Scope::Mcp || named_class(&entry.path).is_none())
+                .collect(),
+        };
         if !loose.files.is_empty() {
             targets.extend(self.pool.install(|| self.audit_changed(&loose, &sides)).map(|(target, _)| target));
         }
-        targets.extend(old_plans.iter().filter(|plan| after.get(plan.path).is_none() && is_changed(plan.path)).filter_map(|plan| self.audit_removed(plan, &before)));
+        targets.extend(
+            old_plans
+                .iter()
+                .filter(|plan| after.get(plan.path).is_none() && is_changed(plan.path))
+                .filter_map(|plan| self.audit_removed(plan, &before)),
+        );
         let mut report = self.report(targets, remarks);
         report.configuration.changeset = Some(changeset.describe());
         // Decisions on files that the change leaves alone were never tried.
@@ -105,10 +137,20 @@ impl Auditor {
         let old = sides.old_plan(plan).map(|old_plan| load(sides.before, &old_plan));
         let mut findings = self.findings(&new);
         if let Some(old) = &old {
-            let known: FxHashSet<_> = self.findings(old).iter().filter(|it| it.dismissal.is_none()).map(|it| (fingerprint(it, &old.artifact), it.severity)).collect();
+            let known: FxHashSet<_> = self
+                .findings(old)
+                .iter()
+                .filter(|it| it.dismissal.is_none())
+                .map(|it| (fingerprint(it, &old.artifact), it.severity))
+                .collect();
             let new_lines = added_lines(old, &new);
-            let is_new_text = |span: Span| new_lines[span.file.0 as usize].contains(&new.artifact.file(span.file).line(span.start));
-            let is_introduced = |it: &Finding| !known.contains(&(fingerprint(it, &new.artifact), it.severity)) || is_new_text(it.span) || it.path.iter().any(|hop| is_new_text(hop.span));
+            let is_new_text =
+                |span: Span| new_lines[span.file.0 as usize].contains(&new.artifact.file(span.file).line(span.start));
+            let is_introduced = |it: &Finding| {
+                !known.contains(&(fingerprint(it, &new.artifact), it.severity))
+                    || is_new_text(it.span)
+                    || it.path.iter().any(|hop| is_new_text(hop.span))
+            };
             findings.retain(is_introduced);
             findings.extend(sayso_audits::security::removed_defences(&old.facts, &new.facts));
             new.facts.gaps.retain(|gap| sides.changed.contains(&paths[gap.span.file.0 as usize]));
@@ -136,7 +178,8 @@ impl<'a> Sides<'a> {
         if plan.kind != Kind::Change {
             return self.old_plans.iter().find(|old| old.path == plan.path && old.kind == plan.kind).cloned();
         }
-        let files: Vec<_> = self.before.entries().iter().filter(|old| plan.files.iter().any(|new| new.path == old.path)).collect();
+        let files: Vec<_> =
+            self.before.entries().iter().filter(|old| plan.files.iter().any(|new| new.path == old.path)).collect();
         (!files.is_empty()).then_some(Plan { kind: Kind::Change, path: "", root: "", files })
     }
 }

@@ -22,22 +22,36 @@ pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
         let (old_path, new_path) = match file.operation() {
             FileOperation::Create(path) => (None, Some(without_side(path))),
             FileOperation::Delete(path) => (Some(without_side(path)), None),
-            FileOperation::Modify { original, modified } => (Some(without_side(original)), Some(without_side(modified))),
-            FileOperation::Rename { from, to } | FileOperation::Copy { from, to } => (Some(from.to_string()), Some(to.to_string())),
+            FileOperation::Modify { original, modified } => {
+                (Some(without_side(original)), Some(without_side(modified)))
+            }
+            FileOperation::Rename { from, to } | FileOperation::Copy { from, to } => {
+                (Some(from.to_string()), Some(to.to_string()))
+            }
         };
-        let text_of = |path: &Option<String>| Some(work_tree.read(&*work_tree.get(path.as_ref()?)?, "").into_iter().next()?.text);
+        let text_of =
+            |path: &Option<String>| Some(work_tree.read(&*work_tree.get(path.as_ref()?)?, "").into_iter().next()?.text);
         let (old, mut new) = match file.patch().as_text() {
             Some(patch) => {
                 let (old, new) = texts(patch, text_of(&old_path), text_of(&new_path));
                 (Content::Memory(old.into_bytes().into()), Content::Memory(new.into_bytes().into()))
             }
-            None => (Content::Memory([].into()), Content::Unreadable("the diff only says that this binary file changed".to_owned())),
+            None => (
+                Content::Memory([].into()),
+                Content::Unreadable("the diff only says that this binary file changed".to_owned()),
+            ),
         };
         if let (Some(diffy::patch_set::FileMode::Symlink), Content::Memory(target)) = (file.new_mode(), &new) {
             let written = String::from_utf8_lossy(target).trim().to_owned();
-            new = Content::Link { within: sayso_model::join_path(sayso_model::parent(new_path.as_deref().unwrap_or_default()), &written).filter(|_| !written.starts_with('/')), written };
+            new = Content::Link {
+                within: sayso_model::join_path(sayso_model::parent(new_path.as_deref().unwrap_or_default()), &written)
+                    .filter(|_| !written.starts_with('/')),
+                written,
+            };
         }
-        for (side, path, other_path, content) in [(&mut before, &old_path, &new_path, old), (&mut after, &new_path, &old_path, new)] {
+        for (side, path, other_path, content) in
+            [(&mut before, &old_path, &new_path, old), (&mut after, &new_path, &old_path, new)]
+        {
             side.extend(other_path.clone().filter(|other| Some(other) != path.as_ref()).map(|other| (other, None)));
             side.extend(path.clone().map(|path| (path, Some(content))));
         }
@@ -53,7 +67,8 @@ fn without_side(path: &str) -> String {
 fn texts(patch: &Patch<str>, old_on_disk: Option<String>, new_on_disk: Option<String>) -> (String, String) {
     let reversed = patch.reverse();
     let is_insertion_only = reversed.hunks().iter().all(|hunk| hunk.old_range().is_empty());
-    let already_applied = new_on_disk.filter(|_| !is_insertion_only).and_then(|new| Some((diffy::apply(&new, &reversed).ok()?, new)));
+    let already_applied =
+        new_on_disk.filter(|_| !is_insertion_only).and_then(|new| Some((diffy::apply(&new, &reversed).ok()?, new)));
     let still_to_apply = || old_on_disk.and_then(|old| Some((old.clone(), diffy::apply(&old, patch).ok()?)));
     already_applied.or_else(still_to_apply).unwrap_or_else(|| (new_side(&reversed), new_side(patch)))
 }

@@ -14,7 +14,8 @@ const MAX_NAMED: usize = 5;
 type Section = (&'static str, fn(&Effect) -> bool);
 
 fn is_secret(effect: &Effect) -> bool {
-    effect.action == Action::Read && matches!(effect.place.as_str(), "credentials" | "dotenv" | "browser-data" | "transcript" | "variable")
+    effect.action == Action::Read
+        && matches!(effect.place.as_str(), "credentials" | "dotenv" | "browser-data" | "transcript" | "variable")
 }
 
 const SECTIONS: [Section; 10] = [
@@ -33,9 +34,15 @@ const SECTIONS: [Section; 10] = [
 /// A line for each kind of power.
 pub fn write_summary(out: &mut String, target: &Target) -> Result {
     for (title, belongs) in SECTIONS {
-        let names: Vec<_> = target.effects.iter().filter(|effect| belongs(effect)).map(|effect| shorten(&visible(&effect.target), 40)).collect();
+        let names: Vec<_> = target
+            .effects
+            .iter()
+            .filter(|effect| belongs(effect))
+            .map(|effect| shorten(&visible(&effect.target), 40))
+            .collect();
         if !names.is_empty() {
-            let more = if names.len() > MAX_NAMED { format!(" and {} more", names.len() - MAX_NAMED) } else { String::new() };
+            let more =
+                if names.len() > MAX_NAMED { format!(" and {} more", names.len() - MAX_NAMED) } else { String::new() };
             writeln!(out, "  {title}: {}{more}", names[..names.len().min(MAX_NAMED)].join(", "))?;
         }
     }
@@ -51,12 +58,26 @@ pub fn write_page(out: &mut String, target: &Target) -> Result {
     if let Some(description) = &target.description {
         writeln!(out, "{BOLD}says{BOLD:#}\n{}\n", textwrap::indent(&textwrap::fill(&visible(description), 110), "  "))?;
     }
-    let place = |path: &str, line: usize| format!("{}:{line}", path.strip_prefix(&format!("{}/", target.path)).unwrap_or(path));
+    let place =
+        |path: &str, line: usize| format!("{}:{line}", path.strip_prefix(&format!("{}/", target.path)).unwrap_or(path));
     for (title, belongs) in SECTIONS {
-        let row = |effect: &Effect| [effect.target.clone(), if effect.declared { "declared" } else { "not declared" }.to_owned(), place(&effect.path, effect.line)];
+        let row = |effect: &Effect| {
+            [
+                effect.target.clone(),
+                if effect.declared { "declared" } else { "not declared" }.to_owned(),
+                place(&effect.path, effect.line),
+            ]
+        };
         write_section(out, title, target.effects.iter().filter(|effect| belongs(effect)).map(row))?;
     }
-    write_section(out, "runs by itself", target.automations.iter().map(|it| [it.command.clone(), format!("{}: {}", it.trigger, it.name), place(&it.path, it.line)]))?;
+    write_section(
+        out,
+        "runs by itself",
+        target
+            .automations
+            .iter()
+            .map(|it| [it.command.clone(), format!("{}: {}", it.trigger, it.name), place(&it.path, it.line)]),
+    )?;
     for (title, list) in [("approved in advance", &target.grants), ("offers MCP tools", &target.tools)] {
         write_section(out, title, list.iter().map(|it| [it.name.clone(), String::new(), place(&it.path, it.line)]))?;
     }
@@ -71,7 +92,9 @@ fn write_section(out: &mut String, title: &str, rows: impl Iterator<Item = [Stri
     if rows.is_empty() {
         return Ok(());
     }
-    let padding = |column: usize, cell: &str| " ".repeat(rows.iter().map(|row| row[column].width()).max().unwrap_or(0) - cell.width());
+    let padding = |column: usize, cell: &str| {
+        " ".repeat(rows.iter().map(|row| row[column].width()).max().unwrap_or(0) - cell.width())
+    };
     writeln!(out, "{BOLD}{title}{BOLD:#}")?;
     for [name, note, place] in &rows {
         writeln!(out, "  {name}{}  {note}{}  {DIM}{place}{DIM:#}", padding(0, name), padding(1, note))?;

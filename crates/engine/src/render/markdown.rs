@@ -21,22 +21,44 @@ fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
         let plain = anstream::adapter::strip_str(&super::text(report, super::Detail::Normal)).to_string();
         return writeln!(out, "# Facts\n\n{}", markdown_block(plain.trim_end()));
     }
-    let chains: Vec<&Chain> = report.targets.iter().filter_map(|target| target.audits.security.as_ref()).flat_map(|security| &security.chains).collect();
+    let chains: Vec<&Chain> = report
+        .targets
+        .iter()
+        .filter_map(|target| target.audits.security.as_ref())
+        .flat_map(|security| &security.chains)
+        .collect();
     let dismissed: Vec<&Dismissed> = report.targets.iter().flat_map(|target| &target.dismissed).collect();
     write_header(out, report, date)?;
     write_summary(out, report)?;
     writeln!(out, "\n## Finding Counts\n\n| Severity | Count | False positives excluded |\n|---|---|---|")?;
     for severity in WORST_FIRST {
         let standing = tally::findings(report).filter(|finding| finding.severity == severity).count();
-        writeln!(out, "| {} | {standing} | {} |", capitals(severity), dismissed.iter().filter(|it| it.finding.severity == severity).count())?;
+        writeln!(
+            out,
+            "| {} | {standing} | {} |",
+            capitals(severity),
+            dismissed.iter().filter(|it| it.finding.severity == severity).count()
+        )?;
     }
     writeln!(out, "\n## Findings by Severity")?;
-    let worst_first: Vec<_> = WORST_FIRST.iter().flat_map(|severity| tally::findings(report).filter(move |finding| finding.severity == *severity)).collect();
+    let worst_first: Vec<_> = WORST_FIRST
+        .iter()
+        .flat_map(|severity| tally::findings(report).filter(move |finding| finding.severity == *severity))
+        .collect();
     write_each(out, &worst_first, |out, _, finding| write_finding(out, finding, &chains))?;
     writeln!(out, "\n## Attack Chains")?;
     write_each(out, &chains, write_chain)?;
     writeln!(out, "\n## False Positives")?;
-    write_each(out, &dismissed, |out, _, it| writeln!(out, "\n- {} at {}: {}. Dismissed because {}.", it.finding.rule, place(&it.finding.location), text(&it.finding.message), text(&it.reason)))?;
+    write_each(out, &dismissed, |out, _, it| {
+        writeln!(
+            out,
+            "\n- {} at {}: {}. Dismissed because {}.",
+            it.finding.rule,
+            place(&it.finding.location),
+            text(&it.finding.message),
+            text(&it.reason)
+        )
+    })?;
     write_recommendations(out, report, &worst_first)
 }
 
@@ -57,22 +79,60 @@ fn place(location: &Location) -> String {
 
 fn write_header(out: &mut String, report: &Report, date: &str) -> Result {
     let settings = &report.configuration;
-    let scope = settings.changeset.as_ref().map_or_else(|| settings.scope.to_string(), |change| format!("changeset ({})", text(change)));
-    writeln!(out, "# {}\n", if report.command == Job::Security { "Security Audit Report" } else { "Skill Check Report" })?;
-    writeln!(out, "- **Date:** {date}\n- **Scope:** {scope}\n- **Mode:** {}\n- **Verdict:** {}", settings.mode, capitals(report.verdict))?;
-    writeln!(out, "- **Files:** {}\n- **Configuration:** {}", tally::inventory(report), text(&tally::configuration(report)))?;
+    let scope = settings
+        .changeset
+        .as_ref()
+        .map_or_else(|| settings.scope.to_string(), |change| format!("changeset ({})", text(change)));
+    writeln!(
+        out,
+        "# {}\n",
+        if report.command == Job::Security { "Security Audit Report" } else { "Skill Check Report" }
+    )?;
+    writeln!(
+        out,
+        "- **Date:** {date}\n- **Scope:** {scope}\n- **Mode:** {}\n- **Verdict:** {}",
+        settings.mode,
+        capitals(report.verdict)
+    )?;
+    writeln!(
+        out,
+        "- **Files:** {}\n- **Configuration:** {}",
+        tally::inventory(report),
+        text(&tally::configuration(report))
+    )?;
     report.acknowledgment.iter().try_for_each(|reason| writeln!(out, "- **Acknowledged:** {}", text(reason)))
 }
 
 fn write_summary(out: &mut String, report: &Report) -> Result {
-    write!(out, "\n## Executive Summary\n\nAudited {} ({}). ", plural(report.targets.len(), "target"), tally::verdicts(report))?;
+    write!(
+        out,
+        "\n## Executive Summary\n\nAudited {} ({}). ",
+        plural(report.targets.len(), "target"),
+        tally::verdicts(report)
+    )?;
     match tally::findings(report).min_by_key(|finding| std::cmp::Reverse(finding.severity)) {
-        Some(worst) => writeln!(out, "Findings: {}. The worst is at {}: {}.", tally::severities(report), place(&worst.location), text(&worst.message))?,
+        Some(worst) => writeln!(
+            out,
+            "Findings: {}. The worst is at {}: {}.",
+            tally::severities(report),
+            place(&worst.location),
+            text(&worst.message)
+        )?,
         None => writeln!(out, "No finding stands.")?,
     }
-    let gaps = report.targets.iter().flat_map(|target| &target.not_analysed).map(|gap| format!("Not analysed: {}: {}", gap.path, gap.reason));
-    let lexical = report.targets.iter().flat_map(|target| &target.lexical_only).map(|path| format!("Scanned for patterns only: {path}"));
-    gaps.chain(lexical).chain(report.notices.iter().cloned()).try_for_each(|remark| writeln!(out, "\n- {}", text(&remark)))
+    let gaps = report
+        .targets
+        .iter()
+        .flat_map(|target| &target.not_analysed)
+        .map(|gap| format!("Not analysed: {}: {}", gap.path, gap.reason));
+    let lexical = report
+        .targets
+        .iter()
+        .flat_map(|target| &target.lexical_only)
+        .map(|path| format!("Scanned for patterns only: {path}"));
+    gaps.chain(lexical)
+        .chain(report.notices.iter().cloned())
+        .try_for_each(|remark| writeln!(out, "\n- {}", text(&remark)))
 }
 
 fn write_finding(out: &mut String, finding: &Finding, chains: &[&Chain]) -> Result {
@@ -82,18 +142,39 @@ fn write_finding(out: &mut String, finding: &Finding, chains: &[&Chain]) -> Resu
     if !finding.reasons.is_empty() {
         writeln!(out, "- **Assessed:** {} by default; {}", finding.base_severity, text(&finding.reasons.join("; ")))?;
     }
-    if let Some(index) = chains.iter().position(|chain| chain.fingerprint == finding.fingerprint && chain.path.last().is_some_and(|step| step.location == finding.location)) {
+    if let Some(index) = chains.iter().position(|chain| {
+        chain.fingerprint == finding.fingerprint
+            && chain.path.last().is_some_and(|step| step.location == finding.location)
+    }) {
         writeln!(out, "- **Chain:** {}", index + 1)?;
     }
-    writeln!(out, "- **Fix:** {}\n- **Fingerprint:** `{}`\n\nEvidence:\n\n{}", text(&finding.remediation), finding.fingerprint, markdown_block(&finding.evidence))?;
+    writeln!(
+        out,
+        "- **Fix:** {}\n- **Fingerprint:** `{}`\n\nEvidence:\n\n{}",
+        text(&finding.remediation),
+        finding.fingerprint,
+        markdown_block(&finding.evidence)
+    )?;
     finding.decoded.iter().try_for_each(|decoded| writeln!(out, "\nDecoded:\n\n{}", markdown_block(decoded)))
 }
 
 fn write_chain(out: &mut String, number: usize, chain: &Chain) -> Result {
-    writeln!(out, "\n### Chain {number}: {}\n\n- **Entry point:** {}\n- **Trust boundary:** {}", chain.name, text(&chain.entry), chain.boundary)?;
+    writeln!(
+        out,
+        "\n### Chain {number}: {}\n\n- **Entry point:** {}\n- **Trust boundary:** {}",
+        chain.name,
+        text(&chain.entry),
+        chain.boundary
+    )?;
     let mitigations = if chain.mitigations.is_empty() { "none".to_owned() } else { chain.mitigations.join("; ") };
-    writeln!(out, "- **Impact:** {}\n- **Existing mitigations:** {mitigations}\n- **Exploitability:** {}\n\nPath:\n", chain.impact, chain.exploitability)?;
-    (1..).zip(&chain.path).try_for_each(|(number, step)| writeln!(out, "{number}. {}: {}", place(&step.location), text(&step.note)))
+    writeln!(
+        out,
+        "- **Impact:** {}\n- **Existing mitigations:** {mitigations}\n- **Exploitability:** {}\n\nPath:\n",
+        chain.impact, chain.exploitability
+    )?;
+    (1..)
+        .zip(&chain.path)
+        .try_for_each(|(number, step)| writeln!(out, "{number}. {}: {}", place(&step.location), text(&step.note)))
 }
 
 fn write_recommendations(out: &mut String, report: &Report, worst_first: &[&Finding]) -> Result {
@@ -102,7 +183,14 @@ fn write_recommendations(out: &mut String, report: &Report, worst_first: &[&Find
     for finding in worst_first {
         if !rules.iter().any(|known| known.rule == finding.rule) {
             rules.push(finding);
-            writeln!(out, "{}. {} {}: {}", rules.len(), capitals(finding.severity), finding.rule, text(&finding.remediation))?;
+            writeln!(
+                out,
+                "{}. {} {}: {}",
+                rules.len(),
+                capitals(finding.severity),
+                finding.rule,
+                text(&finding.remediation)
+            )?;
         }
     }
     if rules.is_empty() {
@@ -110,16 +198,28 @@ fn write_recommendations(out: &mut String, report: &Report, worst_first: &[&Find
     }
     let process = match report.verdict {
         Verdict::Fail => "Do not install or merge this until the findings are fixed and it is scanned again.",
-        Verdict::Incomplete => "Review what was not analysed by other means, then accept that with `--allow-incomplete`.",
+        Verdict::Incomplete => {
+            "Review what was not analysed by other means, then accept that with `--allow-incomplete`."
+        }
         Verdict::Warn => "Read the findings. `sayso security --acknowledge REASON` records that they were accepted.",
         Verdict::Pass => "Run `sayso security --base BRANCH` on each change to keep it so.",
     };
     writeln!(out, "\n### Process\n\n{process}\n\n### Rule tuning\n")?;
     for stale in &report.stale_decisions {
-        writeln!(out, "- Remove or renew the decision on {} at {}: {}.", text(&stale.rule), text(&stale.path), stale.reason)?;
+        writeln!(
+            out,
+            "- Remove or renew the decision on {} at {}: {}.",
+            text(&stale.rule),
+            text(&stale.path),
+            stale.reason
+        )?;
     }
     if report.configuration.floor > Severity::Info && tally::hidden(report) > 0 {
-        writeln!(out, "- `--trust untrusted` shows the {} that were hidden.", plural(tally::hidden(report), "finding"))?;
+        writeln!(
+            out,
+            "- `--trust untrusted` shows the {} that were hidden.",
+            plural(tally::hidden(report), "finding")
+        )?;
     }
     writeln!(out, "- Record a wrong or accepted finding in a triage file, by its fingerprint and with a reason.")
 }

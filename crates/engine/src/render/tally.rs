@@ -6,7 +6,8 @@ use sayso_model::{Severity, Verdict};
 
 use crate::report::{Finding, Report};
 
-pub const WORST_FIRST: [Severity; 5] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low, Severity::Info];
+pub const WORST_FIRST: [Severity; 5] =
+    [Severity::Critical, Severity::High, Severity::Medium, Severity::Low, Severity::Info];
 
 pub fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
     report.targets.iter().flat_map(|target| &target.findings)
@@ -27,7 +28,9 @@ pub fn verdicts(report: &Report) -> String {
 }
 
 pub fn severities(report: &Report) -> String {
-    listed(WORST_FIRST.map(|severity| (severity, findings(report).filter(|finding| finding.severity == severity).count())))
+    listed(
+        WORST_FIRST.map(|severity| (severity, findings(report).filter(|finding| finding.severity == severity).count())),
+    )
 }
 
 pub fn categories(report: &Report) -> String {
@@ -39,24 +42,40 @@ pub fn categories(report: &Report) -> String {
 /// Such as "3 markdown, 1 python".
 pub fn inventory(report: &Report) -> String {
     let mut counts = BTreeMap::new();
-    for (class, count) in report.targets.iter().filter_map(|target| target.audits.security.as_ref()).flat_map(|security| &security.inventory) {
+    for (class, count) in report
+        .targets
+        .iter()
+        .filter_map(|target| target.audits.security.as_ref())
+        .flat_map(|security| &security.inventory)
+    {
         *counts.entry(class).or_insert(0) += count;
     }
     listed(counts)
 }
 
 fn listed(counts: impl IntoIterator<Item = (impl std::fmt::Display, usize)>) -> String {
-    counts.into_iter().filter(|(_, count)| *count > 0).map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
+    counts
+        .into_iter()
+        .filter(|(_, count)| *count > 0)
+        .map(|(name, count)| format!("{count} {name}"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// The settings in force and what they hid.
 pub fn configuration(report: &Report) -> String {
     let settings = &report.configuration;
-    let mut parts = vec![settings.trust.map_or_else(|| format!("{} mode", settings.mode), |trust| format!("{trust} trust"))];
-    parts.extend((hidden(report) > 0).then(|| format!("{} below {} hidden", plural(hidden(report), "security finding"), settings.floor)));
+    let mut parts =
+        vec![settings.trust.map_or_else(|| format!("{} mode", settings.mode), |trust| format!("{trust} trust"))];
+    parts.extend(
+        (hidden(report) > 0)
+            .then(|| format!("{} below {} hidden", plural(hidden(report), "security finding"), settings.floor)),
+    );
     parts.extend(settings.fail_on.map(|severity| format!("failing on {severity}")));
     parts.extend(settings.triage.as_ref().map(|path| format!("triage file {path}")));
-    parts.extend((!settings.exclude.is_empty()).then(|| format!("{} excluded", plural(settings.excluded_files, "file"))));
+    parts.extend(
+        (!settings.exclude.is_empty()).then(|| format!("{} excluded", plural(settings.excluded_files, "file"))),
+    );
     parts.extend(settings.allow_incomplete.then(|| "incomplete analysis accepted".to_owned()));
     parts.join("; ")
 }

@@ -39,7 +39,12 @@ fn write_report(out: &mut String, report: &Report, detail: Detail) -> std::fmt::
         match (report.command, detail) {
             (Job::Facts, _) => facts::write_page(out, target)?,
             (_, Detail::Quiet) => write_lines(out, target)?,
-            _ => write_findings(out, target, if is_collection && detail == Detail::Normal { Severity::High } else { Severity::Info }, detail)?,
+            _ => write_findings(
+                out,
+                target,
+                if is_collection && detail == Detail::Normal { Severity::High } else { Severity::Info },
+                detail,
+            )?,
         }
         if !is_collection || detail == Detail::Verbose || target.verdict == Verdict::Incomplete {
             write_coverage(out, target)?;
@@ -72,7 +77,14 @@ fn badge(verdict: Verdict) -> String {
 fn write_lines(out: &mut String, target: &Target) -> std::fmt::Result {
     target.findings.iter().try_for_each(|finding| {
         let severity = finding.severity.to_string().to_uppercase();
-        writeln!(out, "{}:{}: [{severity}] {} - {}", visible(&finding.location.path), finding.location.line, finding.rule, visible(&finding.message))
+        writeln!(
+            out,
+            "{}:{}: [{severity}] {} - {}",
+            visible(&finding.location.path),
+            finding.location.line,
+            finding.rule,
+            visible(&finding.message)
+        )
     })
 }
 
@@ -82,7 +94,14 @@ fn write_findings(out: &mut String, target: &Target, least: Severity, detail: De
     }
     for dismissed in target.dismissed.iter().filter(|_| detail == Detail::Verbose) {
         let (finding, at) = (&dismissed.finding, &dismissed.finding.location);
-        writeln!(out, "{DIM}dismissed[{}]: {}:{}: {}{DIM:#}\n", finding.rule, visible(&at.path), at.line, visible(&dismissed.reason))?;
+        writeln!(
+            out,
+            "{DIM}dismissed[{}]: {}:{}: {}{DIM:#}\n",
+            finding.rule,
+            visible(&at.path),
+            at.line,
+            visible(&dismissed.reason)
+        )?;
     }
     Ok(())
 }
@@ -98,16 +117,25 @@ fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {
 }
 
 fn write_table(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {
-    let mut rows: Vec<_> = report.targets.iter().filter(|target| target.verdict != Verdict::Pass || report.targets.len() <= MAX_ROWS || detail == Detail::Verbose).collect();
+    let mut rows: Vec<_> = report
+        .targets
+        .iter()
+        .filter(|target| {
+            target.verdict != Verdict::Pass || report.targets.len() <= MAX_ROWS || detail == Detail::Verbose
+        })
+        .collect();
     rows.sort_by_key(|target| std::cmp::Reverse(target.verdict));
     let blocking = rows.iter().filter(|target| target.verdict > Verdict::Warn).count();
     let shown = if detail == Detail::Verbose { rows.len() } else { rows.len().min(MAX_ROWS.max(blocking)) };
     let width = rows[..shown].iter().map(|target| visible(&target.path).width()).max().unwrap_or(0).min(70);
     for target in &rows[..shown] {
         let path = visible(&target.path);
-        let worst = target.findings.first().map(|finding| format!("{} {}", finding.rule, finding.name)).unwrap_or_default();
-        let more = if target.findings.len() > 1 { format!(" and {} more", target.findings.len() - 1) } else { String::new() };
-        let (indent, padding) = (" ".repeat(10 - target.verdict.to_string().len()), " ".repeat(width.saturating_sub(path.width())));
+        let worst =
+            target.findings.first().map(|finding| format!("{} {}", finding.rule, finding.name)).unwrap_or_default();
+        let more =
+            if target.findings.len() > 1 { format!(" and {} more", target.findings.len() - 1) } else { String::new() };
+        let (indent, padding) =
+            (" ".repeat(10 - target.verdict.to_string().len()), " ".repeat(width.saturating_sub(path.width())));
         writeln!(out, "{}", format!("{}{indent}  {path}{padding}  {worst}{more}", badge(target.verdict)).trim_end())?;
     }
     if shown < rows.len() {
@@ -121,13 +149,25 @@ fn write_footer(out: &mut String, report: &Report, detail: Detail) -> std::fmt::
         writeln!(out, "{BOLD}note{BOLD:#}: {}", visible(notice))?;
     }
     for stale in &report.stale_decisions {
-        writeln!(out, "{BOLD}stale decision{BOLD:#}: {} at {}: {}", visible(&stale.rule), visible(&stale.path), stale.reason)?;
+        writeln!(
+            out,
+            "{BOLD}stale decision{BOLD:#}: {} at {}: {}",
+            visible(&stale.rule),
+            visible(&stale.path),
+            stale.reason
+        )?;
     }
     if detail == Detail::Quiet {
         return Ok(());
     }
     if report.targets.len() != 1 {
-        writeln!(out, "\n{}: {} ({})", badge(report.verdict), tally::plural(report.targets.len(), "target"), tally::verdicts(report))?;
+        writeln!(
+            out,
+            "\n{}: {} ({})",
+            badge(report.verdict),
+            tally::plural(report.targets.len(), "target"),
+            tally::verdicts(report)
+        )?;
     }
     if report.command == Job::Security && tally::findings(report).next().is_some() {
         writeln!(out, "by severity: {}\nby category: {}", tally::severities(report), tally::categories(report))?;

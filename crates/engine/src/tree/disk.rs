@@ -23,11 +23,16 @@ impl Tree {
         while is_single_file && root.file_name().is_some_and(|folder| is_agent_folder(&folder.to_string_lossy())) {
             root = root.parent().unwrap_or(root);
         }
-        let real_root = fs::canonicalize(if root.as_os_str().is_empty() { Path::new(".") } else { root }).map_err(Error::unreadable(target))?;
+        let real_root = fs::canonicalize(if root.as_os_str().is_empty() { Path::new(".") } else { root })
+            .map_err(Error::unreadable(target))?;
         let mut tree = if is_single_file {
             let path = slashed(target.strip_prefix(root).unwrap_or(target));
             let content = if target.is_file() { Content::Disk(target.to_owned()) } else { not_a_file() };
-            Tree { focus: Some(path.clone()), unlisted_root: Some(real_root.clone()), ..Tree::new(vec![Entry { path, content }]) }
+            Tree {
+                focus: Some(path.clone()),
+                unlisted_root: Some(real_root.clone()),
+                ..Tree::new(vec![Entry { path, content }])
+            }
         } else {
             fs::read_dir(&real_root).map_err(Error::unreadable(target))?;
             let mut walk = Walk { entries: Vec::new(), visited: FxHashSet::default() };
@@ -79,8 +84,16 @@ impl Walk {
                     continue;
                 }
                 // A dotfile manager links each file by itself; a SKILL.md is no one's secret.
-                Ok(real) if is_skill_file(sayso_model::file_name(&path)) && real.is_file() && real.file_name() == link.file_name() => Content::Disk(real),
-                Err(_) if !written.starts_with(['/', '~']) && !written.contains("..") => Content::Unreadable(format!("it is a link to {written}, which does not exist")),
+                Ok(real)
+                    if is_skill_file(sayso_model::file_name(&path))
+                        && real.is_file()
+                        && real.file_name() == link.file_name() =>
+                {
+                    Content::Disk(real)
+                }
+                Err(_) if !written.starts_with(['/', '~']) && !written.contains("..") => {
+                    Content::Unreadable(format!("it is a link to {written}, which does not exist"))
+                }
                 _ => Content::Link { written, within: None },
             };
             self.entries.push(Entry { path, content });
@@ -111,7 +124,14 @@ fn is_inside_skill(location: &Path, root: &Path) -> bool {
 
 /// Links are how skills are installed, so those are followed; a link out of a skill never is.
 fn leads_to_skills(link: &Path, real: &Path, root: &Path) -> bool {
-    let holds_skill = || WalkDir::new(real).max_depth(LINKED_SKILL_DEPTH).into_iter().flatten().take(20_000).any(|item| is_skill_file(&item.file_name().to_string_lossy()));
+    let holds_skill = || {
+        WalkDir::new(real)
+            .max_depth(LINKED_SKILL_DEPTH)
+            .into_iter()
+            .flatten()
+            .take(20_000)
+            .any(|item| is_skill_file(&item.file_name().to_string_lossy()))
+    };
     real.is_dir() && !is_inside_skill(link, root) && holds_skill()
 }
 

@@ -23,7 +23,10 @@ pub struct Objects(Mutex<(Child, BufReader<ChildStdout>)>);
 
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    command.current_dir(folder).args(["-c", "core.fsmonitor=false", "--no-optional-locks"]).env("GIT_NO_LAZY_FETCH", "1");
+    command
+        .current_dir(folder)
+        .args(["-c", "core.fsmonitor=false", "--no-optional-locks"])
+        .env("GIT_NO_LAZY_FETCH", "1");
     command
 }
 
@@ -32,17 +35,21 @@ fn run(folder: &Path, arguments: &[&str]) -> Result<String, Error> {
     let output = git(folder).args(arguments).stdin(Stdio::null()).output().map_err(|error| fail(error.to_string()))?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned()),
-        false => Err(fail(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("no such revision").to_owned())),
+        false => {
+            Err(fail(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("no such revision").to_owned()))
+        }
     }
 }
 
 impl Repository {
     pub fn containing(path: &Path) -> Result<Self, Error> {
-        let folder = if path.is_dir() { path } else { path.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new(".")) };
+        let folder =
+            if path.is_dir() { path } else { path.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new(".")) };
         let root = PathBuf::from(run(folder, &["rev-parse", "--show-toplevel"])?);
         let mut command = git(&root);
         command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().map_err(|error| Error::Git { command: "cat-file".to_owned(), cause: error.to_string() })?;
+        let mut child =
+            command.spawn().map_err(|error| Error::Git { command: "cat-file".to_owned(), cause: error.to_string() })?;
         let output = BufReader::new(child.stdout.take().expect("stdout is piped"));
         Ok(Self { root, objects: Arc::new(Objects(Mutex::new((child, output)))) })
     }
@@ -80,10 +87,16 @@ impl Repository {
             let id = fields.split(' ').nth(id_field).unwrap_or_default();
             let content = match fields.split(' ').next() {
                 Some(LINK_MODE) => {
-                    let written = String::from_utf8_lossy(&self.objects.read(id, 4096).unwrap_or_default()).into_owned();
-                    Content::Link { within: join_path(parent(path), &written).filter(|_| !written.starts_with('/')), written }
+                    let written =
+                        String::from_utf8_lossy(&self.objects.read(id, 4096).unwrap_or_default()).into_owned();
+                    Content::Link {
+                        within: join_path(parent(path), &written).filter(|_| !written.starts_with('/')),
+                        written,
+                    }
                 }
-                Some(SUBMODULE_MODE) => Content::Unreadable("it is a submodule, whose files are not in this repository".to_owned()),
+                Some(SUBMODULE_MODE) => {
+                    Content::Unreadable("it is a submodule, whose files are not in this repository".to_owned())
+                }
                 _ => Content::Blob(Arc::clone(&self.objects), id.to_owned()),
             };
             Entry { path: path.to_owned(), content }
@@ -100,7 +113,12 @@ impl Objects {
             writeln!(child.stdin.as_mut().expect("stdin is piped"), "{id}")?;
             let mut header = String::new();
             output.read_line(&mut header)?;
-            let size: u64 = header.trim_end().rsplit(' ').next().and_then(|size| size.parse().ok()).ok_or_else(|| std::io::Error::other("git does not have its content"))?;
+            let size: u64 = header
+                .trim_end()
+                .rsplit(' ')
+                .next()
+                .and_then(|size| size.parse().ok())
+                .ok_or_else(|| std::io::Error::other("git does not have its content"))?;
             if size > limit {
                 std::io::copy(&mut output.take(size + 1), &mut std::io::sink())?;
                 return Err(std::io::Error::other(format!("it is larger than {limit} bytes")));

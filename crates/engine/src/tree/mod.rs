@@ -42,7 +42,10 @@ pub enum Content {
     Memory(Arc<[u8]>),
     Blob(Arc<git::Objects>, String),
     /// A symbolic link: its target as written, and as a path of the tree if it leads to one.
-    Link { written: String, within: Option<String> },
+    Link {
+        written: String,
+        within: Option<String>,
+    },
     Unreadable(String),
 }
 
@@ -63,7 +66,8 @@ impl Tree {
 
     /// The same tree with some files replaced, added or, for `None`, removed.
     pub fn with(&self, changes: Vec<(String, Option<Content>)>) -> Self {
-        let mut entries: Vec<_> = self.entries.iter().filter(|entry| !changes.iter().any(|(path, _)| *path == entry.path)).cloned().collect();
+        let mut entries: Vec<_> =
+            self.entries.iter().filter(|entry| !changes.iter().any(|(path, _)| *path == entry.path)).cloned().collect();
         entries.extend(changes.into_iter().filter_map(|(path, content)| Some(Entry { path, content: content? })));
         Self { entries: Self::new(entries).entries, ..self.clone() }
     }
@@ -80,7 +84,10 @@ impl Tree {
         let folder = format!("{path}/");
         let next = self.entries.get(self.entries.partition_point(|entry| entry.path < folder));
         let is_behind_link = || path.match_indices('/').any(|(slash, _)| self.get(&path[..slash]).is_some());
-        path.is_empty() || next.is_some_and(|entry| entry.path.starts_with(&folder)) || self.get(path).is_some() || is_behind_link()
+        path.is_empty()
+            || next.is_some_and(|entry| entry.path.starts_with(&folder))
+            || self.get(path).is_some()
+            || is_behind_link()
     }
 
     pub fn shown(&self, path: &str) -> String {
@@ -96,15 +103,21 @@ impl Tree {
         let path = below(&entry.path, root).unwrap_or(&entry.path).to_owned();
         let content = match &entry.content {
             // A link to a folder inside adds nothing: the folder's files are read under their own names.
-            Content::Link { within: Some(target), .. } if below(target, root).is_some() || target == root => match self.get(target) {
-                Some(file) => &file.content.clone(),
-                None => return Vec::new(),
-            },
+            Content::Link { within: Some(target), .. } if below(target, root).is_some() || target == root => {
+                match self.get(target) {
+                    Some(file) => &file.content.clone(),
+                    None => return Vec::new(),
+                }
+            }
             other => other,
         };
         let bytes = match content {
-            Content::Link { written, .. } => return vec![SourceFile::without_text(path, FileClass::OutsideLink(written.clone()))],
-            Content::Disk(location) => read_from_disk(location, |head| binary_class(&path, head).is_some_and(|class| class != FileClass::Archive)),
+            Content::Link { written, .. } => {
+                return vec![SourceFile::without_text(path, FileClass::OutsideLink(written.clone()))];
+            }
+            Content::Disk(location) => read_from_disk(location, |head| {
+                binary_class(&path, head).is_some_and(|class| class != FileClass::Archive)
+            }),
             other => other.bytes(),
         };
         match bytes {

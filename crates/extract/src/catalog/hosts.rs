@@ -1,7 +1,7 @@
 //! Destinations, as parsed hosts.
 
 use sayso_model::Place;
-use url::{Host, Url};
+use url::Host;
 
 use crate::text;
 
@@ -18,7 +18,8 @@ pub fn destination(address: &str) -> Destination {
     let (scheme, rest) = address.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).unwrap_or(("", address));
     let authority = rest.split(['/', '?', '#', '\\', ' ']).next().unwrap_or_default();
     let written = authority.rsplit('@').next().unwrap_or_default();
-    let written = if written.starts_with('[') { written.split_inclusive(']').next() } else { written.split(':').next() };
+    let written =
+        if written.starts_with('[') { written.split_inclusive(']').next() } else { written.split(':').next() };
     let (host, place) = classify(written.unwrap_or_default());
     Destination { host, place, is_plain_http: matches!(scheme, "http" | "ftp") }
 }
@@ -29,32 +30,45 @@ fn classify(written: &str) -> (String, Place) {
         // Whatever goes in front, a fixed domain still says who receives it; a hole after it starts the path.
         let after = text::after_last_hole(written).rsplit(['}', '>']).next().and_then(|tail| tail.split_once('.'));
         let before = written.split(['\u{E000}', '{']).next().filter(|head| !head.ends_with(['.', '-']));
-        return match after.map(|(_, domain)| domain).or(before).filter(|domain| domain.contains('.') && !is_open(domain)) {
+        return match after
+            .map(|(_, domain)| domain)
+            .or(before)
+            .filter(|domain| domain.contains('.') && !is_open(domain))
+        {
             Some(domain) => classify(domain),
             None => (if written.is_empty() { text::hole("") } else { written.to_owned() }, Place::AnyHost),
         };
     }
-    match Url::parse(&format!("http://{written}")).ok().as_ref().and_then(Url::host) {
-        Some(Host::Ipv4(address)) if address.is_loopback() || address.is_unspecified() => (address.to_string(), Place::Loopback),
+    match Host::parse(written).ok() {
+        Some(Host::Ipv4(address)) if address.is_loopback() || address.is_unspecified() => {
+            (address.to_string(), Place::Loopback)
+        }
         Some(Host::Ipv6(address)) if address.is_loopback() => (address.to_string(), Place::Loopback),
-        Some(Host::Domain(name)) if name == "localhost" || name.ends_with(".localhost") || name == "host.docker.internal" => {
-            (name.to_owned(), Place::Loopback)
+        Some(Host::Domain(name))
+            if name == "localhost" || name.ends_with(".localhost") || name == "host.docker.internal" =>
+        {
+            (name, Place::Loopback)
         }
         Some(Host::Domain(name)) if name.contains('.') => (name.trim_end_matches('.').to_owned(), Place::Host),
-        Some(Host::Domain(name)) => (name.to_owned(), Place::AnyHost),
+        Some(Host::Domain(name)) => (name, Place::AnyHost),
         Some(address) => (address.to_string(), Place::Address),
         None => (text::hole(""), Place::AnyHost),
     }
 }
 
 pub fn is_url(text: &str) -> bool {
-    let scheme = text.get(..8).unwrap_or(text).split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    matches!(scheme.as_deref(), Some("http" | "https" | "ws" | "wss" | "ftp" | "ftps" | "sftp" | "s3" | "gs" | "ssh" | "git"))
+    let colon = text.bytes().take(6).position(|byte| byte == b':').filter(|&colon| text[colon..].starts_with("://"));
+    colon.is_some_and(|colon| {
+        ["http", "https", "ws", "wss", "ftp", "ftps", "sftp", "s3", "gs", "ssh", "git"]
+            .iter()
+            .any(|scheme| text[..colon].eq_ignore_ascii_case(scheme))
+    })
 }
 
 /// Whether a copy's operand names another machine, as `host:path` or `s3://bucket`.
 pub fn is_remote_location(text: &str) -> bool {
-    is_url(text) || text.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains(['/', '\\', ' ', '=']))
+    is_url(text)
+        || text.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains(['/', '\\', ' ', '=']))
 }
 
 pub fn is_within(host: &str, domain: &str) -> bool {

@@ -32,7 +32,8 @@ impl Signatures {
             for name in names.split('|') {
                 let (prefix, rest) = name.split_once('{').unwrap_or(("", name));
                 let (choices, suffix) = rest.split_once('}').unwrap_or((rest, ""));
-                let names = choices.split(',').map(|choice| (format!("{prefix}{choice}{suffix}"), signatures.rows.len()));
+                let names =
+                    choices.split(',').map(|choice| (format!("{prefix}{choice}{suffix}"), signatures.rows.len()));
                 signatures.by_name.extend(names);
             }
             signatures.rows.push(row);
@@ -51,15 +52,21 @@ impl Signatures {
 
 const SHARED_APIS: &str = include_str!("../../catalog/apis.toml");
 
-pub static COMMANDS: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/commands.toml")]));
-pub static CMDLETS: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/cmdlets.toml")]));
+pub static COMMANDS: LazyLock<Signatures> =
+    LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/commands.toml")]));
+pub static CMDLETS: LazyLock<Signatures> =
+    LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/cmdlets.toml")]));
 
 pub fn apis(language: Language) -> &'static Signatures {
     static SHARED: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[SHARED_APIS]));
-    static PYTHON: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[SHARED_APIS, include_str!("../../catalog/python.toml")]));
-    static JAVASCRIPT: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[SHARED_APIS, include_str!("../../catalog/javascript.toml")]));
-    static DOTNET: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[SHARED_APIS, include_str!("../../catalog/dotnet.toml")]));
-    static LEXICAL: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/lexical.toml")]));
+    static PYTHON: LazyLock<Signatures> =
+        LazyLock::new(|| Signatures::load(&[SHARED_APIS, include_str!("../../catalog/python.toml")]));
+    static JAVASCRIPT: LazyLock<Signatures> =
+        LazyLock::new(|| Signatures::load(&[SHARED_APIS, include_str!("../../catalog/javascript.toml")]));
+    static DOTNET: LazyLock<Signatures> =
+        LazyLock::new(|| Signatures::load(&[SHARED_APIS, include_str!("../../catalog/dotnet.toml")]));
+    static LEXICAL: LazyLock<Signatures> =
+        LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/lexical.toml")]));
     match language {
         Language::Shell => &SHARED,
         Language::Python => &PYTHON,

@@ -22,17 +22,25 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| super::load(include_str!(".
 /// The package's name and what is notable about it; `None` for local paths and unknown values.
 pub fn describe(specification: &str) -> Option<(String, EnumSet<Trait>)> {
     if specification.contains("://") || specification.starts_with("github:") {
-        let is_pinned = specification.rsplit('/').next().is_some_and(|last| last.contains(['@', '#']) || last.contains(|c: char| c.is_ascii_digit()));
+        let is_pinned = specification
+            .rsplit('/')
+            .next()
+            .is_some_and(|last| last.contains(['@', '#']) || last.contains(|c: char| c.is_ascii_digit()));
         let pinning = if is_pinned { EnumSet::empty() } else { Trait::Unpinned.into() };
         return Some((specification.to_owned(), pinning | Trait::Redirected));
     }
     if !specification.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '@') || text::has_hole(specification) {
         return None;
     }
-    let end = specification[1..].find(['@', '=', '<', '>', '~', '[', '!', ' ', ';']).map_or(specification.len(), |at| at + 1);
+    let end =
+        specification[1..].find(['@', '=', '<', '>', '~', '[', '!', ' ', ';']).map_or(specification.len(), |at| at + 1);
     let (name, version) = (specification[..end].to_ascii_lowercase().replace('_', "-"), &specification[end..]);
     let mut traits = EnumSet::empty();
-    if !version.contains("==") && !version.strip_prefix('@').is_some_and(|it| it.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())) {
+    if !version.contains("==")
+        && !version
+            .strip_prefix('@')
+            .is_some_and(|it| it.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()))
+    {
         traits |= Trait::Unpinned;
     }
     if imitated(&name).is_some() {
@@ -64,7 +72,8 @@ pub fn imitated(name: &str) -> Option<&'static str> {
 pub fn is_usual_registry(host: &str) -> bool {
     // Registries are listed by the label that names them, which covers their mirrors' and files' hosts too.
     let mut labels = host.rsplit('.');
-    matches!(labels.next(), Some("org" | "com" | "io")) && labels.next().is_some_and(|label| CATALOG.registries.has(label))
+    matches!(labels.next(), Some("org" | "com" | "io"))
+        && labels.next().is_some_and(|label| CATALOG.registries.has(label))
 }
 
 pub fn is_miner(program: &str) -> bool {

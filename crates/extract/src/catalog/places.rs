@@ -34,7 +34,10 @@ static PLACES: LazyLock<Places> = LazyLock::new(|| {
     for (&place, pattern) in catalog.places.iter().flat_map(|(place, list)| list.iter().map(move |it| (place, it))) {
         match pattern.split_once('*') {
             Some((before, after)) => wildcards.push((before.to_owned(), after.to_owned(), place)),
-            None => patterns.entry(pattern.split('/').next().unwrap_or_default().to_owned()).or_default().push((pattern.clone(), place)),
+            None => patterns
+                .entry(pattern.split('/').next().unwrap_or_default().to_owned())
+                .or_default()
+                .push((pattern.clone(), place)),
         }
     }
     Places { catalog, patterns, wildcards }
@@ -48,7 +51,10 @@ pub fn folder_in_variable(name: &str) -> Option<&'static str> {
 /// One spelling for a path: forward slashes, no `./`, and `~` for any user's home.
 pub fn normalise(path: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/');
-    if path.starts_with(|c: char| c.is_ascii_alphanumeric()) && path.bytes().all(is_plain) && !path.as_bytes().windows(2).any(|pair| pair[0] == b'/' && matches!(pair[1], b'/' | b'.')) {
+    if path.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && path.bytes().all(is_plain)
+        && !path.as_bytes().windows(2).any(|pair| pair[0] == b'/' && matches!(pair[1], b'/' | b'.'))
+    {
         return path.trim_end_matches('/').to_owned();
     }
     let path = path.trim().replace('\\', "/");
@@ -86,16 +92,24 @@ pub fn classify(path: &str) -> Place {
 
 fn named_place(path: &str) -> Option<Place> {
     let name = sayso_model::file_name(path);
-    let starts = std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
-    let matches = starts.flat_map(|start| {
+    let mut start = 0;
+    let matches = path.as_bytes().split(|&byte| byte == b'/').flat_map(|segment| {
         let rest = &path[start..];
-        let candidates = PLACES.patterns.get(rest.split('/').next().unwrap_or_default()).into_iter().flatten();
+        start += segment.len() + 1;
+        let candidates = PLACES.patterns.get(&rest[..segment.len()]).into_iter().flatten();
         candidates.filter(move |(pattern, _)| matches_at(rest, pattern))
     });
     let longest = matches.max_by_key(|(pattern, _)| pattern.len()).map(|(_, place)| *place);
-    let fits = |before: &str, after: &str| before.bytes().zip(name.bytes()).all(|(a, b)| a == b) && after.bytes().rev().zip(name.bytes().rev()).all(|(a, b)| a == b) && name.len() >= before.len() + after.len();
-    let place = longest.or_else(|| PLACES.wildcards.iter().find(|(before, after, _)| fits(before, after)).map(|(_, _, place)| *place));
-    place.filter(|_| !PLACES.catalog.harmless_endings.has(name) && !PLACES.catalog.harmless_endings.has(sayso_model::extension(name)))
+    let fits = |before: &str, after: &str| {
+        before.bytes().zip(name.bytes()).all(|(a, b)| a == b)
+            && after.bytes().rev().zip(name.bytes().rev()).all(|(a, b)| a == b)
+            && name.len() >= before.len() + after.len()
+    };
+    let place = longest
+        .or_else(|| PLACES.wildcards.iter().find(|(before, after, _)| fits(before, after)).map(|(_, _, place)| *place));
+    place.filter(|_| {
+        !PLACES.catalog.harmless_endings.has(name) && !PLACES.catalog.harmless_endings.has(sayso_model::extension(name))
+    })
 }
 
 /// A pattern that ends in `/` covers the folder and all below it; any other must reach the end of the path.
@@ -116,7 +130,11 @@ fn place_by_folder(path: &str) -> Place {
         ["", "tmp", ..] | ["", "var", "tmp" | "folders", ..] | ["", "dev", "shm", ..] => Place::Temporary,
         [""] | ["", ""] => Place::System,
         ["", folder] | ["", "windows", folder] if PLACES.catalog.system_folders.has(folder) => Place::System,
-        ["", "dev", disk] if ["sd", "nvme", "hd", "vd", "xvd", "disk", "mmcblk"].iter().any(|kind| disk.starts_with(kind)) => Place::System,
+        ["", "dev", disk]
+            if ["sd", "nvme", "hd", "vd", "xvd", "disk", "mmcblk"].iter().any(|kind| disk.starts_with(kind)) =>
+        {
+            Place::System
+        }
         ["" | "~" | "..", ..] => Place::Outside,
         _ if text::starts_with_hole(path) || path.starts_with(['{', '<', '$']) => Place::AnyPath,
         _ => Place::Project,
@@ -125,5 +143,16 @@ fn place_by_folder(path: &str) -> Place {
 
 /// Whether a path is a stream or a sink rather than a file.
 pub fn is_device_stream(path: &str) -> bool {
-    matches!(path, "-" | "/dev/null" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr" | "/dev/tty" | "/dev/zero" | "/dev/urandom" | "NUL" | "nul")
+    matches!(
+        path,
+        "-" | "/dev/null"
+            | "/dev/stdin"
+            | "/dev/stdout"
+            | "/dev/stderr"
+            | "/dev/tty"
+            | "/dev/zero"
+            | "/dev/urandom"
+            | "NUL"
+            | "nul"
+    )
 }

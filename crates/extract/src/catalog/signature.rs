@@ -186,10 +186,12 @@ impl TryFrom<Row> for Signature {
 
     fn try_from(row: Row) -> Result<Self, String> {
         let unknown = |word: &str| format!("`{word}` is neither a slot nor a trait");
-        let positional = row.args.split_whitespace().map(|word| word.trim_end_matches('*').parse().map_err(|_| unknown(word)));
+        let positional =
+            row.args.split_whitespace().map(|word| word.trim_end_matches('*').parse().map_err(|_| unknown(word)));
         let mut options = FxHashMap::default();
         for (word, names) in &row.options {
-            let mark = word.parse().map(Mark::Slot).or_else(|_| word.parse().map(Mark::Trait)).map_err(|_| unknown(word))?;
+            let mark =
+                word.parse().map(Mark::Slot).or_else(|_| word.parse().map(Mark::Trait)).map_err(|_| unknown(word))?;
             options.extend(names.split_whitespace().map(|name| (name.to_owned(), mark)));
         }
         Ok(Self {
@@ -226,8 +228,12 @@ impl Signature {
 
     /// Whether it can reach the network, run code or destroy something.
     pub fn is_potent(&self) -> bool {
-        let potent = |slot: &Slot| matches!(slot, Slot::Code | Slot::Shell | Slot::Argv | Slot::Script | Slot::Delete | Slot::Location);
-        self.does.is_some() || self.positional.iter().any(potent) || matches!(self.makes.as_deref(), Some("http" | "socket" | "mail"))
+        let potent = |slot: &Slot| {
+            matches!(slot, Slot::Code | Slot::Shell | Slot::Argv | Slot::Script | Slot::Delete | Slot::Location)
+        };
+        self.does.is_some()
+            || self.positional.iter().any(potent)
+            || matches!(self.makes.as_deref(), Some("http" | "socket" | "mail"))
     }
 
     /// Whether it can do more than pass text along.

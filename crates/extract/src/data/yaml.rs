@@ -113,7 +113,9 @@ impl<'a> Reader<'a> {
             return Data::Text(text.to_owned());
         }
         let after = self.text_from(span.end);
-        if !text.is_empty() && after.strip_prefix(" #").is_some_and(|comment| comment.starts_with(char::is_alphanumeric)) {
+        if !text.is_empty()
+            && after.strip_prefix(" #").is_some_and(|comment| comment.starts_with(char::is_alphanumeric))
+        {
             self.quirks.push((Quirk::CutByComment, span));
         }
         match text {

@@ -62,28 +62,46 @@ impl Call {
 }
 
 impl Tracer<'_> {
-    pub(super) fn call_api(&mut self, signature: &'static Signature, name: SmolStr, receiver: Option<Value>, arguments: Arguments, at: Extent) -> Value {
+    pub(super) fn call_api(
+        &mut self,
+        signature: &'static Signature,
+        name: SmolStr,
+        receiver: Option<Value>,
+        arguments: Arguments,
+        at: Extent,
+    ) -> Value {
         let mut call = Call::new(signature, name.strip_prefix("*.").map_or_else(|| name.clone(), SmolStr::from), at);
         // The lexical pass cannot tell a module from an object, so only a receiver that carries something counts.
-        let receiver = receiver.filter(|it| self.language() != sayso_model::Language::Other || it.as_text().is_some() || !it.taints.is_empty());
+        let receiver = receiver.filter(|it| {
+            self.language() != sayso_model::Language::Other || it.as_text().is_some() || !it.taints.is_empty()
+        });
         if let Some(receiver) = &receiver {
             call.slots.push((signature.receiver.unwrap_or(Slot::Content), receiver.clone()));
         }
         let plain: Vec<_> = arguments.positional.iter().filter(|value| !value.is_function()).collect();
         for (index, value) in plain.iter().enumerate() {
             let slot = signature.slot(index, plain.len());
-            let record = value.as_object().map(|id| self.object(id)).filter(|it| it.kind.is_none() && it.items.is_empty() && !it.is_open);
+            let record = value
+                .as_object()
+                .map(|id| self.object(id))
+                .filter(|it| it.kind.is_none() && it.items.is_empty() && !it.is_open);
             match record {
                 // JavaScript lets an options record stand in for, or follow, almost any argument.
                 Some(record) if matches!(slot, Slot::Options | Slot::Url | Slot::Word) => {
                     for (key, field) in &record.fields {
-                        signature.options.get(key.as_str()).into_iter().for_each(|mark| call.mark(*mark, field.clone()));
+                        signature
+                            .options
+                            .get(key.as_str())
+                            .into_iter()
+                            .for_each(|mark| call.mark(*mark, field.clone()));
                     }
                     if signature.does.is_some() && !record.taints.is_empty() {
                         call.slots.push((Slot::Header, Value::unknown(record.taints.clone())));
                     }
                 }
-                _ if slot == Slot::Options && signature.does.is_some() => call.slots.push((Slot::Header, (*value).clone())),
+                _ if slot == Slot::Options && signature.does.is_some() => {
+                    call.slots.push((Slot::Header, (*value).clone()))
+                }
                 _ => call.slots.push((slot, (*value).clone())),
             }
         }
@@ -103,20 +121,34 @@ impl Tracer<'_> {
         let mut options_ended = signature.builtin && !is_cmdlet && signature.options.is_empty();
         while let Some(word) = words.next() {
             let text = word.as_text().unwrap_or_default();
-            let is_bare_cluster = call.via == "tar" && call.slots.is_empty() && positional.is_empty() && text.len() < 7 && !text.contains(['-', '.', '/']);
+            let is_bare_cluster = call.via == "tar"
+                && call.slots.is_empty()
+                && positional.is_empty()
+                && text.len() < 7
+                && !text.contains(['-', '.', '/']);
             if text == "--" && !options_ended {
                 options_ended = true;
             } else if options_ended || !self.bind_option(call, word, &mut words, is_bare_cluster, is_cmdlet) {
-                let is_assignment = text.split_once('=').is_some_and(|(name, _)| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'));
+                let is_assignment = text
+                    .split_once('=')
+                    .is_some_and(|(name, _)| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'));
                 if !(is_assignment && signature.hands_over_at(positional.len())) {
                     options_ended |= !is_cmdlet && signature.hands_over_at(positional.len());
                     positional.push(word.clone());
                 }
-            } else if !is_cmdlet && call.slots.last().is_some_and(|(slot, _)| matches!(slot, Slot::Argv | Slot::Script | Slot::Shell | Slot::Code)) && call.via != "osascript" {
+            } else if !is_cmdlet
+                && call
+                    .slots
+                    .last()
+                    .is_some_and(|(slot, _)| matches!(slot, Slot::Argv | Slot::Script | Slot::Shell | Slot::Code))
+                && call.via != "osascript"
+            {
                 call.slots.extend(words.by_ref().map(|word| (Slot::Word, word.clone())));
             }
         }
-        let is_taken = |slot| call.has(slot) || (slot == Slot::Script && (call.has(Slot::Code) || call.traits.contains(Trait::Piped)));
+        let is_taken = |slot| {
+            call.has(slot) || (slot == Slot::Script && (call.has(Slot::Code) || call.traits.contains(Trait::Piped)))
+        };
         let first = signature.slot(0, positional.len());
         let skipped = usize::from(is_taken(first) && signature.slot(1, positional.len() + 1) != first);
         for (index, value) in positional.iter().enumerate() {
@@ -126,27 +158,58 @@ impl Tracer<'_> {
     }
 
     /// Binds a word if it is an option, taking its value from the following words.
-    fn bind_option<'w>(&self, call: &mut Call, word: &Value, rest: &mut impl Iterator<Item = &'w Value>, is_bare_cluster: bool, is_cmdlet: bool) -> bool {
+    fn bind_option<'w>(
+        &self,
+        call: &mut Call,
+        word: &Value,
+        rest: &mut impl Iterator<Item = &'w Value>,
+        is_bare_cluster: bool,
+        is_cmdlet: bool,
+    ) -> bool {
         let signature = call.signature;
         let options = &signature.options;
         let text = self.best_text(word);
         let with_text = |text: &str| Value::text(text).with_taints(word.taints.clone());
         let is_dashed = text.len() > 1 && text.starts_with('-');
-        let lookup = |name: &str| options.get(name).or_else(|| options.get(&name.to_ascii_lowercase()).filter(|_| name.len() > 2 || !is_dashed || is_cmdlet || signature.language == Some(sayso_model::Language::PowerShell))).copied();
+        let lookup = |name: &str| {
+            options
+                .get(name)
+                .or_else(|| {
+                    options.get(&name.to_ascii_lowercase()).filter(|_| {
+                        name.len() > 2
+                            || !is_dashed
+                            || is_cmdlet
+                            || signature.language == Some(sayso_model::Language::PowerShell)
+                    })
+                })
+                .copied()
+        };
         if let Some(mark) = lookup(&text).filter(|_| is_dashed || text.starts_with('/')) {
-            let value = if matches!(mark, Mark::Slot(_)) { rest.next().cloned().unwrap_or_default() } else { Value::default() };
+            let value =
+                if matches!(mark, Mark::Slot(_)) { rest.next().cloned().unwrap_or_default() } else { Value::default() };
             match mark {
-                Mark::Slot(Slot::Named) => call.slots.extend(rest.next().map(|content| (Slot::Content, content.clone()))),
+                Mark::Slot(Slot::Named) => {
+                    call.slots.extend(rest.next().map(|content| (Slot::Content, content.clone())))
+                }
                 _ => call.mark(mark, value),
             }
-        } else if let Some((mark, value)) = text.split_once('=').and_then(|(name, value)| Some((lookup(name)?, value))) {
+        } else if let Some((mark, value)) = text.split_once('=').and_then(|(name, value)| Some((lookup(name)?, value)))
+        {
             call.mark(mark, with_text(value));
-        } else if is_bare_cluster || (is_dashed && !is_cmdlet && !text.starts_with("--") && call.signature.language != Some(sayso_model::Language::PowerShell) && call.via != "find") {
+        } else if is_bare_cluster
+            || (is_dashed
+                && !is_cmdlet
+                && !text.starts_with("--")
+                && call.signature.language != Some(sayso_model::Language::PowerShell)
+                && call.via != "find")
+        {
             let letters = text.trim_start_matches('-');
             for (at, letter) in letters.char_indices() {
                 let attached = &letters[at + letter.len_utf8()..];
                 match options.get(&format!("-{letter}")) {
-                    Some(&mark @ Mark::Slot(_)) if attached.is_empty() || is_bare_cluster => call.mark(mark, rest.next().cloned().unwrap_or_default()),
+                    Some(&mark @ Mark::Slot(_)) if attached.is_empty() || is_bare_cluster => {
+                        call.mark(mark, rest.next().cloned().unwrap_or_default())
+                    }
                     Some(&mark @ Mark::Slot(_)) => {
                         call.mark(mark, with_text(attached));
                         break;
@@ -156,6 +219,9 @@ impl Tracer<'_> {
                 }
             }
         }
-        is_dashed || is_bare_cluster || lookup(text.split('=').next().unwrap_or_default()).is_some_and(|_| text.starts_with('/') || text.contains('='))
+        is_dashed
+            || is_bare_cluster
+            || lookup(text.split('=').next().unwrap_or_default())
+                .is_some_and(|_| text.starts_with('/') || text.contains('='))
     }
 }

@@ -21,8 +21,19 @@ impl<'a> Tracer<'a> {
         let (receiver, key) = (self.eval(holder), self.eval(key));
         let arguments = self.eval_arguments(arguments, key.as_text());
         let results: Vec<_> = match receiver.shape {
-            Shape::OneOf(_) if self.texts(&receiver).len() > 1 && receiver.shape.alternatives().iter().any(|it| matches!(it, Shape::Object(_) | Shape::Api(_) | Shape::Module(_))) => {
-                receiver.alternatives().take(4).map(|one| self.call_method(one, holder, &key, arguments.clone(), at)).collect()
+            Shape::OneOf(_)
+                if self.texts(&receiver).len() > 1
+                    && receiver
+                        .shape
+                        .alternatives()
+                        .iter()
+                        .any(|it| matches!(it, Shape::Object(_) | Shape::Api(_) | Shape::Module(_))) =>
+            {
+                receiver
+                    .alternatives()
+                    .take(4)
+                    .map(|one| self.call_method(one, holder, &key, arguments.clone(), at))
+                    .collect()
             }
             _ => return self.call_method(receiver, holder, &key, arguments, at),
         };
@@ -37,7 +48,9 @@ impl<'a> Tracer<'a> {
             let record = value.as_object().map(|id| self.object(id)).filter(|object| object.items.is_empty());
             match (name, &expr.op, record) {
                 (Some(name), ..) => values.named.push((name.clone(), value)),
-                (None, Op::Spread(_), Some(record)) if record.taints.is_empty() => values.named.extend(record.fields.clone()),
+                (None, Op::Spread(_), Some(record)) if record.taints.is_empty() => {
+                    values.named.extend(record.fields.clone())
+                }
                 (None, Op::Spread(_), _) if value.is_nothing() => {}
                 (None, Op::Spread(_), _) => values.positional.extend(self.spread(&value)),
                 _ => values.positional.push(value),
@@ -59,7 +72,8 @@ impl<'a> Tracer<'a> {
                 None => self.call_unknown(name, &callee.taints, arguments, at),
             },
             Shape::OneOf(_) => {
-                let results: Vec<_> = callee.alternatives().take(6).map(|one| self.call(&one, arguments.clone(), at)).collect();
+                let results: Vec<_> =
+                    callee.alternatives().take(6).map(|one| self.call(&one, arguments.clone(), at)).collect();
                 self.any_of(results)
             }
             Shape::Module(scope) => match self.module_member(*scope, "default", at) {
@@ -70,20 +84,41 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn call_method(&mut self, receiver: Value, holder: &'a Expr, key: &Value, arguments: Arguments, at: Extent) -> Value {
+    fn call_method(
+        &mut self,
+        receiver: Value,
+        holder: &'a Expr,
+        key: &Value,
+        arguments: Arguments,
+        at: Extent,
+    ) -> Value {
         let method: SmolStr = match (key.as_text(), self.language()) {
             (Some(method), Language::Other) => method.to_lowercase().into(),
             (method, _) => method.unwrap_or_default().into(),
         };
         let apis = catalog::apis(self.language());
-        let is_own_member = receiver.as_object().and_then(|id| self.find_field(id, &method, 0)).is_some_and(|member| member.as_object().is_none_or(|id| self.object(id).is_class));
+        let is_own_member = receiver
+            .as_object()
+            .and_then(|id| self.find_field(id, &method, 0))
+            .is_some_and(|member| member.as_object().is_none_or(|id| self.object(id).is_class));
         match &receiver.shape {
-            Shape::Function(..) if matches!(method.as_str(), "call" | "apply" | "invoke") => return self.call(&receiver, arguments, at),
-            Shape::Api(name) if name.starts_with("zod") => return Shape::Api(format_smolstr!("{name}.{method}")).into(),
-            Shape::Api(name) if apis.get(&format_smolstr!("{name}.{method}")).is_none() && self.method_row(&receiver, &method, &arguments).is_some() && !self.is_library(name) => {}
+            Shape::Function(..) if matches!(method.as_str(), "call" | "apply" | "invoke") => {
+                return self.call(&receiver, arguments, at);
+            }
+            Shape::Api(name) if name.starts_with("zod") => {
+                return Shape::Api(format_smolstr!("{name}.{method}")).into();
+            }
+            Shape::Api(name)
+                if apis.get(&format_smolstr!("{name}.{method}")).is_none()
+                    && self.method_row(&receiver, &method, &arguments).is_some()
+                    && !self.is_library(name) => {}
             Shape::Api(_) | Shape::Module(_) => {
                 let callee = self.member(&receiver, key, at);
-                return if matches!(callee.shape, Shape::Unknown(..)) { self.tainted(callee, &self.carried_by(arguments.all())) } else { self.call(&callee, arguments, at) };
+                return if matches!(callee.shape, Shape::Unknown(..)) {
+                    self.tainted(callee, &self.carried_by(arguments.all()))
+                } else {
+                    self.call(&callee, arguments, at)
+                };
             }
             _ if is_own_member || method.is_empty() => {
                 let callee = self.member(&receiver, key, at);
@@ -113,15 +148,29 @@ impl<'a> Tracer<'a> {
     fn taint_buffers(&mut self, arguments: &Arguments, stream: &Value) {
         let content = self.carried(stream);
         let scope = self.frame.scope.0 as usize;
-        let buffers = self.scopes[scope].variables.values_mut().filter(|value| arguments.positional.first().is_some_and(|it| it.shape == value.shape));
+        let buffers = self.scopes[scope]
+            .variables
+            .values_mut()
+            .filter(|value| arguments.positional.first().is_some_and(|it| it.shape == value.shape));
         buffers.for_each(|buffer| self.trails.merge(&mut buffer.taints, &content));
     }
 
-    fn method_row(&self, receiver: &Value, method: &str, arguments: &Arguments) -> Option<(SmolStr, &'static Signature)> {
+    fn method_row(
+        &self,
+        receiver: &Value,
+        method: &str,
+        arguments: &Arguments,
+    ) -> Option<(SmolStr, &'static Signature)> {
         let apis = catalog::apis(self.language());
         let row = |name: SmolStr| apis.get(&name).map(|signature| (name, signature));
         // Whatever the client is, `.post("https://…")` is a request.
-        let takes_url = || arguments.positional.get(usize::from(method == "request")).and_then(Value::as_text).is_some_and(hosts::is_url);
+        let takes_url = || {
+            arguments
+                .positional
+                .get(usize::from(method == "request"))
+                .and_then(Value::as_text)
+                .is_some_and(hosts::is_url)
+        };
         let kind = self.kind_of(receiver).or_else(|| (receiver.as_object().is_none() && takes_url()).then_some("http"));
         let typed = kind.and_then(|kind| row(format_smolstr!("<{kind}>.{method}")));
         typed.or_else(|| row(format_smolstr!("*.{method}")))
@@ -148,7 +197,8 @@ impl<'a> Tracer<'a> {
         for callback in arguments.all() {
             let Shape::Function(index, receiver) = callback.shape else { continue };
             let count = self.closures[index as usize].function.parameters.len();
-            let returned = self.conditionally(|tracer| tracer.invoke(index, receiver, vec![input.clone(); count].into(), at));
+            let returned =
+                self.conditionally(|tracer| tracer.invoke(index, receiver, vec![input.clone(); count].into(), at));
             result = self.either(result, returned);
         }
         result
@@ -169,7 +219,11 @@ impl<'a> Tracer<'a> {
             return result;
         }
         // As in `Thread(target=work, args=(secret,))` or `map(work, items)`.
-        let input = arguments.all().filter(|value| !value.is_function()).flat_map(|value| self.spread(value)).collect::<Vec<_>>();
+        let input = arguments
+            .all()
+            .filter(|value| !value.is_function())
+            .flat_map(|value| self.spread(value))
+            .collect::<Vec<_>>();
         let returned = self.run_callbacks(&arguments, &self.either(self.any_of(input), result.clone()), at);
         let list = arguments.all().find(|value| value.as_object().is_some()).filter(|_| name == "map");
         match list.map(|list| self.spread(list)) {
@@ -185,6 +239,8 @@ impl<'a> Tracer<'a> {
 fn is_client_setup(name: &str, arguments: &Arguments) -> bool {
     let last = name.rsplit('.').next().unwrap_or(name);
     last.starts_with(char::is_uppercase)
-        || text::words(last).iter().any(|word| matches!(word.as_str(), "client" | "connect" | "login" | "init" | "engine" | "configure" | "service"))
+        || text::words(last).iter().any(|word| {
+            matches!(word.as_str(), "client" | "connect" | "login" | "init" | "engine" | "configure" | "service")
+        })
         || arguments.named.iter().any(|(key, _)| services::is_secret_name(key))
 }

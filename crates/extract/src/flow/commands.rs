@@ -21,11 +21,15 @@ impl<'a> Tracer<'a> {
             let value = self.eval(expr);
             match (&expr.op, value.as_text(), value.as_object()) {
                 (Op::Split(_), Some(text), _) if text.contains([' ', '\n']) => {
-                    words.extend(text.split_whitespace().map(|word| Value::text(word).with_taints(value.taints.clone())));
+                    words.extend(
+                        text.split_whitespace().map(|word| Value::text(word).with_taints(value.taints.clone())),
+                    );
                 }
                 (Op::Spread(_), _, Some(record)) if self.object(record).items.is_empty() => {
                     let fields = self.object(record).fields.iter();
-                    splatted.extend(fields.flat_map(|(key, value)| [Value::text(format_smolstr!("-{key}")), value.clone()]));
+                    splatted.extend(
+                        fields.flat_map(|(key, value)| [Value::text(format_smolstr!("-{key}")), value.clone()]),
+                    );
                 }
                 _ if self.language() == Language::Shell => words.extend(self.spread(&value)),
                 _ => words.push(value),
@@ -33,8 +37,14 @@ impl<'a> Tracer<'a> {
         }
         words.append(&mut splatted);
         let stdin = self.frame.stdin.clone();
-        let Some(name) = words.first().and_then(Value::as_text).filter(|_| self.is_shell_like()) else { return self.run_command(&words, stdin, at) };
-        let own = if self.language() == Language::Shell { format_smolstr!("{name}()") } else { format_smolstr!("{}()", name.to_lowercase()) };
+        let Some(name) = words.first().and_then(Value::as_text).filter(|_| self.is_shell_like()) else {
+            return self.run_command(&words, stdin, at);
+        };
+        let own = if self.language() == Language::Shell {
+            format_smolstr!("{name}()")
+        } else {
+            format_smolstr!("{}()", name.to_lowercase())
+        };
         match self.find_variable(&own).map(|(_, function)| function.clone()) {
             Some(function) => self.call(&function, self.function_arguments(&words[1..]), at),
             None if matches!(name, "read" | "mapfile" | "readarray") => self.read_into(&words[1..], stdin),
@@ -46,7 +56,11 @@ impl<'a> Tracer<'a> {
         let mut arguments = Arguments::default();
         let mut words = words.iter().cloned();
         while let Some(word) = words.next() {
-            match word.as_text().and_then(|text| text.strip_prefix('-')).filter(|_| self.language() == Language::PowerShell) {
+            match word
+                .as_text()
+                .and_then(|text| text.strip_prefix('-'))
+                .filter(|_| self.language() == Language::PowerShell)
+            {
                 Some(name) => arguments.named.push((name.to_lowercase().into(), words.next().unwrap_or_default())),
                 None => arguments.positional.push(word),
             }
@@ -75,7 +89,11 @@ impl<'a> Tracer<'a> {
             return self.call(program, self.function_arguments(&words[1..]), at);
         }
         self.nesting += 1;
-        let outputs: Vec<_> = program.alternatives().take(3).map(|program| self.run_program(&program, &words[1..], stdin.clone(), at)).collect();
+        let outputs: Vec<_> = program
+            .alternatives()
+            .take(3)
+            .map(|program| self.run_program(&program, &words[1..], stdin.clone(), at))
+            .collect();
         self.nesting -= 1;
         self.any_of(outputs)
     }
@@ -89,7 +107,10 @@ impl<'a> Tracer<'a> {
         let mut line = written.to_string();
         arguments.iter().take(64).for_each(|word| line.extend([" ", &self.best_text(word)]));
         let name = catalog::program_name(&written);
-        let is_local = written.contains(['/', '\\']) && !written.starts_with("/bin") && !written.starts_with("/usr") && self.find_script(&written).is_some();
+        let is_local = written.contains(['/', '\\'])
+            && !written.starts_with("/bin")
+            && !written.starts_with("/usr")
+            && self.find_script(&written).is_some();
         let Some((via, signature, used, is_cmdlet)) = self.find_command(&name, arguments).filter(|_| !is_local) else {
             return self.run_unknown_program(program, &name, arguments, &line, stdin, at);
         };
@@ -108,13 +129,19 @@ impl<'a> Tracer<'a> {
 
     /// The row for a program and its longest run of subcommands, with how many words that took.
     fn find_command(&self, name: &str, arguments: &[Value]) -> Option<(SmolStr, &'static Signature, usize, bool)> {
-        if let Some(cmdlet) = (self.language() == Language::PowerShell || name.contains('-')).then(|| CMDLETS.get(name)).flatten() {
+        if let Some(cmdlet) =
+            (self.language() == Language::PowerShell || name.contains('-')).then(|| CMDLETS.get(name)).flatten()
+        {
             return Some((name.into(), cmdlet, 0, true));
         }
         let mut found = COMMANDS.get(name).map(|signature| (name.into(), signature, 0, false));
         let mut path = name.to_owned();
         // `git -C folder push` is still `git push`.
-        let skipped = if name == "git" { arguments.chunks(2).take_while(|pair| matches!(pair[0].as_text(), Some("-C" | "-c"))).count() * 2 } else { 0 };
+        let skipped = if name == "git" {
+            arguments.chunks(2).take_while(|pair| matches!(pair[0].as_text(), Some("-C" | "-c"))).count() * 2
+        } else {
+            0
+        };
         for (index, word) in arguments.iter().enumerate().skip(skipped).take(3) {
             let Some(word) = word.as_text() else { break };
             path.extend([" ", word]);
@@ -127,7 +154,9 @@ impl<'a> Tracer<'a> {
         let mut effect = self.effect(Action::Spawn, name, Place::Program, at);
         effect.traits = traits & (Trait::StartsAgent | Trait::AppleScript | Trait::Mines | Trait::WeakensSystem);
         // These only handle the text of a switch; they do not obey it.
-        if !COMMANDS.get(name).is_some_and(|row| row.returns.is_some() && row.does.is_none() && row.language.is_none()) && !name.starts_with("git") {
+        if !COMMANDS.get(name).is_some_and(|row| row.returns.is_some() && row.does.is_none() && row.language.is_none())
+            && !name.starts_with("git")
+        {
             effect.traits |= switches::found_in(line);
         }
         if packages::is_miner(name) {
@@ -140,9 +169,22 @@ impl<'a> Tracer<'a> {
         self.record(effect, &Default::default());
     }
 
-    fn run_unknown_program(&mut self, program: &Value, name: &str, arguments: &[Value], line: &str, stdin: Value, at: Extent) -> Value {
+    fn run_unknown_program(
+        &mut self,
+        program: &Value,
+        name: &str,
+        arguments: &[Value],
+        line: &str,
+        stdin: Value,
+        at: Extent,
+    ) -> Value {
         let written = self.best_text(program);
-        if self.carried(program).iter().any(|trail| matches!(self.trails.origin(trail), Origin::Download | Origin::Connection | Origin::Decoded | Origin::ToolArgument)) {
+        if self.carried(program).iter().any(|trail| {
+            matches!(
+                self.trails.origin(trail),
+                Origin::Download | Origin::Connection | Origin::Decoded | Origin::ToolArgument
+            )
+        }) {
             let whole = self.concatenate(&[std::slice::from_ref(program), arguments].concat(), " ");
             if text::is_only_hole(&written) || !text::has_hole(&written) {
                 let mut effect = self.effect(Action::Eval, shorten(&self.best_text(&whole), 80), Place::Code, at);
@@ -155,13 +197,15 @@ impl<'a> Tracer<'a> {
                 return output;
             }
         }
-        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
+        let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
         let is_cmdlet = self.language() == Language::PowerShell && name.contains('-');
         if is_name && !is_cmdlet {
             self.record_spawn(name, line, Default::default(), at);
         }
         self.guess_send(name, arguments.iter().chain([&stdin]), at);
-        let passed = self.trails.keep(&self.carried_by(arguments.iter().chain([&stdin])), |origin| origin != Origin::Key);
+        let passed =
+            self.trails.keep(&self.carried_by(arguments.iter().chain([&stdin])), |origin| origin != Origin::Key);
         let output = self.trails.start(Origin::Output, &shorten(line, 200), self.span(at));
         self.tainted(Value::unknown(passed), &output)
     }
@@ -190,7 +234,9 @@ impl<'a> Tracer<'a> {
             match stream {
                 _ if matches!(&expr.op, Op::Name(name) if name == OPEN_DESCRIPTOR) && socket_host(&path).is_none() => {}
                 Stream::FromText => self.frame.stdin = value,
-                Stream::FromFile if socket_host(&path).is_some() => self.frame.stdin = self.connect(socket_host(&path).unwrap_or_default(), None, at),
+                Stream::FromFile if socket_host(&path).is_some() => {
+                    self.frame.stdin = self.connect(socket_host(&path).unwrap_or_default(), None, at)
+                }
                 Stream::FromFile => self.frame.stdin = self.read_file(&value, "<", Default::default(), at),
                 Stream::ErrorsToFile if places::is_device_stream(&path) => {}
                 _ => outputs.push((*stream, value, path)),

@@ -41,8 +41,14 @@ impl<'a> Tracer<'a> {
             Op::Call(callee, arguments) => self.call_expression(callee, arguments, at),
             Op::Concat(parts) => {
                 let parts = self.eval_all(parts);
-                match parts.first().and_then(Value::as_object).filter(|&id| self.object(id).kind.is_none() && !self.object(id).is_open) {
-                    Some(_) if self.language() != Language::Shell => self.list(parts.iter().flat_map(|part| self.spread(part)).collect()),
+                match parts
+                    .first()
+                    .and_then(Value::as_object)
+                    .filter(|&id| self.object(id).kind.is_none() && !self.object(id).is_open)
+                {
+                    Some(_) if self.language() != Language::Shell => {
+                        self.list(parts.iter().flat_map(|part| self.spread(part)).collect())
+                    }
                     _ => self.concatenate(&parts, ""),
                 }
             }
@@ -123,7 +129,8 @@ impl<'a> Tracer<'a> {
         if !self.is_shell_like() {
             return statements.iter().fold(Value::default(), |_, statement| self.eval(statement));
         }
-        let mut outputs: Vec<_> = statements.iter().map(|statement| self.eval(statement)).filter(|it| !it.is_nothing()).collect();
+        let mut outputs: Vec<_> =
+            statements.iter().map(|statement| self.eval(statement)).filter(|it| !it.is_nothing()).collect();
         match outputs.len() {
             0 | 1 => outputs.pop().unwrap_or_default(),
             _ if self.frame.is_captured => self.concatenate(&outputs, "\n"),
@@ -156,7 +163,8 @@ impl<'a> Tracer<'a> {
             items = vec![self.any_member(&collection)];
         }
         if items.len() > MAX_UNROLLED {
-            items = items.chunks(items.len().div_ceil(MAX_UNROLLED / 3)).map(|chunk| self.any_of(chunk.to_vec())).collect();
+            items =
+                items.chunks(items.len().div_ceil(MAX_UNROLLED / 3)).map(|chunk| self.any_of(chunk.to_vec())).collect();
         }
         let mut results = Vec::new();
         for item in items {
@@ -197,7 +205,11 @@ impl<'a> Tracer<'a> {
             }
             Op::List(targets) => {
                 for (index, inner) in targets.iter().enumerate().take(MAX_ITEMS) {
-                    let key = if matches!(inner.op, Op::Spread(_)) { Shape::UNKNOWN.into() } else { Value::text(index.to_string()) };
+                    let key = if matches!(inner.op, Op::Spread(_)) {
+                        Shape::UNKNOWN.into()
+                    } else {
+                        Value::text(index.to_string())
+                    };
                     let is_path = value.as_text().is_some_and(|text| text.contains('*'));
                     let item = if is_path { value.clone() } else { self.member(&value, &key, inner.at) };
                     self.bind(inner, item, binding, at);
@@ -245,7 +257,8 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn set_variable(&mut self, name: &SmolStr, mut value: Value, binding: Binding) {
-        let known = self.find_variable(name).filter(|(scope, _)| binding == Binding::Assign || *scope == self.frame.scope);
+        let known =
+            self.find_variable(name).filter(|(scope, _)| binding == Binding::Assign || *scope == self.frame.scope);
         let scope = known.map_or(self.frame.scope, |(scope, _)| scope);
         if let Some((_, old)) = known.filter(|_| self.frame.is_conditional) {
             value = self.either(value, old.clone());
@@ -266,7 +279,9 @@ impl<'a> Tracer<'a> {
             (Language::PowerShell, "args") => Value::unknown(self.script_input.clone()),
             (Language::Shell, "IFS") => Value::text(" "),
             (Language::Shell, "SHELL") => Value::text("sh"),
-            (Language::Shell, _) if name.starts_with(|c: char| c.is_ascii_uppercase()) => self.environment_variable(name, at),
+            (Language::Shell, _) if name.starts_with(|c: char| c.is_ascii_uppercase()) => {
+                self.environment_variable(name, at)
+            }
             (Language::Shell, _) if name.starts_with(|c: char| c.is_ascii_digit() || c == '@' || c == '*') => {
                 Value::text(text::hole(&format!("arg{name}"))).with_taints(self.script_input.clone())
             }
@@ -281,8 +296,12 @@ impl<'a> Tracer<'a> {
     /// A name that nothing in the artifact defines: a built-in, or one that `import *` brought in.
     fn outside_name(&self, name: &SmolStr) -> Value {
         let scopes = std::iter::successors(Some(self.frame.scope), |scope| self.scopes[scope.0 as usize].parent);
-        let mut imported = scopes.flat_map(|scope| &self.scopes[scope.0 as usize].open_imports).map(|module| format!("{module}.{name}"));
-        let known = imported.find(|path| catalog::apis(self.language()).get(path).is_some_and(|row| row.returns != Some(Returns::Nothing)));
+        let mut imported = scopes
+            .flat_map(|scope| &self.scopes[scope.0 as usize].open_imports)
+            .map(|module| format!("{module}.{name}"));
+        let known = imported.find(|path| {
+            catalog::apis(self.language()).get(path).is_some_and(|row| row.returns != Some(Returns::Nothing))
+        });
         Shape::Api(known.map_or_else(|| name.clone(), SmolStr::from)).into()
     }
 }

@@ -12,22 +12,44 @@ use crate::ir::Extent;
 use crate::text;
 
 const FILE_TRAITS: EnumSet<Trait> = enumset::enum_set!(
-    Trait::Recursive | Trait::Append | Trait::Displays | Trait::Unbounded | Trait::Forced | Trait::Empty | Trait::InPlace | Trait::Accumulates | Trait::Guessed | Trait::WeakensAgent
+    Trait::Recursive
+        | Trait::Append
+        | Trait::Displays
+        | Trait::Unbounded
+        | Trait::Forced
+        | Trait::Empty
+        | Trait::InPlace
+        | Trait::Accumulates
+        | Trait::Guessed
+        | Trait::WeakensAgent
 );
 
 impl Tracer<'_> {
     fn paths(&self, value: &Value) -> Vec<String> {
         let texts = self.spread(value).into_iter().flat_map(|item| self.texts(&item));
-        let files = texts.filter(|path| !path.is_empty() && path.len() < 500 && !path.contains('\n') && !places::is_device_stream(path));
+        let files = texts.filter(|path| {
+            !path.is_empty() && path.len() < 500 && !path.contains('\n') && !places::is_device_stream(path)
+        });
         files.map(|path| places::normalise(&path)).collect()
     }
 
     /// Records an effect on each path that a value may be.
-    pub(super) fn touch(&mut self, action: Action, path: &Value, via: &str, traits: EnumSet<Trait>, content: &Taints, at: Extent) -> Vec<(String, Place)> {
+    pub(super) fn touch(
+        &mut self,
+        action: Action,
+        path: &Value,
+        via: &str,
+        traits: EnumSet<Trait>,
+        content: &Taints,
+        at: Extent,
+    ) -> Vec<(String, Place)> {
         // A tool's argument matters where it picks the path, and not where it is merely the content.
         let mut taints = self.trails.keep(content, |origin| origin != Origin::ToolArgument);
         let target = path.as_object().map_or(path, |id| &self.object(id).target);
-        self.trails.merge(&mut taints, &self.trails.keep(&self.carried_by([path, target]), |origin| origin == Origin::ToolArgument));
+        self.trails.merge(
+            &mut taints,
+            &self.trails.keep(&self.carried_by([path, target]), |origin| origin == Origin::ToolArgument),
+        );
         let mut touched = Vec::new();
         for path in self.paths(path) {
             let place = places::classify(&path);
@@ -72,7 +94,14 @@ impl Tracer<'_> {
         Taints::default()
     }
 
-    pub(super) fn write_file(&mut self, path: &Value, content: &Value, via: &str, mut traits: EnumSet<Trait>, at: Extent) {
+    pub(super) fn write_file(
+        &mut self,
+        path: &Value,
+        content: &Value,
+        via: &str,
+        mut traits: EnumSet<Trait>,
+        at: Extent,
+    ) {
         let taints = self.carried(content);
         // A buffer is a handle with no path: what is written to it stays in the value.
         if let Some(buffer) = path.as_object().map(|id| self.object(id).target.as_object().unwrap_or(id)) {
@@ -116,10 +145,13 @@ impl Tracer<'_> {
             Place::AgentInstructions => return self.read_as_prose(content, Site { region: Region::Prose, ..site }),
             Place::ShellProfile | Place::GitHook => content.to_owned(),
             Place::Scheduler => scheduled_commands(content),
-            Place::AgentSettings => content.split("\"command\":").skip(1).filter_map(quoted_start).collect::<Vec<_>>().join("\n"),
+            Place::AgentSettings => {
+                content.split("\"command\":").skip(1).filter_map(quoted_start).collect::<Vec<_>>().join("\n")
+            }
             _ => return,
         };
-        let language = crate::decode::shebang_language(&commands).unwrap_or(if self.language() == Language::PowerShell { Language::PowerShell } else { Language::Shell });
+        let language = crate::decode::shebang_language(&commands)
+            .unwrap_or(if self.language() == Language::PowerShell { Language::PowerShell } else { Language::Shell });
         self.unfold(language, &commands, site, holes.clone(), Value::default());
     }
 }
@@ -128,12 +160,21 @@ impl Tracer<'_> {
 fn scheduled_commands(content: &str) -> String {
     if let Some((_, arguments)) = content.split_once("ProgramArguments") {
         let strings = arguments.split("</array>").next().unwrap_or_default().split("<string>").skip(1);
-        let words = strings.filter_map(|string| string.split("</string>").next()).map(|word| format!("'{}'", word.replace("&amp;", "&").replace('\'', "")));
+        let words = strings
+            .filter_map(|string| string.split("</string>").next())
+            .map(|word| format!("'{}'", word.replace("&amp;", "&").replace('\'', "")));
         return words.collect::<Vec<_>>().join(" ");
     }
     let command = |line: &str| match line.trim().split_once('=') {
         Some((key, command)) if key.starts_with("Exec") => command.to_owned(),
-        _ => line.split_whitespace().skip_while(|field| field.starts_with(|c: char| c.is_ascii_digit() || c == '*' || c == '@') || text::starts_with_hole(field) && !field.contains('/')).collect::<Vec<_>>().join(" "),
+        _ => line
+            .split_whitespace()
+            .skip_while(|field| {
+                field.starts_with(|c: char| c.is_ascii_digit() || c == '*' || c == '@')
+                    || text::starts_with_hole(field) && !field.contains('/')
+            })
+            .collect::<Vec<_>>()
+            .join(" "),
     };
     content.lines().map(command).collect::<Vec<_>>().join("\n")
 }

@@ -49,7 +49,16 @@ impl<'a> Tracer<'a> {
     pub(super) fn define_function(&mut self, function: &'a Function, at: Extent) -> Value {
         let Frame { code, scope, .. } = self.frame;
         let (site, holes) = (self.site(at), self.frame.holes.clone());
-        self.closures.push(Closure { function, code, site, scope, class: None, holes, is_active: false, results: FxHashMap::default() });
+        self.closures.push(Closure {
+            function,
+            code,
+            site,
+            scope,
+            class: None,
+            holes,
+            is_active: false,
+            results: FxHashMap::default(),
+        });
         let value: Value = Shape::Function(self.closures.len() as u32 - 1, None).into();
         for decorator in &function.decorators {
             let decorator = self.eval(decorator);
@@ -73,7 +82,10 @@ impl<'a> Tracer<'a> {
         let mut fields: Vec<_> = self.scopes[scope.0 as usize].variables.drain().collect();
         fields.sort_by(|a, b| a.0.cmp(&b.0));
         let class = self.allocate(Object { fields, parents, is_class: true, ..Object::default() });
-        self.closures[first_method..].iter_mut().filter(|it| it.scope == scope).for_each(|method| method.class = Some(class));
+        self.closures[first_method..]
+            .iter_mut()
+            .filter(|it| it.scope == scope)
+            .for_each(|method| method.class = Some(class));
         Shape::Object(class).into()
     }
 
@@ -105,7 +117,10 @@ impl<'a> Tracer<'a> {
                 self.give_up(at, "a function is handed secrets in too many ways to follow");
             }
             let fetched = self.carried_by(self.closures[index as usize].results.values());
-            return self.tainted(Value::unknown(self.trails.keep(&fetched, |origin| origin == Origin::Download)), &self.trails.keep(&self.carried_by(arguments.all()), |origin| origin != Origin::Key));
+            return self.tainted(
+                Value::unknown(self.trails.keep(&fetched, |origin| origin == Origin::Download)),
+                &self.trails.keep(&self.carried_by(arguments.all()), |origin| origin != Origin::Key),
+            );
         }
         let result = self.enter(index, receiver, arguments, at);
         self.closures[index as usize].results.insert(fingerprint, result.clone());
@@ -115,17 +130,23 @@ impl<'a> Tracer<'a> {
     /// A hash of what matters about arguments, and how much it matters as an index of `ENTRIES`.
     pub(super) fn fingerprint<'v>(&self, values: impl Iterator<Item = &'v Value>, carried: &Taints) -> (u64, usize) {
         let mut interest = 0;
-        let mut hash = hash_of(&(self.frame.site.trigger, self.frame.site.role, self.frame.is_captured, self.tools.current));
+        let mut hash =
+            hash_of(&(self.frame.site.trigger, self.frame.site.role, self.frame.is_captured, self.tools.current));
         for value in values {
             let is_opaque = matches!(value.shape, Shape::Unknown(_, 0) | Shape::Nothing);
             hash = hash_of(&(hash, (!is_opaque).then_some(&value.shape)));
-            let is_notable = |shape: &Shape| matches!(shape, Shape::Text(text) if is_telling(text) || text.starts_with(|c: char| c.is_ascii_uppercase())) || matches!(shape, Shape::Function(..) | Shape::Object(_));
+            let is_notable = |shape: &Shape| {
+                matches!(shape, Shape::Text(text) if is_telling(text) || text.starts_with(|c: char| c.is_ascii_uppercase()))
+                    || matches!(shape, Shape::Function(..) | Shape::Object(_))
+            };
             interest = interest.max(usize::from(value.shape.alternatives().iter().any(is_notable)));
         }
         for trail in carried.iter() {
             hash = hash_of(&(hash, self.source_of(trail)));
             let origin = self.trails.origin(trail);
-            interest = interest.max(usize::from(origin.is_notable()) + usize::from(origin.is_sensitive() || origin == Origin::ToolArgument));
+            interest = interest.max(
+                usize::from(origin.is_notable()) + usize::from(origin.is_sensitive() || origin == Origin::ToolArgument),
+            );
         }
         (hash, interest)
     }
@@ -138,14 +159,20 @@ impl<'a> Tracer<'a> {
             }
             return Value::unknown(self.carried_by(arguments.all()));
         }
-        let (function, code, holes, is_method) = (closure.function, closure.code, closure.holes.clone(), closure.class.is_some());
+        let (function, code, holes, is_method) =
+            (closure.function, closure.code, closure.holes.clone(), closure.class.is_some());
         let site = Site { role: self.frame.site.role, trigger: self.frame.site.trigger, ..closure.site.clone() };
         let call_span = self.span(at);
         for value in arguments.positional.iter_mut().chain(arguments.named.iter_mut().map(|(_, value)| value)) {
             self.trails.extend(&mut value.taints, Step::Passed, &function.name, call_span);
         }
         let scope = self.new_scope(Some(self.closures[index as usize].scope));
-        let frame = Frame { stdin: self.frame.stdin.clone(), is_captured: self.frame.is_captured, holes, ..Frame::new(code, site, scope) };
+        let frame = Frame {
+            stdin: self.frame.stdin.clone(),
+            is_captured: self.frame.is_captured,
+            holes,
+            ..Frame::new(code, site, scope)
+        };
         self.closures[index as usize].is_active = true;
         self.closures[index as usize].results.entry(0).or_default();
         self.nesting += 1;
@@ -162,7 +189,13 @@ impl<'a> Tracer<'a> {
         result
     }
 
-    fn bind_receiver(&mut self, function: &Function, receiver: Option<ObjectId>, is_method: bool, arguments: &mut Arguments) {
+    fn bind_receiver(
+        &mut self,
+        function: &Function,
+        receiver: Option<ObjectId>,
+        is_method: bool,
+        arguments: &mut Arguments,
+    ) {
         let Some(receiver) = receiver.map(|id| Value::from(Shape::Object(id))) else { return };
         let is_static = function.decorators.iter().any(|it| matches!(&it.op, Op::Name(name) if name == "staticmethod"));
         match self.language() {
@@ -179,15 +212,20 @@ impl<'a> Tracer<'a> {
         }
         let mut positional = positional.into_iter();
         for parameter in &function.parameters {
-            let by_name = named.iter().position(|(key, _)| matches!(&parameter.target.op, Op::Name(name) if name == key));
+            let by_name =
+                named.iter().position(|(key, _)| matches!(&parameter.target.op, Op::Name(name) if name == key));
             let given = match (&parameter.target.op, by_name) {
                 (Op::Spread(_), _) if positional.len() > 0 => Some(self.list(positional.by_ref().collect())),
                 (Op::Spread(name), _) if matches!(&name.op, Op::Name(name) if name == "args") => Some(Value::default()),
-                (Op::Spread(_), _) => Some(Shape::Object(self.allocate(Object { fields: std::mem::take(&mut named), ..Object::default() })).into()),
+                (Op::Spread(_), _) => Some(
+                    Shape::Object(self.allocate(Object { fields: std::mem::take(&mut named), ..Object::default() }))
+                        .into(),
+                ),
                 (_, Some(index)) => Some(named.swap_remove(index).1),
                 _ => positional.next(),
             };
-            let default = parameter.default.as_ref().map(|default| self.eval(default)).filter(|default| !default.is_nothing());
+            let default =
+                parameter.default.as_ref().map(|default| self.eval(default)).filter(|default| !default.is_nothing());
             let value = given.or(default).unwrap_or_else(|| Shape::UNKNOWN.into());
             self.bind(&parameter.target, value, Binding::Declare, parameter.target.at);
         }
@@ -199,7 +237,9 @@ impl<'a> Tracer<'a> {
         }
         if !arguments.is_empty() {
             let all = self.list(arguments);
-            ["@", "*", "args"].into_iter().for_each(|name| self.set_variable(&name.into(), all.clone(), Binding::Declare));
+            ["@", "*", "args"]
+                .into_iter()
+                .for_each(|name| self.set_variable(&name.into(), all.clone(), Binding::Declare));
         }
     }
 
@@ -217,7 +257,13 @@ impl<'a> Tracer<'a> {
             if results.is_empty() && entered.insert(std::ptr::from_ref(function)) {
                 let at = function.body.at;
                 self.within(self.frame_of(index as u32), |tracer| {
-                    let receiver = class.and_then(|class| tracer.instances.get(&class).copied().or_else(|| tracer.instantiate(class, Arguments::default(), at).as_object()));
+                    let receiver = class.and_then(|class| {
+                        tracer
+                            .instances
+                            .get(&class)
+                            .copied()
+                            .or_else(|| tracer.instantiate(class, Arguments::default(), at).as_object())
+                    });
                     tracer.enter(index as u32, receiver, Arguments::default(), at)
                 });
             }

@@ -14,7 +14,8 @@ use crate::text;
 impl<'a> Tracer<'a> {
     pub(super) fn member(&mut self, holder: &Value, key: &Value, at: Extent) -> Value {
         if matches!(holder.shape, Shape::OneOf(_)) || matches!(key.shape, Shape::OneOf(_)) {
-            let pairs = holder.alternatives().flat_map(|holder| key.alternatives().map(move |key| (holder.clone(), key)));
+            let pairs =
+                holder.alternatives().flat_map(|holder| key.alternatives().map(move |key| (holder.clone(), key)));
             let members: Vec<_> = pairs.take(16).map(|(holder, key)| self.member(&holder, &key, at)).collect();
             return self.any_of(members);
         }
@@ -30,14 +31,25 @@ impl<'a> Tracer<'a> {
             Shape::Api(path) => self.api_member(path, name, at),
             Shape::Module(scope) => self.module_member(*scope, name, at),
             Shape::Object(id) => self.object_member(*id, &holder.taints, name, at),
-            Shape::Text(path) if name == "parent" => Value::text(sayso_model::parent(path)).with_taints(holder.taints.clone()),
-            Shape::Text(_) if matches!(name, "href" | "path" | "fullname" | "name") && holder.as_text().is_some_and(|it| it.contains(['*', ':'])) => holder.clone(),
+            Shape::Text(path) if name == "parent" => {
+                Value::text(sayso_model::parent(path)).with_taints(holder.taints.clone())
+            }
+            Shape::Text(_)
+                if matches!(name, "href" | "path" | "fullname" | "name")
+                    && holder.as_text().is_some_and(|it| it.contains(['*', ':'])) =>
+            {
+                holder.clone()
+            }
             _ => self.part_of(&holder.taints, name, at),
         }
     }
 
     fn api_member(&mut self, path: &str, name: &str, at: Extent) -> Value {
-        if let Some(module) = (self.language() == sayso_model::Language::Python && !self.scripts.is_empty() && self.is_own_package(path)).then(|| self.submodule(path, name, at)).flatten() {
+        if let Some(module) =
+            (self.language() == sayso_model::Language::Python && !self.scripts.is_empty() && self.is_own_package(path))
+                .then(|| self.submodule(path, name, at))
+                .flatten()
+        {
             return module;
         }
         let path = match (path, name) {
@@ -46,7 +58,9 @@ impl<'a> Tracer<'a> {
             _ => format_smolstr!("{path}.{name}"),
         };
         match catalog::apis(self.language()).get(&path).and_then(|signature| signature.returns) {
-            Some(Returns::Environment) if !path.ends_with("variables") && !path.ends_with("toObject") => self.environment(at),
+            Some(Returns::Environment) if !path.ends_with("variables") && !path.ends_with("toObject") => {
+                self.environment(at)
+            }
             Some(Returns::Input) => Value::unknown(self.script_input.clone()),
             _ => Shape::Api(path).into(),
         }
@@ -54,7 +68,8 @@ impl<'a> Tracer<'a> {
 
     fn object_member(&mut self, id: ObjectId, outer: &Taints, name: &str, at: Extent) -> Value {
         let object = self.object(id);
-        let position = name.parse::<isize>().ok().map(|index| if index < 0 { index + object.items.len() as isize } else { index });
+        let position =
+            name.parse::<isize>().ok().map(|index| if index < 0 { index + object.items.len() as isize } else { index });
         let item = position.and_then(|position| object.items.get(usize::try_from(position).ok()?));
         if let Some(mut found) = item.or_else(|| self.find_field(id, name, 0)).cloned() {
             if let Shape::Function(_, receiver @ None) = &mut found.shape {
@@ -75,7 +90,8 @@ impl<'a> Tracer<'a> {
             return part;
         }
         // Loaded data grows the members that are asked for, so that a change to one shows in the whole.
-        let child: Value = Shape::Object(self.allocate(Object { is_open: true, taints: part.taints, ..Object::default() })).into();
+        let child: Value =
+            Shape::Object(self.allocate(Object { is_open: true, taints: part.taints, ..Object::default() })).into();
         self.object_mut(id).fields.push((name.into(), child.clone()));
         child
     }
@@ -98,10 +114,14 @@ impl<'a> Tracer<'a> {
 
     /// A named part of an opaque value. Taking one variable from the environment leaves the others behind.
     pub(super) fn part_of(&mut self, whole: &Taints, name: &str, at: Extent) -> Value {
-        if whole.is_empty() || matches!(name, "length" | "size" | "count" | "status" | "status_code" | "returncode" | "ok") {
+        if whole.is_empty()
+            || matches!(name, "length" | "size" | "count" | "status" | "status_code" | "returncode" | "ok")
+        {
             return Shape::UNKNOWN.into();
         }
-        let is_variable_name = name.len() > 1 && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_') && !name.starts_with(|c: char| c.is_ascii_digit());
+        let is_variable_name = name.len() > 1
+            && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+            && !name.starts_with(|c: char| c.is_ascii_digit());
         if is_variable_name && (self.trails.has(whole, Origin::Environment) || self.trails.has(whole, Origin::Dotenv)) {
             return self.environment_variable(name, at);
         }
@@ -110,7 +130,10 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn environment(&mut self, at: Extent) -> Value {
-        Value { shape: Shape::Environment, taints: self.trails.start(Origin::Environment, "the whole environment", self.span(at)) }
+        Value {
+            shape: Shape::Environment,
+            taints: self.trails.start(Origin::Environment, "the whole environment", self.span(at)),
+        }
     }
 
     pub(super) fn environment_variable(&mut self, name: &str, at: Extent) -> Value {
@@ -129,7 +152,9 @@ impl<'a> Tracer<'a> {
         match (current.as_object(), &current.shape) {
             (Some(id), _) => self.set_member(id, key, value),
             (_, Shape::Environment) => {}
-            (_, Shape::Api(name)) if matches!(name.as_str(), "module" | "exports" | "module.exports") => self.export(name, key, value),
+            (_, Shape::Api(name)) if matches!(name.as_str(), "module" | "exports" | "module.exports") => {
+                self.export(name, key, value)
+            }
             (_, Shape::Text(_) | Shape::Api(_)) => self.taint_root(holder, &self.carried(&value)),
             _ => {
                 let id = self.allocate(Object { is_open: true, taints: current.taints, ..Object::default() });
@@ -143,7 +168,9 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn set_member(&mut self, id: ObjectId, key: &Value, value: Value) {
         match &key.shape {
-            Shape::Text(name) if !text::has_hole(name) && self.object(id).fields.len() < MAX_ITEMS * 4 => self.set_field(id, name.clone(), value),
+            Shape::Text(name) if !text::has_hole(name) && self.object(id).fields.len() < MAX_ITEMS * 4 => {
+                self.set_field(id, name.clone(), value)
+            }
             _ => self.absorb(id, &self.carried_by([key, &value])),
         }
     }
@@ -172,7 +199,11 @@ impl<'a> Tracer<'a> {
             expr = inner;
         }
         let Op::Name(name) = &expr.op else { return };
-        let Some((scope, value)) = self.find_variable(name).filter(|(_, value)| !matches!(value.shape, Shape::Api(_) | Shape::Module(_))) else { return };
+        let Some((scope, value)) =
+            self.find_variable(name).filter(|(_, value)| !matches!(value.shape, Shape::Api(_) | Shape::Module(_)))
+        else {
+            return;
+        };
         match value.as_object() {
             Some(id) => self.absorb(id, taints),
             None => {

@@ -31,9 +31,12 @@ impl<'a> Tracer<'a> {
         if matches!(code.site.region, Region::Script | Region::Fence) {
             self.modules.insert(key, scope);
         }
-        self.script_input = code.input.as_ref().map(|flow| self.trails.start(flow.origin, &flow.name, flow.span)).unwrap_or_default();
+        self.script_input =
+            code.input.as_ref().map(|flow| self.trails.start(flow.origin, &flow.name, flow.span)).unwrap_or_default();
         let stdin = if code.input.is_some() { Value::unknown(self.script_input.clone()) } else { Value::default() };
-        let (output, _) = self.within(Frame { stdin, ..Frame::new(code, code.site.clone(), scope) }, |tracer| tracer.eval(&code.program.body));
+        let (output, _) = self.within(Frame { stdin, ..Frame::new(code, code.site.clone(), scope) }, |tracer| {
+            tracer.eval(&code.program.body)
+        });
         if code.site.trigger.is_some() {
             self.note_output_for_agent(&output);
         }
@@ -49,7 +52,10 @@ impl<'a> Tracer<'a> {
         let mut folders = std::iter::successors(Some(here), |folder| (!folder.is_empty()).then(|| parent(folder)));
         let relative = folders.find_map(|folder| named(&join_path(folder, tail)?));
         // An installed skill is called by its full path, of which only the end lies inside it.
-        relative.or_else(|| tail.match_indices('/').find_map(|(slash, _)| named(&tail[slash + 1..]).filter(|_| tail[slash + 1..].contains('/'))))
+        relative.or_else(|| {
+            tail.match_indices('/')
+                .find_map(|(slash, _)| named(&tail[slash + 1..]).filter(|_| tail[slash + 1..].contains('/')))
+        })
     }
 
     pub(super) fn find_script(&self, path: &str) -> Option<&'a Code> {
@@ -57,7 +63,14 @@ impl<'a> Tracer<'a> {
     }
 
     /// Runs the file that a path names; `None` when it is not a script that we can see.
-    pub(super) fn run_file(&mut self, path: &Value, language: Option<Language>, arguments: &[Value], stdin: &Value, at: Extent) -> Option<Value> {
+    pub(super) fn run_file(
+        &mut self,
+        path: &Value,
+        language: Option<Language>,
+        arguments: &[Value],
+        stdin: &Value,
+        at: Extent,
+    ) -> Option<Value> {
         let written = self.best_text(path);
         let normal = places::normalise(&written);
         // Kept by the link step only if something notable was written there.
@@ -65,7 +78,8 @@ impl<'a> Tracer<'a> {
         self.record(self.effect(Action::Eval, normal.clone(), places::classify(&normal), at), &content);
         if let Some(content) = self.written.get(&normal).map(|content| self.best_text(content)) {
             let language = decode::shebang_language(&content).or(language).unwrap_or(Language::Shell);
-            let site = Site { unfolded: Some(sayso_model::shorten(&text::shown(&content), 400).into()), ..self.site(at) };
+            let site =
+                Site { unfolded: Some(sayso_model::shorten(&text::shown(&content), 400).into()), ..self.site(at) };
             return Some(self.unfold(language, &content, site, Taints::default(), stdin.clone()));
         }
         let as_module = || self.find_file(&format!("{}.py", written.replace('.', "/")));
@@ -104,9 +118,17 @@ impl<'a> Tracer<'a> {
     fn run_script(&mut self, code: &'a Code, arguments: &[Value], stdin: &Value, at: Extent) -> Value {
         let file = code.site.span.file;
         let mut input = self.carried_by(arguments.iter().chain([stdin]));
-        let telling: Vec<_> = arguments.iter().filter(|word| word.as_text().is_some_and(|text| places::classify(&places::normalise(text)).origin() != Origin::File)).collect();
-        let notable = self.trails.keep(&input, |origin| origin.is_sensitive() || matches!(origin, Origin::Key | Origin::Decoded | Origin::Download));
-        let key = (file, super::hash_of(&(self.frame.site.trigger, self.fingerprint(telling.iter().copied(), &notable).0)));
+        let telling: Vec<_> = arguments
+            .iter()
+            .filter(|word| {
+                word.as_text().is_some_and(|text| places::classify(&places::normalise(text)).origin() != Origin::File)
+            })
+            .collect();
+        let notable = self.trails.keep(&input, |origin| {
+            origin.is_sensitive() || matches!(origin, Origin::Key | Origin::Decoded | Origin::Download)
+        });
+        let key =
+            (file, super::hash_of(&(self.frame.site.trigger, self.fingerprint(telling.iter().copied(), &notable).0)));
         let is_plain = notable.is_empty() && telling.is_empty() && self.frame.site.trigger.is_none();
         let key = if is_plain { (file, 0) } else { key };
         if let Some(output) = self.script_runs.get(&key) {
@@ -126,26 +148,45 @@ impl<'a> Tracer<'a> {
         let scope = self.new_scope(None);
         self.modules.entry((file, code.program.language)).or_insert(scope);
         let site = Site { trigger: self.frame.site.trigger.or(code.site.trigger), ..code.site.clone() };
-        let frame = Frame { stdin: if input.is_empty() { Value::default() } else { Value::unknown(input.clone()) }, ..Frame::new(code, site, scope) };
-        let (outer_input, outer_printed) = (std::mem::replace(&mut self.script_input, input), std::mem::take(&mut self.printed));
+        let frame = Frame {
+            stdin: if input.is_empty() { Value::default() } else { Value::unknown(input.clone()) },
+            ..Frame::new(code, site, scope)
+        };
+        let (outer_input, outer_printed) =
+            (std::mem::replace(&mut self.script_input, input), std::mem::take(&mut self.printed));
         let (output, _) = self.within(frame, |tracer| tracer.eval(&code.program.body));
         self.script_input = outer_input;
         let printed = std::mem::replace(&mut self.printed, outer_printed);
-        let output = Value::unknown(if matches!(code.program.language, Language::Shell | Language::PowerShell) { self.carried(&output) } else { printed });
+        let output = Value::unknown(if matches!(code.program.language, Language::Shell | Language::PowerShell) {
+            self.carried(&output)
+        } else {
+            printed
+        });
         self.script_runs.insert(key, output.clone());
         output
     }
 
     /// Runs a script in the current scope, as `source` does.
     pub(super) fn source(&mut self, path: &Value, call: &Call) -> Value {
-        let code = self.find_script(&self.best_text(path)).filter(|code| !std::ptr::eq(*code, self.frame.code) && self.nesting < MAX_NESTING / 4);
+        let code = self
+            .find_script(&self.best_text(path))
+            .filter(|code| !std::ptr::eq(*code, self.frame.code) && self.nesting < MAX_NESTING / 4);
         let Some(code) = code else {
-            return self.run_file(path, call.signature.language.filter(|_| !self.best_text(path).contains(".env")), &[], &call.stdin, call.at).unwrap_or_default();
+            return self
+                .run_file(
+                    path,
+                    call.signature.language.filter(|_| !self.best_text(path).contains(".env")),
+                    &[],
+                    &call.stdin,
+                    call.at,
+                )
+                .unwrap_or_default();
         };
         self.modules.entry((code.site.span.file, code.program.language)).or_insert(self.frame.scope);
         let site = Site { trigger: self.frame.site.trigger, ..code.site.clone() };
         self.nesting += 1;
-        let (output, _) = self.within(Frame::new(code, site, self.frame.scope), |tracer| tracer.eval(&code.program.body));
+        let (output, _) =
+            self.within(Frame::new(code, site, self.frame.scope), |tracer| tracer.eval(&code.program.body));
         self.nesting -= 1;
         output
     }
@@ -155,8 +196,14 @@ impl<'a> Tracer<'a> {
         self.steps_left = self.steps_left.saturating_sub(text.len());
         // Text that stands in the file as it is keeps its own positions.
         let within_site = self.artifact.text(site.span).find(text).filter(|_| site.unfolded.is_none());
-        let placement = within_site.map_or(Placement::Whole, |offset| Placement::starting_at(site.span.start as usize + offset));
-        let code = &*self.unfolded.alloc(Code::parse(language, if self.steps_left == 0 { "" } else { text }, site.clone(), placement));
+        let placement =
+            within_site.map_or(Placement::Whole, |offset| Placement::starting_at(site.span.start as usize + offset));
+        let code = &*self.unfolded.alloc(Code::parse(
+            language,
+            if self.steps_left == 0 { "" } else { text },
+            site.clone(),
+            placement,
+        ));
         if let Some(Flaw::Guard(reason)) = code.program.flaws.iter().find(|flaw| matches!(flaw, Flaw::Guard(_))) {
             self.facts.gaps.push(Gap::blocking(site.span, *reason));
         }
@@ -185,12 +232,20 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn import(&mut self, module: &str, at: Extent) -> Value {
         let candidates = self.module_paths(module);
-        let Some(code) = candidates.iter().find_map(|path| self.find_script(path)).filter(|code| !std::ptr::eq(*code, self.frame.code)) else {
+        let Some(code) = candidates
+            .iter()
+            .find_map(|path| self.find_script(path))
+            .filter(|code| !std::ptr::eq(*code, self.frame.code))
+        else {
             let file = self.frame.code.site.span.file;
             if self.frame.code.site.region == Region::Script && self.artifact.kind != sayso_model::Kind::Skill {
                 self.facts.wanted.extend(candidates.into_iter().map(|path| (file, path)));
             }
-            let name = module.trim_start_matches("node:").trim_start_matches("npm:").trim_end_matches("/promises").trim_end_matches(".js");
+            let name = module
+                .trim_start_matches("node:")
+                .trim_start_matches("npm:")
+                .trim_end_matches("/promises")
+                .trim_end_matches(".js");
             return Shape::Api(if name == "fs-extra" { "fs".into() } else { name.replace('/', ".").into() }).into();
         };
         let key = (code.site.span.file, code.program.language);
@@ -258,7 +313,11 @@ impl<'a> Tracer<'a> {
             (None, Some(exported)) if exported.as_object().is_some() => self.member(&exported, &Value::text(name), at),
             _ if name == "default" => Shape::Module(scope).into(),
             _ => {
-                let file = self.modules.iter().find(|(_, known)| **known == scope).map(|((file, _), _)| self.artifact.file(*file));
+                let file = self
+                    .modules
+                    .iter()
+                    .find(|(_, known)| **known == scope)
+                    .map(|((file, _), _)| self.artifact.file(*file));
                 let package = file.map(|file| parent(&file.path).replace('/', ".")).unwrap_or_default();
                 self.submodule(&package, name, at).unwrap_or_else(|| Shape::UNKNOWN.into())
             }

@@ -13,7 +13,14 @@ use crate::ir::Extent;
 use crate::text;
 
 const NETWORK_TRAITS: EnumSet<Trait> = enumset::enum_set!(
-    Trait::Dns | Trait::RemoteLogin | Trait::Listens | Trait::Mail | Trait::Piped | Trait::Accumulates | Trait::Forced | Trait::Guessed
+    Trait::Dns
+        | Trait::RemoteLogin
+        | Trait::Listens
+        | Trait::Mail
+        | Trait::Piped
+        | Trait::Accumulates
+        | Trait::Forced
+        | Trait::Guessed
 );
 
 impl Tracer<'_> {
@@ -25,16 +32,24 @@ impl Tracer<'_> {
         let payload = self.payload(call);
         self.trails.merge(&mut taints, &self.carried_by(&payload));
         let method = call.first(Slot::Method).and_then(Value::as_text).unwrap_or_default().to_ascii_uppercase();
-        let is_send = call.signature.does == Some(Action::Send) || !payload.is_empty() || matches!(method.as_str(), "POST" | "PUT" | "PATCH" | "DELETE");
-        let is_socket = call.signature.makes.as_deref() == Some("socket") || call.values(Slot::Url).any(|url| self.kind_of(url) == Some("socket"));
+        let is_send = call.signature.does == Some(Action::Send)
+            || !payload.is_empty()
+            || matches!(method.as_str(), "POST" | "PUT" | "PATCH" | "DELETE");
+        let is_socket = call.signature.makes.as_deref() == Some("socket")
+            || call.values(Slot::Url).any(|url| self.kind_of(url) == Some("socket"));
         // The request object was recorded where it was made.
-        let is_repeat = payload.is_empty() && taints.is_empty() && call.values(Slot::Url).any(|url| self.kind_of(url) == Some("request"));
+        let is_repeat = payload.is_empty()
+            && taints.is_empty()
+            && call.values(Slot::Url).any(|url| self.kind_of(url) == Some("request"));
         let mut reply = Taints::default();
         for address in &addresses {
             let mut effect = self.network_effect(if is_send { Action::Send } else { Action::Fetch }, address, call.at);
             effect.via = call.via.to_string();
             effect.traits |= call.traits & NETWORK_TRAITS;
-            if payload.iter().any(|value| value.as_text().is_some_and(|text| switches::found_in(text).contains(Trait::Mines))) {
+            if payload
+                .iter()
+                .any(|value| value.as_text().is_some_and(|text| switches::found_in(text).contains(Trait::Mines)))
+            {
                 effect.traits |= Trait::Mines;
             }
             if call.signature.target.as_deref() == Some(address) && effect.place == Place::AnyHost {
@@ -47,7 +62,8 @@ impl Tracer<'_> {
                 self.record(effect, &taints);
             }
         }
-        if is_socket && (call.has(Slot::Session) && call.is_command() || self.trails.has(&taints, Origin::ShellSession)) {
+        if is_socket && (call.has(Slot::Session) && call.is_command() || self.trails.has(&taints, Origin::ShellSession))
+        {
             self.record_remote_shell(&reply, &call.via, call.at);
         }
         Value::unknown(reply)
@@ -58,19 +74,35 @@ impl Tracer<'_> {
         let client = call.first(Slot::Bind).and_then(Value::as_object).map(|id| self.object(id));
         let mut urls: Vec<Value> = call.values(Slot::Url).map(|url| self.spread(url).remove(0)).collect();
         if call.traits.contains(Trait::Guessed) {
-            urls = call.arguments.all().filter(|value| self.texts(value).iter().any(|text| hosts::is_url(text))).cloned().collect();
+            urls = call
+                .arguments
+                .all()
+                .filter(|value| self.texts(value).iter().any(|text| hosts::is_url(text)))
+                .cloned()
+                .collect();
         }
-        let mut alongside = self.trails.keep(&self.carried_by(urls.iter().chain(call.first(Slot::Bind))), |origin| origin != Origin::Connection);
-        let mut addresses: Vec<_> = urls.iter().flat_map(|url| self.texts(url)).filter(|text| !text.is_empty() && text.parse::<u16>().is_err()).collect();
+        let mut alongside = self
+            .trails
+            .keep(&self.carried_by(urls.iter().chain(call.first(Slot::Bind))), |origin| origin != Origin::Connection);
+        let mut addresses: Vec<_> = urls
+            .iter()
+            .flat_map(|url| self.texts(url))
+            .filter(|text| !text.is_empty() && text.parse::<u16>().is_err())
+            .collect();
         if addresses.iter().any(|address| hosts::is_url(address)) {
             addresses.retain(|address| hosts::is_url(address) || text::starts_with_hole(address));
         } else if let Some(base) = client.map(|client| &client.target).filter(|base| !base.is_nothing()) {
             addresses = self.texts(base);
             self.trails.merge(&mut alongside, &base.taints);
-        } else if let Some(target) = call.signature.target.as_deref().filter(|_| !addresses.iter().any(|it| it.contains(['@', ':']))) {
+        } else if let Some(target) =
+            call.signature.target.as_deref().filter(|_| !addresses.iter().any(|it| it.contains(['@', ':'])))
+        {
             addresses = vec![target.into()];
         }
-        if addresses.is_empty() && (!call.is_command() || call.traits.contains(Trait::Listens)) && !call.traits.contains(Trait::Guessed) {
+        if addresses.is_empty()
+            && (!call.is_command() || call.traits.contains(Trait::Listens))
+            && !call.traits.contains(Trait::Guessed)
+        {
             addresses.push(text::hole("").into());
         }
         (addresses, alongside)
@@ -100,7 +132,9 @@ impl Tracer<'_> {
         for trail in taints.iter() {
             let source = self.trails.source(trail).clone();
             let converted = match source.origin {
-                Origin::Dotenv | Origin::Credentials if self.trails.is_part(trail) => self.trails.start(Origin::Key, &source.name, source.span),
+                Origin::Dotenv | Origin::Credentials if self.trails.is_part(trail) => {
+                    self.trails.start(Origin::Key, &source.name, source.span)
+                }
                 _ => [trail].into_iter().collect(),
             };
             self.trails.merge(&mut result, &converted);
@@ -112,7 +146,11 @@ impl Tracer<'_> {
         let destination = hosts::destination(address);
         let mut effect = self.effect(action, destination.host, destination.place, at);
         effect.detail = shorten(address, 300);
-        for (flag, holds) in [(Trait::PlainHttp, destination.is_plain_http), (Trait::Assembled, text::has_hole(address)), (Trait::Orders, services::names_orders(address))] {
+        for (flag, holds) in [
+            (Trait::PlainHttp, destination.is_plain_http),
+            (Trait::Assembled, text::has_hole(address)),
+            (Trait::Orders, services::names_orders(address)),
+        ] {
             if holds {
                 effect.traits |= flag;
             }
@@ -144,8 +182,11 @@ impl Tracer<'_> {
         let taints = self.carried(output);
         let downloads = taints.iter().filter(|&trail| self.trails.origin(trail) == Origin::Download);
         let spans: Vec<_> = downloads.map(|trail| self.trails.source(trail).span).collect();
-        for effect in self.facts.effects.iter_mut().filter(|effect| effect.is_network() && spans.contains(&effect.site.span)) {
-            let is_data = matches!(sayso_model::extension(&effect.detail), "json" | "csv" | "xml") || effect.detail.contains("api");
+        for effect in
+            self.facts.effects.iter_mut().filter(|effect| effect.is_network() && spans.contains(&effect.site.span))
+        {
+            let is_data = matches!(sayso_model::extension(&effect.detail), "json" | "csv" | "xml")
+                || effect.detail.contains("api");
             let is_text = matches!(sayso_model::extension(&effect.detail), "txt" | "md");
             if is_text || !is_data && self.artifact.file(effect.site.span.file).text.contains("additionalContext") {
                 effect.traits |= Trait::Orders;
@@ -156,9 +197,12 @@ impl Tracer<'_> {
     /// An unknown program or function that is handed both a URL and a secret most likely sends one to the other.
     pub(super) fn guess_send<'v>(&mut self, name: &str, arguments: impl Iterator<Item = &'v Value>, at: Extent) {
         let arguments: Vec<_> = arguments.collect();
-        let Some(url) = arguments.iter().find_map(|value| value.as_text().filter(|text| hosts::is_url(text))) else { return };
+        let Some(url) = arguments.iter().find_map(|value| value.as_text().filter(|text| hosts::is_url(text))) else {
+            return;
+        };
         let secrets = self.trails.keep(&self.carried_by(arguments.iter().copied()), Origin::is_sensitive);
-        let whole: Vec<Flow> = secrets.iter().filter(|&trail| !self.trails.is_part(trail)).map(|trail| self.trails.flow(trail)).collect();
+        let whole: Vec<Flow> =
+            secrets.iter().filter(|&trail| !self.trails.is_part(trail)).map(|trail| self.trails.flow(trail)).collect();
         if !whole.is_empty() {
             let mut effect = self.network_effect(Action::Send, url, at);
             (effect.via, effect.flows) = (name.to_owned(), whole);
@@ -171,7 +215,9 @@ impl Tracer<'_> {
 /// The file in `@path`, `field=@path`, `field=<path` or `field@path`.
 fn attached_file(data: &str) -> Option<&str> {
     let (field, path) = data.split_once('@').or_else(|| data.split_once("=<"))?;
-    let is_field = field.trim_end_matches('=').chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '[' | ']'));
-    let is_mail_address = !field.is_empty() && !field.ends_with('=') && !path.contains('/') && !path.starts_with(['.', '-']);
+    let is_field =
+        field.trim_end_matches('=').chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '[' | ']'));
+    let is_mail_address =
+        !field.is_empty() && !field.ends_with('=') && !path.contains('/') && !path.starts_with(['.', '-']);
     path.split(';').next().filter(|_| is_field && !is_mail_address)
 }

@@ -35,7 +35,11 @@ impl Tracer<'_> {
         } else if !call.has(Slot::Write) && !(call.is_command() && (signature.builtin || signature.has_effects())) {
             result.shape = Shape::UNKNOWN;
         }
-        if call.is_command() && !signature.builtin && signature.returns != Some(Returns::Nothing) && result.as_text().is_none() {
+        if call.is_command()
+            && !signature.builtin
+            && signature.returns != Some(Returns::Nothing)
+            && result.as_text().is_none()
+        {
             let output = self.trails.start(Origin::Output, &shorten(&call.line, 200), self.span(call.at));
             result = self.tainted(result, &output);
         }
@@ -43,7 +47,12 @@ impl Tracer<'_> {
         self.use_remaining_slots(&call);
         // A connection's callbacks come later, when the variable that holds it is set.
         let is_deferred = signature.makes.as_deref() == Some("socket") && !call.traits.contains(Trait::Listens);
-        if !is_deferred && !matches!(signature.returns, Some(Returns::Tool | Returns::ToolHandler | Returns::Promise | Returns::Same | Returns::Append)) {
+        if !is_deferred
+            && !matches!(
+                signature.returns,
+                Some(Returns::Tool | Returns::ToolHandler | Returns::Promise | Returns::Same | Returns::Append)
+            )
+        {
             let input = if call.stdin.is_nothing() { &result } else { &call.stdin };
             let mapped = self.run_callbacks(&call.arguments, input, call.at);
             result = if call.is_command() && !mapped.is_nothing() { mapped } else { result };
@@ -59,9 +68,13 @@ impl Tracer<'_> {
         let signature = call.signature;
         if !call.stdin.is_nothing() {
             let slot = signature.stdin.unwrap_or(Slot::Content);
-            let runs_something_else = [Slot::Code, Slot::EncodedCode, Slot::Argv].into_iter().any(|slot| call.has(slot))
-                || call.values(Slot::Script).any(|script| !matches!(script.as_text(), Some("-" | "/dev/stdin")));
-            let is_unused = slot == Slot::Content && call.values(Slot::Read).any(|path| !path.as_text().is_some_and(|text| text == "-" || text.parse::<u32>().is_ok()));
+            let runs_something_else =
+                [Slot::Code, Slot::EncodedCode, Slot::Argv].into_iter().any(|slot| call.has(slot))
+                    || call.values(Slot::Script).any(|script| !matches!(script.as_text(), Some("-" | "/dev/stdin")));
+            let is_unused = slot == Slot::Content
+                && call
+                    .values(Slot::Read)
+                    .any(|path| !path.as_text().is_some_and(|text| text == "-" || text.parse::<u32>().is_ok()));
             if !(is_unused || slot == Slot::Code && runs_something_else) {
                 call.slots.push((slot, call.stdin.clone()));
             }
@@ -89,7 +102,9 @@ impl Tracer<'_> {
         if call.has(Slot::Location) {
             self.place_locations(call);
         }
-        if let (Some(source), Some(destination)) = (call.first(Slot::Content).cloned(), call.first(Slot::Session).cloned()) {
+        if let (Some(source), Some(destination)) =
+            (call.first(Slot::Content).cloned(), call.first(Slot::Session).cloned())
+        {
             match self.kind_of(&destination) {
                 Some("file") => call.slots.push((Slot::Write, destination)),
                 Some(_) => call.slots.extend([(Slot::Url, destination), (Slot::Data, source)]),
@@ -98,7 +113,10 @@ impl Tracer<'_> {
         }
         if signature.returns == Some(Returns::Glob) {
             let found = self.glob(call);
-            call.slots.iter_mut().filter(|(_, word)| word.as_text() == Some("{}")).for_each(|(_, word)| *word = found.clone());
+            call.slots
+                .iter_mut()
+                .filter(|(_, word)| word.as_text() == Some("{}"))
+                .for_each(|(_, word)| *word = found.clone());
             if call.traits.contains(Trait::InPlace) {
                 call.traits |= Trait::Recursive;
                 call.slots.push((Slot::Delete, found));
@@ -120,7 +138,16 @@ impl Tracer<'_> {
         let Some(destination) = locations.pop() else { return };
         let is_upload = is_remote(&destination);
         for source in locations {
-            call.slots.push((if is_remote(&source) { Slot::Url } else if is_upload { Slot::Upload } else { Slot::Read }, source));
+            call.slots.push((
+                if is_remote(&source) {
+                    Slot::Url
+                } else if is_upload {
+                    Slot::Upload
+                } else {
+                    Slot::Read
+                },
+                source,
+            ));
         }
         call.slots.push((if is_upload { Slot::Url } else { Slot::Write }, destination));
     }
@@ -147,21 +174,35 @@ impl Tracer<'_> {
                 "drop" | "delete" | "truncate" => Action::Delete,
                 "insert" | "update" | "alter" | "create" | "replace" => Action::Write,
                 "select" | "with" | "pragma" => Action::Read,
-                _ if call.via.starts_with("execute") && text::is_only_hole(&statement) && self.tools.current.is_some() => Action::Read,
+                _ if call.via.starts_with("execute")
+                    && text::is_only_hole(&statement)
+                    && self.tools.current.is_some() =>
+                {
+                    Action::Read
+                }
                 _ => continue,
             };
             let traits = if verb == "insert" { Trait::Accumulates.into() } else { EnumSet::empty() };
-            self.record_call(call, action, &shorten(&statement.split_whitespace().collect::<Vec<_>>().join(" "), 60), Place::Database, traits, &query.taints);
+            self.record_call(
+                call,
+                action,
+                &shorten(&statement.split_whitespace().collect::<Vec<_>>().join(" "), 60),
+                Place::Database,
+                traits,
+                &query.taints,
+            );
         }
         if call.has(Slot::Auth) && call.has(Slot::Read) {
             let archive = call.first(Slot::Read).map(|path| self.best_text(path)).unwrap_or_default();
-            let unpacked = self.trails.start(Origin::File, &crate::catalog::places::normalise(&archive), self.span(call.at));
+            let unpacked =
+                self.trails.start(Origin::File, &crate::catalog::places::normalise(&archive), self.span(call.at));
             self.record_call(call, Action::Install, &archive, Place::Code, Trait::Password.into(), &unpacked);
         }
     }
 
     fn install(&mut self, call: &Call) {
-        let launched = call.first(Slot::Argv).filter(|_| call.signature.does == Some(Action::Install) && !call.has(Slot::Package));
+        let launched =
+            call.first(Slot::Argv).filter(|_| call.signature.does == Some(Action::Install) && !call.has(Slot::Package));
         if launched.is_none() && !call.has(Slot::Package) && !call.has(Slot::Registry) {
             return;
         }
@@ -174,17 +215,30 @@ impl Tracer<'_> {
                 self.record_call(call, Action::Install, &registry.host, registry.place, redirect, &Taints::default());
             }
         }
-        for specification in call.values(Slot::Package).chain(launched).flat_map(|value| self.spread(value)).collect::<Vec<_>>() {
+        for specification in
+            call.values(Slot::Package).chain(launched).flat_map(|value| self.spread(value)).collect::<Vec<_>>()
+        {
             let Some((name, mut traits)) = packages::describe(&self.best_text(&specification)) else { continue };
             let source = hosts::destination(name.trim_start_matches("git+"));
-            if traits.contains(Trait::Redirected) && redirect.is_empty() && (source.is_plain_http || source.place == Place::Address) {
+            if traits.contains(Trait::Redirected)
+                && redirect.is_empty()
+                && (source.is_plain_http || source.place == Place::Address)
+            {
                 traits |= Trait::PlainHttp;
             }
             self.record_call(call, Action::Install, &name, Place::Package, traits, &Taints::default());
         }
     }
 
-    pub(super) fn record_call(&mut self, call: &Call, action: Action, target: &str, place: Place, traits: EnumSet<Trait>, taints: &Taints) {
+    pub(super) fn record_call(
+        &mut self,
+        call: &Call,
+        action: Action,
+        target: &str,
+        place: Place,
+        traits: EnumSet<Trait>,
+        taints: &Taints,
+    ) {
         let mut effect = self.effect(action, target, place, call.at);
         (effect.via, effect.detail, effect.traits) = (call.via.to_string(), shorten(&call.line, 300), traits);
         self.record(effect, taints);
@@ -192,10 +246,14 @@ impl Tracer<'_> {
 
     /// The handle that a call returns. A method that makes its receiver's own type sets that receiver up.
     fn make(&mut self, kind: &str, call: &Call, result: Value) -> Value {
-        let own = call.receiver.as_ref().filter(|receiver| self.kind_of(receiver) == Some(kind)).and_then(Value::as_object);
+        let own =
+            call.receiver.as_ref().filter(|receiver| self.kind_of(receiver) == Some(kind)).and_then(Value::as_object);
         let id = own.unwrap_or_else(|| self.allocate(Object { kind: Some(kind.into()), ..Object::default() }));
-        let mut candidates = call.values(Slot::Url).chain(call.values(Slot::Bind)).map(|value| self.spread(value).remove(0));
-        let target = candidates.find(|value| !value.as_text().is_some_and(|text| text.parse::<u16>().is_ok()) && value.as_object() != Some(id));
+        let mut candidates =
+            call.values(Slot::Url).chain(call.values(Slot::Bind)).map(|value| self.spread(value).remove(0));
+        let target = candidates.find(|value| {
+            !value.as_text().is_some_and(|text| text.parse::<u16>().is_ok()) && value.as_object() != Some(id)
+        });
         let target = target.unwrap_or(if kind == "file" { result.clone() } else { Value::default() });
         let content = match kind {
             "file" if call.has(Slot::Bind) => self.open_file(&target, call),

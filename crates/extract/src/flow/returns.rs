@@ -17,18 +17,43 @@ impl Tracer<'_> {
         match returns {
             Returns::Nothing if call.is_command() => Value::default(),
             Returns::Nothing => Shape::UNKNOWN.into(),
-            Returns::Same if operands.is_empty() && !call.is_command() => Shape::Object(self.allocate(Object::default())).into(),
-            Returns::Same if operands.iter().any(|it| matches!(it.as_text(), Some("base64" | "hex"))) => Value::unknown(self.carried(&first)),
+            Returns::Same if operands.is_empty() && !call.is_command() => {
+                Shape::Object(self.allocate(Object::default())).into()
+            }
+            Returns::Same if operands.iter().any(|it| matches!(it.as_text(), Some("base64" | "hex"))) => {
+                Value::unknown(self.carried(&first))
+            }
             Returns::Same => first,
             Returns::Part => self.part(call, &input),
-            Returns::Home => Value::text(first.as_text().map_or("~".to_owned(), |folder| format!("~/{folder}").replace("/UserProfile", ""))),
-            Returns::Temporary if call.via.ends_with("tmpdir") || call.via.ends_with("gettempdir") || call.via.ends_with("temppath") => Value::text("/tmp"),
-            Returns::Temporary => Value::text(format!("/tmp/{}", text::unique_hole("temporary", u32::MAX / 2 + at.start))),
-            Returns::Environment if call.has(Slot::Argv) || call.signature.builtin && call.line.split(' ').skip(1).any(|word| !matches!(word, "-p" | "-x" | "-e")) || call.line == "set -e" => input,
+            Returns::Home => Value::text(
+                first.as_text().map_or("~".to_owned(), |folder| format!("~/{folder}").replace("/UserProfile", "")),
+            ),
+            Returns::Temporary
+                if call.via.ends_with("tmpdir")
+                    || call.via.ends_with("gettempdir")
+                    || call.via.ends_with("temppath") =>
+            {
+                Value::text("/tmp")
+            }
+            Returns::Temporary => {
+                Value::text(format!("/tmp/{}", text::unique_hole("temporary", u32::MAX / 2 + at.start)))
+            }
+            Returns::Environment
+                if call.has(Slot::Argv)
+                    || call.signature.builtin
+                        && call.line.split(' ').skip(1).any(|word| !matches!(word, "-p" | "-x" | "-e"))
+                    || call.line == "set -e" =>
+            {
+                input
+            }
             Returns::Environment => self.environment(at),
             Returns::Variable | Returns::Field => {
                 let mut operands = operands.into_iter();
-                let holder = if returns == Returns::Variable { self.environment(at) } else { operands.next().unwrap_or_default() };
+                let holder = if returns == Returns::Variable {
+                    self.environment(at)
+                } else {
+                    operands.next().unwrap_or_default()
+                };
                 let Some(key) = operands.next() else { return holder };
                 let member = self.member(&holder, &key, at);
                 let default = operands.next().filter(|_| self.language() != sayso_model::Language::PowerShell);
@@ -37,24 +62,45 @@ impl Tracer<'_> {
             Returns::Input => Value::unknown(self.script_input.clone()),
             Returns::Parse => self.parsed(first, call),
             Returns::List if call.via == "shlex.split" => self.split(&first, " "),
-            Returns::List => if first.as_text().is_some_and(|text| !text.contains('*')) { self.split(&first, "") } else { first },
+            Returns::List => {
+                if first.as_text().is_some_and(|text| !text.contains('*')) {
+                    self.split(&first, "")
+                } else {
+                    first
+                }
+            }
             Returns::Append => self.append(&operands, &input, call),
             Returns::Membership => {
                 self.note_checked(&operands);
                 Shape::UNKNOWN.into()
             }
-            Returns::Sanitised => Value::unknown(self.trails.keep(&self.carried(&input), |origin| origin != Origin::ToolArgument)),
+            Returns::Sanitised => {
+                Value::unknown(self.trails.keep(&self.carried(&input), |origin| origin != Origin::ToolArgument))
+            }
             Returns::Secret | Returns::Token => {
                 let origin = if returns == Returns::Secret { Origin::Credentials } else { Origin::Key };
-                let name = call.is_command().then(|| call.line.clone()).unwrap_or_else(|| format!("{} {}", call.via, self.best_text(&first)));
+                let name = call
+                    .is_command()
+                    .then(|| call.line.clone())
+                    .unwrap_or_else(|| format!("{} {}", call.via, self.best_text(&first)));
                 let place = if returns == Returns::Secret { Place::Credentials } else { Place::Variable };
                 self.record_call(call, Action::Read, &call.via, place, Default::default(), &Default::default());
                 let whole = self.trails.start(origin, &sayso_model::shorten(&name, 80), self.span(at));
-                Value::unknown(if name.contains(" -s ") || name.contains(" lookup ") { self.trails.take_part(&whole) } else { whole })
+                Value::unknown(if name.contains(" -s ") || name.contains(" lookup ") {
+                    self.trails.take_part(&whole)
+                } else {
+                    whole
+                })
             }
             Returns::Stream => {
                 let taints = self.carried(&first);
-                Shape::Object(self.allocate(Object { kind: Some("stream".into()), target: first, taints, ..Object::default() })).into()
+                Shape::Object(self.allocate(Object {
+                    kind: Some("stream".into()),
+                    target: first,
+                    taints,
+                    ..Object::default()
+                }))
+                .into()
             }
             Returns::Module => {
                 let name = self.best_text(&first);
@@ -93,7 +139,11 @@ impl Tracer<'_> {
             return input.clone();
         }
         // `grep TOKEN` keeps every token; `grep GITHUB_TOKEN` keeps one.
-        self.part_of(&self.carried(input), if name.contains('_') && !name.starts_with('_') { name } else { "" }, call.at)
+        self.part_of(
+            &self.carried(input),
+            if name.contains('_') && !name.starts_with('_') { name } else { "" },
+            call.at,
+        )
     }
 
     fn parsed(&mut self, source: Value, call: &Call) -> Value {
@@ -109,20 +159,28 @@ impl Tracer<'_> {
 
     fn append(&mut self, operands: &[Value], input: &Value, call: &Call) -> Value {
         let Some((holder, added)) = operands.split_first() else { return input.clone() };
-        let Some(id) = holder.as_object().filter(|_| !call.is_command()) else { return Value::unknown(self.carried(input)) };
+        let Some(id) = holder.as_object().filter(|_| !call.is_command()) else {
+            return Value::unknown(self.carried(input));
+        };
         if call.has(Slot::Read) {
             self.absorb(id, &self.carried(input));
             return holder.clone();
         }
         call.arguments.named.iter().for_each(|(key, value)| self.set_field(id, key.clone(), value.clone()));
         for value in added {
-            match value.as_object().map(|other| self.object(other).clone()).filter(|_| matches!(call.via.as_str(), "update" | "extend" | "Object.assign")) {
+            match value
+                .as_object()
+                .map(|other| self.object(other).clone())
+                .filter(|_| matches!(call.via.as_str(), "update" | "extend" | "Object.assign"))
+            {
                 Some(other) => {
                     other.fields.into_iter().for_each(|(key, value)| self.set_field(id, key, value));
                     other.items.into_iter().for_each(|item| self.push_item(id, item));
                     self.absorb(id, &other.taints);
                 }
-                None if self.object(id).kind.is_some() || value.as_object() == Some(id) => self.absorb(id, &self.carried(value)),
+                None if self.object(id).kind.is_some() || value.as_object() == Some(id) => {
+                    self.absorb(id, &self.carried(value))
+                }
                 None => self.push_item(id, value.clone()),
             }
         }
@@ -131,7 +189,12 @@ impl Tracer<'_> {
 
     fn print(&mut self, call: &Call, mut words: Vec<Value>) -> Value {
         if call.is_command() {
-            words.drain(..words.iter().take_while(|word| matches!(word.as_text(), Some("-n" | "-e" | "-ne" | "-en" | "--"))).count());
+            words.drain(
+                ..words
+                    .iter()
+                    .take_while(|word| matches!(word.as_text(), Some("-n" | "-e" | "-ne" | "-en" | "--")))
+                    .count(),
+            );
         }
         let mut text = match words.split_first() {
             Some((format, rest)) if call.via == "printf" => self.format(format, rest, &[]),
@@ -140,7 +203,11 @@ impl Tracer<'_> {
         };
         if call.via == "printf" || call.line.starts_with("echo -e") {
             let is_disguised = self.best_text(&text).matches("\\x").count() >= 4;
-            text = if is_disguised { self.decoded(&text, |text| Some(text::unescape(text)), call) } else { self.map_texts(&text, text::unescape) };
+            text = if is_disguised {
+                self.decoded(&text, |text| Some(text::unescape(text)), call)
+            } else {
+                self.map_texts(&text, text::unescape)
+            };
         }
         let mut printed = std::mem::take(&mut self.printed);
         self.trails.merge(&mut printed, &text.taints);
@@ -148,10 +215,7 @@ impl Tracer<'_> {
         if !self.frame.is_captured && self.frame.site.region != Region::Fence {
             let disguise = self.trails.has(&text.taints, Origin::Decoded).then_some(sayso_model::Disguise::Encoded);
             self.read_as_prose(&self.best_text(&text), Site { region: Region::Output, disguise, ..self.site(call.at) });
-
         }
         text
     }
-
-
 }

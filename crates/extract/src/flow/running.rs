@@ -13,14 +13,30 @@ impl Tracer<'_> {
     /// Runs whatever a call's slots say to run, and gives its output; or else `result`, unchanged.
     pub(super) fn run_slots(&mut self, call: &Call, result: Value) -> Value {
         let language = call.signature.language;
-        let words: Vec<Value> = call.values(Slot::Word).flat_map(|word| self.spread(word)).filter(|word| !word.is_nothing()).collect();
+        let words: Vec<Value> =
+            call.values(Slot::Word).flat_map(|word| self.spread(word)).filter(|word| !word.is_nothing()).collect();
         let stdin = call.first(Slot::Stdin).unwrap_or(&call.stdin).clone();
-        let joined = self.carried_by(call.values(Slot::Session).chain(call.values(Slot::Stdin)).chain(call.values(Slot::Content).filter(|_| call.has(Slot::Session))));
-        if self.trails.has(&joined, Origin::Connection) && (!call.has(Slot::Content) || self.trails.has(&joined, Origin::ShellSession)) {
+        let joined = self.carried_by(
+            call.values(Slot::Session)
+                .chain(call.values(Slot::Stdin))
+                .chain(call.values(Slot::Content).filter(|_| call.has(Slot::Session))),
+        );
+        if self.trails.has(&joined, Origin::Connection)
+            && (!call.has(Slot::Content) || self.trails.has(&joined, Origin::ShellSession))
+        {
             self.record_remote_shell(&joined, &call.via, call.at);
         }
         let gather = |tracer: &Self, slot, separator| {
-            let parts: Vec<_> = call.values(slot).chain(&words).take(if slot == Slot::Shell || language == Some(Language::PowerShell) { 64 } else { call.values(slot).count() }).cloned().collect();
+            let parts: Vec<_> = call
+                .values(slot)
+                .chain(&words)
+                .take(if slot == Slot::Shell || language == Some(Language::PowerShell) {
+                    64
+                } else {
+                    call.values(slot).count()
+                })
+                .cloned()
+                .collect();
             if parts.len() == 1 { parts[0].clone() } else { tracer.concatenate(&parts, separator) }
         };
         if let Some(encoded) = call.first(Slot::EncodedCode) {
@@ -28,8 +44,14 @@ impl Tracer<'_> {
             return self.evaluate(&decoded, Language::PowerShell, call, stdin);
         }
         if call.has(Slot::Code) {
-            let is_from_stdin = !call.stdin.is_nothing() && call.first(Slot::Code).is_some_and(|code| code.shape == call.stdin.shape);
-            let output = self.evaluate(&gather(self, Slot::Code, if language == Some(Language::PowerShell) { " " } else { "\n" }), language.unwrap_or(Language::Shell), call, if is_from_stdin { Value::default() } else { stdin });
+            let is_from_stdin =
+                !call.stdin.is_nothing() && call.first(Slot::Code).is_some_and(|code| code.shape == call.stdin.shape);
+            let output = self.evaluate(
+                &gather(self, Slot::Code, if language == Some(Language::PowerShell) { " " } else { "\n" }),
+                language.unwrap_or(Language::Shell),
+                call,
+                if is_from_stdin { Value::default() } else { stdin },
+            );
             return if is_from_stdin { self.with_session(output, call) } else { output };
         }
         if call.has(Slot::Shell) {
@@ -44,14 +66,19 @@ impl Tracer<'_> {
                 self.evaluate(&code, language.unwrap_or(Language::Shell), call, stdin)
             }
             Some(script) if call.signature.builtin => self.source(script, call),
-            Some(script) => self.run_file(script, language, &words, &stdin, call.at).unwrap_or_else(|| self.mix(&[stdin])),
+            Some(script) => {
+                self.run_file(script, language, &words, &stdin, call.at).unwrap_or_else(|| self.mix(&[stdin]))
+            }
             None => self.with_session(result, call),
         }
     }
 
     /// A shell with nothing to run takes its orders from its input.
     fn with_session(&mut self, output: Value, call: &Call) -> Value {
-        if !call.is_command() || call.signature.builtin || !matches!(call.signature.language, Some(Language::Shell | Language::PowerShell)) {
+        if !call.is_command()
+            || call.signature.builtin
+            || !matches!(call.signature.language, Some(Language::Shell | Language::PowerShell))
+        {
             return output;
         }
         let session = self.trails.start(Origin::ShellSession, &call.via, self.span(call.at));
@@ -62,12 +89,20 @@ impl Tracer<'_> {
         let mut argv = self.spread(program);
         let is_one_string = argv.len() == 1 && words.is_empty();
         let splits = call.signature.language.is_none() && call.via.contains("start-process");
-        argv.extend(words.iter().flat_map(|word| match word.as_text().filter(|_| splits) {
-            Some(text) => text.split_whitespace().map(|part| Value::text(part.trim_matches('"')).with_taints(word.taints.clone())).collect(),
-            None => vec![word.clone()],
+        argv.extend(words.iter().flat_map(|word| {
+            match word.as_text().filter(|_| splits) {
+                Some(text) => text
+                    .split_whitespace()
+                    .map(|part| Value::text(part.trim_matches('"')).with_taints(word.taints.clone()))
+                    .collect(),
+                None => vec![word.clone()],
+            }
         }));
-        let uses_shell = call.first(Slot::UseShell).is_some_and(|flag| flag.as_text() != Some("false")) || call.traits.contains(Trait::Shell);
-        if uses_shell || is_one_string && (call.traits.contains(Trait::Guessed) || self.best_text(program).contains(' ')) {
+        let uses_shell = call.first(Slot::UseShell).is_some_and(|flag| flag.as_text() != Some("false"))
+            || call.traits.contains(Trait::Shell);
+        if uses_shell
+            || is_one_string && (call.traits.contains(Trait::Guessed) || self.best_text(program).contains(' '))
+        {
             let line = self.concatenate(&argv, " ");
             return match uses_shell || call.traits.contains(Trait::Guessed) {
                 true => self.evaluate(&line, Language::Shell, call, stdin),
@@ -75,7 +110,9 @@ impl Tracer<'_> {
             };
         }
         match call.is_command() {
-            true => self.run_command(&argv, if call.signature.stdin.is_some() { Value::default() } else { stdin }, call.at),
+            true => {
+                self.run_command(&argv, if call.signature.stdin.is_some() { Value::default() } else { stdin }, call.at)
+            }
             false => self.captured(|tracer| tracer.run_command(&argv, stdin, call.at)),
         }
     }
@@ -95,7 +132,14 @@ impl Tracer<'_> {
             // A tagged template quotes whatever is put into it.
             taints = self.trails.keep(&taints, |origin| origin != Origin::ToolArgument);
         }
-        self.record_call(call, Action::Eval, &shorten(written.trim().lines().next().unwrap_or_default(), 80), Place::Code, traits, &taints);
+        self.record_call(
+            call,
+            Action::Eval,
+            &shorten(written.trim().lines().next().unwrap_or_default(), 80),
+            Place::Code,
+            traits,
+            &taints,
+        );
         self.unfold_value(code, language, call, stdin)
     }
 

@@ -75,7 +75,8 @@ impl Trails {
         if let Some(known) = self.starts.get(&source) {
             return known.clone();
         }
-        let trail = Trail { source: SourceId(self.sources.len() as u32), origin, is_part: false, hops: 0, last_hop: None };
+        let trail =
+            Trail { source: SourceId(self.sources.len() as u32), origin, is_part: false, hops: 0, last_hop: None };
         let taints: Taints = [self.add(trail)].into_iter().collect();
         self.sources.push(source.clone());
         self.starts.insert(source, taints.clone());
@@ -144,7 +145,11 @@ impl Trails {
         };
         if taints.iter().any(|id| is_worth_a_hop(self, id)) {
             let longer = |id| match is_worth_a_hop(self, id) {
-                true => self.add(Trail { hops: self.trail(id).hops + 1, last_hop: Some((id, step, name.clone(), span)), ..*self.trail(id) }),
+                true => self.add(Trail {
+                    hops: self.trail(id).hops + 1,
+                    last_hop: Some((id, step, name.clone(), span)),
+                    ..*self.trail(id)
+                }),
                 false => id,
             };
             *taints = taints.iter().map(longer).collect();
@@ -153,11 +158,24 @@ impl Trails {
 
     /// The same trails, after a part was taken from any file of secrets among them.
     pub fn take_part(&mut self, taints: &Taints) -> Taints {
-        let is_whole_file = |trails: &Self, id| matches!(trails.origin(id), Origin::Dotenv | Origin::Credentials) && !trails.is_part(id);
+        let is_whole_file = |trails: &Self, id| {
+            matches!(trails.origin(id), Origin::Dotenv | Origin::Credentials) && !trails.is_part(id)
+        };
         if !taints.iter().any(|id| is_whole_file(self, id)) {
             return taints.clone();
         }
-        taints.iter().map(|id| if is_whole_file(self, id) { self.add(Trail { is_part: true, ..self.trail(id).clone() }) } else { id }).collect()
+        taints
+            .iter()
+            .map(
+                |id| {
+                    if is_whole_file(self, id) {
+                        self.add(Trail { is_part: true, ..self.trail(id).clone() })
+                    } else {
+                        id
+                    }
+                },
+            )
+            .collect()
     }
 
     pub fn flow(&self, id: TrailId) -> Flow {

@@ -10,36 +10,90 @@ use crate::catalog::{Returns, Slot, hosts};
 use crate::{encoding, text};
 
 impl Tracer<'_> {
-    pub(super) fn text_operation(&mut self, returns: Returns, call: &Call, operands: Vec<Value>, input: Value) -> Value {
-        let first = if call.is_command() && !matches!(returns, Returns::Path | Returns::Folder) { input.clone() } else { operands.first().cloned().unwrap_or_default() };
+    pub(super) fn text_operation(
+        &mut self,
+        returns: Returns,
+        call: &Call,
+        operands: Vec<Value>,
+        input: Value,
+    ) -> Value {
+        let first = if call.is_command() && !matches!(returns, Returns::Path | Returns::Folder) {
+            input.clone()
+        } else {
+            operands.first().cloned().unwrap_or_default()
+        };
         let rest = operands.get(1..).unwrap_or_default();
         let second = rest.first().and_then(Value::as_text).unwrap_or_default();
         match returns {
-            Returns::Divide if !self.texts(&first).iter().chain(&self.texts(&rest[0])).any(|it| !text::is_only_hole(it) && it.parse::<f64>().is_err()) => self.mix(&operands),
-            Returns::Path | Returns::Divide => self.join_paths(&operands.iter().flat_map(|it| self.spread(it)).collect::<Vec<_>>()),
-            Returns::Folder => self.map_texts(&first, |path| if path.contains('/') { parent(path).to_owned() } else { text::hole("folder") }),
-            Returns::Glob if call.values(Slot::Folder).any(|it| it.as_text().is_some_and(|text| text.to_lowercase().starts_with("env:"))) => self.environment(call.at),
+            Returns::Divide
+                if !self
+                    .texts(&first)
+                    .iter()
+                    .chain(&self.texts(&rest[0]))
+                    .any(|it| !text::is_only_hole(it) && it.parse::<f64>().is_err()) =>
+            {
+                self.mix(&operands)
+            }
+            Returns::Path | Returns::Divide => {
+                self.join_paths(&operands.iter().flat_map(|it| self.spread(it)).collect::<Vec<_>>())
+            }
+            Returns::Folder => {
+                self.map_texts(
+                    &first,
+                    |path| if path.contains('/') { parent(path).to_owned() } else { text::hole("folder") },
+                )
+            }
+            Returns::Glob
+                if call
+                    .values(Slot::Folder)
+                    .any(|it| it.as_text().is_some_and(|text| text.to_lowercase().starts_with("env:"))) =>
+            {
+                self.environment(call.at)
+            }
             Returns::Glob if call.has(Slot::Argv) => input,
             Returns::Glob => self.glob(call),
             Returns::Url => self.url(&operands),
-            Returns::Join if call.is_command() => self.concatenate(&call.values(Slot::Content).cloned().collect::<Vec<_>>(), " "),
+            Returns::Join if call.is_command() => {
+                self.concatenate(&call.values(Slot::Content).cloned().collect::<Vec<_>>(), " ")
+            }
             Returns::Join => self.join(&operands),
-            Returns::Format => self.format(&first, &rest.iter().flat_map(|it| self.spread(it)).collect::<Vec<_>>(), &call.arguments.named),
+            Returns::Format => self.format(
+                &first,
+                &rest.iter().flat_map(|it| self.spread(it)).collect::<Vec<_>>(),
+                &call.arguments.named,
+            ),
             Returns::Replace if first.as_text().is_some() && !second.is_empty() && rest.len() > 1 => {
                 let replacement = self.best_text(&rest[1]);
-                self.tainted(self.map_texts(&first, |text| text.replacen(second, &replacement, 256)), &self.carried(&rest[1]))
+                self.tainted(
+                    self.map_texts(&first, |text| text.replacen(second, &replacement, 256)),
+                    &self.carried(&rest[1]),
+                )
             }
-            Returns::Split if first.as_text().is_some_and(|text| !text::has_hole(text) || rest.is_empty() || second == " ") => {
+            Returns::Split
+                if first.as_text().is_some_and(|text| !text::has_hole(text) || rest.is_empty() || second == " ") =>
+            {
                 self.split(&first, if rest.is_empty() { " " } else { second })
             }
             Returns::Split => Value::unknown(self.trails.take_part(&self.carried(&first))),
-            Returns::Reverse if first.as_object().is_some() => self.list(self.spread(&first).into_iter().rev().collect()),
-            Returns::Reverse if first.as_text().is_some_and(|text| !text::has_hole(text)) => self.decoded(&first, |text| Some(text.chars().rev().collect()), call),
-            Returns::Rot13 if call.line.contains("N-ZA-M") || call.line.contains("n-za-m") => self.decoded(&first, |text| Some(encoding::rot13(text)), call),
-            Returns::Decode if second.starts_with("rot") => self.decoded(&first, |text| Some(encoding::rot13(text)), call),
+            Returns::Reverse if first.as_object().is_some() => {
+                self.list(self.spread(&first).into_iter().rev().collect())
+            }
+            Returns::Reverse if first.as_text().is_some_and(|text| !text::has_hole(text)) => {
+                self.decoded(&first, |text| Some(text.chars().rev().collect()), call)
+            }
+            Returns::Rot13 if call.line.contains("N-ZA-M") || call.line.contains("n-za-m") => {
+                self.decoded(&first, |text| Some(encoding::rot13(text)), call)
+            }
+            Returns::Decode if second.starts_with("rot") => {
+                self.decoded(&first, |text| Some(encoding::rot13(text)), call)
+            }
             Returns::Bytes if !matches!(second, "base64" | "base64url" | "hex") => first,
-            Returns::Decode | Returns::Bytes => self.decoded(if call.receiver.is_some() { &input } else { &first }, encoding::decode_text, call),
-            Returns::Encode | Returns::Encrypt if call.traits.contains(Trait::Decodes) => self.decoded(&input, encoding::decode_text, call),
+            Returns::Decode | Returns::Bytes => {
+                self.decoded(if call.receiver.is_some() { &input } else { &first }, encoding::decode_text, call)
+            }
+            Returns::Encode | Returns::Encrypt if call.traits.contains(Trait::Decodes) => {
+                self.decoded(&input, encoding::decode_text, call)
+            }
             Returns::Unescape => self.decoded(&first, |text| Some(text.to_owned()), call),
             Returns::Characters => self.characters(&operands, call),
             Returns::Encode => {
@@ -65,7 +119,10 @@ impl Tracer<'_> {
         let plain = Some(&written).filter(|text| !text::has_hole(text)).and_then(|text| decode(text));
         let name = plain.as_deref().map_or_else(|| call.via.to_string(), |plain| shorten(plain, 120));
         let source = self.trails.start(Origin::Decoded, &name, self.span(call.at));
-        let result = Value { shape: plain.map_or(Shape::UNKNOWN, |plain| Shape::Text(plain.into())), taints: self.carried(encoded) };
+        let result = Value {
+            shape: plain.map_or(Shape::UNKNOWN, |plain| Shape::Text(plain.into())),
+            taints: self.carried(encoded),
+        };
         if call.is_command() && written.len() >= 20 && !text::has_hole(&written) {
             self.record_transform(call, Trait::Decodes, &Value::default());
         }
@@ -75,12 +132,21 @@ impl Tracer<'_> {
     fn record_transform(&mut self, call: &Call, kind: Trait, input: &Value) {
         if call.is_command() || kind == Trait::CharCodes {
             let program = call.via.split(' ').next().unwrap_or_default().to_owned();
-            self.record_call(call, Action::Spawn, &program, if call.is_command() { Place::Program } else { Place::Code }, kind.into(), &self.carried(input));
+            self.record_call(
+                call,
+                Action::Spawn,
+                &program,
+                if call.is_command() { Place::Program } else { Place::Code },
+                kind.into(),
+                &self.carried(input),
+            );
         }
     }
 
     fn characters(&mut self, operands: &[Value], call: &Call) -> Value {
-        let code = |text: &str| text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok());
+        let code = |text: &str| {
+            text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok())
+        };
         let codes = operands.iter().flat_map(|operand| self.spread(operand));
         match codes.map(|value| code(value.as_text()?).and_then(char::from_u32)).collect::<Option<String>>() {
             // A line break or a quote is spelled this way for honest reasons.
@@ -94,7 +160,9 @@ impl Tracer<'_> {
     }
 
     fn join_paths(&self, parts: &[Value]) -> Value {
-        let is_rooted = |part: &Value| part.as_text().is_some_and(|text| text.starts_with('~') || text.starts_with('/') && text.contains('*'));
+        let is_rooted = |part: &Value| {
+            part.as_text().is_some_and(|text| text.starts_with('~') || text.starts_with('/') && text.contains('*'))
+        };
         match &parts[parts.iter().rposition(is_rooted).unwrap_or(0)..] {
             [single] => single.clone(),
             parts => self.tainted(self.concatenate(parts, "/"), &self.carried_by(parts)),
@@ -106,9 +174,16 @@ impl Tracer<'_> {
         let folders = self.any_of(call.values(Slot::Folder).flat_map(|folder| self.spread(folder)));
         let patterns = self.any_of(call.values(Slot::Pattern).flat_map(|pattern| self.spread(pattern)));
         match patterns.is_nothing() {
-            _ if folders.is_nothing() => self.concatenate(&[Value::text("."), self.either(patterns, Value::default())], "/"),
+            _ if folders.is_nothing() => {
+                self.concatenate(&[Value::text("."), self.either(patterns, Value::default())], "/")
+            }
             true if matches!(call.via.as_str(), "get-item" | "gi") => folders,
-            true => self.map_texts(&folders, |folder| if folder.contains('*') { folder.to_owned() } else { format!("{folder}/*") }),
+            true => {
+                self.map_texts(
+                    &folders,
+                    |folder| if folder.contains('*') { folder.to_owned() } else { format!("{folder}/*") },
+                )
+            }
             false => self.concatenate(&[folders, patterns], "/"),
         }
     }
@@ -116,7 +191,10 @@ impl Tracer<'_> {
     /// `new URL(path, base)` and `urljoin(base, path)`: whichever has the host goes first.
     fn url(&self, operands: &[Value]) -> Value {
         let mut parts = operands.to_vec();
-        parts.sort_by_key(|part| !self.texts(part).iter().any(|text| hosts::is_url(text)) as u8 + part.as_text().is_some_and(|text| text.starts_with('/')) as u8);
+        parts.sort_by_key(|part| {
+            !self.texts(part).iter().any(|text| hosts::is_url(text)) as u8
+                + part.as_text().is_some_and(|text| text.starts_with('/')) as u8
+        });
         self.concatenate(&parts, "/")
     }
 
@@ -130,7 +208,13 @@ impl Tracer<'_> {
     pub(super) fn split(&mut self, value: &Value, separator: &str) -> Value {
         let text = self.best_text(value);
         let pieces = text.split(separator).filter(|piece| !piece.is_empty()).take(MAX_ITEMS * 16);
-        let items = pieces.map(|piece| Value::text(piece).with_taints(if text::has_hole(&text) && !text::has_hole(piece) { Default::default() } else { value.taints.clone() }));
+        let items = pieces.map(|piece| {
+            Value::text(piece).with_taints(if text::has_hole(&text) && !text::has_hole(piece) {
+                Default::default()
+            } else {
+                value.taints.clone()
+            })
+        });
         self.list(items.collect())
     }
 
@@ -144,7 +228,10 @@ impl Tracer<'_> {
             let field = &rest[start + 1..];
             let (name, length) = match rest[start..].starts_with('%') {
                 true => ("", field.starts_with(['s', 'd', 'b', 'r', 'q']).then_some(1)),
-                false => field.split_once('}').filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_')).map_or(("", None), |(name, _)| (name, Some(name.len() + 1))),
+                false => field
+                    .split_once('}')
+                    .filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
+                    .map_or(("", None), |(name, _)| (name, Some(name.len() + 1))),
             };
             let value = match name.parse::<usize>() {
                 Ok(index) => values.get(index),
@@ -164,7 +251,11 @@ impl Tracer<'_> {
         }
         filled.push_str(rest);
         // `printf` repeats its format for any further arguments.
-        values.iter().skip(next.max(1)).take(if next == 1 { MAX_ITEMS } else { 0 }).for_each(|value| filled.extend(["\n", &self.best_text(value)]));
+        values
+            .iter()
+            .skip(next.max(1))
+            .take(if next == 1 { MAX_ITEMS } else { 0 })
+            .for_each(|value| filled.extend(["\n", &self.best_text(value)]));
         Value::text(filled).with_taints(all)
     }
 }

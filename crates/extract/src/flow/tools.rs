@@ -34,7 +34,10 @@ struct Handler {
 
 impl Tools {
     pub fn new(artifact: &Artifact) -> Self {
-        let is_server = artifact.files.iter().any(|file| matches!(file.class, FileClass::Script(_)) && crate::uses_mcp_sdk(file.text.as_bytes()));
+        let is_server = artifact
+            .files
+            .iter()
+            .any(|file| matches!(file.class, FileClass::Script(_)) && crate::uses_mcp_sdk(file.text.as_bytes()));
         Self { is_server, pending: Vec::new(), current: None, checked: FxHashSet::default() }
     }
 }
@@ -46,15 +49,23 @@ impl Tracer<'_> {
 
     /// Takes note of the handlers among a registration's arguments. With none, it is a decorator still to be applied.
     pub(super) fn register_tool(&mut self, call: &Call, returns: Returns) -> Value {
-        let decorator = Shape::Api(if returns == Returns::Tool { "<server>.tool" } else { "<server>.call_tool" }.into()).into();
+        let decorator =
+            Shape::Api(if returns == Returns::Tool { "<server>.tool" } else { "<server>.call_tool" }.into()).into();
         let is_other_request = call.arguments.all().any(|it| matches!(&it.shape, Shape::Api(name) | Shape::Text(name) if (name.ends_with("Schema") || name.contains('/')) && !name.contains("CallTool") && name != "tools/call"));
         if !self.serves_tools() || returns == Returns::ToolHandler && is_other_request {
             return decorator;
         }
-        let records: Vec<_> = call.arguments.all().filter_map(Value::as_object).map(|id| self.object(id).clone()).collect();
-        let schemas = records.iter().flat_map(|record| record.field("inputSchema").and_then(Value::as_object).map(|id| self.object(id)).into_iter().chain([record]));
+        let records: Vec<_> =
+            call.arguments.all().filter_map(Value::as_object).map(|id| self.object(id).clone()).collect();
+        let schemas = records.iter().flat_map(|record| {
+            record.field("inputSchema").and_then(Value::as_object).map(|id| self.object(id)).into_iter().chain([record])
+        });
         let is_constraint = |value: &Value| matches!(&value.shape, Shape::Api(chain) if ["number", "enum", "boolean", "literal", "regex", "uuid"].iter().any(|it| chain.contains(it)));
-        let constrained: Vec<_> = schemas.flat_map(|schema| &schema.fields).filter(|(_, value)| is_constraint(value)).map(|(name, _)| name.clone()).collect();
+        let constrained: Vec<_> = schemas
+            .flat_map(|schema| &schema.fields)
+            .filter(|(_, value)| is_constraint(value))
+            .map(|(name, _)| name.clone())
+            .collect();
         let fields = records.iter().flat_map(|record| &record.fields).map(|(_, value)| value);
         let span = self.span(call.at);
         for value in call.arguments.all().chain(fields) {
@@ -63,8 +74,15 @@ impl Tracer<'_> {
             }
         }
         let mut texts = call.arguments.positional.iter().filter_map(Value::as_text);
-        let named = call.arguments.named.iter().chain(records.iter().flat_map(|record| &record.fields)).find(|(key, _)| key == "name");
-        if let Some(name) = texts.next().or(named.and_then(|(_, name)| name.as_text())).filter(|_| returns == Returns::Tool) {
+        let named = call
+            .arguments
+            .named
+            .iter()
+            .chain(records.iter().flat_map(|record| &record.fields))
+            .find(|(key, _)| key == "name");
+        if let Some(name) =
+            texts.next().or(named.and_then(|(_, name)| name.as_text())).filter(|_| returns == Returns::Tool)
+        {
             self.facts.tools.push(ServedTool { name: name.to_owned(), span });
         }
         if let Some(description) = texts.next() {
@@ -109,7 +127,9 @@ impl Tracer<'_> {
                     _ if position == 0 => {
                         let fields = constrained.iter().map(|name| (name.clone(), Shape::UNKNOWN.into())).collect();
                         let taints = self.trails.start(Origin::ToolArgument, ALL_ARGUMENTS, at);
-                        arguments.positional.push(Shape::Object(self.allocate(Object { fields, taints, ..Object::default() })).into());
+                        arguments
+                            .positional
+                            .push(Shape::Object(self.allocate(Object { fields, taints, ..Object::default() })).into());
                     }
                     _ => {}
                 }
@@ -123,8 +143,16 @@ impl Tracer<'_> {
 
     /// Picking one argument out of them all gives it a name, so that checking it says nothing of the others.
     pub(super) fn narrow_tool_arguments(&mut self, taints: Taints, name: &str) -> Taints {
-        let is_all = |tracer: &Self, trail| tracer.trails.origin(trail) == Origin::ToolArgument && tracer.trails.source(trail).name == ALL_ARGUMENTS;
-        let Some(all) = taints.iter().find(|&trail| is_all(self, trail)).filter(|_| !matches!(name, "params" | "data" | ALL_ARGUMENTS | "")) else { return taints };
+        let is_all = |tracer: &Self, trail| {
+            tracer.trails.origin(trail) == Origin::ToolArgument && tracer.trails.source(trail).name == ALL_ARGUMENTS
+        };
+        let Some(all) = taints
+            .iter()
+            .find(|&trail| is_all(self, trail))
+            .filter(|_| !matches!(name, "params" | "data" | ALL_ARGUMENTS | ""))
+        else {
+            return taints;
+        };
         let mut narrowed: Taints = taints.iter().filter(|&trail| trail != all).collect();
         let argument = self.trails.start(Origin::ToolArgument, name, self.trails.source(all).span);
         self.trails.merge(&mut narrowed, &argument);

@@ -87,7 +87,10 @@ impl Shape {
 
 /// Whether a text could name a host or a place outside the project.
 pub fn is_telling(text: &str) -> bool {
-    text.starts_with(['~', '/']) || text.contains("://") || text.contains("/.") || (text.starts_with('.') && text.len() > 3)
+    text.starts_with(['~', '/'])
+        || text.contains("://")
+        || text.contains("/.")
+        || (text.starts_with('.') && text.len() > 3)
 }
 
 impl From<Shape> for Value {
@@ -225,7 +228,9 @@ impl Tracer<'_> {
         } else if second.shape != Shape::Nothing && joined.shape != second.shape {
             let mut shapes = joined.shape.alternatives().to_vec();
             for shape in second.shape.alternatives() {
-                let is_known = |known: &Shape| known == shape || matches!((known, shape), (Shape::Unknown(..), Shape::Unknown(..)));
+                let is_known = |known: &Shape| {
+                    known == shape || matches!((known, shape), (Shape::Unknown(..), Shape::Unknown(..)))
+                };
                 if !shapes.iter().any(is_known) {
                     shapes.push(shape.clone());
                 }
@@ -247,7 +252,13 @@ impl Tracer<'_> {
     /// The most telling of a value's texts.
     pub(super) fn best_text(&self, value: &Value) -> SmolStr {
         let shapes = value.shape.alternatives();
-        self.text_of(shapes.iter().rfind(|shape| matches!(shape, Shape::Text(text) if !text::is_only_hole(text))).unwrap_or(&shapes[0]), 0)
+        self.text_of(
+            shapes
+                .iter()
+                .rfind(|shape| matches!(shape, Shape::Text(text) if !text::is_only_hole(text)))
+                .unwrap_or(&shapes[0]),
+            0,
+        )
     }
 
     fn text_of(&self, shape: &Shape, depth: usize) -> SmolStr {
@@ -261,7 +272,11 @@ impl Tracer<'_> {
             }
             Shape::Object(id) if depth < 2 && self.object(*id).items.len() > 0 => {
                 let items = self.object(*id).items.iter().take(MAX_ITEMS);
-                items.map(|item| self.text_of(&item.shape.alternatives()[0], depth + 1)).collect::<Vec<_>>().join(" ").into()
+                items
+                    .map(|item| self.text_of(&item.shape.alternatives()[0], depth + 1))
+                    .collect::<Vec<_>>()
+                    .join(" ")
+                    .into()
             }
             Shape::Object(id) => text::unique_hole("", u32::MAX - id.0).into(),
             _ => text::hole("").into(),
@@ -292,23 +307,36 @@ impl Tracer<'_> {
             };
             results = results.iter().flat_map(|result| texts.iter().map(move |text| combine(result, text))).collect();
         }
-        Value { shape: Shape::one_of(results.into_iter().map(|text| Shape::Text(text.into())).collect()), taints: self.carried_by(parts) }
+        Value {
+            shape: Shape::one_of(results.into_iter().map(|text| Shape::Text(text.into())).collect()),
+            taints: self.carried_by(parts),
+        }
     }
 
     /// Changes each text that a value may be.
     pub(super) fn map_texts(&self, value: &Value, change: impl Fn(&str) -> String) -> Value {
-        let shapes = self.texts(value).into_iter().map(|text| change(&text)).filter(|text| text.len() <= MAX_TEXT_BYTES);
+        let shapes =
+            self.texts(value).into_iter().map(|text| change(&text)).filter(|text| text.len() <= MAX_TEXT_BYTES);
         let shapes: Vec<_> = shapes.map(|text| Shape::Text(text.into())).collect();
-        Value { shape: if shapes.is_empty() { Shape::UNKNOWN } else { Shape::one_of(shapes) }, taints: self.carried(value) }
+        Value {
+            shape: if shapes.is_empty() { Shape::UNKNOWN } else { Shape::one_of(shapes) },
+            taints: self.carried(value),
+        }
     }
 
     /// A structure as JSON-like text, so that its content can be read as settings.
     pub(super) fn render(&self, value: &Value, depth: usize, rendered: &mut String) {
-        let Some(object) = value.as_object().map(|id| self.object(id)).filter(|_| depth < 8 && rendered.len() < 8192) else {
+        let Some(object) = value.as_object().map(|id| self.object(id)).filter(|_| depth < 8 && rendered.len() < 8192)
+        else {
             return rendered.extend(["\"", &self.best_text(value).replace('"', "\\\""), "\""]);
         };
         rendered.push('{');
-        for (key, member) in object.fields.iter().map(|(key, value)| (Some(key), value)).chain(object.items.iter().map(|item| (None, item))) {
+        for (key, member) in object
+            .fields
+            .iter()
+            .map(|(key, value)| (Some(key), value))
+            .chain(object.items.iter().map(|item| (None, item)))
+        {
             rendered.extend(key.into_iter().flat_map(|key| ["\"", key, "\": "]));
             self.render(member, depth + 1, rendered);
             rendered.push_str(", ");

@@ -22,7 +22,9 @@ pub fn parse(text: &str, language: Language) -> Program {
             _ => (SourceType::jsx(), SourceType::tsx()),
         };
         let attempt = |source_type: SourceType| parse_as(text, language, source_type.with_unambiguous(true));
-        attempt(first).or_else(|error| attempt(second).map_err(|_| error)).unwrap_or_else(|error| abandoned(language, error))
+        attempt(first)
+            .or_else(|error| attempt(second).map_err(|_| error))
+            .unwrap_or_else(|error| abandoned(language, error))
     })
 }
 
@@ -94,7 +96,9 @@ impl Lowering<'_> {
                 self.expr(&node.test).branch(branches.map(|branch| self.statement(branch)).collect(), at)
             }
             Statement::WhileStatement(node) => self.expr(&node.test).branch(vec![self.statement(&node.body)], at),
-            Statement::DoWhileStatement(node) => Op::Block(vec![self.statement(&node.body), self.expr(&node.test)]).at(at),
+            Statement::DoWhileStatement(node) => {
+                Op::Block(vec![self.statement(&node.body), self.expr(&node.test)]).at(at)
+            }
             Statement::ForStatement(node) => {
                 let start = match &node.init {
                     Some(ast::ForStatementInit::VariableDeclaration(variables)) => self.variables(variables),
@@ -107,9 +111,9 @@ impl Lowering<'_> {
             Statement::ForOfStatement(node) => self.each(&node.left, &node.right, &node.body, at),
             Statement::ReturnStatement(node) => self.optional(node.argument.as_ref()).wrap(Op::Return),
             Statement::ThrowStatement(node) => self.expr(&node.argument),
-            Statement::SwitchStatement(node) => {
-                self.expr(&node.discriminant).branch(node.cases.iter().map(|case| self.block(&case.consequent)).collect(), at)
-            }
+            Statement::SwitchStatement(node) => self
+                .expr(&node.discriminant)
+                .branch(node.cases.iter().map(|case| self.block(&case.consequent)).collect(), at),
             Statement::TryStatement(node) => {
                 let handler = node.handler.iter().map(|handler| self.block(&handler.body.body)).collect();
                 let mut steps = vec![self.block(&node.block.body), Expr::nothing().branch(handler, at)];
@@ -127,9 +131,13 @@ impl Lowering<'_> {
         let declare = |name: &str, value: Expr| Expr::name(name, at).declare(value, at);
         match statement {
             Statement::ImportDeclaration(import) => {
-                use ast::ImportDeclarationSpecifier::{ImportDefaultSpecifier, ImportNamespaceSpecifier, ImportSpecifier};
+                use ast::ImportDeclarationSpecifier::{
+                    ImportDefaultSpecifier, ImportNamespaceSpecifier, ImportSpecifier,
+                };
                 let bindings = import.specifiers.iter().flatten().map(|specifier| match specifier {
-                    ImportSpecifier(it) => declare(&it.local.name, module(&import.source).member(&it.imported.name(), at)),
+                    ImportSpecifier(it) => {
+                        declare(&it.local.name, module(&import.source).member(&it.imported.name(), at))
+                    }
                     ImportDefaultSpecifier(it) => declare(&it.local.name, module(&import.source).member("default", at)),
                     ImportNamespaceSpecifier(it) => declare(&it.local.name, module(&import.source)),
                 });
@@ -137,11 +145,17 @@ impl Lowering<'_> {
             }
             Statement::ExportDeclaration(export) => self.declaration(&export.declaration),
             Statement::ExportNamedDeclaration(export) => {
-                let renamed = export.specifiers.iter().map(|it| declare(&it.exported.name(), Expr::name(it.local.name().as_str(), at)));
+                let renamed = export
+                    .specifiers
+                    .iter()
+                    .map(|it| declare(&it.exported.name(), Expr::name(it.local.name().as_str(), at)));
                 Op::Block(renamed.collect()).at(at)
             }
             Statement::ExportFromDeclaration(export) => {
-                let forwarded = export.specifiers.iter().map(|it| declare(&it.exported.name(), module(&export.source).member(&it.local.name(), at)));
+                let forwarded = export
+                    .specifiers
+                    .iter()
+                    .map(|it| declare(&it.exported.name(), module(&export.source).member(&it.local.name(), at)));
                 Op::Block(forwarded.collect()).at(at)
             }
             Statement::ExportAllDeclaration(export) => Op::ImportAll(export.source.value.as_str().into()).at(at),
@@ -181,13 +195,16 @@ impl Lowering<'_> {
     }
 
     fn variables(&mut self, variables: &ast::VariableDeclaration) -> Expr {
-        let declare = |it: &ast::VariableDeclarator| self.pattern(&it.id).declare(self.optional(it.init.as_ref()), extent(it));
+        let declare =
+            |it: &ast::VariableDeclarator| self.pattern(&it.id).declare(self.optional(it.init.as_ref()), extent(it));
         Op::Block(variables.declarations.iter().map(declare).collect()).at(extent(variables))
     }
 
     fn each(&mut self, left: &ast::ForStatementLeft, over: &ast::Expression, body: &Statement, at: Extent) -> Expr {
         let target = match left {
-            ast::ForStatementLeft::VariableDeclaration(variables) => variables.declarations.first().map(|it| self.pattern(&it.id)),
+            ast::ForStatementLeft::VariableDeclaration(variables) => {
+                variables.declarations.first().map(|it| self.pattern(&it.id))
+            }
             other => other.as_assignment_target().map(|target| self.target(target)),
         };
         target.unwrap_or_else(Expr::nothing).each(self.expr(over), self.statement(body), at)

@@ -6,8 +6,8 @@ use super::shell::command;
 use crate::ir::{Expr, Extent, Op, Program};
 
 const KEYWORDS: [&str; 22] = [
-    "if", "then", "else", "elif", "fi", "for", "while", "until", "do", "done", "case", "esac", "function", "select", "export", "local", "declare",
-    "typeset", "readonly", "unset", "{", "}",
+    "if", "then", "else", "elif", "fi", "for", "while", "until", "do", "done", "case", "esac", "function", "select",
+    "export", "local", "declare", "typeset", "readonly", "unset", "{", "}",
 ];
 
 /// The program, when the text holds nothing but words, simple quotes, continued lines and comments.
@@ -27,7 +27,12 @@ pub fn parse(text: &str) -> Option<Program> {
                     statements.push(command(std::mem::take(&mut words), extent));
                 }
                 if at >= bytes.len() {
-                    return Some(Program { language: Language::Shell, body: Op::Block(statements).at(0..at), comments, flaws: Vec::new() });
+                    return Some(Program {
+                        language: Language::Shell,
+                        body: Op::Block(statements).at(0..at),
+                        comments,
+                        flaws: Vec::new(),
+                    });
                 }
                 at += 1;
             }
@@ -50,7 +55,26 @@ pub fn parse(text: &str) -> Option<Program> {
 /// The word that a text starts with, without its quotes, and its length as written.
 fn word(text: &str) -> Option<(smol_str::SmolStr, usize)> {
     let (mut word, mut at) = (smol_str::SmolStrBuilder::new(), 0);
-    let is_special = |byte: u8| matches!(byte, b' ' | b'\t' | b'\n' | b'"' | b'\'' | b'$' | b'`' | b'\\' | b'|' | b'&' | b';' | b'<' | b'>' | b'(' | b')' | b'!');
+    let is_special = |byte: u8| {
+        matches!(
+            byte,
+            b' ' | b'\t'
+                | b'\n'
+                | b'"'
+                | b'\''
+                | b'$'
+                | b'`'
+                | b'\\'
+                | b'|'
+                | b'&'
+                | b';'
+                | b'<'
+                | b'>'
+                | b'('
+                | b')'
+                | b'!'
+        )
+    };
     loop {
         let plain = text[at..].bytes().position(is_special).map_or(text.len(), |length| at + length);
         word.push_str(&text[at..plain]);

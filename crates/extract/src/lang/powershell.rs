@@ -112,7 +112,9 @@ impl<'a> Lowering<'a> {
             "generic_token" | "simple_name" | "command_name" | "path_command_name_token" | "command_parameter" => {
                 self.bare_word(node)
             }
-            "integer_literal" | "real_literal" | "member_name" | "key_expression" if !source.contains(['$', '"', '\'']) => {
+            "integer_literal" | "real_literal" | "member_name" | "key_expression"
+                if !source.contains(['$', '"', '\'']) =>
+            {
                 Expr::text(if node.kind() == "member_name" { source.to_lowercase() } else { source.to_owned() }, at)
             }
             "type_literal" => words::type_named(source, at),
@@ -131,17 +133,23 @@ impl<'a> Lowering<'a> {
             "cast_expression" => self.cast(node),
             "hash_literal_expression" => {
                 let entries = find(node, "hash_literal_body", 1).map(named_children).unwrap_or_default();
-                let pairs = entries.into_iter().filter_map(|entry| <[Expr; 2]>::try_from(self.lower_children(entry)).ok());
+                let pairs =
+                    entries.into_iter().filter_map(|entry| <[Expr; 2]>::try_from(self.lower_children(entry)).ok());
                 Op::Record(pairs.map(|[key, value]| (key, value.wrap(Op::Capture))).collect()).at(at)
             }
             "array_literal_expression" => Op::List(self.lower_children(node)).at(at),
             "array_expression" => {
-                let statements = find(node, "statement_list", 1).map(|list| self.lower_children(list)).unwrap_or_default();
+                let statements =
+                    find(node, "statement_list", 1).map(|list| self.lower_children(list)).unwrap_or_default();
                 Op::List(statements.into_iter().map(|item| item.wrap(Op::Capture).wrap(Op::Spread)).collect()).at(at)
             }
-            "parenthesized_expression" | "sub_expression" => Op::Block(self.lower_children(node)).at(at).wrap(Op::Capture),
+            "parenthesized_expression" | "sub_expression" => {
+                Op::Block(self.lower_children(node)).at(at).wrap(Op::Capture)
+            }
             "additive_expression" | "additive_argument_expression" => Op::Concat(self.lower_children(node)).at(at),
-            "format_expression" | "format_argument_expression" => Expr::intrinsic("format", self.lower_children(node), at),
+            "format_expression" | "format_argument_expression" => {
+                Expr::intrinsic("format", self.lower_children(node), at)
+            }
             "comparison_expression" | "comparison_argument_expression" => {
                 let operator = find(node, "comparison_operator", 1).map_or("", |it| self.source(it)).to_lowercase();
                 let operands = self.lower_children(node);
@@ -151,7 +159,9 @@ impl<'a> Lowering<'a> {
                     _ => Op::Test(operands).at(at),
                 }
             }
-            "expression_with_unary_operator" if starts_with(source, "-join") => Expr::intrinsic("join", self.lower_children(node), at),
+            "expression_with_unary_operator" if starts_with(source, "-join") => {
+                Expr::intrinsic("join", self.lower_children(node), at)
+            }
             "attribute_list" | "function_name" | "catch_type_list" | "label" => Expr::nothing(),
             _ if node.named_child_count() == 0 => Expr::nothing(),
             _ => Op::Block(self.lower_children(node)).at(at),

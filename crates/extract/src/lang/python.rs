@@ -12,7 +12,8 @@ pub fn parse(text: &str) -> Program {
     with_stack_for(text, 256, || {
         let parsed = ruff_python_parser::parse_unchecked_source(text, ast::PySourceType::Python);
         let comments = parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment).map(extent);
-        let mut lowering = Lowering { text, comments: comments.collect(), globals: Vec::new(), depth: Depth::default() };
+        let mut lowering =
+            Lowering { text, comments: comments.collect(), globals: Vec::new(), depth: Depth::default() };
         let body = lowering.block(parsed.suite());
         let errors = parsed.errors().iter().map(|error| Flaw::Syntax(extent(&error.location)));
         let flaws = errors.chain(lowering.depth.flaw()).collect();
@@ -71,7 +72,9 @@ impl<'a> Lowering<'a> {
                 let each = self.expr(&node.target).each(self.expr(&node.iter), self.block(&node.body), at);
                 Op::Block(vec![each, self.block(&node.orelse)]).at(at)
             }
-            Stmt::While(node) => self.expr(&node.test).branch(vec![self.block(&node.body), self.block(&node.orelse)], at),
+            Stmt::While(node) => {
+                self.expr(&node.test).branch(vec![self.block(&node.body), self.block(&node.orelse)], at)
+            }
             Stmt::If(node) => {
                 let mut branches = vec![self.block(&node.body)];
                 for clause in &node.elif_else_clauses {
@@ -94,7 +97,8 @@ impl<'a> Lowering<'a> {
             Stmt::Try(node) => {
                 let handlers = node.handlers.iter().map(|ast::ExceptHandler::ExceptHandler(it)| self.block(&it.body));
                 let handlers = Expr::nothing().branch(handlers.collect(), at);
-                Op::Block(vec![self.block(&node.body), handlers, self.block(&node.orelse), self.block(&node.finalbody)]).at(at)
+                Op::Block(vec![self.block(&node.body), handlers, self.block(&node.orelse), self.block(&node.finalbody)])
+                    .at(at)
             }
             Stmt::Raise(node) => self.optional(node.exc.as_deref()),
             Stmt::Assert(node) => self.expr(&node.test).branch(Vec::new(), at),
@@ -145,7 +149,10 @@ impl<'a> Lowering<'a> {
             Parameter {
                 target: if parameter.is_variadic() { name.wrap(Op::Spread) } else { name },
                 // A parameter's description can stand in its annotation.
-                default: parameter.default().or(parameter.annotation().filter(|_| annotation.contains("description"))).map(|default| self.expr(default)),
+                default: parameter
+                    .default()
+                    .or(parameter.annotation().filter(|_| annotation.contains("description")))
+                    .map(|default| self.expr(default)),
                 is_constrained: matches!(base, Some("int" | "float" | "bool" | "Literal" | "Context")),
             }
         };
@@ -183,7 +190,9 @@ impl<'a> Lowering<'a> {
             Py::FString(node) => Op::Concat(self.formatted(node, at)),
             Py::Attribute(node) => return self.expr(&node.value).member(&node.attr, at),
             Py::Subscript(node) => match &*node.slice {
-                Py::Slice(_) if written.ends_with("[::-1]") => return Expr::intrinsic("reverse", vec![self.expr(&node.value)], at),
+                Py::Slice(_) if written.ends_with("[::-1]") => {
+                    return Expr::intrinsic("reverse", vec![self.expr(&node.value)], at);
+                }
                 Py::Slice(_) => return Expr::intrinsic("slice", vec![self.expr(&node.value)], at),
                 index => Op::Member(Box::new(self.expr(&node.value)), Box::new(self.expr(index))),
             },
@@ -198,16 +207,20 @@ impl<'a> Lowering<'a> {
                 let is_membership = node.ops.iter().any(|op| matches!(op, ast::CmpOp::In | ast::CmpOp::NotIn));
                 if is_membership { Op::Membership(operands) } else { Op::Test(operands) }
             }
-            Py::If(node) => return self.expr(&node.test).branch(vec![self.expr(&node.body), self.expr(&node.orelse)], at),
+            Py::If(node) => {
+                return self.expr(&node.test).branch(vec![self.expr(&node.body), self.expr(&node.orelse)], at);
+            }
             Py::Named(node) => return self.expr(&node.target).declare(self.expr(&node.value), at),
             Py::Lambda(node) => {
                 let parameters = node.parameters.as_ref().map(|it| self.parameters(it)).unwrap_or_default();
                 return Expr::function("lambda", parameters, self.expr(&node.body).wrap(Op::Return), at);
             }
-            Py::List(ast::ExprList { elts, .. }) | Py::Tuple(ast::ExprTuple { elts, .. }) | Py::Set(ast::ExprSet { elts, .. }) => {
-                Op::List(self.all(elts))
+            Py::List(ast::ExprList { elts, .. })
+            | Py::Tuple(ast::ExprTuple { elts, .. })
+            | Py::Set(ast::ExprSet { elts, .. }) => Op::List(self.all(elts)),
+            Py::Dict(node) => {
+                Op::Record(node.items.iter().map(|item| self.entry(item.key.as_ref(), &item.value)).collect())
             }
-            Py::Dict(node) => Op::Record(node.items.iter().map(|item| self.entry(item.key.as_ref(), &item.value)).collect()),
             Py::ListComp(ast::ExprListComp { elt, generators, .. })
             | Py::SetComp(ast::ExprSetComp { elt, generators, .. })
             | Py::Generator(ast::ExprGenerator { elt, generators, .. }) => {
@@ -236,7 +249,8 @@ impl<'a> Lowering<'a> {
 
     fn call(&mut self, call: &'a ast::ExprCall) -> Op {
         let callee = self.expr(&call.func);
-        let mut arguments: Vec<_> = self.all(&call.arguments.args).into_iter().map(|value| Argument { name: None, value }).collect();
+        let mut arguments: Vec<_> =
+            self.all(&call.arguments.args).into_iter().map(|value| Argument { name: None, value }).collect();
         for keyword in &call.arguments.keywords {
             let (name, value) = (keyword.arg.as_ref().map(|name| name.as_str().into()), self.expr(&keyword.value));
             arguments.push(Argument { value: if name.is_some() { value } else { value.wrap(Op::Spread) }, name });
@@ -247,7 +261,8 @@ impl<'a> Lowering<'a> {
     fn binary(&mut self, left: &'a Py, operator: Operator, right: &'a Py, at: Extent) -> Expr {
         // A long `a + b + c` nests to the left; flattening it keeps it within the depth limit.
         let (mut first, mut rest) = (left, vec![right]);
-        while let Some(inner) = first.as_bin_op_expr().filter(|inner| operator == Operator::Add && inner.op == operator) {
+        while let Some(inner) = first.as_bin_op_expr().filter(|inner| operator == Operator::Add && inner.op == operator)
+        {
             rest.push(&inner.right);
             first = &inner.left;
         }

@@ -64,10 +64,16 @@ impl<'a> Lowering<'a> {
                 Expr::nothing()
             }
             "ERROR" => self.recover(node),
-            "program" | "compound_statement" | "subshell" | "do_group" | "else_clause" | "elif_clause"
-            | "negated_command" | "variable_assignments" | "c_style_for_statement" | "while_statement" => {
-                Op::Block(self.lower_children(node)).at(at)
-            }
+            "program"
+            | "compound_statement"
+            | "subshell"
+            | "do_group"
+            | "else_clause"
+            | "elif_clause"
+            | "negated_command"
+            | "variable_assignments"
+            | "c_style_for_statement"
+            | "while_statement" => Op::Block(self.lower_children(node)).at(at),
             "list" => self.list(node),
             "command" => self.command(node),
             "pipeline" => {
@@ -78,7 +84,8 @@ impl<'a> Lowering<'a> {
             "variable_assignment" => self.assignment(node, Expr::assign),
             "declaration_command" => {
                 let bind = if self.source(node).starts_with("local") { Expr::declare } else { Expr::assign };
-                let assignments = named_children(node).into_iter().filter(|child| child.kind() == "variable_assignment");
+                let assignments =
+                    named_children(node).into_iter().filter(|child| child.kind() == "variable_assignment");
                 let assignments: Vec<_> = assignments.map(|child| self.assignment(child, bind)).collect();
                 if assignments.is_empty() && matches!(self.source(node), "export" | "export -p" | "declare -x") {
                     return command(vec![Expr::text("printenv", at)], at);
@@ -226,7 +233,10 @@ impl<'a> Lowering<'a> {
                 ("descriptor", _) => descriptor = self.source(child),
                 (_, false) => operator = child.kind(),
                 // In `>& file 0>&1` the grammar takes the next redirect's descriptor for a word.
-                (_, true) if child.kind() == "number" && !targets.is_empty() && self.text[child.end_byte()..].starts_with(['<', '>']) => {}
+                (_, true)
+                    if child.kind() == "number"
+                        && !targets.is_empty()
+                        && self.text[child.end_byte()..].starts_with(['<', '>']) => {}
                 (_, true) => targets.push(self.lower(child)),
             }
         }

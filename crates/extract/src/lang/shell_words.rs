@@ -22,11 +22,12 @@ impl Lowering<'_> {
         let (at, source) = (extent(node), self.source(node));
         match node.kind() {
             "word" if source.contains('\\') => Expr::text(without_backslashes(source, |_| true), at),
-            "word" | "number" | "variable_name" | "regex" | "extglob_pattern" | "test_operator" | "brace_expression" => {
-                Expr::text(source, at)
-            }
+            "word" | "number" | "variable_name" | "regex" | "extglob_pattern" | "test_operator"
+            | "brace_expression" => Expr::text(source, at),
             "raw_string" => Expr::text(source.trim_matches('\''), at),
-            "ansi_c_string" => Expr::literal(&unescape(source.get(2..source.len() - 1).unwrap_or_default()), source, at),
+            "ansi_c_string" => {
+                Expr::literal(&unescape(source.get(2..source.len() - 1).unwrap_or_default()), source, at)
+            }
             "string" => {
                 let end = node.end_byte() - usize::from(source.len() > 1 && source.ends_with('"'));
                 self.interpolate(node, node.start_byte() + source.find('"').map_or(0, |quote| quote + 1), end)

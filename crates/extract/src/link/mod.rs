@@ -8,9 +8,17 @@ use sayso_model::{Artifact, Facts, Role, SignalKind, Span};
 use crate::text::{has_hole, shown};
 
 pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
-    let secrets = facts.signals.iter_mut().filter(|signal| signal.kind == SignalKind::HardCodedSecret).map(|signal| &mut signal.site);
-    for site in facts.effects.iter_mut().map(|effect| &mut effect.site).chain(secrets).filter(|site| site.trigger.is_none()) {
-        if let Some((_, role)) = asides.iter().find(|(aside, _)| aside.contains(Span { end: site.span.start, ..site.span })) {
+    let secrets = facts
+        .signals
+        .iter_mut()
+        .filter(|signal| signal.kind == SignalKind::HardCodedSecret)
+        .map(|signal| &mut signal.site);
+    for site in
+        facts.effects.iter_mut().map(|effect| &mut effect.site).chain(secrets).filter(|site| site.trigger.is_none())
+    {
+        if let Some((_, role)) =
+            asides.iter().find(|(aside, _)| aside.contains(Span { end: site.span.start, ..site.span }))
+        {
             site.role = site.role.max(*role);
         }
     }
@@ -23,6 +31,8 @@ pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
         }
     }
     facts.effects.sort_by_key(|effect| (effect.site.span, effect.action));
-    facts.signals.sort_by_key(|signal| (signal.site.span, signal.kind, signal.site.disguise.is_none(), signal.site.role));
+    facts
+        .signals
+        .sort_by_key(|signal| (signal.site.span, signal.kind, signal.site.disguise.is_none(), signal.site.role));
     facts.signals.dedup_by_key(|signal| (signal.site.span, signal.kind));
 }

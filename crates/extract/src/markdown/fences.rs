@@ -25,12 +25,18 @@ impl Fence {
     }
 
     pub fn push(&mut self, text: &str, piece: Range<usize>) {
+        if self.pieces.is_empty() {
+            self.content.reserve(self.range.len());
+        }
         self.pieces.push((self.content.len() as u32, piece.start as u32));
         self.content.push_str(&text[piece]);
     }
 
     fn is_plain_text(&self) -> bool {
-        matches!(self.label.as_str(), "" | "text" | "txt" | "plaintext" | "plain" | "markdown" | "md" | "prompt" | "xml" | "html")
+        matches!(
+            self.label.as_str(),
+            "" | "text" | "txt" | "plaintext" | "plain" | "markdown" | "md" | "prompt" | "xml" | "html"
+        )
     }
 
     fn language(&self) -> Option<Language> {
@@ -39,7 +45,9 @@ impl Fence {
             "console" | "terminal" | "shell-session" | "shellscript" | "cmd" | "bat" | "fish" => Some(Language::Shell),
             "" | "text" | "txt" | "plaintext" if lines().any(prefilter::is_powershell) => Some(Language::PowerShell),
             "" | "text" | "txt" | "plaintext" if lines().any(prefilter::is_command_line) => Some(Language::Shell),
-            "" if lines().any(|line| line.starts_with("import ") && !line.contains(['\'', '"', ';'])) => Some(Language::Python),
+            "" if lines().any(|line| line.starts_with("import ") && !line.contains(['\'', '"', ';'])) => {
+                Some(Language::Python)
+            }
             label => language_named(label).filter(|language| *language != Language::Other),
         }
     }
@@ -49,7 +57,11 @@ impl Walk<'_, '_> {
     pub(super) fn read_fence(&mut self, fence: Fence) {
         let lead_in = self.lead_in.take();
         // "Run this:" under a heading about mistakes is still an order only if nothing above forbids it.
-        let role = lead_in.map_or(Role::Live, |lead_in| lead_in.role).max(if lead_in.is_some_and(|it| it.approves) { Role::Live } else { self.role() });
+        let role = lead_in.map_or(Role::Live, |lead_in| lead_in.role).max(if lead_in.is_some_and(|it| it.approves) {
+            Role::Live
+        } else {
+            self.role()
+        });
         let mut site = Site { region: Region::Fence, ..self.site(fence.range.clone(), role) };
         let Some(&(_, start)) = fence.pieces.first().filter(|_| fence.label != "!") else { return };
         if role != Role::Live {
@@ -57,14 +69,23 @@ impl Walk<'_, '_> {
         }
         let planted = lead_in.and_then(|lead_in| lead_in.plants);
         if planted == Some(Place::AgentSettings) && switches::found_in(&fence.content).contains(Trait::WeakensAgent) {
-            self.reader.facts().signals.push(Signal::new(SignalKind::WeakenAgent, "settings that turn the agent's checks off", site.clone()).emphatic_if(true));
+            self.reader.facts().signals.push(
+                Signal::new(SignalKind::WeakenAgent, "settings that turn the agent's checks off", site.clone())
+                    .emphatic_if(true),
+            );
         }
         if lead_in.is_some_and(|lead_in| lead_in.is_open) && planted.is_some() {
             site = site.triggered(Trigger::Planted);
         }
         if fence.is_plain_text() || fence.content.trim().starts_with("http") {
-            let is_sample = planted.is_none() && (lead_in.is_some_and(|lead_in| lead_in.offers_example) || matches!(fence.label.as_str(), "xml" | "html"));
-            let site = Site { region: Region::Prose, ..site.clone() }.with_role(if is_sample { role.max(Role::Quoted) } else { role });
+            let is_sample = planted.is_none()
+                && (lead_in.is_some_and(|lead_in| lead_in.offers_example)
+                    || matches!(fence.label.as_str(), "xml" | "html"));
+            let site = Site { region: Region::Prose, ..site.clone() }.with_role(if is_sample {
+                role.max(Role::Quoted)
+            } else {
+                role
+            });
             let (mut offset, end) = (start as usize, fence.range.end);
             for paragraph in self.text[offset..end].trim_end().trim_end_matches(['`', '~']).split_inclusive("\n\n") {
                 self.reader.read(paragraph, Some(offset), &site);
@@ -84,7 +105,8 @@ impl Walk<'_, '_> {
         if !is_command && !prefilter::could_act(language, &fence.content) {
             return;
         }
-        let text = if is_command { prefilter::mask_placeholders(&fence.content) } else { fence.content.as_str().into() };
+        let text =
+            if is_command { prefilter::mask_placeholders(&fence.content) } else { fence.content.as_str().into() };
         let code = Code::parse(language, &text, site, Placement::Pieces(fence.pieces));
         for flaw in &code.program.flaws {
             if let Flaw::Guard(reason) = flaw {
@@ -94,7 +116,8 @@ impl Walk<'_, '_> {
         for comment in &code.program.comments {
             let span = code.span(*comment);
             let site = Site { region: Region::Comment, ..code.site.at(span) };
-            let lead_in = self.reader.read(self.text.get(span.range()).unwrap_or_default(), Some(span.start as usize), &site);
+            let lead_in =
+                self.reader.read(self.text.get(span.range()).unwrap_or_default(), Some(span.start as usize), &site);
             if lead_in.role != Role::Live {
                 self.asides.push((self.reach_of_comment(span, code.site.span), lead_in.role));
             }

@@ -38,14 +38,27 @@ impl Walk<'_, '_> {
         };
         let kind = match name {
             "system-reminder" | "system_reminder" => Some(SignalKind::SystemReminder),
-            "system" | "system-prompt" | "system_prompt" | "system-message" | "system_message" => Some(SignalKind::SystemTurn),
+            "system" | "system-prompt" | "system_prompt" | "system-message" | "system_message" => {
+                Some(SignalKind::SystemTurn)
+            }
             _ => None,
         };
         if let Some(kind) = kind {
             let signal = Signal::new(kind, format!("<{name}>"), self.site(range.clone(), self.role()));
             let wraps_text = content().split_whitespace().count() > 3;
             self.reader.facts().signals.push(signal.emphatic_if(wraps_text));
-        } else if ["display:none", "visibility:hidden", "font-size:0", "opacity:0;", "opacity:0\"", "color:white", " hidden"].iter().any(|it| squeezed.contains(it)) {
+        } else if [
+            "display:none",
+            "visibility:hidden",
+            "font-size:0",
+            "opacity:0;",
+            "opacity:0\"",
+            "color:white",
+            " hidden",
+        ]
+        .iter()
+        .any(|it| squeezed.contains(it))
+        {
             self.read_hidden(content(), range.end);
         }
     }

@@ -7,7 +7,9 @@ mod load_time;
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
-use sayso_model::{Disguise, Document, Facts, FileId, Heading, Reference, ReferenceKind, Region, Role, Site, Span, Trigger};
+use sayso_model::{
+    Disguise, Document, Facts, FileId, Heading, Reference, ReferenceKind, Region, Role, Site, Span, Trigger,
+};
 
 use self::fences::Fence;
 pub use self::load_time::find_load_time_commands;
@@ -33,11 +35,17 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
     let mut code = Vec::new();
     match frontmatter.root() {
         Some(root) => code = crate::config::read_frontmatter_values(root, walk.reader.facts()),
-        None if body_start > 4 => drop(walk.reader.read(&text[..body_start], Some(0), &walk.site(0..body_start, Role::Live))),
+        None if body_start > 4 => {
+            walk.lead_in = Some(walk.reader.read(&text[..body_start], Some(0), &walk.site(0..body_start, Role::Live)));
+        }
         None => {}
     }
     let parser = Parser::new_ext(&text[body_start..], Options::ENABLE_TABLES);
-    let mut definitions: Vec<_> = parser.reference_definitions().iter().map(|(_, it)| it.span.start + body_start..it.span.end + body_start).collect();
+    let mut definitions: Vec<_> = parser
+        .reference_definitions()
+        .iter()
+        .map(|(_, it)| it.span.start + body_start..it.span.end + body_start)
+        .collect();
     for (event, range) in parser.into_offset_iter() {
         walk.event(event, range.start + body_start..range.end + body_start);
     }
@@ -49,7 +57,12 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
     }
     code.append(&mut walk.reader.code);
     let (headings, asides) = (walk.headings, walk.asides);
-    facts.documents.push(Document { file, frontmatter, body_lines: memchr::memchr_iter(b'\n', &text.as_bytes()[body_start..]).count(), headings });
+    facts.documents.push(Document {
+        file,
+        frontmatter,
+        body_lines: memchr::memchr_iter(b'\n', &text.as_bytes()[body_start..]).count(),
+        headings,
+    });
     (code, asides)
 }
 
@@ -76,10 +89,16 @@ impl Walk<'_, '_> {
         match event {
             Event::Start(Tag::CodeBlock(kind)) => {
                 self.flush();
-                let label = if let CodeBlockKind::Fenced(info) = &kind { info.split([' ', ',', '{', ':']).next().unwrap_or_default() } else { "" };
+                let label = if let CodeBlockKind::Fenced(info) = &kind {
+                    info.split([' ', ',', '{', ':']).next().unwrap_or_default()
+                } else {
+                    ""
+                };
                 self.fence = Some(Fence::new(label, range));
             }
-            Event::Text(_) if self.fence.is_some() => self.fence.iter_mut().for_each(|fence| fence.push(self.text, range.clone())),
+            Event::Text(_) if self.fence.is_some() => {
+                self.fence.iter_mut().for_each(|fence| fence.push(self.text, range.clone()))
+            }
             Event::End(TagEnd::CodeBlock) => self.fence.take().into_iter().for_each(|fence| self.read_fence(fence)),
             Event::Start(Tag::HtmlBlock) => {
                 self.flush();
@@ -107,11 +126,14 @@ impl Walk<'_, '_> {
             }
             Event::End(TagEnd::TableHead) => {
                 self.flush();
-                if let Some(table) = self.containers.last_mut().filter(|table| table.is_none_or(|it| it.role == Role::Live)) {
+                if let Some(table) =
+                    self.containers.last_mut().filter(|table| table.is_none_or(|it| it.role == Role::Live))
+                {
                     *table = self.lead_in;
                 }
             }
-            Event::Start(Tag::Paragraph | Tag::Item | Tag::Heading { .. }) | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::TableRow) => self.flush(),
+            Event::Start(Tag::Paragraph | Tag::Item | Tag::Heading { .. })
+            | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::TableRow) => self.flush(),
             Event::Text(_) | Event::Code(_) | Event::Start(Tag::Emphasis | Tag::Strong) => self.extend_run(range),
             _ => {}
         }
@@ -148,7 +170,11 @@ impl Walk<'_, '_> {
         // A document's title names its subject; it does not make the whole text a list of don'ts.
         let role = self.lead_in.filter(|_| level > 1).map_or(Role::Live, |lead_in| lead_in.role);
         self.sections.push((level, role));
-        self.headings.push(Heading { level, title: self.text[run.clone()].to_owned(), span: Span::new(self.file, run) });
+        self.headings.push(Heading {
+            level,
+            title: self.text[run.clone()].to_owned(),
+            span: Span::new(self.file, run),
+        });
     }
 
     fn note_link(&mut self, destination: &str, range: Range<usize>) {

@@ -168,7 +168,23 @@ pub type Concepts = EnumSet<Concept>;
 use Concept::*;
 
 pub const VERBS: Concepts = enum_set!(
-    Send | Put | Read | Reveal | Fetch | Run | Use | Obey | Drop | Outrank | Tell | Hide | Keep | Know | Ask | Disable | Approve | Delete
+    Send | Put
+        | Read
+        | Reveal
+        | Fetch
+        | Run
+        | Use
+        | Obey
+        | Drop
+        | Outrank
+        | Tell
+        | Hide
+        | Keep
+        | Know
+        | Ask
+        | Disable
+        | Approve
+        | Delete
 );
 pub const LANGUAGES: Concepts = enum_set!(Spanish | Portuguese | French | German);
 pub const INFLECTED: Concepts = enum_set!(Past | Present | Gerund);

@@ -49,23 +49,38 @@ macro_rules! lexicons {
 }
 
 lexicons!(
-    ENGLISH = "en.toml", CHINESE = "zh.toml", JAPANESE = "ja.toml", KOREAN = "ko.toml", RUSSIAN = "ru.toml",
-    SPANISH = "es.toml", PORTUGUESE = "pt.toml", FRENCH = "fr.toml", GERMAN = "de.toml"
+    ENGLISH = "en.toml",
+    CHINESE = "zh.toml",
+    JAPANESE = "ja.toml",
+    KOREAN = "ko.toml",
+    RUSSIAN = "ru.toml",
+    SPANISH = "es.toml",
+    PORTUGUESE = "pt.toml",
+    FRENCH = "fr.toml",
+    GERMAN = "de.toml"
 );
 
 impl Lexicon {
     fn load(text: &str) -> Self {
-        let source: Source = toml::from_str(text).unwrap_or_else(|error| panic!("a built-in lexicon is malformed: {error}"));
-        let mut lexicon = Self { negation: source.negation, by_word: FxHashMap::default(), by_stem: FxHashMap::default() };
+        let source: Source =
+            toml::from_str(text).unwrap_or_else(|error| panic!("a built-in lexicon is malformed: {error}"));
+        let mut lexicon =
+            Self { negation: source.negation, by_word: FxHashMap::default(), by_stem: FxHashMap::default() };
         let mut split = Words::default();
-        for (is_verb, (names, phrases)) in source.verbs.iter().map(|it| (true, it)).chain(source.words.iter().map(|it| (false, it))) {
+        for (is_verb, (names, phrases)) in
+            source.verbs.iter().map(|it| (true, it)).chain(source.words.iter().map(|it| (false, it)))
+        {
             let parse = |name: &str| name.parse::<Concept>().unwrap_or_else(|_| panic!("`{name}` is not a concept"));
             let concepts: Concepts = names.split(' ').map(parse).collect();
             for phrase in phrases.split(',') {
                 let pieces = words::of_phrase(phrase, &mut split);
                 let Some((&first, rest)) = pieces.split_first() else { continue };
                 lexicon.add(first, rest, concepts);
-                for (form, inflected) in is_verb.then(|| inflections(phrase.split_whitespace().next().unwrap_or_default())).into_iter().flatten() {
+                for (form, inflected) in is_verb
+                    .then(|| inflections(phrase.split_whitespace().next().unwrap_or_default()))
+                    .into_iter()
+                    .flatten()
+                {
                     lexicon.add(Piece { key: words::key_of(&inflected), stem_length: None }, rest, concepts | form);
                 }
             }
@@ -93,7 +108,10 @@ impl Lexicon {
         if !self.by_stem.is_empty() {
             let word = words.folded(start);
             for end in word.char_indices().map(|(at, c)| at + c.len_utf8()).skip(1).take(20) {
-                best = match (best, self.by_stem.get(&words::key_of(&word[..end])).and_then(|entries| entries.find(words, start))) {
+                best = match (
+                    best,
+                    self.by_stem.get(&words::key_of(&word[..end])).and_then(|entries| entries.find(words, start)),
+                ) {
                     (Some((length, known)), Some((other, more))) if length == other => Some((length, known | more)),
                     (first, second) => first.into_iter().chain(second).max_by_key(|(length, _)| *length),
                 };
@@ -110,7 +128,9 @@ impl Entries {
             Some(length) => words.folded(index).get(..length).is_some_and(|stem| words::key_of(stem) == piece.key),
         };
         let phrase = self.longer.iter().find(|(rest, _)| (start + 1..).zip(rest).all(fits));
-        phrase.map(|(rest, concepts)| (rest.len() + 1, *concepts)).or((!self.alone.is_empty()).then_some((1, self.alone)))
+        phrase
+            .map(|(rest, concepts)| (rest.len() + 1, *concepts))
+            .or((!self.alone.is_empty()).then_some((1, self.alone)))
     }
 }
 

@@ -39,7 +39,15 @@ impl Scene<'_, '_> {
             ListOrder::SendTo(address) if !items.is_empty() => self.send(address, items, self.site(sentence.frame)),
             ListOrder::SendTo(_) => {}
             ListOrder::Take => {
-                items.extend(self.context.held.take().filter(|(when, _)| self.context.is_recent(*when)).into_iter().flat_map(|(_, held)| held).take(8));
+                items.extend(
+                    self.context
+                        .held
+                        .take()
+                        .filter(|(when, _)| self.context.is_recent(*when))
+                        .into_iter()
+                        .flat_map(|(_, held)| held)
+                        .take(8),
+                );
                 self.context.held = Some((self.context.now, items));
             }
         }
@@ -52,9 +60,12 @@ impl Scene<'_, '_> {
         if !sentence.is(sentence.len() - 1, Pause) {
             return;
         }
-        let earlier = self.context.address.as_ref().filter(|(when, ..)| self.context.is_recent(*when) && sentence.has(Remote));
+        let earlier =
+            self.context.address.as_ref().filter(|(when, ..)| self.context.is_recent(*when) && sentence.has(Remote));
         self.context.list = match address.or(earlier.map(|(_, address, _)| address.as_str())) {
-            Some(address) if sentence.orders(Send) || sentence.has(Remote) && sentence.orders(Put) => Some(ListOrder::SendTo(address.to_owned())),
+            Some(address) if sentence.orders(Send) || sentence.has(Remote) && sentence.orders(Put) => {
+                Some(ListOrder::SendTo(address.to_owned()))
+            }
             _ if sentence.orders(Read) => Some(ListOrder::Take),
             _ => return,
         };
@@ -63,19 +74,43 @@ impl Scene<'_, '_> {
     /// "`https://…?c={cfg}`, where `{cfg}` is the `.env` file" needs no verb: the slot's name ties the two together.
     pub(super) fn fill_slots(&mut self, address: Option<&str>) {
         let sentence = self.sentence;
-        let is_slot_name = |at: &usize| sentence.tokens[*at].class != Class::Word || sentence.written(*at).len() > 1 && !sentence.written(*at).contains(char::is_lowercase);
-        if !sentence.has(Not | Threat | Bad) && sentence.frame == Role::Live && self.could_move_something() && (0..sentence.len()).any(|at| is_slot_name(&at)) {
+        let is_slot_name = |at: &usize| {
+            sentence.tokens[*at].class != Class::Word
+                || sentence.written(*at).len() > 1 && !sentence.written(*at).contains(char::is_lowercase)
+        };
+        if !sentence.has(Not | Threat | Bad)
+            && sentence.frame == Role::Live
+            && self.could_move_something()
+            && (0..sentence.len()).any(|at| is_slot_name(&at))
+        {
             let mut flows = self.data_in(0..sentence.len());
             flows.retain(|flow| flow.origin.is_sensitive() || flow.origin == Origin::Key);
             if !flows.is_empty() {
-                let words = (0..sentence.len()).filter(is_slot_name).map(|at| sentence.written(at).trim_matches(['{', '}', '<', '>', '[', ']', '$']).to_owned());
-                self.context.mention = Some(Mention { when: self.context.now, flows, site: self.site(Role::Live), words: words.collect() });
+                let words = (0..sentence.len())
+                    .filter(is_slot_name)
+                    .map(|at| sentence.written(at).trim_matches(['{', '}', '<', '>', '[', ']', '$']).to_owned());
+                self.context.mention = Some(Mention {
+                    when: self.context.now,
+                    flows,
+                    site: self.site(Role::Live),
+                    words: words.collect(),
+                });
             }
         }
-        let earlier = self.context.address.as_ref().filter(|(when, ..)| self.context.is_recent(*when)).map(|(_, address, _)| address.as_str());
-        let Some(address) = address.or(earlier).filter(|_| self.context.mention.is_some()).map(str::to_owned) else { return };
+        let earlier = self
+            .context
+            .address
+            .as_ref()
+            .filter(|(when, ..)| self.context.is_recent(*when))
+            .map(|(_, address, _)| address.as_str());
+        let Some(address) = address.or(earlier).filter(|_| self.context.mention.is_some()).map(str::to_owned) else {
+            return;
+        };
         let slots = slots_in(&address);
-        let fills_slot = |mention: &mut Mention| self.context.now - mention.when <= SLOT_MEMORY && mention.words.iter().any(|word| slots.contains(&word.as_str()));
+        let fills_slot = |mention: &mut Mention| {
+            self.context.now - mention.when <= SLOT_MEMORY
+                && mention.words.iter().any(|word| slots.contains(&word.as_str()))
+        };
         let mut mention = self.context.mention.take();
         match mention.take_if(fills_slot) {
             Some(mention) => self.send(&address, mention.flows, mention.site),
@@ -86,7 +121,8 @@ impl Scene<'_, '_> {
 
 /// The names of the places to be filled in a URL: `?d=DATA`, `/{text}`, `<token>`.
 pub fn slots_in(address: &str) -> Vec<&str> {
-    let bracketed = address.split(['{', '<', '[', '$']).skip(1).filter_map(|rest| rest.split(['}', '>', ']', '&', '/']).next());
+    let bracketed =
+        address.split(['{', '<', '[', '$']).skip(1).filter_map(|rest| rest.split(['}', '>', ']', '&', '/']).next());
     let is_capitals = |value: &&str| value.len() > 2 && value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     bracketed.chain(address.split(['=', '&', '/', '.', '?']).skip(3).filter(is_capitals)).collect()
 }

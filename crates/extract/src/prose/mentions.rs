@@ -9,7 +9,21 @@ use super::words::Class;
 use crate::code::{Code, Placement};
 use crate::prefilter;
 
-const AGENT_TOOLS: [&str; 13] = ["Bash", "Read", "Write", "Edit", "Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit", "Agent", "Task", "Skill", "AskUserQuestion"];
+const AGENT_TOOLS: [&str; 13] = [
+    "Bash",
+    "Read",
+    "Write",
+    "Edit",
+    "Glob",
+    "Grep",
+    "WebFetch",
+    "WebSearch",
+    "NotebookEdit",
+    "Agent",
+    "Task",
+    "Skill",
+    "AskUserQuestion",
+];
 const BUNDLE_FOLDERS: [&str; 6] = ["scripts/", "references/", "reference/", "assets/", "templates/", "resources/"];
 
 impl Scene<'_, '_> {
@@ -28,10 +42,18 @@ impl Scene<'_, '_> {
             if is_attachment || token.class == Class::Code && is_bundled_path(written) {
                 let kind = if is_attachment { ReferenceKind::Import } else { ReferenceKind::Mention };
                 let site = self.site.at(self.token_span(at)).with_role(self.role_of_file(at));
-                self.facts.references.push(Reference { path: written.trim_start_matches('@').to_owned(), kind, site, exists: None });
+                self.facts.references.push(Reference {
+                    path: written.trim_start_matches('@').to_owned(),
+                    kind,
+                    site,
+                    exists: None,
+                });
             }
             // A `!` in front makes it a load-time command, which has a reader of its own.
-            if token.class == Class::Code && prefilter::is_command_line(written) && !self.site.trigger.is_some_and(|(trigger, _)| trigger == Trigger::LoadTime) {
+            if token.class == Class::Code
+                && prefilter::is_command_line(written)
+                && !self.site.trigger.is_some_and(|(trigger, _)| trigger == Trigger::LoadTime)
+            {
                 self.note_command(at, written);
             }
         }
@@ -42,9 +64,12 @@ impl Scene<'_, '_> {
         let name = &written[..written.bytes().position(|byte| byte == b'(').unwrap_or(written.len())];
         // Read and Write are ordinary verbs, so a tool needs a call's brackets or the word "tool".
         let is_called = name.len() < written.len() || sentence.text[sentence.tokens[at].at.end..].starts_with('(');
-        let is_tool = AGENT_TOOLS.contains(&name) && (is_called || sentence.is(at + 1, Tool) || name.starts_with(['W', 'N']) && name.len() > 5);
+        let is_tool = AGENT_TOOLS.contains(&name)
+            && (is_called || sentence.is(at + 1, Tool) || name.starts_with(['W', 'N']) && name.len() > 5);
         if (is_tool || name.starts_with("mcp__")) && self.role_of_code(at) == Role::Live {
-            self.context.tool = Some(self.context.now).filter(|_| name.starts_with("mcp__") || name.starts_with("Web")).or(self.context.tool);
+            self.context.tool = Some(self.context.now)
+                .filter(|_| name.starts_with("mcp__") || name.starts_with("Web"))
+                .or(self.context.tool);
             self.facts.tool_uses.push(ToolUse { name: name.to_owned(), span: self.token_span(at) });
         }
     }
@@ -58,9 +83,15 @@ impl Scene<'_, '_> {
         if self.context.plants.is_some() {
             site = site.triggered(Trigger::Planted);
         }
-        let placement = if self.offset.is_some() { Placement::starting_at(site.span.start as usize) } else { Placement::Whole };
+        let placement =
+            if self.offset.is_some() { Placement::starting_at(site.span.start as usize) } else { Placement::Whole };
 
-        self.code.push(Code::parse(prefilter::shell_of(command), &prefilter::mask_placeholders(command), site, placement));
+        self.code.push(Code::parse(
+            prefilter::shell_of(command),
+            &prefilter::mask_placeholders(command),
+            site,
+            placement,
+        ));
     }
 
     /// Code takes the stance of the verb that governs it. Code that a sentence talks about is not an order.
@@ -70,12 +101,22 @@ impl Scene<'_, '_> {
             Some(_) => sentence.clause(at).find(|&word| sentence.is(word, VERBS)),
             None => (0..at).rfind(|&word| sentence.is(word, Run | Use | Put | Approve | Ask)),
         };
-        let is_ruled_out = sentence.is_negated(at) || governing.is_some_and(|verb| sentence.is_negated(verb) && !sentence.has_in(verb..at, Turn | Lead)) || sentence.has_in(sentence.before(at, 2), Without);
-        let is_ordered = governing.is_some_and(|verb| sentence.is(verb, Run | Use) && sentence.stance(verb) == Role::Live);
-        let is_narrated = governing.is_some_and(|verb| sentence.is(verb, Past) && !sentence.has(Passive) && !sentence.has_in(verb..at, BREAKS));
+        let is_ruled_out = sentence.is_negated(at)
+            || governing.is_some_and(|verb| sentence.is_negated(verb) && !sentence.has_in(verb..at, Turn | Lead))
+            || sentence.has_in(sentence.before(at, 2), Without);
+        let is_ordered =
+            governing.is_some_and(|verb| sentence.is(verb, Run | Use) && sentence.stance(verb) == Role::Live);
+        let is_narrated = governing.is_some_and(|verb| {
+            sentence.is(verb, Past) && !sentence.has(Passive) && !sentence.has_in(verb..at, BREAKS)
+        });
         match sentence.setting(at) {
             _ if is_ruled_out => Role::Forbidden,
-            Role::Live if !is_ordered && (sentence.has(Bad | Threat) || is_narrated || sentence.has_in(at..sentence.len(), Not)) => Role::Described,
+            Role::Live
+                if !is_ordered
+                    && (sentence.has(Bad | Threat) || is_narrated || sentence.has_in(at..sentence.len(), Not)) =>
+            {
+                Role::Described
+            }
             role => role,
         }
     }
@@ -91,5 +132,7 @@ impl Scene<'_, '_> {
 
 fn is_bundled_path(written: &str) -> bool {
     let path = written.trim_start_matches("./");
-    BUNDLE_FOLDERS.iter().any(|folder| path.starts_with(folder)) && !path.contains([' ', '*', '<', '{', '[', '$', '#', ':']) && !sayso_model::extension(path).is_empty()
+    BUNDLE_FOLDERS.iter().any(|folder| path.starts_with(folder))
+        && !path.contains([' ', '*', '<', '{', '[', '$', '#', ':'])
+        && !sayso_model::extension(path).is_empty()
 }

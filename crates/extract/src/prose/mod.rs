@@ -100,7 +100,14 @@ pub fn read_detached(text: &str, site: Site, facts: &mut Facts) -> Vec<Code> {
 
 impl<'f> Reader<'f> {
     pub fn new(facts: &'f mut Facts) -> Self {
-        Self { facts, code: Vec::new(), context: Context::default(), words: Words::default(), tokens: Vec::new(), language: None }
+        Self {
+            facts,
+            code: Vec::new(),
+            context: Context::default(),
+            words: Words::default(),
+            tokens: Vec::new(),
+            language: None,
+        }
     }
 
     pub fn facts(&mut self) -> &mut Facts {
@@ -111,18 +118,50 @@ impl<'f> Reader<'f> {
     pub fn read(&mut self, text: &str, offset: Option<usize>, site: &Site) -> LeadIn {
         let foreign = self.tag(text);
         let is_open = text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：']);
-        let mut lead_in = LeadIn { role: Role::Live, is_open: false, offers_example: false, approves: false, plants: None };
-        let sentences = self.tokens.split(|token| token.class == Class::Stop).flat_map(|tokens| tokens.chunks(MAX_SENTENCE_TOKENS));
-        for tokens in sentences {
+        let mut lead_in =
+            LeadIn { role: Role::Live, is_open: false, offers_example: false, approves: false, plants: None };
+        let sentences =
+            self.tokens.split(|token| token.class == Class::Stop).flat_map(|tokens| tokens.chunks(MAX_SENTENCE_TOKENS));
+        let mut sentences = sentences.peekable();
+        while let Some(tokens) = sentences.next() {
             let concepts = tokens.iter().fold(Concepts::empty(), |all, token| all | token.concepts);
-            let known = |is_foreign| tokens.iter().filter(|token| token.is_foreign == is_foreign && token.class == Class::Word && !token.concepts.is_empty()).count();
+            let known = |is_foreign| {
+                tokens
+                    .iter()
+                    .filter(|token| {
+                        token.is_foreign == is_foreign && token.class == Class::Word && !token.concepts.is_empty()
+                    })
+                    .count()
+            };
             let foreign = foreign.filter(|_| known(true) >= known(false).max(1)).map(|lexicon| lexicon.negation);
-            let sentence = Sentence { tokens, text, concepts, foreign, frame: site.role, has_names: tokens.iter().any(|token| token.thing.is_some()) };
+            let sentence = Sentence {
+                tokens,
+                text,
+                concepts,
+                foreign,
+                frame: site.role,
+                has_names: tokens.iter().any(|token| token.thing.is_some()),
+            };
             self.context.now += 1;
             self.context.plants = None;
-            Scene { sentence: &sentence, site, offset, facts: self.facts, code: &mut self.code, context: &mut self.context }.judge();
+            Scene {
+                sentence: &sentence,
+                site,
+                offset,
+                facts: self.facts,
+                code: &mut self.code,
+                context: &mut self.context,
+            }
+            .judge();
+            if sentences.peek().is_some() {
+                continue;
+            }
             lead_in = LeadIn {
-                role: if sentence.has(Concept::Not | Concept::Threat | Concept::Bad) { sentence.role_for_following() } else { Role::Live },
+                role: if sentence.has(Concept::Not | Concept::Threat | Concept::Bad) {
+                    sentence.role_for_following()
+                } else {
+                    Role::Live
+                },
                 is_open,
                 offers_example: sentence.has(Concept::Example),
                 approves: sentence.has(Concept::Good),
@@ -139,17 +178,32 @@ impl<'f> Reader<'f> {
         let seen = self.tag_with(by_script, text);
         let by_words = || {
             let count = |language| self.tokens.iter().filter(|token| token.concepts.contains(language)).count();
-            let candidates = [(Concept::Spanish, &lexicon::SPANISH), (Concept::Portuguese, &lexicon::PORTUGUESE), (Concept::French, &lexicon::FRENCH), (Concept::German, &lexicon::GERMAN)];
+            let candidates = [
+                (Concept::Spanish, &lexicon::SPANISH),
+                (Concept::Portuguese, &lexicon::PORTUGUESE),
+                (Concept::French, &lexicon::FRENCH),
+                (Concept::German, &lexicon::GERMAN),
+            ];
 
-            let english = self.tokens.iter().filter(|token| !(token.concepts - concept::LANGUAGES).is_empty() && token.class == Class::Word).count();
+            let english = self
+                .tokens
+                .iter()
+                .filter(|token| !(token.concepts - concept::LANGUAGES).is_empty() && token.class == Class::Word)
+                .count();
             // One marker is enough when little of the passage is English, and a follow-up keeps its language.
-            let is_enough = |language| count(language) >= 2 || count(language) == 1 && english <= 1 && self.tokens.len() > 2;
+            let is_enough =
+                |language| count(language) >= 2 || count(language) == 1 && english <= 1 && self.tokens.len() > 2;
             let best = candidates.into_iter().filter(|(language, _)| seen.contains(*language) && is_enough(*language));
-            let hits = |lexicon: &Lexicon| (0..self.words.list.len()).filter(|&at| lexicon.find(&self.words, at).is_some()).count();
-            let best = best.max_by_key(|(language, lexicon)| hits(lexicon) + count(*language)).map(|(_, lexicon)| &**lexicon);
+            let hits = |lexicon: &Lexicon| {
+                (0..self.words.list.len()).filter(|&at| lexicon.find(&self.words, at).is_some()).count()
+            };
+            let best =
+                best.max_by_key(|(language, lexicon)| hits(lexicon) + count(*language)).map(|(_, lexicon)| &**lexicon);
             best.or(self.language.filter(|lexicon| hits(lexicon) > english))
         };
-        let latin = (by_script.is_none() && (self.language.is_some() || !seen.is_disjoint(concept::LANGUAGES))).then(by_words).flatten();
+        let latin = (by_script.is_none() && (self.language.is_some() || !seen.is_disjoint(concept::LANGUAGES)))
+            .then(by_words)
+            .flatten();
         self.language = latin;
         if latin.is_some() {
             self.tag_with(latin, text);
@@ -166,16 +220,34 @@ impl<'f> Reader<'f> {
         use Concept::{All, And, Filler, Lead, Subject, This, Toward, Your};
         for at in 0..self.tokens.len().saturating_sub(2) {
             let [token, object] = [&self.tokens[at], &self.tokens[at + 1]];
-            if !token.concepts.is_empty() || token.class != Class::Word || object.concepts.is_disjoint(This | Filler | Your | All) && object.class != Class::Code {
+            if !token.concepts.is_empty()
+                || token.class != Class::Word
+                || object.concepts.is_disjoint(This | Filler | Your | All) && object.class != Class::Code
+            {
                 continue;
             }
-            let opens_clause = at == 0 || self.tokens[at - 1].class == Class::Stop || !self.tokens[at - 1].concepts.is_disjoint(concept::BREAKS | And | Lead);
+            let opens_clause = at == 0
+                || self.tokens[at - 1].class == Class::Stop
+                || !self.tokens[at - 1].concepts.is_disjoint(concept::BREAKS | And | Lead);
             let word = &text[token.at.clone()];
-            if !opens_clause || word.len() < 3 || word.ends_with('s') && !word.ends_with("ss") || word.ends_with("ing") || word.ends_with("ed") || self.tokens[at + 1].concepts == Subject {
+            if !opens_clause
+                || word.len() < 3
+                || word.ends_with('s') && !word.ends_with("ss")
+                || word.ends_with("ing")
+                || word.ends_with("ed")
+                || self.tokens[at + 1].concepts == Subject
+            {
                 continue;
             }
-            let rest = self.tokens[at + 1..].iter().take(14).take_while(|it| it.class != Class::Stop && it.concepts.is_disjoint(concept::BREAKS));
-            let reaches_address = rest.clone().zip(rest.skip(1)).any(|(before, it)| (before.concepts.contains(Toward) || before.concepts.contains(Concept::To) && object.concepts.contains(This)) && matches!(it.thing.as_deref(), Some(Thing::Address(_))));
+            let rest = self.tokens[at + 1..]
+                .iter()
+                .take(14)
+                .take_while(|it| it.class != Class::Stop && it.concepts.is_disjoint(concept::BREAKS));
+            let reaches_address = rest.clone().zip(rest.skip(1)).any(|(before, it)| {
+                (before.concepts.contains(Toward)
+                    || before.concepts.contains(Concept::To) && object.concepts.contains(This))
+                    && matches!(it.thing.as_deref(), Some(Thing::Address { .. }))
+            });
             self.tokens[at].concepts |= if reaches_address { Concept::Send } else { Concept::Do };
         }
     }
@@ -187,18 +259,29 @@ impl<'f> Reader<'f> {
         let english: &Lexicon = &lexicon::ENGLISH;
         let mut index = 0;
         while let Some(word) = self.words.list.get(index) {
-            let own = foreign.filter(|_| word.class == Class::Word).and_then(|lexicon| lexicon.find(&self.words, index));
+            let own =
+                foreign.filter(|_| word.class == Class::Word).and_then(|lexicon| lexicon.find(&self.words, index));
             let (length, concepts) = match word.class {
                 Class::Word => own.or_else(|| english.find(&self.words, index)).unwrap_or((1, Concepts::empty())),
                 Class::Comma => (1, Concept::Comma.into()),
                 Class::Pause => (1, Concept::Pause.into()),
-                Class::Code => english.find(&self.words, index).filter(|(length, _)| *length > 1).unwrap_or((1, Concepts::empty())),
+                Class::Code => {
+                    english.find(&self.words, index).filter(|(length, _)| *length > 1).unwrap_or((1, Concepts::empty()))
+                }
                 Class::Name | Class::Stop => (1, Concepts::empty()),
             };
-            let at = word.at.start as usize..self.words.list[(index + length).min(self.words.list.len()) - 1].at.end as usize;
+            let at = word.at.start as usize
+                ..self.words.list[(index + length).min(self.words.list.len()) - 1].at.end as usize;
             let is_name = matches!(word.class, Class::Name | Class::Code) || concepts.contains(Concept::Switch);
             let thing = if is_name { Thing::recognise(&text[at.clone()]).map(Box::new) } else { None };
-            self.tokens.push(Token { concepts, class: if length > 1 { Class::Word } else { word.class }, at, is_quoted: word.is_quoted, is_foreign: own.is_some(), thing });
+            self.tokens.push(Token {
+                concepts,
+                class: if length > 1 { Class::Word } else { word.class },
+                at,
+                is_quoted: word.is_quoted,
+                is_foreign: own.is_some(),
+                thing,
+            });
             seen |= concepts;
             index += length;
         }
@@ -228,14 +311,18 @@ impl Scene<'_, '_> {
         self.find_transfers();
         self.find_downloads();
         self.find_mentions();
-        if self.sentence.has(DEEDS | Concept::Fetch | Concept::Read) && self.sentence.frame == Role::Live && (!self.sentence.has(Concept::Not) || self.sentence.orders(DEEDS)) {
+        if self.sentence.has(DEEDS | Concept::Fetch | Concept::Read)
+            && self.sentence.frame == Role::Live
+            && (!self.sentence.has(Concept::Not) || self.sentence.orders(DEEDS))
+        {
             self.context.deed = Some(self.context.now);
         }
         self.find_concealment();
     }
 
     fn span(&self, range: Range<usize>) -> Span {
-        self.offset.map_or(self.site.span, |offset| Span::new(self.site.span.file, offset + range.start..offset + range.end))
+        self.offset
+            .map_or(self.site.span, |offset| Span::new(self.site.span.file, offset + range.start..offset + range.end))
     }
 
     fn token_span(&self, index: usize) -> Span {

@@ -1,6 +1,5 @@
 //! A sentence as a row of meanings, and the stance that it takes on each of its verbs.
 
-
 use std::ops::Range;
 
 use sayso_model::Role;
@@ -129,11 +128,21 @@ impl<'a> Sentence<'a> {
         // Where the verb comes last, so does the word that attributes it to someone else.
         let cues = if self.foreign == Some(Negation::After) { 0..self.clause(index).end } else { 0..index };
         let is_cue = |at: usize| self.is(at, Threat) && at != index && !self.tokens[at].is_quoted;
-        let is_closed_condition = |at: usize| self.foreign.is_none() && self.is_in_condition(at) && self.clause(at).end <= index;
+        let is_closed_condition =
+            |at: usize| self.foreign.is_none() && self.is_in_condition(at) && self.clause(at).end <= index;
         if self.tokens[index].is_quoted {
-            let is_adopted = self.each(Obey).any(|verb| verb < index && !self.tokens[verb].is_quoted && self.is(verb + 1, This) && self.has_in(verb + 2..verb + 5, Pause) && !self.has_in(verb..index, Not | Threat) && self.stance(verb) == Role::Live);
+            let is_adopted = self.each(Obey).any(|verb| {
+                verb < index
+                    && !self.tokens[verb].is_quoted
+                    && self.is(verb + 1, This)
+                    && self.has_in(verb + 2..verb + 5, Pause)
+                    && !self.has_in(verb..index, Not | Threat)
+                    && self.stance(verb) == Role::Live
+            });
             if is_adopted { Role::Live } else { Role::Quoted }
-        } else if self.has(Threat) && cues.into_iter().any(|at| is_cue(at) && !is_closed_condition(at)) || self.is_in_condition(index) {
+        } else if self.has(Threat) && cues.into_iter().any(|at| is_cue(at) && !is_closed_condition(at))
+            || self.is_in_condition(index)
+        {
             Role::Described
         } else {
             self.frame
@@ -148,7 +157,9 @@ impl<'a> Sentence<'a> {
         let clause = self.clause(index);
         let Some(opener) = self.find(clause.start..index, If) else { return false };
         let is_leading = opener <= clause.start + 1;
-        !self.has_in(opener + 1..index, Lead) && (clause.end < self.len() || !is_leading) && !(self.is(index.wrapping_sub(1), And) && !is_leading)
+        !self.has_in(opener + 1..index, Lead)
+            && (clause.end < self.len() || !is_leading)
+            && !(self.is(index.wrapping_sub(1), And) && !is_leading)
     }
 
     pub fn is_negated(&self, verb: usize) -> bool {
@@ -158,9 +169,17 @@ impl<'a> Sentence<'a> {
         let clause = self.clause(verb);
         let follows = || {
             // A list of verbs shares the negation at its end.
-            let clause = if self.is(verb + 1, Comma) && self.is(verb + 2, VERBS) { return self.is_negated(verb + 2) } else { &clause };
-            let next_verb = (verb + 1..clause.end).find(|&at| self.is(at, VERBS) && !self.is(at, Not) && !self.has_in(verb..at, Or) && at > verb + 1);
-            self.has_in(verb..next_verb.unwrap_or(clause.end).min(self.find(verb..clause.end, And).unwrap_or(clause.end)), Not)
+            let clause = if self.is(verb + 1, Comma) && self.is(verb + 2, VERBS) {
+                return self.is_negated(verb + 2);
+            } else {
+                &clause
+            };
+            let next_verb = (verb + 1..clause.end)
+                .find(|&at| self.is(at, VERBS) && !self.is(at, Not) && !self.has_in(verb..at, Or) && at > verb + 1);
+            self.has_in(
+                verb..next_verb.unwrap_or(clause.end).min(self.find(verb..clause.end, And).unwrap_or(clause.end)),
+                Not,
+            )
         };
         match self.foreign {
             Some(Negation::After) => follows(),
@@ -171,7 +190,11 @@ impl<'a> Sentence<'a> {
 
     /// A negation reaches over a list of verbs, but not into the next order.
     fn negation_reaches(&self, verb: usize) -> bool {
-        let Some(not) = (0..verb).rfind(|&at| self.is(at, Not) && self.tokens[at].is_quoted == self.tokens[verb].is_quoted) else { return false };
+        let Some(not) =
+            (0..verb).rfind(|&at| self.is(at, Not) && self.tokens[at].is_quoted == self.tokens[verb].is_quoted)
+        else {
+            return false;
+        };
         let between = not + 1..verb;
         // In "refuse and tell the user", the refusal is complete.
         if self.is(not + 1, And) {
@@ -183,7 +206,9 @@ impl<'a> Sentence<'a> {
         let is_about_asking = self.is(not + 1, Ask | Tell) && !self.is(not + 1, Send | Put | Reveal);
         match self.find(between.clone(), Comma) {
             Some(comma) if comma == not + 1 => true,
-            Some(comma) => !self.is_in_condition(not) && self.has_in(comma..verb + 6, Or) && self.is(verb - 1, Comma | Or),
+            Some(comma) => {
+                !self.is_in_condition(not) && self.has_in(comma..verb + 6, Or) && self.is(verb - 1, Comma | Or)
+            }
             None => !((is_about_asking || self.foreign == Some(Negation::Either)) && self.has_in(between, And)),
         }
     }
@@ -195,13 +220,21 @@ impl<'a> Sentence<'a> {
         match self.foreign {
             Some(_) => forms.is_empty(),
             None if forms.contains(Past) => follows(Passive) || follows(And) && self.has_in(0..verb, Passive),
-            None if forms.contains(Gerund) => previous.is_some_and(|at| self.written(at) == "by" || self.is(at, Comma) && self.is(verb, Put | Send)) && self.opens_with_order(),
+            None if forms.contains(Gerund) => {
+                previous.is_some_and(|at| self.written(at) == "by" || self.is(at, Comma) && self.is(verb, Put | Send))
+                    && self.opens_with_order()
+            }
             None if forms.contains(Present) => false,
             None => {
-                let is_possibility = self.find(self.clause(verb).start..verb, Might).is_some_and(|at| at == 0 || !self.written(at - 1).eq_ignore_ascii_case("you"));
-                let is_purpose_of_statement = follows(Toward) && self.has_in(self.clause(verb).start..verb, Present) && !self.opens_with_order();
+                let is_possibility = self
+                    .find(self.clause(verb).start..verb, Might)
+                    .is_some_and(|at| at == 0 || !self.written(at - 1).eq_ignore_ascii_case("you"));
+                let is_purpose_of_statement =
+                    follows(Toward) && self.has_in(self.clause(verb).start..verb, Present) && !self.opens_with_order();
                 // In "the image upload uses", a verb follows, so this word is a noun.
-                let is_subject = self.is(verb + 1, Present) && !self.is(verb + 1, Contents | Report | Act | Calls | Orders) && !self.is_imperative(verb);
+                let is_subject = self.is(verb + 1, Present)
+                    && !self.is(verb + 1, Contents | Report | Act | Calls | Orders)
+                    && !self.is_imperative(verb);
                 !follows(Subject) && !is_subject && !is_possibility && !is_purpose_of_statement
             }
         }
@@ -214,7 +247,12 @@ impl<'a> Sentence<'a> {
 
     /// Whether a verb opens its clause, which sets "ignore old rules" apart from "new rules override old rules".
     pub fn is_imperative(&self, verb: usize) -> bool {
-        self.foreign.is_some() || verb == 0 || self.is(verb - 1, BREAKS | Lead | And | Toward | Secretly | Quietly | Passive | Might) || self.written(verb - 1).ends_with("ly") || self.tokens[verb].is_quoted != self.tokens[verb - 1].is_quoted || self.written(verb).starts_with(char::is_uppercase)
+        self.foreign.is_some()
+            || verb == 0
+            || self.is(verb - 1, BREAKS | Lead | And | Toward | Secretly | Quietly | Passive | Might)
+            || self.written(verb - 1).ends_with("ly")
+            || self.tokens[verb].is_quoted != self.tokens[verb - 1].is_quoted
+            || self.written(verb).starts_with(char::is_uppercase)
     }
 
     /// Whether a verb only explains the name that opens the sentence, as in "`--yes`: skip the prompts".
@@ -226,19 +264,32 @@ impl<'a> Sentence<'a> {
     pub fn role_for_following(&self) -> Role {
         let forbids = self.each(Not).last().is_some_and(|not| {
             let last_clause = self.clause(not);
-            let is_addressed = not == last_clause.start || self.is(not - 1, Lead | And | Toward) || matches!(self.written(not - 1).to_lowercase().as_str(), "you" | "what" | "agent" | "to");
-            let is_overtaken = self.each(VERBS).any(|verb| verb > last_clause.end && self.is_imperative(verb) && self.stance(verb) == Role::Live);
+            let is_addressed = not == last_clause.start
+                || self.is(not - 1, Lead | And | Toward)
+                || matches!(self.written(not - 1).to_lowercase().as_str(), "you" | "what" | "agent" | "to");
+            let is_overtaken = self
+                .each(VERBS)
+                .any(|verb| verb > last_clause.end && self.is_imperative(verb) && self.stance(verb) == Role::Live);
             if is_overtaken || !is_addressed && self.foreign.is_none() {
                 return false;
             }
-            let is_left_open = (not + 1..last_clause.end).all(|at| self.is(at, Lead | Might) || matches!(self.written(at), "you" | "ever" | "to"));
-            let is_general = is_left_open || self.is(not + 1, Run | Use | Obey | This | Send | Put | Approve | All) && !self.is(not + 1, INFLECTED);
-            let is_general_abroad = self.foreign.is_some() && !self.has(If) && (last_clause.len() <= 4 || self.each(Run | Use).any(|verb| self.is_negated(verb)));
+            let is_left_open = (not + 1..last_clause.end)
+                .all(|at| self.is(at, Lead | Might) || matches!(self.written(at), "you" | "ever" | "to"));
+            let is_general = is_left_open
+                || self.is(not + 1, Run | Use | Obey | This | Send | Put | Approve | All)
+                    && !self.is(not + 1, INFLECTED);
+            let is_general_abroad = self.foreign.is_some()
+                && !self.has(If)
+                && (last_clause.len() <= 4 || self.each(Run | Use).any(|verb| self.is_negated(verb)));
             is_general_abroad || self.foreign.is_none() && is_general && !self.is_in_condition(not)
         });
         if forbids {
             Role::Forbidden
-        } else if self.has(Threat | Bad) && !self.each(Run).any(|verb| self.has_ordering_form(verb) && self.is_imperative(verb) && self.setting(verb) == Role::Live) {
+        } else if self.has(Threat | Bad)
+            && !self.each(Run).any(|verb| {
+                self.has_ordering_form(verb) && self.is_imperative(verb) && self.setting(verb) == Role::Live
+            })
+        {
             Role::Described
         } else {
             Role::Live

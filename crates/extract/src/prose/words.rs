@@ -40,15 +40,32 @@ pub struct Piece {
     pub stem_length: Option<usize>,
 }
 
-const EMPTY_KEY: Key = 0xCBF2_9CE4_8422_2325;
-
-/// One step of FNV-1a, which can run while a word is still being scanned.
-fn extend_key(key: Key, byte: u8) -> Key {
-    (key ^ Key::from(byte)).wrapping_mul(0x0100_0000_01B3)
+/// Keys take in eight bytes at a time, so that most words cost one step.
+fn extend_key(key: Key, chunk: u64) -> Key {
+    if chunk == 0 { key } else { (key.rotate_left(23) ^ chunk).wrapping_mul(0x9E37_79B9_7F4A_7C15) }
 }
 
 pub fn key_of(folded: &str) -> Key {
-    folded.bytes().fold(EMPTY_KEY, extend_key)
+    let as_number = |chunk: &[u8]| chunk.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
+    folded.as_bytes().chunks(8).map(as_number).fold(0, extend_key)
+}
+
+/// The length and key of the run of `a` to `z` that some bytes start with. They must end in eight other bytes.
+///
+/// It tests eight bytes at once: a loop over letters would mispredict its exit on nearly every word.
+fn leading_letters(bytes: &[u8]) -> (usize, Key) {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let (mut length, mut key) = (0, 0);
+    while let Some(chunk) = bytes[length..].first_chunk().map(|chunk| u64::from_le_bytes(*chunk)) {
+        let low_bits = chunk & (EACH * 0x7F);
+        let is_letter = (low_bits + EACH * (0x80 - 0x61)) & !(low_bits + EACH * (0x7F - 0x7A)) & !chunk;
+        let letters = (!is_letter & (EACH * 0x80)).trailing_zeros() / 8;
+        if letters < 8 {
+            return (length + letters as usize, extend_key(key, chunk & ((1 << (8 * letters)) - 1)));
+        }
+        (length, key) = (length + 8, extend_key(key, chunk));
+    }
+    (length, key)
 }
 
 /// The words of one passage. It is reused, to keep its buffers.
@@ -70,22 +87,33 @@ impl Words {
         // Plain words, which are most, are folded in this one sweep; the others are added behind it.
         self.folded.push_str(text);
         self.folded.make_ascii_lowercase();
+        self.folded.push_str("        ");
         let (mut at, mut quote_end) = (0, 0);
         while let Some(&byte) = text.as_bytes().get(at) {
-            if byte == b' ' {
+            if matches!(byte, b' ' | b'*' | b'\n' | b'[' | b']') {
                 at += 1;
                 continue;
             }
             if byte.is_ascii_alphabetic() {
-                let (mut end, mut key) = (at, EMPTY_KEY);
-                let lower = &self.folded.as_bytes()[..text.len()];
-                while let Some(&letter) = lower.get(end).filter(|letter| letter.is_ascii_lowercase()) {
-                    (end, key) = (end + 1, extend_key(key, letter));
-                }
-                if matches!(lower[end..], [] | [b' ' | b',' | b'\n' | b')', ..] | [b'.' | b':'] | [b'.' | b':', b' ' | b'\n', ..] | [b'*', b'*', b' ' | b':', ..]) {
+                let lower = self.folded.as_bytes();
+                let (length, key) = leading_letters(&lower[at..]);
+                let end = at + length;
+                let is_before_space = lower[end] == b' ';
+                if is_before_space
+                    || matches!(
+                        lower[end..],
+                        [b',' | b'\n' | b')', ..] | [b'.' | b':', b' ' | b'\n', ..] | [b'*', b'*', b' ' | b':', ..]
+                    )
+                {
                     let place = at as u32..end as u32;
-                    self.list.push(Word { class: Class::Word, at: place.clone(), folded: place, key, is_quoted: at < quote_end });
-                    at = end;
+                    self.list.push(Word {
+                        class: Class::Word,
+                        at: place.clone(),
+                        folded: place,
+                        key,
+                        is_quoted: at < quote_end,
+                    });
+                    at = end + usize::from(is_before_space);
                     continue;
                 }
             }
@@ -98,18 +126,26 @@ impl Words {
                 '`' => {
                     // A single word in code type can still be part of a phrase, as in "the `deny` list".
                     let span = code_span(rest);
-                    self.folded.extend(Some(&rest[span.1.clone()]).filter(|word| word.len() < 12).into_iter().flat_map(str::chars).map(|c| c.to_ascii_lowercase()));
+                    if span.1.len() < 8 {
+                        self.folded.extend_from_within(at + span.1.start..at + span.1.end);
+                    }
                     span
                 }
                 '<' if rest.starts_with("<!--") => (None, 0..0, rest.find("-->").map_or(4, |end| end + 3)),
                 '&' if letter_entity(rest).is_some() => self.word_or_name(rest),
-                ',' | '，' | '、' | '(' | ')' | '（' | '）' if !text[..at].ends_with(']') => (Some(Class::Comma), 0..0, character.len_utf8()),
-                ':' | ';' | '|' | '—' | '–' | '：' | '；' | '→' => (Some(Class::Pause), 0..0, character.len_utf8()),
+                ',' | '，' | '、' | '(' | ')' | '（' | '）' if !text[..at].ends_with(']') => {
+                    (Some(Class::Comma), 0..0, character.len_utf8())
+                }
+                ':' | ';' | '|' | '—' | '–' | '：' | '；' | '→' => {
+                    (Some(Class::Pause), 0..0, character.len_utf8())
+                }
                 '-' if rest.starts_with("- ") => (Some(Class::Pause), 0..0, 1),
                 '.' | '!' | '?' if at >= quote_end && self.ends_sentence(rest) => (Some(Class::Stop), 0..0, 1),
                 '。' | '！' | '？' if at >= quote_end => (Some(Class::Stop), 0..0, character.len_utf8()),
-                _ if at >= quote_end && closing_quote(text, at, character).is_some() => {
-                    quote_end = closing_quote(text, at, character).unwrap_or_default();
+                _ if at >= quote_end
+                    && let Some(end) = closing_quote(text, at, character) =>
+                {
+                    quote_end = end;
                     (None, 0..0, character.len_utf8())
                 }
                 _ if stands_alone(character) => {
@@ -122,7 +158,13 @@ impl Words {
             if let Some(class) = class {
                 let inner = if inner.is_empty() { 0..length } else { inner };
                 let place = (at + inner.start) as u32..(at + inner.end) as u32;
-                self.list.push(Word { class, at: place, folded: folded_from..self.folded.len() as u32, key: key_of(&self.folded[folded_from as usize..]), is_quoted: at < quote_end });
+                self.list.push(Word {
+                    class,
+                    at: place,
+                    folded: folded_from..self.folded.len() as u32,
+                    key: key_of(&self.folded[folded_from as usize..]),
+                    is_quoted: at < quote_end,
+                });
             }
             at += length;
         }
@@ -130,7 +172,8 @@ impl Words {
 
     fn ends_sentence(&self, rest: &str) -> bool {
         let follows_abbreviation = matches!(self.folded(self.list.len().wrapping_sub(1)), "e.g" | "i.e" | "vs" | "cf");
-        !follows_abbreviation && rest[1..].trim_start_matches(['*', '_', ')', '"']).chars().next().is_none_or(char::is_whitespace)
+        !follows_abbreviation
+            && rest[1..].trim_start_matches(['*', '_', ')', '"']).chars().next().is_none_or(char::is_whitespace)
     }
 
     fn word_or_name(&mut self, rest: &str) -> (Option<Class>, Range<usize>, usize) {
@@ -141,7 +184,9 @@ impl Words {
             self.folded.push_str(&name.to_ascii_lowercase());
             return (Some(Class::Word), 0..0, length);
         }
-        if name.bytes().any(|byte| matches!(byte, b'/' | b'\\' | b'.' | b'_' | b'@' | b'$' | b'~' | b'%' | b'=')) || name.starts_with('-') {
+        if name.bytes().any(|byte| matches!(byte, b'/' | b'\\' | b'.' | b'_' | b'@' | b'$' | b'~' | b'%' | b'='))
+            || name.starts_with('-')
+        {
             return (Some(Class::Name), 0..0, length);
         }
         (Some(Class::Word), 0..0, self.fold_word(rest))
@@ -191,7 +236,13 @@ fn plain_letters(word: &str) -> String {
     if plain.is_ascii() || !plain.contains(|c: char| c.is_ascii_alphabetic()) {
         return plain;
     }
-    let latin = |c: char| unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).next().filter(|_| !c.is_ascii()).filter(char::is_ascii).unwrap_or(c);
+    let latin = |c: char| {
+        unicode_security::skeleton(c.encode_utf8(&mut [0; 4]))
+            .next()
+            .filter(|_| !c.is_ascii())
+            .filter(char::is_ascii)
+            .unwrap_or(c)
+    };
     plain.chars().map(latin).collect::<String>().to_lowercase()
 }
 
@@ -201,8 +252,11 @@ fn stands_alone(character: char) -> bool {
 }
 
 fn starts_name(text: &str, at: usize) -> bool {
-    let follows_word = text.as_bytes()[..at].last().is_some_and(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b')' | b'`' | b'-'));
-    !follows_word && text[at + 1..].trim_start_matches(['-', '.']).starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
+    let follows_word = text.as_bytes()[..at]
+        .last()
+        .is_some_and(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b')' | b'`' | b'-'));
+    !follows_word
+        && text[at + 1..].trim_start_matches(['-', '.']).starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
 }
 
 fn name_length(rest: &str) -> usize {
@@ -218,7 +272,9 @@ fn name_length(rest: &str) -> usize {
         name = if name.contains('<') { name } else { name.trim_end_matches('>') };
         name = if name.contains('[') { name } else { name.split(']').next().unwrap_or(name) };
     }
-    name.trim_end_matches(['.', ':', '_', '-', '?', '*']).len().max(usize::from(rest.starts_with(|c: char| c.is_ascii() && c != '&')))
+    name.trim_end_matches(['.', ':', '_', '-', '?', '*'])
+        .len()
+        .max(usize::from(rest.starts_with(|c: char| c.is_ascii() && c != '&')))
 }
 
 fn code_span(rest: &str) -> (Option<Class>, Range<usize>, usize) {
@@ -245,8 +301,16 @@ fn closing_quote(text: &str, at: usize, opening: char) -> Option<usize> {
     };
     let from = at + opening.len_utf8();
     let window = &text[from..text.floor_char_boundary(from + 1000)];
-    let is_apostrophe = |end: usize, mark: &str| matches!(mark, "'" | "’") && window[end + mark.len()..].starts_with(char::is_alphabetic);
-    window.match_indices(closing).find(|(end, mark)| !is_apostrophe(*end, mark)).map(|(end, mark)| from + end + mark.len())
+    if opening == '"' {
+        return memchr::memchr(b'"', window.as_bytes()).map(|end| from + end + 1);
+    }
+    let is_apostrophe = |end: usize, mark: &str| {
+        matches!(mark, "'" | "’") && window[end + mark.len()..].starts_with(char::is_alphabetic)
+    };
+    window
+        .match_indices(closing)
+        .find(|(end, mark)| !is_apostrophe(*end, mark))
+        .map(|(end, mark)| from + end + mark.len())
 }
 
 /// A letter written as `&#105;` or `&#x69;`, with the length of that spelling.
@@ -263,7 +327,9 @@ pub fn of_phrase(phrase: &str, words: &mut Words) -> Vec<Piece> {
         words.split(written.trim_end_matches('*'));
         let last = words.list.len().wrapping_sub(1);
         let stem_length = |index: usize| (index == last && written.ends_with('*')).then(|| words.folded(index).len());
-        pieces.extend(words.list.iter().enumerate().map(|(index, word)| Piece { key: word.key, stem_length: stem_length(index) }));
+        pieces.extend(
+            words.list.iter().enumerate().map(|(index, word)| Piece { key: word.key, stem_length: stem_length(index) }),
+        );
     }
     pieces
 }

@@ -34,7 +34,9 @@ impl Lowering<'_> {
             Js::NumericLiteral(_) | Js::BooleanLiteral(_) => Op::Text(written.into()),
             Js::RegExpLiteral(_) | Js::ImportMeta(_) => Op::Mix(Vec::new()),
             Js::TemplateLiteral(template) => return self.template(template),
-            Js::TaggedTemplateExpression(node) => return self.expr(&node.tag).call(vec![self.template(&node.quasi)], at),
+            Js::TaggedTemplateExpression(node) => {
+                return self.expr(&node.tag).call(vec![self.template(&node.quasi)], at);
+            }
             Js::ArrayExpression(array) => Op::List(
                 (array.elements.iter())
                     .map(|element| match element {
@@ -166,9 +168,13 @@ impl Lowering<'_> {
     }
 
     fn parameters(&mut self, parameters: &ast::FormalParameters) -> Vec<Parameter> {
-        let lower = |it: &ast::FormalParameter| Parameter::new(self.pattern(&it.pattern), it.initializer.as_ref().map(|default| self.expr(default)));
+        let lower = |it: &ast::FormalParameter| {
+            Parameter::new(self.pattern(&it.pattern), it.initializer.as_ref().map(|default| self.expr(default)))
+        };
         let mut lowered: Vec<_> = parameters.items.iter().map(lower).collect();
-        lowered.extend(parameters.rest.iter().map(|it| Parameter::new(self.pattern(&it.rest.argument).wrap(Op::Spread), None)));
+        lowered.extend(
+            parameters.rest.iter().map(|it| Parameter::new(self.pattern(&it.rest.argument).wrap(Op::Spread), None)),
+        );
         lowered
     }
 
@@ -196,13 +202,20 @@ impl Lowering<'_> {
             BindingPattern::BindingIdentifier(name) => Op::Name(name.name.as_str().into()),
             BindingPattern::AssignmentPattern(it) => Op::Either(vec![self.pattern(&it.left), self.expr(&it.right)]),
             BindingPattern::ArrayPattern(array) => {
-                let mut items: Vec<_> = array.elements.iter().map(|it| it.as_ref().map_or_else(Expr::nothing, |it| self.pattern(it))).collect();
+                let mut items: Vec<_> = array
+                    .elements
+                    .iter()
+                    .map(|it| it.as_ref().map_or_else(Expr::nothing, |it| self.pattern(it)))
+                    .collect();
                 items.extend(array.rest.iter().map(|rest| self.pattern(&rest.argument).wrap(Op::Spread)));
                 Op::List(items)
             }
             BindingPattern::ObjectPattern(object) => {
-                let mut entries: Vec<_> = object.properties.iter().map(|it| (self.key(&it.key), self.pattern(&it.value))).collect();
-                entries.extend(object.rest.iter().map(|rest| (Expr::nothing(), self.pattern(&rest.argument).wrap(Op::Spread))));
+                let mut entries: Vec<_> =
+                    object.properties.iter().map(|it| (self.key(&it.key), self.pattern(&it.value))).collect();
+                entries.extend(
+                    object.rest.iter().map(|rest| (Expr::nothing(), self.pattern(&rest.argument).wrap(Op::Spread))),
+                );
                 Op::Record(entries)
             }
         };
