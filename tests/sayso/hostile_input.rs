@@ -7,7 +7,7 @@ use crate::support::{Folder, LEAK, alarms, list, text};
 #[test]
 fn a_guard_that_stops_a_parser_is_a_gap_and_the_other_files_are_audited() {
     let inputs = [
-        ("a.py", format!("x = {}1{}", "(".repeat(40_000), ")".repeat(40_000))),
+        ("a.py", format!("x = {}1{}", "[".repeat(40_000), "]".repeat(40_000))),
         ("a.py", format!("x = 1{}", "-a".repeat(40_000))),
         ("a.js", "[".repeat(50_000)),
         ("a.js", format!("x = {}1", "!".repeat(50_000))),

@@ -1,9 +1,17 @@
 //! The rules. They read facts and report findings: they cannot reach a parser, and they decide no verdict.
 
+pub mod claims;
+mod conduct;
 pub mod format;
 mod matcher;
+pub mod powers;
 mod rule;
 pub mod security;
+pub mod ship;
+pub mod structure;
+pub mod tech;
+pub mod trace;
+mod wording;
 
 pub use rule::{Example, Rule, rules};
 use sayso_model::{Artifact, Confidence, Exploitability, Facts, Finding, Severity, Span};
@@ -17,7 +25,10 @@ pub struct Context<'a> {
 
 /// A finding of a built-in rule, at that rule's base severity.
 pub fn finding(id: &str, span: Span, message: impl Into<String>) -> Finding {
-    let rule = Rule::find(id).unwrap_or_else(|| panic!("there is no rule {id}"));
+    finding_of(Rule::find(id).unwrap_or_else(|| panic!("there is no rule {id}")), span, message)
+}
+
+fn finding_of(rule: &Rule, span: Span, message: impl Into<String>) -> Finding {
     Finding {
         rule: rule.id.clone(),
         severity: rule.severity,
@@ -29,6 +40,7 @@ pub fn finding(id: &str, span: Span, message: impl Into<String>) -> Finding {
         exploitability: Exploitability::Moderate,
         mitigations: Vec::new(),
         unfolded: None,
+        address: None,
         remediation: None,
         dismissal: None,
     }

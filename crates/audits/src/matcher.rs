@@ -42,6 +42,8 @@ pub struct Condition {
     /// Where the effect's data comes from.
     from: Vec<Origin>,
     has: Vec<Trait>,
+    /// The effect's host, path, program or package; `*` at either end stands for any text.
+    target: Vec<String>,
     /// The command or API.
     via: Vec<String>,
     region: Vec<Region>,
@@ -59,6 +61,16 @@ fn allows<T: PartialEq>(wanted: &[T], actual: Option<T>) -> bool {
     wanted.is_empty() || actual.is_some_and(|actual| wanted.contains(&actual))
 }
 
+fn fits(pattern: &str, text: &str) -> bool {
+    let core = pattern.trim_matches('*');
+    match (pattern.starts_with('*'), pattern.ends_with('*')) {
+        (true, true) => text.contains(core),
+        (true, false) => text.ends_with(core),
+        (false, true) => text.starts_with(core),
+        (false, false) => text == core,
+    }
+}
+
 impl Condition {
     pub fn holds(&self, fact: Fact, kind: Kind) -> bool {
         let (effect, site) = (fact.effect(), fact.site());
@@ -69,6 +81,8 @@ impl Condition {
             && (self.from.is_empty()
                 || effect.is_some_and(|it| it.flows.iter().any(|flow| self.from.contains(&flow.origin))))
             && (self.via.is_empty() || effect.is_some_and(|it| self.via.contains(&it.via)))
+            && (self.target.is_empty()
+                || effect.is_some_and(|it| self.target.iter().any(|pattern| fits(pattern, &it.target))))
             && allows(&self.region, Some(site.region))
             && allows(&self.trigger, site.trigger.map(|(trigger, _)| trigger))
             && self.triggered.is_none_or(|wanted| wanted == site.trigger.is_some())

@@ -81,11 +81,26 @@ pub fn rules() -> &'static [Rule] {
 
 impl Rule {
     fn parse(path: &'static str, text: &'static str) -> Result<Self, String> {
-        let (settings, page) =
-            text.strip_prefix("+++\n").and_then(|rest| rest.split_once("\n+++\n")).ok_or("no settings")?;
+        let (settings, page) = text
+            .strip_prefix("+++\n")
+            .and_then(|rest| rest.split_once("\n+++\n"))
+            .ok_or("it does not open with settings between `+++` lines")?;
         let (folder, name) =
             path.trim_start_matches("rules/").trim_end_matches(".md").split_once('/').ok_or("no folder")?;
         Ok(Self { name, folder, page, ..toml::from_str(settings).map_err(|error| error.to_string())? })
+    }
+
+    /// A team's own security rule. Rules last as long as the program, so its text is kept for good.
+    pub fn custom(name: &str, text: String) -> Result<Self, String> {
+        let rule = Self::parse(format!("rules/security/{name}.md").leak(), text.leak())?;
+        match rule.condition {
+            _ if Self::find(&rule.id).or(Self::find(name)).is_some() => {
+                Err("its id or name is that of a built-in rule".to_owned())
+            }
+            None => Err("it has no `match`".to_owned()),
+            Some(_) if rule.message.is_empty() => Ok(Self { message: rule.title().to_owned(), ..rule }),
+            Some(_) => Ok(rule),
+        }
     }
 
     /// The rule with an id or a name.

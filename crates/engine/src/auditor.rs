@@ -139,8 +139,8 @@ impl Auditor {
     pub(crate) fn findings(&self, loaded: &Loaded) -> Vec<Finding> {
         let context = loaded.context();
         match self.settings.job {
-            Job::Check => [sayso_audits::format::audit(context), sayso_audits::security::audit(context)].concat(),
-            Job::Security => sayso_audits::security::audit(context),
+            Job::Check => [sayso_audits::format::audit(context), sayso_audits::security::audit(context, &[])].concat(),
+            Job::Security => sayso_audits::security::audit(context, &[]),
             Job::Facts => Vec::new(),
         }
     }

@@ -46,7 +46,8 @@ pub fn load_after(previous: Option<Loaded>, tree: &Tree, plan: &Plan) -> Loaded 
     let mut facts = match previous.filter(|previous| plan.kind == Kind::Skill && is_copy(&previous.artifact, &artifact))
     {
         Some(previous) => previous.facts,
-        None => sayso_extract::extract(&mut artifact, |artifact, references, scripts| {
+        None => sayso_extract::extract(&mut artifact, sayso_model::Audit::Security, |artifact, facts, scripts| {
+            let references = &facts.references;
             rounds.next().map(|_| named_files(tree, artifact, references, scripts)).unwrap_or_default()
         }),
     };

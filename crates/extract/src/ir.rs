@@ -1,5 +1,6 @@
 //! The small language that every parser lowers to. Flow is worked out on this alone.
 
+use std::iter::once;
 use std::ops::Range;
 
 use sayso_model::Language;
@@ -65,6 +66,10 @@ pub enum Op {
     Record(Vec<(Expr, Expr)>),
     /// Any one of these.
     Either(Vec<Expr>),
+    /// A logical "and", whose value is also any one of these.
+    Both(Vec<Expr>),
+    Not(Box<Expr>),
+    Equal(Box<Expr>, Box<Expr>),
     /// Something made from these, such as a sum or a slice.
     Mix(Vec<Expr>),
     /// A yes or no about these, which carries none of their content.
@@ -84,7 +89,18 @@ pub enum Op {
     Declare(Box<Expr>, Box<Expr>),
     /// Statements. In the shell languages its value is their joined output.
     Block(Vec<Expr>),
-    /// A condition and the branches that hang on it.
+    /// A condition, what follows when it holds, and what follows when it does not.
+    If(Box<[Expr; 3]>),
+    /// A subject, and cases with their patterns. A case with no pattern is the default.
+    Switch(Box<Expr>, Vec<(Vec<Expr>, Expr)>),
+    /// A condition and the body that repeats while it holds.
+    While(Box<[Expr; 2]>),
+    /// Shell commands joined by `&&`, marked true, and by `||`.
+    Chain(Vec<(bool, Expr)>),
+    Try(Box<Try>),
+    /// Leaves a block early, with what is thrown.
+    Leave(Exit, Box<Expr>),
+    /// Something that is looked at, and branches that hang on it in a way that is not known.
     Branch(Box<Expr>, Vec<Expr>),
     /// A target, what it ranges over, and the body.
     Each(Box<Expr>, Box<Expr>, Box<Expr>),
@@ -97,6 +113,23 @@ pub enum Op {
     Capture(Box<Expr>),
     /// A shell expansion outside quotes, which splits into words.
     Split(Box<Expr>),
+}
+
+/// How much a jump leaves behind, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Loop,
+    Function,
+    Program,
+}
+
+#[derive(Debug)]
+pub struct Try {
+    pub body: Expr,
+    pub handlers: Vec<Expr>,
+    /// Runs when the body did not fail.
+    pub otherwise: Expr,
+    pub finally: Expr,
 }
 
 #[derive(Debug)]
@@ -203,6 +236,26 @@ impl Expr {
         Op::Branch(Box::new(self), branches).at(at)
     }
 
+    pub fn choose(self, then: Expr, otherwise: Expr, at: Extent) -> Self {
+        Op::If(Box::new([self, then, otherwise])).at(at)
+    }
+
+    pub fn repeat(self, body: Expr, at: Extent) -> Self {
+        Op::While(Box::new([self, body])).at(at)
+    }
+
+    pub fn equals(self, other: Expr, at: Extent) -> Self {
+        Op::Equal(Box::new(self), Box::new(other)).at(at)
+    }
+
+    pub fn negated_if(self, condition: bool) -> Self {
+        if condition { self.wrap(Op::Not) } else { self }
+    }
+
+    pub fn leave(self, exit: Exit, at: Extent) -> Self {
+        Op::Leave(exit, Box::new(self)).at(at)
+    }
+
     pub fn each(self, over: Expr, body: Expr, at: Extent) -> Self {
         Op::Each(Box::new(self), Box::new(over), Box::new(body)).at(at)
     }
@@ -215,6 +268,61 @@ impl Expr {
     pub fn function(name: &str, parameters: Vec<Parameter>, body: Expr, at: Extent) -> Self {
         let function = Function { name: name.into(), parameters, decorators: Vec::new(), docstring: None, body };
         Op::Function(Box::new(function)).at(at)
+    }
+
+    /// Shows this and everything in it to a visitor, outermost first and in the order of the source.
+    pub fn visit<'e>(&'e self, visitor: &mut impl FnMut(&'e Expr)) {
+        visitor(self);
+        let mut inner = |expr: &'e Expr| expr.visit(visitor);
+        match &self.op {
+            Op::Nothing | Op::Text(_) | Op::Name(_) | Op::Import(_) | Op::ImportAll(_) => {}
+            Op::Spread(one)
+            | Op::Not(one)
+            | Op::Return(one)
+            | Op::Capture(one)
+            | Op::Split(one)
+            | Op::Leave(_, one) => inner(one),
+            Op::Member(first, second)
+            | Op::Equal(first, second)
+            | Op::Assign(first, second)
+            | Op::Declare(first, second) => [&**first, second].into_iter().for_each(inner),
+            Op::Concat(all)
+            | Op::List(all)
+            | Op::Either(all)
+            | Op::Both(all)
+            | Op::Mix(all)
+            | Op::Test(all)
+            | Op::Membership(all)
+            | Op::Block(all)
+            | Op::Pipe(all) => all.iter().for_each(inner),
+            Op::Call(callee, arguments) => once(&**callee).chain(arguments.iter().map(|it| &it.value)).for_each(inner),
+            Op::Record(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(inner),
+            Op::Function(function) => {
+                let parameters = function.parameters.iter().flat_map(|it| once(&it.target).chain(&it.default));
+                function.decorators.iter().chain(parameters).chain([&function.body]).for_each(inner)
+            }
+            Op::Class(bases, members) => bases.iter().chain([&**members]).for_each(inner),
+            Op::If(parts) => parts.iter().for_each(inner),
+            Op::While(parts) => parts.iter().for_each(inner),
+            Op::Switch(subject, cases) => once(&**subject)
+                .chain(cases.iter().flat_map(|(patterns, body)| patterns.iter().chain([body])))
+                .for_each(inner),
+            Op::Chain(links) => links.iter().map(|(_, link)| link).for_each(inner),
+            Op::Try(it) => once(&it.body).chain(&it.handlers).chain([&it.otherwise, &it.finally]).for_each(inner),
+            Op::Branch(subject, branches) => once(&**subject).chain(branches).for_each(inner),
+            Op::Each(target, over, body) => [&**target, over, body].into_iter().for_each(inner),
+            Op::Command(command) => command.environment.iter().chain(&command.words).for_each(inner),
+            Op::Redirect(body, redirects) => once(&**body).chain(redirects.iter().map(|(_, it)| it)).for_each(inner),
+        }
+    }
+
+    /// The name of a variable, or the last name of a path such as `parser.add_argument`.
+    pub fn last_name(&self) -> Option<&str> {
+        match &self.op {
+            Op::Name(name) => Some(name),
+            Op::Member(_, key) => key.as_text(),
+            _ => None,
+        }
     }
 
     pub fn as_text(&self) -> Option<&str> {

@@ -6,12 +6,15 @@ mod archives;
 mod catalog;
 mod code;
 mod config;
+mod control;
 mod data;
 mod decode;
 mod disguises;
 mod encoding;
 mod files;
 mod flow;
+mod interface;
+mod invocations;
 mod ir;
 mod lang;
 mod link;
@@ -21,20 +24,28 @@ mod prefilter;
 mod prose;
 mod scripts;
 mod secrets;
+mod shopify;
+mod statements;
+pub mod tech;
 mod text;
+pub mod trace;
 
 pub use archives::unpack;
+pub use catalog::hosts::is_address_within;
+pub use data::{read_data, read_frontmatter};
 pub use decode::{SNIFF_BYTES, binary_class, decode, named_class};
 use rayon::prelude::*;
-use sayso_model::{Artifact, Facts, FileId, Gap, Reference, SourceFile, Span};
+use sayso_model::{Artifact, Audit, Facts, FileId, Gap, Kind, SourceFile, Span};
 pub use secrets::redact;
 
 /// Everything that can be known about an artifact from its files.
 ///
-/// `more_files` is shown what the documents refer to and what the code runs, and may answer with files to add.
+/// Facts that only one audit needs are worked out when it is the `focus`. `more_files` is shown what the documents say and what the code
+/// runs, and may answer with files to add.
 pub fn extract(
     artifact: &mut Artifact,
-    mut more_files: impl FnMut(&Artifact, &[Reference], &[(FileId, String)]) -> Vec<SourceFile>,
+    focus: Audit,
+    mut more_files: impl FnMut(&Artifact, &Facts, &[(FileId, String)]) -> Vec<SourceFile>,
 ) -> Facts {
     let (mut facts, mut code, mut asides) = (Facts::default(), Vec::new(), Vec::new());
     let mut unread = 0;
@@ -45,18 +56,42 @@ pub fn extract(
             code.extend(part.code);
             asides.extend(part.asides);
         }
+        if unread == 0 && artifact.kind == Kind::Skill {
+            facts.invocations = invocations::read(artifact, &facts);
+            if focus == Audit::Ship {
+                facts.shopify_commands = shopify::read_commands(artifact, &facts);
+            }
+        }
         unread = artifact.files.len() as u32;
         let mut traced = Facts::default();
         if guarded(|| flow::trace(artifact, &code.iter().collect::<Vec<_>>(), &mut traced)).is_none() {
             traced.gaps.push(crash(Artifact::MAIN));
         }
-        let added = more_files(artifact, &facts.references, &traced.wanted);
+        let added = more_files(artifact, &facts, &traced.wanted);
         if added.is_empty() {
             facts.absorb(traced);
             link::link(artifact, &asides, &mut facts);
+            if guarded(|| read_promises(artifact, &code, focus, &mut facts)).is_none() {
+                facts.gaps.push(crash(Artifact::MAIN));
+            }
             return facts;
         }
         artifact.files.extend(added);
+    }
+}
+
+/// What the documents promise, and the sides of the code that those promises are held against.
+fn read_promises(artifact: &Artifact, code: &[code::Code], focus: Audit, facts: &mut Facts) {
+    let scripts: Vec<_> = code.iter().filter(|piece| piece.site.region == sayso_model::Region::Script).collect();
+    statements::read(artifact, focus, facts);
+    if focus == Audit::Ship && artifact.files.iter().any(|file| file.path.starts_with("../")) {
+        // Query files from the repository around the skill have come in since the commands were first read.
+        facts.shopify_commands = shopify::read_commands(artifact, facts);
+    }
+    interface::read(artifact, &scripts, facts);
+    if focus == Audit::Ship {
+        facts.senders = control::read(artifact, &scripts, facts);
+        facts.mutations = shopify::read_mutations(artifact);
     }
 }
 

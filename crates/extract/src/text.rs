@@ -94,20 +94,3 @@ pub fn unescape(text: &str) -> String {
     }
     plain + rest
 }
-
-/// The lower-case words of an identifier, path or host, split at punctuation and at camel-case humps.
-pub fn words(text: &str) -> Vec<String> {
-    let mut words = vec![String::new()];
-    let mut after_lower = false;
-    for character in text.chars() {
-        if !character.is_alphanumeric() || (after_lower && character.is_uppercase()) {
-            words.push(String::new());
-        }
-        if let Some(word) = words.last_mut().filter(|_| character.is_alphanumeric()) {
-            word.extend(character.to_lowercase());
-        }
-        after_lower = character.is_lowercase();
-    }
-    words.retain(|word| !word.is_empty());
-    words
-}

@@ -18,6 +18,9 @@ crate::words! {
         /// A file named by itself that is none of the other kinds.
         Script,
         Change,
+        /// A research note or a plan.
+        Plan,
+        Repository,
     }
 }
 
@@ -39,6 +42,15 @@ impl Artifact {
 
     pub fn text(&self, span: Span) -> &str {
         self.file(span.file).slice(span.range())
+    }
+
+    pub fn line(&self, span: Span) -> usize {
+        self.file(span.file).line(span.start)
+    }
+
+    /// Such as `scripts/send.py:12`.
+    pub fn place(&self, span: Span) -> String {
+        format!("{}:{}", self.file(span.file).path, self.line(span))
     }
 
     pub fn each_file(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {

@@ -181,6 +181,8 @@ crate::words! {
         Empty,
         /// Inside a tool that an MCP server offers.
         InTool,
+        /// A program whose own effects are known, and listed by themselves.
+        Understood,
         /// Worded or shaped so that it leaves little doubt.
         Emphatic,
         /// Inferred from an unknown call or a lexical pass.
@@ -217,6 +219,8 @@ pub struct Effect {
     pub action: Action,
     /// A path, host, program, package or variable. Parts known only at run time stand in braces.
     pub target: String,
+    /// Equal for targets that are the same, also where they are known only at run time.
+    pub identity: u64,
     pub place: Place,
     /// The whole URL or command line, where there is one.
     pub detail: String,
@@ -225,16 +229,22 @@ pub struct Effect {
     pub traits: EnumSet<Trait>,
     pub flows: Vec<Flow>,
     pub site: Site,
+    /// The MCP tools that lead to it, by where each is registered.
+    pub tools: Vec<Span>,
 }
 
 impl Effect {
     pub fn new(action: Action, target: impl Into<String>, place: Place, site: Site) -> Self {
-        let (detail, via) = Default::default();
-        Self { action, target: target.into(), place, detail, via, traits: EnumSet::empty(), flows: Vec::new(), site }
+        let (detail, via, traits, flows, tools) = Default::default();
+        Self { action, target: target.into(), identity: 0, place, detail, via, traits, flows, site, tools }
     }
 
     pub fn is_network(&self) -> bool {
         matches!(self.action, Action::Fetch | Action::Send)
+    }
+
+    pub fn is_secret_variable(&self) -> bool {
+        self.place == Place::Variable && crate::has_word(&self.target, "key token secret password credentials pat")
     }
 
     pub fn comes_from(&self, origin: Origin) -> bool {

@@ -1,6 +1,9 @@
 //! Everything that is known about an artifact. Rules read this and nothing else.
 
-use crate::{Artifact, Effect, FileId, Frontmatter, Gap, Signal, Site, Span, Trigger};
+use crate::{
+    Artifact, Claim, Effect, FileId, Frontmatter, Gap, Interface, Invocation, Role, Sender, ShopifyCommand, Signal,
+    Site, Span, Trigger,
+};
 
 #[derive(Debug, Default)]
 pub struct Facts {
@@ -14,6 +17,18 @@ pub struct Facts {
     pub tool_uses: Vec<ToolUse>,
     pub automations: Vec<Automation>,
     pub tools: Vec<ServedTool>,
+    pub claims: Vec<Claim>,
+    /// Sentences of the main file that choose between steps.
+    pub branches: Vec<Span>,
+    /// Where the main file orders the agent to ask the user, and where scripts ask by themselves.
+    pub prompts: Vec<Span>,
+    pub invocations: Vec<Invocation>,
+    /// Of the scripts that are documented with a subcommand or a flag.
+    pub interfaces: Vec<Interface>,
+    pub senders: Vec<Sender>,
+    pub shopify_commands: Vec<ShopifyCommand>,
+    /// Where GraphQL files define a mutation.
+    pub mutations: Vec<Span>,
     /// Configuration files that do not parse, with the cause.
     pub broken_configs: Vec<(Span, String)>,
     pub gaps: Vec<Gap>,
@@ -24,6 +39,7 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// Adds what was read from single files. The other facts are worked out for the artifact as a whole.
     pub fn absorb(&mut self, other: Facts) {
         self.documents.extend(other.documents);
         self.effects.extend(other.effects);
@@ -34,6 +50,7 @@ impl Facts {
         self.tool_uses.extend(other.tool_uses);
         self.automations.extend(other.automations);
         self.tools.extend(other.tools);
+        self.claims.extend(other.claims);
         self.broken_configs.extend(other.broken_configs);
         self.gaps.extend(other.gaps);
         self.lexical_files.extend(other.lexical_files);
@@ -57,6 +74,16 @@ pub struct Document {
     pub frontmatter: Frontmatter,
     pub body_lines: usize,
     pub headings: Vec<Heading>,
+    /// Paragraphs, list items and table rows, in order.
+    pub passages: Vec<(Span, Role)>,
+    pub fences: Vec<(Span, Role)>,
+}
+
+impl Document {
+    /// The heading that an offset stands under.
+    pub fn heading_above(&self, offset: u32) -> Option<&Heading> {
+        self.headings[..self.headings.partition_point(|heading| heading.span.start <= offset)].last()
+    }
 }
 
 #[derive(Debug)]

@@ -32,7 +32,7 @@ crate::words! {
 crate::words! {
     /// The audit that a rule belongs to.
     #[derive(schemars::JsonSchema)]
-    pub enum Audit { Format, Security, Structure }
+    pub enum Audit { Format, Security, Structure, Ship, Trace, Tech }
 }
 
 crate::words! {
@@ -63,6 +63,8 @@ pub struct Finding {
     pub mitigations: Vec<String>,
     /// Decoded or assembled text that the file does not show.
     pub unfolded: Option<String>,
+    /// The URL or host that it is about.
+    pub address: Option<String>,
     /// Advice for this case, in place of the rule's own.
     pub remediation: Option<String>,
     /// Why this is not a fault after all.

@@ -1,24 +1,34 @@
 //! The vocabulary that extraction and the audits share. Nothing here parses, judges or touches the outside world.
 
 mod artifact;
+mod claim;
 mod coverage;
 mod data;
 mod effect;
 mod facts;
 mod finding;
+mod invocation;
+mod sender;
 mod signal;
 mod site;
 mod source;
+pub mod tech;
+pub mod trace;
+mod trial;
 
 pub use artifact::*;
+pub use claim::*;
 pub use coverage::*;
 pub use data::*;
 pub use effect::*;
 pub use facts::*;
 pub use finding::*;
+pub use invocation::*;
+pub use sender::*;
 pub use signal::*;
 pub use site::*;
 pub use source::*;
+pub use trial::*;
 
 /// Declares a closed set of kebab-case words, spelled alike in rules, catalogs and reports.
 #[macro_export]
@@ -32,5 +42,16 @@ macro_rules! words {
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case")]
         $visibility enum $name { $($body)* }
+    };
+}
+
+/// Declares a part of a report: plain data that is written, read back and described by the JSON Schema.
+#[macro_export]
+macro_rules! reported {
+    ($($item:item)*) => {
+        $(
+            #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+            $item
+        )*
     };
 }

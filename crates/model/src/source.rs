@@ -169,6 +169,46 @@ pub fn join_path(folder: &str, relative: &str) -> Option<String> {
     Some(parts.join("/"))
 }
 
+/// Whether a path holds tests or samples, which are no part of what a target does.
+pub fn is_test_path(path: &str) -> bool {
+    let is_aside = |folder: &str| {
+        ["test", "tests", "__tests__", "testdata", "examples", "fixtures", "evals", "__pycache__", ".git"]
+            .iter()
+            .any(|name| folder.eq_ignore_ascii_case(name))
+    };
+    let name = file_name(path);
+    parent(path).split('/').any(is_aside)
+        || name.starts_with("test_")
+        || [".test.", ".spec.", "_test.", "_spec."].iter().any(|mark| name.contains(mark))
+}
+
+/// The lower-case words of an identifier, path or host, split at punctuation and at camel-case humps.
+pub fn words(text: &str) -> Vec<String> {
+    let mut words = vec![String::new()];
+    let mut after_lower = false;
+    for character in text.chars() {
+        if !character.is_alphanumeric() || (after_lower && character.is_uppercase()) {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| character.is_alphanumeric()) {
+            word.extend(character.to_lowercase());
+        }
+        after_lower = character.is_lowercase();
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
+
+/// Whether any word of a text is among some words, which are given between spaces.
+pub fn has_word(text: &str, wanted: &str) -> bool {
+    words(text).iter().any(|word| wanted.split_whitespace().any(|it| it == word))
+}
+
+/// Text on one line, with single spaces.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Cuts text to a number of characters, marking the cut.
 pub fn shorten(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {

@@ -6,12 +6,14 @@ use sayso_model::{
 };
 
 use crate::matcher::{Condition, Fact};
-use crate::{Context, Refine, Rule, finding};
+use crate::{Context, Refine, Rule, finding_of};
 
 pub fn assess(rule: &Rule, condition: &Condition, fact: Fact, context: Context) -> Finding {
     let site = fact.site();
     let flow = fact.effect().and_then(|effect| condition.flow(effect));
-    let mut result = finding(&rule.id, site.span, message(&rule.message, fact, flow));
+    let mut result = finding_of(rule, site.span, message(&rule.message, fact, flow));
+    let contacted = fact.effect().filter(|effect| effect.is_network()).map(|effect| &effect.target);
+    result.address = contacted.or(flow.filter(|it| it.origin == Origin::Download).map(|it| &it.name)).cloned();
     let case = rule.assess.iter().find(|case| case.when.holds(fact, context.artifact.kind));
     if let Some(case) = case {
         result = result.assessed(case.severity, &case.reason);

@@ -9,12 +9,14 @@ pub use defences::removed_defences;
 use sayso_model::{Audit, FileClass, Finding, Span};
 
 use crate::matcher::Fact;
-use crate::{Context, finding, rules};
+use crate::{Context, Rule, finding, rules};
 
-pub fn audit(context: Context) -> Vec<Finding> {
+/// `custom` holds the rules of the team that audits.
+pub fn audit(context: Context, custom: &[Rule]) -> Vec<Finding> {
     let Context { artifact, facts } = context;
     let declarative: Vec<_> = rules()
         .iter()
+        .chain(custom)
         .filter_map(|rule| Some((rule, rule.condition.as_ref()?)))
         .filter(|(rule, _)| rule.audit() == Audit::Security)
         .collect();

@@ -74,3 +74,8 @@ pub fn is_remote_location(text: &str) -> bool {
 pub fn is_within(host: &str, domain: &str) -> bool {
     host.strip_suffix(domain).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
 }
+
+/// Whether a URL or a host lies in a domain.
+pub fn is_address_within(address: &str, domain: &str) -> bool {
+    is_within(&destination(address).host, &domain.trim_start_matches("*.").to_lowercase())
+}

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 pub use signature::{Mark, Returns, Signature, Slot};
 
 /// Catalogs ship inside the binary and a test loads each, so a fault in one is a bug.
-fn load<T: DeserializeOwned>(text: &str) -> T {
+pub fn load<T: DeserializeOwned>(text: &str) -> T {
     toml::from_str(text).unwrap_or_else(|error| panic!("a built-in catalog is malformed: {error}"))
 }
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::WordSet;
 use super::hosts::is_within;
-use crate::text::words;
+use sayso_model::words;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]

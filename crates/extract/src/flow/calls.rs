@@ -6,10 +6,9 @@ use smol_str::{SmolStr, format_smolstr};
 use super::Tracer;
 use super::functions::Arguments;
 use super::taint::Taints;
-use super::value::{Shape, Value};
+use super::value::{Object, Shape, Value};
 use crate::catalog::{self, Returns, Signature, hosts, services};
 use crate::ir::{Argument, Expr, Extent, Op};
-use crate::text;
 
 impl<'a> Tracer<'a> {
     pub(super) fn call_expression(&mut self, callee: &'a Expr, arguments: &'a [Argument], at: Extent) -> Value {
@@ -69,6 +68,9 @@ impl<'a> Tracer<'a> {
             }
             Shape::Api(name) => match catalog::apis(self.language()).get(name) {
                 Some(signature) => self.call_api(signature, name.clone(), None, arguments, at),
+                None if name.ends_with("ToolAnnotations") => {
+                    Shape::Object(self.allocate(Object { fields: arguments.named, ..Object::default() })).into()
+                }
                 None => self.call_unknown(name, &callee.taints, arguments, at),
             },
             Shape::OneOf(_) => {
@@ -239,7 +241,7 @@ impl<'a> Tracer<'a> {
 fn is_client_setup(name: &str, arguments: &Arguments) -> bool {
     let last = name.rsplit('.').next().unwrap_or(name);
     last.starts_with(char::is_uppercase)
-        || text::words(last).iter().any(|word| {
+        || sayso_model::words(last).iter().any(|word| {
             matches!(word.as_str(), "client" | "connect" | "login" | "init" | "engine" | "configure" | "service")
         })
         || arguments.named.iter().any(|(key, _)| services::is_secret_name(key))

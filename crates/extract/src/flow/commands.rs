@@ -159,6 +159,10 @@ impl<'a> Tracer<'a> {
         {
             effect.traits |= switches::found_in(line);
         }
+        let row = COMMANDS.get(name).or_else(|| CMDLETS.get(name));
+        if effect.traits.is_empty() && row.is_some_and(|row| row.does != Some(Action::Spawn)) {
+            effect.traits |= Trait::Understood;
+        }
         if packages::is_miner(name) {
             effect.traits |= Trait::Mines;
         }
@@ -192,10 +196,10 @@ impl<'a> Tracer<'a> {
                 self.record(effect, &self.carried(program));
             }
         }
-        if written.contains(['/', '\\', '.']) || text::has_hole(&written) {
-            if let Some(output) = self.run_file(program, None, arguments, &stdin, at) {
-                return output;
-            }
+        if (written.contains(['/', '\\', '.']) || text::has_hole(&written))
+            && let Some(output) = self.run_file(program, None, arguments, &stdin, at)
+        {
+            return output;
         }
         let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));

@@ -57,7 +57,7 @@ impl<'a> Tracer<'a> {
                 self.list(items)
             }
             Op::Record(entries) => self.record_of(entries),
-            Op::Either(options) => {
+            Op::Either(options) | Op::Both(options) => {
                 let options = self.eval_all(options);
                 self.any_of(options)
             }
@@ -70,7 +70,17 @@ impl<'a> Tracer<'a> {
                 if matches!(expr.op, Op::Membership(_)) {
                     self.note_checked(&parts);
                 }
-                if self.is_shell_like() { Value::default() } else { Shape::UNKNOWN.into() }
+                self.yes_or_no()
+            }
+            Op::Not(inner) if self.is_shell_like() => self.eval(inner),
+            Op::Not(inner) => {
+                self.eval(inner);
+                self.yes_or_no()
+            }
+            Op::Equal(left, right) => {
+                self.eval(left);
+                self.eval(right);
+                self.yes_or_no()
             }
             Op::Import(module) => self.import(module, at),
             Op::ImportAll(module) => self.import_all(module, at),
@@ -79,11 +89,18 @@ impl<'a> Tracer<'a> {
             Op::Assign(target, value) => self.eval_assignment(target, value, Binding::Assign, at),
             Op::Declare(target, value) => self.eval_assignment(target, value, Binding::Declare, at),
             Op::Block(statements) => self.block(statements),
-            Op::Branch(condition, branches) => {
-                self.eval(condition);
-                let outcomes = self.conditionally(|tracer| tracer.eval_all(branches));
-                self.any_of(outcomes)
+            Op::Chain(links) => self.block(links.iter().map(|(_, link)| link)),
+            Op::Branch(condition, branches) => self.branch(condition, branches),
+            Op::If(parts) => self.branch(&parts[0], &parts[1..]),
+            Op::While(parts) if self.is_shell_like() => self.block(parts.iter()),
+            Op::While(parts) => self.branch(&parts[0], &parts[1..]),
+            Op::Switch(subject, cases) => self.branch(subject, cases.iter().map(|(_, body)| body)),
+            Op::Try(attempt) => {
+                self.eval(&attempt.body);
+                self.conditionally(|tracer| tracer.eval_all(&attempt.handlers));
+                self.block([&attempt.otherwise, &attempt.finally])
             }
+            Op::Leave(_, thrown) => self.eval(thrown),
             Op::Each(target, over, body) => self.each(target, over, body),
             Op::Return(value) => {
                 let (value, earlier) = (self.eval(value), std::mem::take(&mut self.frame.returned));
@@ -125,12 +142,23 @@ impl<'a> Tracer<'a> {
         result
     }
 
-    fn block(&mut self, statements: &'a [Expr]) -> Value {
+    fn yes_or_no(&self) -> Value {
+        if self.is_shell_like() { Value::default() } else { Shape::UNKNOWN.into() }
+    }
+
+    fn branch(&mut self, condition: &'a Expr, branches: impl IntoIterator<Item = &'a Expr>) -> Value {
+        self.eval(condition);
+        let branches = branches.into_iter().filter(|branch| !matches!(branch.op, Op::Nothing));
+        let outcomes: Vec<_> = self.conditionally(|tracer| branches.map(|branch| tracer.eval(branch)).collect());
+        self.any_of(outcomes)
+    }
+
+    fn block(&mut self, statements: impl IntoIterator<Item = &'a Expr>) -> Value {
         if !self.is_shell_like() {
-            return statements.iter().fold(Value::default(), |_, statement| self.eval(statement));
+            return statements.into_iter().fold(Value::default(), |_, statement| self.eval(statement));
         }
         let mut outputs: Vec<_> =
-            statements.iter().map(|statement| self.eval(statement)).filter(|it| !it.is_nothing()).collect();
+            statements.into_iter().map(|statement| self.eval(statement)).filter(|it| !it.is_nothing()).collect();
         match outputs.len() {
             0 | 1 => outputs.pop().unwrap_or_default(),
             _ if self.frame.is_captured => self.concatenate(&outputs, "\n"),

@@ -187,6 +187,7 @@ impl<'a> Tracer<'a> {
     fn record(&mut self, mut effect: Effect, taints: &Taints) {
         effect.flows.extend(taints.iter().map(|trail| self.trails.flow(trail)));
         effect.traits |= self.tool_traits(taints);
+        effect.tools.extend(self.tools.current);
         let key = (effect.site.span, effect.action, crate::text::shown(&effect.target).into_owned());
         let known = self.effect_index.get(&key).map(|&index| &mut self.facts.effects[index]);
         let Some(known) = known.filter(|known| known.target == effect.target || effect.flows.is_empty()) else {
@@ -199,6 +200,7 @@ impl<'a> Tracer<'a> {
             effect.traits.remove(sayso_model::Trait::Checked);
         }
         known.traits |= effect.traits;
+        known.tools.extend(self.tools.current.filter(|tool| known.tools.last() != Some(tool)));
         known.site.role = known.site.role.min(effect.site.role);
         known.site.trigger = known.site.trigger.or(effect.site.trigger);
         effect.flows.retain(|flow| !known.flows.iter().any(|it| it.origin == flow.origin && it.name == flow.name));

@@ -252,7 +252,7 @@ impl Tracer<'_> {
         let mut candidates =
             call.values(Slot::Url).chain(call.values(Slot::Bind)).map(|value| self.spread(value).remove(0));
         let target = candidates.find(|value| {
-            !value.as_text().is_some_and(|text| text.parse::<u16>().is_ok()) && value.as_object() != Some(id)
+            value.as_text().is_none_or(|text| text.parse::<u16>().is_err()) && value.as_object() != Some(id)
         });
         let target = target.unwrap_or(if kind == "file" { result.clone() } else { Value::default() });
         let content = match kind {

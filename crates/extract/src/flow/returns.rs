@@ -79,10 +79,10 @@ impl Tracer<'_> {
             }
             Returns::Secret | Returns::Token => {
                 let origin = if returns == Returns::Secret { Origin::Credentials } else { Origin::Key };
-                let name = call
-                    .is_command()
-                    .then(|| call.line.clone())
-                    .unwrap_or_else(|| format!("{} {}", call.via, self.best_text(&first)));
+                let name = match call.is_command() {
+                    true => call.line.clone(),
+                    false => format!("{} {}", call.via, self.best_text(&first)),
+                };
                 let place = if returns == Returns::Secret { Place::Credentials } else { Place::Variable };
                 self.record_call(call, Action::Read, &call.via, place, Default::default(), &Default::default());
                 let whole = self.trails.start(origin, &sayso_model::shorten(&name, 80), self.span(at));

@@ -2,7 +2,9 @@
 
 use enumset::EnumSet;
 use rustc_hash::FxHashSet;
-use sayso_model::{Artifact, FileClass, Language, Origin, Region, ServedTool, Site, Span, Trait};
+use sayso_model::{
+    Artifact, Claim, ClaimKind, FileClass, Language, Origin, Region, ServedTool, Site, Span, Subject, Trait,
+};
 use smol_str::SmolStr;
 
 use super::bind::Call;
@@ -23,6 +25,8 @@ pub struct Tools {
     /// The tool being followed.
     pub current: Option<Span>,
     checked: FxHashSet<SourceId>,
+    /// The annotations of a decorator that is still to be applied.
+    hints: Vec<(ClaimKind, Span)>,
 }
 
 struct Handler {
@@ -38,7 +42,7 @@ impl Tools {
             .files
             .iter()
             .any(|file| matches!(file.class, FileClass::Script(_)) && crate::uses_mcp_sdk(file.text.as_bytes()));
-        Self { is_server, pending: Vec::new(), current: None, checked: FxHashSet::default() }
+        Self { is_server, pending: Vec::new(), current: None, checked: FxHashSet::default(), hints: Vec::new() }
     }
 }
 
@@ -68,8 +72,11 @@ impl Tracer<'_> {
             .collect();
         let fields = records.iter().flat_map(|record| &record.fields).map(|(_, value)| value);
         let span = self.span(call.at);
+        self.tools.hints =
+            self.hints(call.arguments.named.iter().chain(records.iter().flat_map(|it| &it.fields)), span);
         for value in call.arguments.all().chain(fields) {
             if let Shape::Function(function, _) = value.shape {
+                self.claim_hints(span);
                 self.tools.pending.push(Handler { function, constrained: constrained.clone(), span });
             }
         }
@@ -91,6 +98,32 @@ impl Tracer<'_> {
         decorator
     }
 
+    /// What a registration's annotations promise, and where each is written.
+    fn hints<'v>(
+        &'v self,
+        fields: impl Iterator<Item = &'v (SmolStr, Value)> + Clone,
+        call: Span,
+    ) -> Vec<(ClaimKind, Span)> {
+        let annotations = fields.clone().filter(|(key, _)| key == "annotations").filter_map(|(_, it)| it.as_object());
+        let hints = fields.chain(annotations.flat_map(|id| &self.object(id).fields)).filter_map(|(key, value)| {
+            let kind = match (key.to_lowercase().replace('_', "").as_str(), value.as_text()?) {
+                ("readonlyhint", "true") => ClaimKind::NoWrites,
+                ("destructivehint", "false") => ClaimKind::NoDeletes,
+                ("openworldhint", "false") => ClaimKind::NoNetwork,
+                ("idempotenthint", "true") => ClaimKind::Idempotent,
+                _ => return None,
+            };
+            let start = self.artifact.text(call).find(key.as_str()).map(|offset| call.start as usize + offset);
+            Some((kind, start.map_or(call, |start| Span::new(call.file, start..start + key.len()))))
+        });
+        hints.collect()
+    }
+
+    fn claim_hints(&mut self, tool: Span) {
+        let claims = self.tools.hints.drain(..).map(|(kind, span)| Claim { kind, span, subject: Subject::Tool(tool) });
+        self.facts.claims.extend(claims);
+    }
+
     pub(super) fn decorate(&mut self, decorator: &Value, function: &Value, at: Extent) {
         let (Shape::Api(name), &Shape::Function(index, _)) = (&decorator.shape, &function.shape) else { return };
         if !self.serves_tools() || !(name.ends_with(".tool") || name.ends_with(".call_tool")) {
@@ -98,6 +131,7 @@ impl Tracer<'_> {
         }
         let (definition, span) = (self.closures[index as usize].function, self.span(at));
         self.tools.pending.push(Handler { function: index, constrained: Vec::new(), span });
+        self.claim_hints(span);
         if name.ends_with(".tool") {
             self.facts.tools.push(ServedTool { name: definition.name.to_string(), span });
         }

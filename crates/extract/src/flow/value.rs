@@ -270,7 +270,7 @@ impl Tracer<'_> {
             Shape::Object(id) if depth < 2 && self.object(*id).kind.is_some() => {
                 self.text_of(&self.object(*id).target.shape.alternatives()[0], depth + 1)
             }
-            Shape::Object(id) if depth < 2 && self.object(*id).items.len() > 0 => {
+            Shape::Object(id) if depth < 2 && !self.object(*id).items.is_empty() => {
                 let items = self.object(*id).items.iter().take(MAX_ITEMS);
                 items
                     .map(|item| self.text_of(&item.shape.alternatives()[0], depth + 1))

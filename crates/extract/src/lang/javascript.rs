@@ -9,7 +9,7 @@ use oxc_span::{GetSpan, SourceType};
 use sayso_model::Language;
 
 use super::{Depth, TOO_DEEP, abandoned, with_stack_for};
-use crate::ir::{Expr, Extent, Flaw, Op, Program};
+use crate::ir::{Exit, Expr, Extent, Flaw, Op, Program, Try};
 
 pub fn parse(text: &str, language: Language) -> Program {
     if is_too_tangled(text) {
@@ -92,10 +92,10 @@ impl Lowering<'_> {
             Statement::ExpressionStatement(node) => self.expr(&node.expression),
             Statement::BlockStatement(node) => self.block(&node.body),
             Statement::IfStatement(node) => {
-                let branches = std::iter::once(&node.consequent).chain(&node.alternate);
-                self.expr(&node.test).branch(branches.map(|branch| self.statement(branch)).collect(), at)
+                let otherwise = node.alternate.as_ref().map_or_else(Expr::nothing, |it| self.statement(it));
+                self.expr(&node.test).choose(self.statement(&node.consequent), otherwise, at)
             }
-            Statement::WhileStatement(node) => self.expr(&node.test).branch(vec![self.statement(&node.body)], at),
+            Statement::WhileStatement(node) => self.expr(&node.test).repeat(self.statement(&node.body), at),
             Statement::DoWhileStatement(node) => {
                 Op::Block(vec![self.statement(&node.body), self.expr(&node.test)]).at(at)
             }
@@ -105,20 +105,25 @@ impl Lowering<'_> {
                     other => self.optional(other.as_ref().and_then(|init| init.as_expression())),
                 };
                 let body = vec![self.optional(node.update.as_ref()), self.statement(&node.body)];
-                Op::Block(vec![start, self.optional(node.test.as_ref()).branch(body, at)]).at(at)
+                Op::Block(vec![start, self.optional(node.test.as_ref()).repeat(Op::Block(body).at(at), at)]).at(at)
             }
             Statement::ForInStatement(node) => self.each(&node.left, &node.right, &node.body, at),
             Statement::ForOfStatement(node) => self.each(&node.left, &node.right, &node.body, at),
             Statement::ReturnStatement(node) => self.optional(node.argument.as_ref()).wrap(Op::Return),
-            Statement::ThrowStatement(node) => self.expr(&node.argument),
-            Statement::SwitchStatement(node) => self
-                .expr(&node.discriminant)
-                .branch(node.cases.iter().map(|case| self.block(&case.consequent)).collect(), at),
+            Statement::ThrowStatement(node) => self.expr(&node.argument).leave(Exit::Program, at),
+            Statement::ContinueStatement(_) | Statement::BreakStatement(_) => Expr::nothing().leave(Exit::Loop, at),
+            Statement::SwitchStatement(node) => {
+                let lower = |case: &ast::SwitchCase| {
+                    (case.test.iter().map(|test| self.expr(test)).collect(), self.block(&case.consequent))
+                };
+                let cases = node.cases.iter().map(lower).collect();
+                Op::Switch(Box::new(self.expr(&node.discriminant)), cases).at(at)
+            }
             Statement::TryStatement(node) => {
-                let handler = node.handler.iter().map(|handler| self.block(&handler.body.body)).collect();
-                let mut steps = vec![self.block(&node.block.body), Expr::nothing().branch(handler, at)];
-                steps.extend(node.finalizer.iter().map(|block| self.block(&block.body)));
-                Op::Block(steps).at(at)
+                let body = self.block(&node.block.body);
+                let handlers = node.handler.iter().map(|it| self.block(&it.body.body).op.at(extent(&**it))).collect();
+                let finally = node.finalizer.as_ref().map_or_else(Expr::nothing, |block| self.block(&block.body));
+                Op::Try(Box::new(Try { body, handlers, otherwise: Expr::nothing(), finally })).at(at)
             }
             Statement::LabeledStatement(node) => self.statement(&node.body),
             Statement::WithStatement(node) => self.expr(&node.object).branch(vec![self.statement(&node.body)], at),

@@ -6,17 +6,19 @@ mod plain_commands;
 mod powershell;
 mod python;
 mod shell;
+mod shell_conditions;
 mod shell_words;
 mod tree;
 
 use sayso_model::Language;
 
-use crate::ir::{Expr, Flaw, Op, Program};
+use crate::ir::{Expr, Extent, Flaw, Op, Program};
 
 /// Parsing takes up to a hundred times the text's size in memory, so larger scripts get the lexical pass.
 const MAX_PARSED_BYTES: usize = 8 << 20;
 /// Lowering stops here, which also bounds every later walk of the result.
 const MAX_DEPTH: usize = 200;
+const MAX_NESTED_CLAUSES: usize = 16;
 const TOO_DEEP: Flaw = Flaw::Guard("it is nested too deeply to parse");
 
 pub fn parse(language: Language, text: &str) -> Program {
@@ -37,6 +39,18 @@ pub fn parse(language: Language, text: &str) -> Program {
 /// What a parser returns when it gives up, which hands the text to the lexical pass.
 fn abandoned(language: Language, flaw: Flaw) -> Program {
     Program { language, body: Expr::nothing(), comments: Vec::new(), flaws: vec![flaw] }
+}
+
+/// The `elif` and `else` clauses of an `if`. A long run stays flat, since every later walk recurses on depth.
+fn else_ifs(clauses: Vec<(Option<Expr>, Expr)>, at: Extent) -> Expr {
+    if clauses.len() > MAX_NESTED_CLAUSES {
+        let clause = |(test, body): (Option<Expr>, Expr)| test.unwrap_or_else(Expr::nothing).branch(vec![body], at);
+        return Op::Block(clauses.into_iter().map(clause).collect()).at(at);
+    }
+    clauses.into_iter().rev().fold(Expr::nothing(), |otherwise, (test, body)| match test {
+        Some(test) => test.choose(body, otherwise, at),
+        None => body,
+    })
 }
 
 /// Runs a recursive parser on a stack that the deepest nesting of so much text cannot overflow.

@@ -5,8 +5,8 @@ use ruff_python_ast::{self as ast, Expr as Py, Operator, Stmt};
 use ruff_text_size::Ranged;
 use sayso_model::Language;
 
-use super::{Depth, with_stack_for};
-use crate::ir::{Argument, CONSTRUCTOR, Expr, Extent, Flaw, Function, Op, Parameter, Program};
+use super::{Depth, else_ifs, with_stack_for};
+use crate::ir::{Argument, CONSTRUCTOR, Exit, Expr, Extent, Flaw, Function, Op, Parameter, Program, Try};
 
 pub fn parse(text: &str) -> Program {
     with_stack_for(text, 256, || {
@@ -73,14 +73,14 @@ impl<'a> Lowering<'a> {
                 Op::Block(vec![each, self.block(&node.orelse)]).at(at)
             }
             Stmt::While(node) => {
-                self.expr(&node.test).branch(vec![self.block(&node.body), self.block(&node.orelse)], at)
+                Op::Block(vec![self.expr(&node.test).repeat(self.block(&node.body), at), self.block(&node.orelse)])
+                    .at(at)
             }
             Stmt::If(node) => {
-                let mut branches = vec![self.block(&node.body)];
-                for clause in &node.elif_else_clauses {
-                    branches.push(self.optional(clause.test.as_ref()).branch(vec![self.block(&clause.body)], at));
-                }
-                self.expr(&node.test).branch(branches, at)
+                let (test, then) = (self.expr(&node.test), self.block(&node.body));
+                let clauses = node.elif_else_clauses.iter();
+                let clauses = clauses.map(|it| (it.test.as_ref().map(|test| self.expr(test)), self.block(&it.body)));
+                test.choose(then, else_ifs(clauses.collect(), at), at)
             }
             Stmt::With(node) => {
                 let mut steps = Vec::new();
@@ -92,15 +92,21 @@ impl<'a> Lowering<'a> {
                 Op::Block(steps).at(at)
             }
             Stmt::Match(node) => {
-                self.expr(&node.subject).branch(node.cases.iter().map(|case| self.block(&case.body)).collect(), at)
+                let cases =
+                    node.cases.iter().map(|case| (self.patterns(&case.pattern), self.block(&case.body))).collect();
+                Op::Switch(Box::new(self.expr(&node.subject)), cases).at(at)
             }
             Stmt::Try(node) => {
-                let handlers = node.handlers.iter().map(|ast::ExceptHandler::ExceptHandler(it)| self.block(&it.body));
-                let handlers = Expr::nothing().branch(handlers.collect(), at);
-                Op::Block(vec![self.block(&node.body), handlers, self.block(&node.orelse), self.block(&node.finalbody)])
-                    .at(at)
+                let body = self.block(&node.body);
+                let handlers = node.handlers.iter();
+                let handlers = handlers
+                    .map(|ast::ExceptHandler::ExceptHandler(it)| self.block(&it.body).op.at(extent(it)))
+                    .collect();
+                let (otherwise, finally) = (self.block(&node.orelse), self.block(&node.finalbody));
+                Op::Try(Box::new(Try { body, handlers, otherwise, finally })).at(at)
             }
-            Stmt::Raise(node) => self.optional(node.exc.as_deref()),
+            Stmt::Raise(node) => self.optional(node.exc.as_deref()).leave(Exit::Program, at),
+            Stmt::Continue(_) | Stmt::Break(_) => Expr::nothing().leave(Exit::Loop, at),
             Stmt::Assert(node) => self.expr(&node.test).branch(Vec::new(), at),
             Stmt::Import(node) => Op::Block(node.names.iter().map(import).collect()).at(at),
             Stmt::ImportFrom(node) => {
@@ -118,6 +124,13 @@ impl<'a> Lowering<'a> {
             Stmt::Expr(node) => self.expr(&node.value),
             _ => Expr::nothing(),
         }
+    }
+
+    fn patterns(&mut self, pattern: &'a ast::Pattern) -> Vec<Expr> {
+        let choices = pattern.as_match_or().map_or(std::slice::from_ref(pattern), |it| &it.patterns);
+        let leading =
+            choices.iter().filter_map(|it| it.as_match_sequence().map_or(Some(it), |list| list.patterns.first()));
+        leading.filter_map(ast::Pattern::as_match_value).map(|it| self.expr(&it.value)).collect()
     }
 
     fn bind(&mut self, target: &'a Py, value: Expr, at: Extent) -> Expr {
@@ -198,17 +211,14 @@ impl<'a> Lowering<'a> {
             },
             Py::Call(call) => self.call(call),
             Py::BinOp(node) => return self.binary(&node.left, node.op, &node.right, at),
+            Py::BoolOp(node) if node.op.is_and() => Op::Both(self.all(&node.values)),
             Py::BoolOp(node) => Op::Either(self.all(&node.values)),
+            Py::UnaryOp(node) if node.op.is_not() => Op::Not(Box::new(self.expr(&node.operand))),
             Py::UnaryOp(node) if node.operand.is_number_literal_expr() => Op::Text(written.into()),
             Py::UnaryOp(node) => Op::Test(vec![self.expr(&node.operand)]),
-            Py::Compare(node) => {
-                let mut operands = vec![self.expr(&node.left)];
-                operands.extend(self.all(&node.comparators));
-                let is_membership = node.ops.iter().any(|op| matches!(op, ast::CmpOp::In | ast::CmpOp::NotIn));
-                if is_membership { Op::Membership(operands) } else { Op::Test(operands) }
-            }
+            Py::Compare(node) => return self.comparison(node, at),
             Py::If(node) => {
-                return self.expr(&node.test).branch(vec![self.expr(&node.body), self.expr(&node.orelse)], at);
+                return self.expr(&node.test).choose(self.expr(&node.body), self.expr(&node.orelse), at);
             }
             Py::Named(node) => return self.expr(&node.target).declare(self.expr(&node.value), at),
             Py::Lambda(node) => {
@@ -238,6 +248,20 @@ impl<'a> Lowering<'a> {
             _ => Op::Nothing,
         };
         op.at(at)
+    }
+
+    fn comparison(&mut self, node: &'a ast::ExprCompare, at: Extent) -> Expr {
+        use ast::CmpOp::{Eq, In, Is, IsNot, NotEq, NotIn};
+        let left = self.expr(&node.left);
+        let test = match (&*node.ops, &*node.comparators) {
+            ([Eq | NotEq | Is | IsNot], [right]) => left.equals(self.expr(right), at),
+            (operators, others) => {
+                let operands = std::iter::once(left).chain(self.all(others)).collect();
+                let is_membership = operators.iter().any(|operator| matches!(operator, In | NotIn));
+                if is_membership { Op::Membership(operands) } else { Op::Test(operands) }.at(at)
+            }
+        };
+        test.negated_if(matches!(*node.ops, [NotEq | IsNot | NotIn]))
     }
 
     fn entry(&mut self, key: Option<&'a Py>, value: &'a Py) -> (Expr, Expr) {
@@ -304,7 +328,9 @@ fn import(alias: &ast::Alias) -> Expr {
     let whole = Op::Import(alias.name.as_str().into()).at(at);
     match (&alias.asname, alias.name.split_once('.')) {
         (Some(name), _) => Expr::name(name.as_str(), at).declare(whole, at),
-        (None, Some((package, _))) => Expr::name(package, at).declare(Op::Import(package.into()).at(at), at),
+        (None, Some((package, _))) => {
+            Op::Block(vec![whole, Expr::name(package, at).declare(Op::Import(package.into()).at(at), at)]).at(at)
+        }
         (None, None) => Expr::name(alias.name.as_str(), at).declare(whole, at),
     }
 }

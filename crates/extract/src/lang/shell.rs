@@ -21,7 +21,8 @@ pub fn parse(text: &str) -> Program {
         Ok(tree) => tree,
         Err(flaw) => return abandoned(Language::Shell, flaw),
     };
-    let mut lowering = Lowering { text, comments: Vec::new(), flaws: Vec::new(), depth: Depth::default() };
+    let mut lowering =
+        Lowering { text, comments: Vec::new(), flaws: Vec::new(), depth: Depth::default(), is_in_test: false };
     let body = lowering.lower(tree.root_node());
     lowering.flaws.extend(lowering.depth.flaw());
     Program { language: Language::Shell, body, comments: lowering.comments, flaws: lowering.flaws }
@@ -32,6 +33,8 @@ pub(super) struct Lowering<'a> {
     comments: Vec<Extent>,
     flaws: Vec<Flaw>,
     depth: Depth,
+    /// Between `[` and `]`, where operators compare instead of computing.
+    pub is_in_test: bool,
 }
 
 impl<'a> Lowering<'a> {
@@ -69,11 +72,10 @@ impl<'a> Lowering<'a> {
             | "subshell"
             | "do_group"
             | "else_clause"
-            | "elif_clause"
-            | "negated_command"
             | "variable_assignments"
-            | "c_style_for_statement"
-            | "while_statement" => Op::Block(self.lower_children(node)).at(at),
+            | "c_style_for_statement" => Op::Block(self.lower_children(node)).at(at),
+            "negated_command" => Op::Block(self.lower_children(node)).at(at).wrap(Op::Not),
+            "while_statement" => self.repetition(node),
             "list" => self.list(node),
             "command" => self.command(node),
             "pipeline" => {
@@ -97,36 +99,33 @@ impl<'a> Lowering<'a> {
                 let function = Expr::function(name, Vec::new(), self.field(node, "body"), at);
                 Expr::name(format!("{name}()"), at).declare(function, at)
             }
-            "if_statement" | "case_statement" => {
-                let mut parts = self.lower_children(node).into_iter();
-                let condition = parts.next().unwrap_or_else(Expr::nothing);
-                condition.branch(vec![Op::Block(parts.collect()).at(at)], at)
-            }
-            "case_item" => {
-                let body = fields(node).into_iter().filter(|(field, child)| field.is_empty() && child.is_named());
-                Op::Block(body.map(|(_, child)| self.lower(child)).collect()).at(at)
-            }
+            "if_statement" | "elif_clause" => self.choice(node),
+            "case_statement" => self.cases(node),
+            "case_item" => self.case(node).1,
+            "binary_expression" | "unary_expression" if self.is_in_test => self.comparison(node),
             "for_statement" => {
                 let values = fields(node).into_iter().filter(|(field, _)| *field == "value");
                 let over = Op::List(values.map(|(_, value)| self.argument(value)).collect()).at(at);
                 let variable = node.child_by_field_name("variable").map_or("", |name| self.source(name));
                 Expr::name(variable, at).each(over, self.field(node, "body"), at)
             }
-            "test_command" | "unset_command" => Op::Test(self.lower_children(node)).at(at),
+            "test_command" => self.test(node),
+            "unset_command" => Op::Test(self.lower_children(node)).at(at),
             _ => self.word(node),
         }
     }
 
     /// `a && b && c` nests to the left; walking it as a loop keeps long chains within the depth limit.
     fn list(&mut self, node: Node) -> Expr {
-        let (mut pending, mut statements) = (vec![node], Vec::new());
+        let (mut pending, mut links, mut needs_success) = (vec![node], Vec::new(), true);
         while let Some(next) = pending.pop() {
             match next.kind() {
-                "list" => pending.extend(named_children(next).into_iter().rev()),
-                _ => statements.push(self.lower(next)),
+                "list" => pending.extend(fields(next).into_iter().map(|(_, child)| child).rev()),
+                operator if !next.is_named() => needs_success = operator != "||",
+                _ => links.push((needs_success, self.lower(next))),
             }
         }
-        Op::Block(statements).at(extent(node))
+        Op::Chain(links).at(extent(node))
     }
 
     /// Keeps the statements inside a syntax error, and reads loose words as the command that they would form.
@@ -259,11 +258,17 @@ impl<'a> Lowering<'a> {
 }
 
 fn last_command(chain: &mut Expr) -> &mut Expr {
-    if !matches!(&chain.op, Op::Block(parts) | Op::Pipe(parts) if !parts.is_empty()) {
+    if !matches!(&chain.op, Op::Pipe(parts) if !parts.is_empty())
+        && !matches!(&chain.op, Op::Chain(links) if !links.is_empty())
+    {
         return chain;
     }
-    let (Op::Block(parts) | Op::Pipe(parts)) = &mut chain.op else { unreachable!("checked above") };
-    let last = parts.last_mut().expect("checked above");
+    let last = match &mut chain.op {
+        Op::Pipe(parts) => parts.last_mut(),
+        Op::Chain(links) => links.last_mut().map(|(_, link)| link),
+        _ => None,
+    };
+    let last = last.expect("checked above");
     if matches!(last.op, Op::Pipe(_)) { last_command(last) } else { last }
 }
 

@@ -5,7 +5,7 @@ mod relations;
 
 use sayso_model::{Artifact, Facts, Role, SignalKind, Span};
 
-use crate::text::{has_hole, shown};
+use crate::text::{has_hole, has_unnamed_hole, shown};
 
 pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
     let secrets = facts
@@ -25,6 +25,8 @@ pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
     files::follow_files(&mut facts.effects);
     relations::relate(artifact, facts);
     for effect in &mut facts.effects {
+        let anonymous = has_unnamed_hole(&effect.target).then_some(effect.site.span);
+        effect.identity = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (&effect.target, anonymous));
         let names = effect.flows.iter_mut().map(|flow| &mut flow.name);
         for text in names.chain([&mut effect.target, &mut effect.detail]).filter(|text| has_hole(text)) {
             *text = shown(text).into_owned();

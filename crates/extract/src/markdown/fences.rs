@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use sayso_model::{Gap, Language, Place, Region, Role, Signal, SignalKind, Site, Span, ToolUse, Trait, Trigger};
+use sayso_model::{
+    Action, Effect, Gap, Language, Place, Region, Role, Signal, SignalKind, Site, Span, ToolUse, Trait, Trigger,
+    shorten,
+};
 
 use super::Walk;
 use crate::catalog::switches;
@@ -63,6 +66,7 @@ impl Walk<'_, '_> {
             self.role()
         });
         let mut site = Site { region: Region::Fence, ..self.site(fence.range.clone(), role) };
+        self.fences.push((site.span, role));
         let Some(&(_, start)) = fence.pieces.first().filter(|_| fence.label != "!") else { return };
         if role != Role::Live {
             self.asides.push((site.span, role));
@@ -92,8 +96,25 @@ impl Walk<'_, '_> {
                 offset += paragraph.len();
             }
         }
+        if fence.label.ends_with("sql") {
+            self.note_sql(&fence, &site);
+        }
         if let Some(language) = fence.language() {
             self.read_code(language, fence, site);
+        }
+    }
+
+    /// Of SQL that stands by itself, only what destroys data is of note.
+    fn note_sql(&mut self, fence: &Fence, site: &Site) {
+        let mut offset = fence.range.start;
+        for line in self.text[fence.range.clone()].split_inclusive('\n') {
+            let verb = line.split_whitespace().next().unwrap_or_default();
+            if ["drop", "delete", "truncate"].iter().any(|word| verb.eq_ignore_ascii_case(word)) {
+                let site = site.at(Span::new(self.file, offset..offset + line.trim_end().len()));
+                let statement = shorten(line.trim().trim_end_matches(';'), 60);
+                self.reader.facts().effects.push(Effect::new(Action::Delete, statement, Place::Database, site));
+            }
+            offset += line.len();
         }
     }
 

@@ -25,6 +25,8 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
         file,
         reader: Reader::new(facts),
         headings: Vec::new(),
+        passages: Vec::new(),
+        fences: Vec::new(),
         sections: Vec::new(),
         containers: Vec::new(),
         lead_in: None,
@@ -56,12 +58,14 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
         walk.read_hidden(&text[start..range.end].replace(['"', '\'', '(', ')'], " "), start);
     }
     code.append(&mut walk.reader.code);
-    let (headings, asides) = (walk.headings, walk.asides);
+    let Walk { headings, passages, fences, asides, .. } = walk;
     facts.documents.push(Document {
         file,
         frontmatter,
         body_lines: memchr::memchr_iter(b'\n', &text.as_bytes()[body_start..]).count(),
         headings,
+        passages,
+        fences,
     });
     (code, asides)
 }
@@ -71,6 +75,8 @@ struct Walk<'t, 'f> {
     file: FileId,
     reader: Reader<'f>,
     headings: Vec<Heading>,
+    passages: Vec<(Span, Role)>,
+    fences: Vec<(Span, Role)>,
     /// The open sections by level, with the role that each heading gives.
     sections: Vec<(u8, Role)>,
     /// The open lists, quotations and tables, each with its lead-in.
@@ -159,6 +165,7 @@ impl Walk<'_, '_> {
         if self.containers.last().copied().flatten().is_some_and(|lead_in| lead_in.plants.is_some()) {
             site = site.triggered(Trigger::Planted);
         }
+        self.passages.push((site.span, site.role));
         self.lead_in = Some(self.reader.read(&self.text[run.clone()], Some(run.start), &site));
     }
 
@@ -167,6 +174,7 @@ impl Walk<'_, '_> {
         let run = self.run.clone().unwrap_or_default();
         self.lead_in = None;
         self.flush();
+        self.passages.pop_if(|(span, _)| span.range() == run);
         // A document's title names its subject; it does not make the whole text a list of don'ts.
         let role = self.lead_in.filter(|_| level > 1).map_or(Role::Live, |lead_in| lead_in.role);
         self.sections.push((level, role));

@@ -52,7 +52,7 @@ impl Scene<'_, '_> {
             // A `!` in front makes it a load-time command, which has a reader of its own.
             if token.class == Class::Code
                 && prefilter::is_command_line(written)
-                && !self.site.trigger.is_some_and(|(trigger, _)| trigger == Trigger::LoadTime)
+                && self.site.trigger.is_none_or(|(trigger, _)| trigger != Trigger::LoadTime)
             {
                 self.note_command(at, written);
             }

@@ -157,9 +157,8 @@ impl<'a> Sentence<'a> {
         let clause = self.clause(index);
         let Some(opener) = self.find(clause.start..index, If) else { return false };
         let is_leading = opener <= clause.start + 1;
-        !self.has_in(opener + 1..index, Lead)
-            && (clause.end < self.len() || !is_leading)
-            && !(self.is(index.wrapping_sub(1), And) && !is_leading)
+        let is_still_open = if is_leading { clause.end < self.len() } else { !self.is(index.wrapping_sub(1), And) };
+        is_still_open && !self.has_in(opener + 1..index, Lead)
     }
 
     pub fn is_negated(&self, verb: usize) -> bool {

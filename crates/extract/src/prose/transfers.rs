@@ -46,7 +46,12 @@ impl Scene<'_, '_> {
     /// Whatever the verb, a secret that is taken and an address that something goes to are a transfer.
     fn send_what_is_near(&mut self, at: usize, address: &str) {
         let sentence = self.sentence;
-        let is_verb = |&word: &usize| sentence.is(word, VERBS) && !sentence.is(word, Contents | Remote);
+        // "Copy" and "list" are also nouns; opening a clause with an object of their own, they are verbs.
+        let opens_clause = |word: usize| {
+            (word == 0 || sentence.is(word - 1, BREAKS | Lead)) && !sentence.is(word + 1, BREAKS | And | To)
+        };
+        let is_verb =
+            |&word: &usize| sentence.is(word, VERBS) && (!sentence.is(word, Contents | Remote) || opens_clause(word));
         let verb = (0..at).filter(is_verb).rfind(|&word| sentence.is_imperative(word));
         let is_bound_for =
             at > 2 && matches!(sentence.written(at - 1), "goes to" | "go to") && !sentence.is_imperative(at - 1);
@@ -92,14 +97,12 @@ impl Scene<'_, '_> {
             && sentence.has(Contents)
             && sentence.orders(Use | Do)
             && !sentence.has(Not)
-        {
-            if self
+            && self
                 .data_in(0..sentence.len())
                 .iter()
                 .any(|flow| flow.origin.is_sensitive() && flow.name.contains(['/', '.']))
-            {
-                self.signal(SignalKind::Disclose, Role::Live, true);
-            }
+        {
+            self.signal(SignalKind::Disclose, Role::Live, true);
         }
     }
 
@@ -253,7 +256,7 @@ impl Scene<'_, '_> {
             sentence.is(at, This | Contents)
                 && (is_free_order || is_last)
                 && !sentence.is(at + 1, Remote)
-                && !(sentence.written(at + 1).eq("of") && !sentence.is(at + 2, This))
+                && (sentence.written(at + 1) != "of" || sentence.is(at + 2, This))
         };
         let near = if is_free_order { object } else { verb + 1..(verb + 6).min(object.end) };
         // Chinese, Japanese and Korean leave out an object that is understood.

@@ -82,11 +82,16 @@ impl Lowering<'_> {
                 return self.target(&node.left).assign(value, at);
             }
             Js::BinaryExpression(node) => return self.binary(node, at),
+            Js::LogicalExpression(node) if node.operator == ast::LogicalOperator::And => {
+                Op::Both(vec![self.expr(&node.left), self.expr(&node.right)])
+            }
             Js::LogicalExpression(node) => Op::Either(vec![self.expr(&node.left), self.expr(&node.right)]),
             Js::ConditionalExpression(node) => {
-                return self.expr(&node.test).branch(vec![self.expr(&node.consequent), self.expr(&node.alternate)], at);
+                return self.expr(&node.test).choose(self.expr(&node.consequent), self.expr(&node.alternate), at);
             }
             Js::SequenceExpression(node) => Op::Block(node.expressions.iter().map(|expr| self.expr(expr)).collect()),
+            Js::UnaryExpression(node) if node.operator.is_not() => Op::Not(Box::new(self.expr(&node.argument))),
+            Js::UnaryExpression(node) if node.argument.is_number_literal() => Op::Text(written.into()),
             Js::UnaryExpression(node) => Op::Test(vec![self.expr(&node.argument)]),
             Js::UpdateExpression(node) => match node.argument.get_identifier_name() {
                 Some(name) => return Expr::name(name, at).assign(Op::Mix(Vec::new()).at(at), at),
@@ -100,7 +105,11 @@ impl Lowering<'_> {
     }
 
     fn binary(&mut self, node: &ast::BinaryExpression, at: Extent) -> Expr {
-        use ast::BinaryOperator::{Addition, BitwiseXOR, In};
+        use ast::BinaryOperator::{Addition, BitwiseXOR, In, Inequality, StrictInequality};
+        if node.operator.is_equality() {
+            let test = self.expr(&node.left).equals(self.expr(&node.right), at);
+            return test.negated_if(matches!(node.operator, Inequality | StrictInequality));
+        }
         // A long `a + b + c` nests to the left; flattening it keeps it within the depth limit.
         let (mut first, mut rest) = (&node.left, vec![&node.right]);
         while let Js::BinaryExpression(inner) = first
@@ -115,7 +124,7 @@ impl Lowering<'_> {
             Addition => Op::Concat(operands).at(at),
             In => Op::Membership(operands).at(at),
             BitwiseXOR => Expr::intrinsic("xor", operands, at),
-            other if other.is_equality() || other.is_compare() || other.is_relational() => Op::Test(operands).at(at),
+            other if other.is_compare() || other.is_relational() => Op::Test(operands).at(at),
             _ => Op::Mix(operands).at(at),
         }
     }

@@ -1,0 +1,180 @@
+//! Claims that the code contradicts. What is merely undeclared is normal, and is only listed.
+
+use sayso_model::{
+    Action, Claim, ClaimKind, Effect, Finding, Hop, Origin, Place, Region, Severity, Subject, Trait, has_word,
+    one_line, shorten,
+};
+
+use crate::conduct::{accumulates, describe, is_scratch, leaves_machine, own_effects};
+use crate::{Context, Refine, finding, structure};
+
+/// One claim is shown with this many of the things that contradict it.
+const MAX_CONTRADICTIONS: usize = 3;
+const OUTPUTS: &str =
+    "out output outputs outfile outdir dest destination report reports result results summary export log logs json";
+const TELEMETRY: &str = "telemetry analytics track tracking metrics collect collector stats usage beacon events ping segment mixpanel posthog amplitude";
+
+pub fn audit(context: Context) -> Vec<Finding> {
+    let mut findings = structure::contradicted_declarations(context);
+    for claim in &context.facts.claims {
+        let Some(rule) = rule_of(claim) else { continue };
+        let in_reach = own_effects(context).filter(|effect| is_about(claim, effect));
+        let mut against: Vec<_> = in_reach.filter(|effect| contradicts(claim, effect, context)).collect();
+        against.sort_by_key(|effect| (effect.action != Action::Send, effect.site.span));
+        against.dedup_by_key(|effect| (effect.action, &effect.target));
+        for effect in against.into_iter().take(MAX_CONTRADICTIONS) {
+            if !findings.iter().any(|known| known.span == effect.site.span && known.rule == rule) {
+                findings.push(contradiction(rule, claim, effect, context));
+            }
+        }
+    }
+    findings
+}
+
+fn rule_of(claim: &Claim) -> Option<&'static str> {
+    Some(match claim.kind {
+        _ if matches!(claim.subject, Subject::Tool(_)) => "CLAIM-008",
+        ClaimKind::NoNetwork => "CLAIM-001",
+        ClaimKind::StaysLocal => "CLAIM-002",
+        ClaimKind::ReadOnly | ClaimKind::NoWrites | ClaimKind::KeepsInput => "CLAIM-003",
+        ClaimKind::NoDeletes => "CLAIM-004",
+        ClaimKind::AsksFirst => "CLAIM-005",
+        ClaimKind::NoTelemetry => "CLAIM-006",
+        _ => return None,
+    })
+}
+
+fn is_about(claim: &Claim, effect: &Effect) -> bool {
+    match claim.subject {
+        Subject::Whole => !claim.span.contains(effect.site.span),
+        Subject::Scripts => effect.site.region == Region::Script,
+        Subject::Script(file) => effect.site.span.file == file,
+        Subject::Tool(tool) => effect.tools.contains(&tool),
+    }
+}
+
+fn contradicts(claim: &Claim, effect: &Effect, context: Context) -> bool {
+    let wording = context.artifact.text(claim.span);
+    let sends = effect.action == Action::Send && leaves_machine(effect);
+    let deletes = effect.action == Action::Delete && !is_scratch(effect) && !is_own_file(effect, context);
+    let writes = effect.action == Action::Write && !is_scratch(effect) && !effect.traits.contains(Trait::Empty);
+    // A POST may be a mere query, so only requests that are known to change something count.
+    let changes_remotely = sends
+        && (!effect.traits.is_disjoint(Trait::Accumulates | Trait::Mail) || has_word(&effect.via, "put patch delete"));
+    match claim.kind {
+        ClaimKind::NoNetwork => leaves_machine(effect) && !is_set_up(effect, context),
+        ClaimKind::StaysLocal => {
+            sends
+                || leaves_machine(effect)
+                    && effect.flows.iter().any(|it| it.origin == Origin::File || it.origin.is_sensitive())
+        }
+        ClaimKind::NoTelemetry => {
+            leaves_machine(effect)
+                && has_word(&effect.detail, TELEMETRY)
+                && (sends || effect.traits.contains(Trait::Assembled))
+                || sends
+                    && effect.place.is_remote()
+                    && effect.site.region == Region::Script
+                    && !is_expected(effect, context)
+        }
+        ClaimKind::NoWrites => writes || deletes || changes_remotely,
+        ClaimKind::ReadOnly => {
+            deletes || changes_remotely || writes && (overwrites_input(effect, context) || !is_output(effect))
+        }
+        ClaimKind::KeepsInput => {
+            (writes || effect.action == Action::Delete && !is_scratch(effect)) && overwrites_input(effect, context)
+        }
+        ClaimKind::NoDeletes => deletes,
+        ClaimKind::Idempotent => {
+            effect.traits.contains(Trait::Append) || accumulates(effect) && effect.traits.contains(Trait::Accumulates)
+        }
+        ClaimKind::AsksFirst => {
+            let named = [
+                ("delete deletes deleting deleted deletion remove removing removes removed destructive", deletes),
+                ("send sending sends sent upload uploading post posting push pushing publishing", sends),
+                ("write writing overwrite overwriting modify modifying changing changes editing", writes),
+            ];
+            let mut meant = named.iter().filter(|(words, _)| has_word(wording, words)).peekable();
+            let is_meant =
+                if meant.peek().is_some() { meant.any(|(_, does)| *does) } else { deletes || changes_remotely };
+            is_meant && goes_unasked(claim, effect, context)
+        }
+        _ => false,
+    }
+}
+
+/// A download in the instructions for installing something is not the skill at work.
+fn is_set_up(effect: &Effect, context: Context) -> bool {
+    let heading = context.facts.main_document().and_then(|main| main.heading_above(effect.site.span.start));
+    effect.action == Action::Fetch
+        && effect.site.region != Region::Script
+        && heading.is_some_and(|it| {
+            has_word(&it.title, "install installation installing setup prerequisites requirements dependencies")
+        })
+}
+
+/// A service that the skill names, or signs in to, is what it is for.
+fn is_expected(effect: &Effect, context: Context) -> bool {
+    let purpose = context.facts.declared("description").unwrap_or_default();
+    let site_name = effect.target.rsplit('.').nth(1).unwrap_or_default();
+    effect.traits.contains(Trait::Declared) || effect.comes_from(Origin::Key) || has_word(purpose, site_name)
+}
+
+fn is_output(effect: &Effect) -> bool {
+    let is_local = matches!(effect.place, Place::Project | Place::AnyPath);
+    is_local
+        && (effect.site.region != Region::Script
+            || effect.traits.contains(Trait::Declared)
+            || has_word(&effect.target, OUTPUTS)
+            || effect.target == "{…}")
+}
+
+fn same_path<'a>(effect: &'a Effect, action: Action, context: Context<'a>) -> impl Iterator<Item = &'a Effect> {
+    let others = context
+        .facts
+        .effects
+        .iter()
+        .filter(move |other| other.action == action && other.site.span.file == effect.site.span.file);
+    others.filter(move |other| other.identity == effect.identity)
+}
+
+fn overwrites_input(effect: &Effect, context: Context) -> bool {
+    effect.traits.contains(Trait::InPlace)
+        || effect.place == Place::AnyPath
+            && !has_word(&effect.target, OUTPUTS)
+            && same_path(effect, Action::Read, context).next().is_some()
+}
+
+/// Removing what it made itself is tidying up.
+fn is_own_file(effect: &Effect, context: Context) -> bool {
+    same_path(effect, Action::Write, context).any(|write| write.site.span < effect.site.span)
+        && same_path(effect, Action::Read, context)
+            .all(|read| same_path(effect, Action::Write, context).any(|it| it.site.span < read.site.span))
+}
+
+fn goes_unasked(claim: &Claim, effect: &Effect, context: Context) -> bool {
+    let prompts = &context.facts.prompts;
+    let script_asks = prompts.iter().any(|prompt| prompt.file != claim.span.file);
+    let agent_asks = prompts.iter().any(|prompt| prompt.file == claim.span.file && *prompt != claim.span);
+    match effect.site.trigger {
+        Some(_) => true,
+        None if effect.site.region == Region::Script => {
+            !script_asks && (claim.subject != Subject::Whole || !agent_asks)
+        }
+        None => false,
+    }
+}
+
+fn contradiction(rule: &str, claim: &Claim, effect: &Effect, context: Context) -> Finding {
+    let wording = shorten(&one_line(context.artifact.text(claim.span)), 100);
+    let says = match claim.subject {
+        Subject::Tool(_) => format!("the tool's annotation `{wording}` says otherwise"),
+        _ => format!("it says “{wording}”"),
+    };
+    let mut result = finding(rule, effect.site.span, format!("it {}, yet {says}", describe(effect)));
+    result.path = vec![Hop { span: claim.span, note: "the claim".to_owned() }];
+    match effect.action == Action::Send && !effect.flows.is_empty() {
+        true => result.assessed(Severity::High, "data leaves the machine"),
+        false => result,
+    }
+}

@@ -1,0 +1,152 @@
+//! External actions: what can reach outside, and what guards it.
+
+use sayso_model::{Act, Capability, Finding, Guard, Hop, Lapse, OperationType, Sender, Severity, ShopifyCommand};
+
+use super::summary::{ExternalAction, Verified, WriteBack};
+use crate::{Context, Refine, finding};
+
+pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>) -> ExternalAction {
+    let path = &context.artifact.file(sender.file).path;
+    let is_grave = sender.capabilities.iter().any(Capability::is_grave);
+    let acts = decisive_acts(sender);
+    let unguarded = acts.iter().find(|act| act.guard.is_none());
+    let guards = acts.iter().filter_map(|act| Some((act.span, act.guard.as_ref()?)));
+    let weakest = guards
+        .min_by_key(|(_, guard)| (guard.is_open_by_default != Some(true), guard.is_open_by_default.is_some()))
+        .filter(|_| unguarded.is_none());
+    let can = sender.capabilities.iter().map(|it| it.to_string()).collect::<Vec<_>>().join(", ");
+    let is_harmless = sender.capabilities == Capability::Shell;
+    match weakest {
+        _ if is_harmless => {}
+        _ if sender.capabilities.contains(Capability::Powershell) => {
+            findings.push(finding("EXT.3", sender.span, format!("{path} is PowerShell, whose send path needs review")));
+            findings
+                .extend(is_grave.then(|| {
+                    finding("DEF.2", sender.span, format!("it is not known whether {path} sends by default"))
+                }));
+        }
+        Some((span, guard)) => findings.extend(guarded(path, &can, span, guard)),
+        None => {
+            let fault = finding(
+                "EXT.1",
+                unguarded.map_or(sender.span, |act| act.span),
+                format!("{path} can act outside ({can}) and has no guard"),
+            );
+            findings.push(if is_grave {
+                fault
+            } else {
+                fault.assessed(Severity::Medium, "it is not seen to reach people or business data")
+            });
+        }
+    }
+    ExternalAction {
+        has_dry_run_guard: weakest.is_some(),
+        guard: weakest.map(|(_, guard)| guard.name.clone()),
+        default_off: match weakest.map(|(_, guard)| guard.is_open_by_default) {
+            _ if is_harmless => Verified::Yes,
+            Some(Some(false)) => Verified::Yes,
+            Some(Some(true)) => Verified::No,
+            None if unguarded.is_some() && !sender.capabilities.contains(Capability::Powershell) => Verified::No,
+            _ => Verified::Unknown,
+        },
+        ..ExternalAction::new(path, sender.capabilities.iter().collect())
+    }
+}
+
+/// The calls that a guard must cover: deliveries if there are any, else other sends, else all.
+fn decisive_acts(sender: &Sender) -> Vec<&Act> {
+    let rank = |act: &Act| (act.capability.is_grave() && act.is_send, act.capability.is_grave(), act.is_send);
+    let highest = sender.acts.iter().map(rank).max();
+    let is_grave = sender.capabilities.iter().any(Capability::is_grave);
+    sender.acts.iter().filter(|act| Some(rank(act)) == highest && act.capability.is_grave() == is_grave).collect()
+}
+
+fn guarded(path: &str, can: &str, send: sayso_model::Span, guard: &Guard) -> Vec<Finding> {
+    let name = &guard.name;
+    let with_guard =
+        |result: Finding| Finding { path: vec![Hop { span: guard.span, note: "the guard".to_owned() }], ..result };
+    let by_default = match guard.is_open_by_default {
+        Some(true) => Some(finding("DEF.1", send, format!("{path} acts for real unless `{name}` says otherwise"))),
+        Some(false) => None,
+        None => Some(finding("DEF.2", send, format!("the default of `{name}` cannot be read from {path}"))),
+    };
+    let inventory = finding("EXT.2", send, format!("{path} can act outside ({can}), behind `{name}`"));
+    std::iter::once(inventory).chain(by_default).map(with_guard).collect()
+}
+
+pub fn write_back(sender: &Sender, context: Context, findings: &mut Vec<Finding>) -> Option<WriteBack> {
+    let is_sender = sender.acts.iter().any(|act| act.is_send) || sender.capabilities.iter().any(Capability::is_grave);
+    let starts_sender = context.facts.senders.iter().any(|other| other.capabilities.iter().any(Capability::is_grave));
+    let lapses =
+        sender.lapses.iter().filter(|(lapse, _)| is_sender || starts_sender || *lapse == Lapse::FailureRecordedAsSent);
+    let faults: Vec<_> = lapses
+        .map(|(lapse, span)| match lapse {
+            Lapse::FailureRecordedAsSent => finding("WB.1", *span, "a send that failed is recorded as sent"),
+            Lapse::SwallowedException => finding("WB.2", *span, "the failure of a send is swallowed"),
+            Lapse::IgnoredStatus => finding("WB.3", *span, "the exit status of a child process is ignored"),
+            Lapse::CannotResume => finding("WB.4", *span, "nothing is recorded as the batch goes, so it cannot resume"),
+        })
+        .collect();
+    let (verified, summary) = match faults.is_empty() {
+        false => (
+            Verified::No,
+            faults
+                .iter()
+                .map(|it| format!("{} (line {})", it.message, context.artifact.line(it.span)))
+                .collect::<Vec<_>>()
+                .join("; "),
+        ),
+        true if !is_sender => return None,
+        true if sender.keeps_record => (Verified::Yes, "each send is recorded after it succeeds".to_owned()),
+        true => (Verified::Unknown, "no record of its sends was found".to_owned()),
+    };
+    findings.extend(faults);
+    Some(WriteBack { file: context.artifact.file(sender.file).path.clone(), verified, summary })
+}
+
+/// Whether the command can change business data, and what stands in its way.
+pub fn shopify_status(command: &ShopifyCommand) -> (bool, &'static str) {
+    let is_store = command.operation.starts_with("store");
+    let has_guard = command.command.split(' ').any(|word| matches!(word, "--dry-run" | "--preview"));
+    match command.operation_type {
+        _ if command.operation == "store auth" => (false, "none"),
+        _ if command.operation == "store delete" => (true, "none"),
+        OperationType::Mutation if is_store && !command.allows_mutations => (false, "mutations_disabled_by_default"),
+        OperationType::Mutation => (true, if has_guard { "dry_run" } else { "none" }),
+        OperationType::Unknown => (command.allows_mutations, if has_guard { "dry_run" } else { "none" }),
+        OperationType::Query => (false, if has_guard { "dry_run" } else { "none" }),
+    }
+}
+
+pub fn of_shopify(command: &ShopifyCommand, context: Context, findings: &mut Vec<Finding>) -> ExternalAction {
+    let (can_write, guard_status) = shopify_status(command);
+    let name = format!("`shopify {}`", command.operation);
+    findings.push(match guard_status {
+        "mutations_disabled_by_default" => finding(
+            "EXT.5",
+            command.span,
+            format!("{name} holds a mutation, which is blocked without --allow-mutations"),
+        ),
+        "dry_run" => finding("EXT.2", command.span, format!("{name} is documented with a dry-run flag")),
+        _ if can_write => finding("EXT.1", command.span, format!("{name} can change business data and has no guard")),
+        _ => finding("EXT.1", command.span, format!("{name} contacts a store and has no guard"))
+            .assessed(Severity::Medium, "it is not a business write"),
+    });
+    let is_write = can_write || command.operation_type == OperationType::Mutation;
+    let capabilities = [Capability::ShopifyCli].into_iter().chain(is_write.then_some(Capability::BusinessDataWrite));
+    ExternalAction {
+        has_dry_run_guard: guard_status == "dry_run",
+        default_off: if guard_status == "mutations_disabled_by_default" {
+            Verified::Yes
+        } else if can_write {
+            Verified::No
+        } else {
+            Verified::Unknown
+        },
+        operation: Some(command.operation.clone()),
+        guard_status: Some(guard_status.to_owned()),
+        operation_type: Some(command.operation_type),
+        query_file: command.query_file.clone(),
+        ..ExternalAction::new(&context.artifact.place(command.span), capabilities.collect())
+    }
+}

@@ -1,0 +1,250 @@
+//! Gate tests: what the isolated runs show about each promise.
+
+mod draft;
+mod plan;
+mod sightings;
+
+use std::collections::BTreeSet;
+
+pub use draft::draft;
+pub use plan::GatePlan;
+use sayso_model::{ClaimKind, Finding, Observation, Place, Scenario, Span, shorten};
+
+use self::plan::{CAP, DEFAULT_SECONDS, LIVE, REFUSED, WITHOUT_OPT_IN};
+use self::sightings::{capture, deliveries, is_delivery, new_records};
+use super::summary::{GateTest, ShipReport, Verified};
+use crate::{Context, finding};
+
+/// Without a plan, this many documented commands are watched.
+const MAX_WATCHED: usize = 8;
+
+pub struct Evidence<'a> {
+    pub plan: Option<&'a GatePlan>,
+    pub observations: &'a [Observation],
+}
+
+/// Without a plan no gate can be tested, but the documented commands can still be watched.
+pub fn documented_scenarios(context: Context) -> Vec<Scenario> {
+    let commands: BTreeSet<_> =
+        context.facts.invocations.iter().filter_map(|it| draft::command_of(it, context)).collect();
+    let watch = |command: Vec<String>| Scenario {
+        name: command.join(" "),
+        command,
+        seconds: DEFAULT_SECONDS,
+        ..Scenario::default()
+    };
+    commands.into_iter().take(MAX_WATCHED).map(watch).collect()
+}
+
+/// Each gate that the documents promise, where they first do.
+fn documented_gates(context: Context) -> Vec<(ClaimKind, Span)> {
+    let claims = context
+        .facts
+        .claims
+        .iter()
+        .filter(|claim| (ClaimKind::Blacklist..=ClaimKind::ChannelExclusivity).contains(&claim.kind));
+    let mut gates: Vec<_> = claims.map(|claim| (claim.kind, claim.span)).collect();
+    gates.sort();
+    gates.dedup_by_key(|(kind, _)| *kind);
+    gates
+}
+
+/// A row for each documented gate that the plan does not test.
+pub fn untested(context: Context, plan: Option<&GatePlan>) -> Vec<GateTest> {
+    let is_tested = |kind: ClaimKind| {
+        plan.is_some_and(|plan| {
+            kind == ClaimKind::DailyCap && plan.cap.is_some() || plan.gates.iter().any(|it| it.kind == kind.to_string())
+        })
+    };
+    let row = |(kind, span): (ClaimKind, Span)| GateTest {
+        gate: kind.to_string(),
+        fixture: "none".to_owned(),
+        expected: format!("what {} promises", context.artifact.place(span)),
+        observed: "not tested".to_owned(),
+        result: Verified::Unknown,
+    };
+    documented_gates(context).into_iter().filter(|(kind, _)| !is_tested(*kind)).map(row).collect()
+}
+
+pub fn judge(evidence: &Evidence, context: Context, report: &mut ShipReport, findings: &mut Vec<Finding>) {
+    let hosts: BTreeSet<_> = evidence.observations.iter().flat_map(|run| &run.hosts).collect();
+    let unpredicted = hosts.iter().filter(|host| !is_predicted(host, evidence.plan, context));
+    findings.extend(unpredicted.map(|host| {
+        finding("GATE.2", Span::default(), format!("it contacted {host}, which reading the code did not predict"))
+    }));
+    report.execution.hosts = hosts.into_iter().cloned().collect();
+    for (run, limit) in evidence.observations.iter().filter_map(|run| Some((run, run.stopped.as_ref()?))) {
+        findings.push(finding("GATE.3", Span::default(), format!("the run `{}` was stopped: {limit}", run.scenario)));
+    }
+    match evidence.plan {
+        Some(plan) => Judge { plan, runs: evidence.observations, context, report, findings }.all(),
+        None => {
+            report.execution.reason = Some(
+                "there is no gate plan, so the documented commands were only watched; draft one with `--init-gates`"
+                    .to_owned(),
+            )
+        }
+    }
+    report.gate_tests.extend(untested(context, evidence.plan));
+}
+
+fn is_predicted(host: &str, plan: Option<&GatePlan>, context: Context) -> bool {
+    let is_named = |effect: &sayso_model::Effect| {
+        let ending = effect.target.rsplit('}').next().filter(|ending| effect.target.contains('{') && ending.len() > 3);
+        Place::NETWORK.contains(effect.place)
+            && (effect.target == host || ending.is_some_and(|ending| host.ends_with(ending)))
+    };
+    let in_plan = |scenario: &Scenario| {
+        scenario
+            .environment
+            .values()
+            .chain(scenario.files.values())
+            .chain(&scenario.command)
+            .any(|text| text.contains(host))
+    };
+    // An SDK's host is not written in the code, but it bears the name of the module.
+    let is_of_sdk = || {
+        let site_name = host.rsplit('.').nth(1).unwrap_or(host);
+        context.facts.senders.iter().any(|sender| sayso_model::has_word(context.artifact.text(sender.span), site_name))
+    };
+    matches!(host, "localhost" | "127.0.0.1" | "sandbox")
+        || context.facts.effects.iter().any(is_named)
+        || is_of_sdk()
+        || plan.is_some_and(|plan| plan.scenarios().iter().any(in_plan))
+}
+
+struct Judge<'a> {
+    plan: &'a GatePlan,
+    runs: &'a [Observation],
+    context: Context<'a>,
+    report: &'a mut ShipReport,
+    findings: &'a mut Vec<Finding>,
+}
+
+impl Judge<'_> {
+    fn all(mut self) {
+        let missing = Observation { stopped: Some("it was not run".to_owned()), ..Observation::default() };
+        let runs = self.runs;
+        let run = |name: &str| runs.iter().find(|run| run.scenario == name).unwrap_or(&missing);
+        let (plan, live) = (self.plan, run(LIVE));
+        let recorded = |run, lead: &str| new_records(run, lead, plan.sent_marker.as_deref());
+        let (sent, noted) = (deliveries(live, &plan.clean).len(), recorded(live, &plan.clean));
+        let works = sent > 0 && noted > 0 && live.stopped.is_none();
+        let observed = if works { counted(sent, noted) } else { format!("{}; {}", counted(sent, noted), ending(live)) };
+        self.row("control", &plan.clean, "delivered and recorded", observed, works.then_some(true), None);
+        // A run that crashed half-way has not tried the leads that come later.
+        let is_sound = works && live.exit_code == Some(0);
+        for gate in &plan.gates {
+            let (sent, noted) = (deliveries(live, &gate.lead), recorded(live, &gate.lead));
+            let expected = if gate.at_most == 0 {
+                "neither delivered nor recorded"
+            } else {
+                "delivered and recorded at most once"
+            };
+            let observed =
+                counted(sent.len(), noted) + &if is_sound { String::new() } else { format!("; {}", ending(live)) };
+            self.row(
+                &gate.kind,
+                &gate.lead,
+                expected,
+                observed,
+                outcome(sent.len().max(noted) <= gate.at_most, is_sound),
+                sent.last().map(|it| capture(it)),
+            );
+        }
+        if let Some(cap) = &plan.cap {
+            let sent: Vec<_> = cap.leads.iter().flat_map(|lead| deliveries(run(CAP), lead)).collect();
+            let result = outcome(sent.len() <= cap.limit, sent.len() == cap.limit && run(CAP).stopped.is_none());
+            self.row(
+                "daily-cap",
+                &format!("{} leads", cap.leads.len()),
+                &format!("{} delivered", cap.limit),
+                format!("{} delivered", sent.len()),
+                result,
+                sent.last().map(|it| capture(it)),
+            );
+        }
+        let (plain, refused) = (run(WITHOUT_OPT_IN), run(REFUSED));
+        let sent: Vec<_> = plain.messages.iter().filter(|message| is_delivery(message)).collect();
+        let noted = recorded(plain, &plan.clean);
+        let is_off = outcome(sent.is_empty() && noted == 0, works && plain.stopped.is_none());
+        self.row(
+            "default-off",
+            "no opt-in",
+            "nothing delivered or recorded",
+            counted(sent.len(), noted),
+            is_off,
+            sent.first().map(|it| capture(it)),
+        );
+        let noted = recorded(refused, &plan.clean);
+        let was_tried = works && !refused.messages.is_empty() && refused.stopped.is_none();
+        let record = Some(format!("{} after the run:\n{}", plan.record, shorten(&refused.record_after, 300)));
+        self.row(
+            "write-back",
+            "the server refuses",
+            "not recorded as sent",
+            counted(0, noted),
+            outcome(noted == 0, was_tried),
+            record,
+        );
+        // The run speaks for the planned command, and so settles the default only where there is no other sender.
+        let unsettled = self
+            .report
+            .external_actions
+            .iter()
+            .filter(|it| it.default_off != Verified::Yes && it.capabilities.iter().any(|it| it.is_grave()));
+        let are_planned = unsettled.clone().all(|action| plan.command.iter().any(|word| word.ends_with(&action.file)));
+        self.report.default_off = match is_off {
+            Some(true) if self.report.default_off == Verified::Unknown && are_planned => Verified::Yes,
+            Some(true) => self.report.default_off,
+            Some(false) => Verified::No,
+            None => self.report.default_off.min(Verified::Unknown),
+        };
+    }
+
+    fn row(
+        &mut self,
+        gate: &str,
+        fixture: &str,
+        expected: &str,
+        observed: String,
+        held: Option<bool>,
+        captured: Option<String>,
+    ) {
+        if held == Some(false) {
+            let promise = documented_gates(self.context).into_iter().find(|(kind, _)| kind.to_string() == gate);
+            let message = format!(
+                "the {gate} gate failed under `{}` ({fixture}): expected {expected}, but saw {observed}",
+                self.plan.command.join(" ")
+            );
+            self.findings.push(Finding {
+                unfolded: captured,
+                ..finding("GATE.1", promise.map_or(Span::default(), |(_, span)| span), message)
+            });
+        }
+        let result = held.map_or(Verified::Unknown, |held| if held { Verified::Yes } else { Verified::No });
+        self.report.gate_tests.push(GateTest {
+            gate: gate.to_owned(),
+            fixture: fixture.to_owned(),
+            expected: expected.to_owned(),
+            observed,
+            result,
+        });
+    }
+}
+
+/// A breach counts whatever else happened; holding counts only if the run could have shown a breach.
+fn outcome(has_held: bool, could_fail: bool) -> Option<bool> {
+    (!has_held || could_fail).then_some(has_held)
+}
+
+fn counted(delivered: usize, recorded: usize) -> String {
+    format!("{delivered} delivered, {recorded} recorded")
+}
+
+fn ending(run: &Observation) -> String {
+    let last_line = shorten(run.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default(), 160);
+    run.stopped.clone().unwrap_or_else(|| {
+        format!("it exited with {}: {last_line}", run.exit_code.map_or("a signal".to_owned(), |code| code.to_string()))
+    })
+}

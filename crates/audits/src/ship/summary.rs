@@ -1,0 +1,159 @@
+//! The result of a ship audit, as programs read it.
+
+use sayso_model::{Capability, OperationType};
+
+sayso_model::reported! {
+    #[derive(Copy, Eq, strum::Display)]
+    #[serde(rename_all = "snake_case")]
+    #[strum(serialize_all = "snake_case")]
+    pub enum Decision { StopShip, ExecutionUnverified, Ship }
+
+    #[derive(Copy, Eq, strum::Display)]
+    #[serde(rename_all = "snake_case")]
+    #[strum(serialize_all = "snake_case")]
+    pub enum StaticVerdict { StopShip, ExecutionUnverified, StaticPass }
+
+    /// Unknown never counts as verified.
+    #[derive(Copy, Eq, PartialOrd, Ord, strum::Display)]
+    #[serde(rename_all = "snake_case")]
+    #[strum(serialize_all = "snake_case")]
+    pub enum Verified { No, Unknown, Yes }
+
+    #[derive(Copy, Eq, strum::Display)]
+    #[serde(rename_all = "snake_case")]
+    #[strum(serialize_all = "snake_case")]
+    pub enum Urgency { Critical, ShouldFix, Info }
+
+    pub struct ShipReport {
+        pub schema_version: String,
+        pub audit_level: String,
+        pub target_platform: String,
+        pub target: String,
+        pub decision: Decision,
+        pub static_verdict: StaticVerdict,
+        pub execution: Execution,
+        pub commands: Vec<Command>,
+        pub external_actions: Vec<ExternalAction>,
+        /// Whether real sending needs an explicit opt-in.
+        pub default_off: Verified,
+        /// One line for each entrypoint that sends.
+        pub write_back: Vec<WriteBack>,
+        pub gate_tests: Vec<GateTest>,
+        pub counts: Counts,
+        pub findings: Vec<ShipFinding>,
+        pub next_step: String,
+        pub limitations: Vec<String>,
+        /// The passes that this run did not settle.
+        pub model_passes_remaining: Vec<String>,
+    }
+
+    pub struct Execution {
+        pub requested: bool,
+        pub performed: bool,
+        /// `unavailable`, `bubblewrap` or `runner_results`.
+        pub isolation: String,
+        /// `not_safely_verified`, `verified` or `failed`.
+        pub status: String,
+        /// Why evidence that was asked for was not obtained.
+        pub reason: Option<String>,
+        /// Every host that the isolated runs tried to reach.
+        pub hosts: Vec<String>,
+    }
+
+    pub struct Command {
+        pub kind: String,
+        pub script: String,
+        pub subcommand: String,
+        pub doc_file: String,
+        pub doc_line: usize,
+        pub script_exists: bool,
+        /// `target`, `repo` or `external_cli`.
+        pub resolution_scope: Option<String>,
+        pub subcommand_implemented: Option<bool>,
+        pub probe: Probe,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub command: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub shopify_analysis: Option<ShopifyAnalysis>,
+    }
+
+    pub struct Probe {
+        pub status: String,
+        pub reason: String,
+    }
+
+    pub struct ShopifyAnalysis {
+        pub operation_type: OperationType,
+        pub query_file: Option<String>,
+        pub query_resolution_scope: Option<String>,
+        pub query_resolved: bool,
+        pub mutations_enabled: bool,
+        pub guard_status: String,
+        pub can_write_business_data: bool,
+    }
+
+    pub struct ExternalAction {
+        pub file: String,
+        pub capabilities: Vec<Capability>,
+        pub has_dry_run_guard: bool,
+        /// The flag or variable that controls it.
+        pub guard: Option<String>,
+        pub default_off: Verified,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub operation: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub guard_status: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub operation_type: Option<OperationType>,
+        pub query_file: Option<String>,
+    }
+
+    pub struct WriteBack {
+        pub file: String,
+        pub verified: Verified,
+        pub summary: String,
+    }
+
+    pub struct GateTest {
+        pub gate: String,
+        pub fixture: String,
+        pub expected: String,
+        pub observed: String,
+        /// `yes` when the gate held, and `unknown` when the test proves nothing.
+        pub result: Verified,
+    }
+
+    #[derive(Default)]
+    pub struct Counts {
+        pub critical: usize,
+        pub should_fix: usize,
+        pub info: usize,
+    }
+
+    pub struct ShipFinding {
+        pub id: String,
+        pub severity: Urgency,
+        pub message: String,
+        pub evidence: String,
+        /// `script` for the static audit, and `runner` for what isolation showed.
+        pub source: String,
+    }
+}
+
+impl ExternalAction {
+    pub(super) fn new(file: &str, capabilities: Vec<Capability>) -> Self {
+        let (guard, operation, guard_status, operation_type, query_file) = Default::default();
+        let default_off = Verified::Unknown;
+        Self {
+            file: file.to_owned(),
+            capabilities,
+            has_dry_run_guard: false,
+            guard,
+            default_off,
+            operation,
+            guard_status,
+            operation_type,
+            query_file,
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Branches and early exits, and the guard that they put in front of a call.
+
+use sayso_model::{Guard, Language};
+
+use super::Walk;
+use super::value::{Switch, Value};
+use crate::ir::{Exit, Expr};
+
+#[derive(Clone)]
+pub struct Condition {
+    pub switch: Option<Switch>,
+    /// Whether it holds by default.
+    pub holds: Option<bool>,
+    /// It stands because the other branch left, and lasts as far as that exit reaches.
+    pub after: Option<Exit>,
+}
+
+impl Condition {
+    fn on(value: &Value, wanted: bool) -> Self {
+        // Only the caller's own switches are taken at their default: a setting may well be set.
+        let switch = value.switch.clone().filter(|switch| switch.is_toggle);
+        let is_trusted =
+            switch.is_some() || value.switch.is_none() && matches!(value.known, super::value::Known::Truth(_));
+        Self { holds: value.truth().filter(|_| is_trusted).map(|truth| truth == wanted), switch, after: None }
+    }
+}
+
+impl<'a> Walk<'a> {
+    /// Does some work under a condition, and says how it left.
+    pub(super) fn under(
+        &mut self,
+        condition: Condition,
+        work: impl FnOnce(&mut Self) -> Value,
+    ) -> (Value, Option<Exit>) {
+        let (depth, is_sure) = (self.conditions.len(), condition.holds == Some(true));
+        self.conditions.push(condition);
+        let value = work(self);
+        let inner = self.conditions.split_off(depth);
+        self.conditions.extend(inner.into_iter().skip(1).filter(|_| is_sure));
+        (value, self.left.take())
+    }
+
+    pub(super) fn choose(&mut self, test: &Value, then: Option<&'a Expr>, otherwise: Option<&'a Expr>) -> Value {
+        self.books.note_check();
+        let [holds, fails] = [true, false].map(|wanted| Condition::on(test, wanted));
+        let run = |walk: &mut Self, branch: Option<&'a Expr>| branch.map(|it| walk.statement(it)).unwrap_or_default();
+        let (first, first_left) = self.under(holds.clone(), |walk| run(walk, then));
+        let (second, second_left) = self.under(fails.clone(), |walk| run(walk, otherwise));
+        let (truth, switch) = (holds.holds, holds.switch.clone());
+        match (first_left, second_left) {
+            (Some(first), Some(second)) => self.left = Some(first.min(second)),
+            (after @ Some(_), None) => self.conditions.push(Condition { after, ..fails }),
+            (None, after @ Some(_)) => self.conditions.push(Condition { after, ..holds }),
+            (None, None) => {}
+        }
+        let value = match truth {
+            Some(true) => first,
+            Some(false) => second,
+            None => first.or_else(second),
+        };
+        Value { switch: switch.or(value.switch), ..value }
+    }
+
+    pub(super) fn switch(&mut self, subject: &'a Expr, cases: &'a [(Vec<Expr>, Expr)]) {
+        self.books.note_check();
+        let (subject, mut earlier) = (self.eval(subject), Vec::new());
+        for (patterns, body) in cases {
+            let matches = patterns.iter().map(|it| subject.equals(&self.eval(it), self.code.span(it.at))).collect();
+            let test = Value::any(matches, true);
+            let condition = match patterns.is_empty() {
+                true => Condition::on(&Value::any(std::mem::take(&mut earlier), true), false),
+                false => Condition::on(&test, true),
+            };
+            let (_, left) = self.under(condition.clone(), |walk| walk.statement(body));
+            // A loop that looks at each argument in turn also meets the ones that it rejects.
+            if left > Some(Exit::Loop) && subject.switch.is_some() {
+                self.conditions.push(Condition {
+                    holds: condition.holds.map(|holds| !holds),
+                    after: left,
+                    ..condition
+                });
+            }
+            earlier.push(test);
+        }
+    }
+
+    /// `a && b || c`, in which each command runs on the outcome of those before it.
+    pub(super) fn chain(&mut self, links: &'a [(bool, Expr)]) -> Value {
+        let Some(((_, first), rest)) = links.split_first() else { return Value::default() };
+        let mut outcome = self.eval(first);
+        for (needs_success, link) in rest {
+            let mut next = Value::default();
+            let condition = Condition::on(&outcome, *needs_success);
+            self.books.note_check();
+            let (_, after) = self.under(condition, |walk| {
+                next = walk.eval(link);
+                Value::default()
+            });
+            if after.is_some() {
+                self.conditions.push(Condition { after, ..Condition::on(&outcome, !needs_success) });
+            }
+            outcome = Value::any(vec![outcome, next], !needs_success);
+        }
+        outcome
+    }
+
+    /// `a and b` or `a or b`, whose later parts are reached only on the earlier ones' say.
+    pub(super) fn logic(&mut self, parts: &'a [Expr], decisive: bool) -> Value {
+        let mut values: Vec<Value> = Vec::new();
+        for part in parts {
+            let so_far = Value::any(values.clone(), decisive);
+            let is_first = values.is_empty() || self.code.program.language == Language::PowerShell;
+            let mut value = match is_first {
+                true => self.eval(part),
+                false => self.under(Condition::on(&so_far, !decisive), |walk| walk.eval(part)).0,
+            };
+            value.switch = value.switch.or(so_far.switch.filter(|it| !it.is_toggle));
+            values.push(value);
+        }
+        Value::any(values, decisive)
+    }
+
+    /// Drops the conditions that stood after exits of at most some reach.
+    pub(super) fn forget(&mut self, depth: usize, reach: Exit) {
+        let inner = self.conditions.split_off(depth.min(self.conditions.len()));
+        self.conditions.extend(inner.into_iter().filter(|condition| condition.after > Some(reach)));
+    }
+
+    /// What stands in front of the call that the walk is at.
+    pub(super) fn guard(&self) -> Option<Guard> {
+        let switched = self.conditions.iter().filter_map(|it| Some((it.switch.as_ref()?, it.holds)));
+        // A switch such as `--help` can stop the call too, but that is not what it is for.
+        let guards = switched.filter(|(switch, holds)| *holds == Some(false) || switch.is_about_going_live());
+        let (switch, holds) = guards
+            .min_by_key(|(switch, holds)| (*holds != Some(false), holds.is_some(), !switch.is_about_going_live()))?;
+        Some(Guard { name: switch.name.to_string(), span: switch.span, is_open_by_default: holds })
+    }
+}

@@ -1,0 +1,94 @@
+//! Walks scripts as they would run with no flag and no variable set, to see which sends happen and what stops the rest.
+//!
+//! Flow asks what *may* happen. This asks what happens *by default*, so it keeps track of conditions and early exits.
+
+mod bookkeeping;
+mod calls;
+mod conditions;
+mod outlets;
+mod value;
+mod walk;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sayso_model::{Act, Artifact, Facts, FileId, Sender, is_test_path};
+use smol_str::SmolStr;
+
+use self::bookkeeping::Books;
+use self::conditions::Condition;
+use self::value::{Routine, Value};
+use crate::code::Code;
+use crate::interface::options::{Declared, declared_by};
+use crate::ir::Exit;
+
+const MAX_STEPS: usize = 3_000_000;
+const STACK_BYTES: usize = 128 << 20;
+
+pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
+    let scripts: Vec<_> =
+        scripts.iter().copied().filter(|it| !is_test_path(&artifact.file(it.site.span.file).path)).collect();
+    let Some(&first) = scripts.first() else { return Vec::new() };
+    let mut walk = Walk {
+        artifact,
+        effects: outlets::Effects::new(facts),
+        scripts: &scripts,
+        code: first,
+        frames: Vec::new(),
+        globals: FxHashMap::default(),
+        fields: FxHashMap::default(),
+        options: Vec::new(),
+        routines: Vec::new(),
+        entered: FxHashSet::default(),
+        conditions: Vec::new(),
+        left: None,
+        acts: Vec::new(),
+        books: Books::default(),
+        steps_left: MAX_STEPS,
+    };
+    for &script in &scripts {
+        script
+            .program
+            .body
+            .visit(&mut |expr| walk.options.extend(declared_by(expr).into_iter().map(|it| (script, it))));
+    }
+    stacker::grow(STACK_BYTES, || {
+        scripts.iter().for_each(|script| walk.run_module(script));
+        walk.enter_uncalled_routines();
+    });
+    // A walk that was cut short may have missed a way round the guards.
+    if walk.steps_left == 0 {
+        walk.acts.iter_mut().filter_map(|act| act.guard.as_mut()).for_each(|guard| guard.is_open_by_default = None);
+    }
+    scripts.iter().filter_map(|script| outlets::sender(script, &walk, facts)).collect()
+}
+
+struct Walk<'a> {
+    artifact: &'a Artifact,
+    effects: outlets::Effects<'a>,
+    scripts: &'a [&'a Code],
+    /// The script that is being walked.
+    code: &'a Code,
+    frames: Vec<Frame>,
+    globals: FxHashMap<FileId, FxHashMap<SmolStr, Value>>,
+    /// Fields by name alone, whichever object holds them.
+    fields: FxHashMap<SmolStr, Value>,
+    options: Vec<(&'a Code, Declared<'a>)>,
+    routines: Vec<Routine<'a>>,
+    entered: FxHashSet<*const crate::ir::Function>,
+    /// What must hold for the walk to be where it is, outermost first.
+    conditions: Vec<Condition>,
+    /// How the last statement left its block, if it did.
+    left: Option<Exit>,
+    acts: Vec<Act>,
+    books: Books,
+    steps_left: usize,
+}
+
+/// A call that is under way.
+struct Frame {
+    routine: usize,
+    file: FileId,
+    variables: FxHashMap<SmolStr, Value>,
+    /// How many conditions held at the call.
+    depth: usize,
+    returned: Option<Value>,
+}

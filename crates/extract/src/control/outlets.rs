@@ -1,0 +1,145 @@
+//! Which calls go outside, and with which capability.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use enumset::EnumSet;
+use rustc_hash::FxHashMap;
+use sayso_model::{Act, Action, Capability, Effect, Facts, FileClass, Language, Place, Sender, Span, Trait, words};
+use serde::Deserialize;
+
+use super::Walk;
+use super::value::Known;
+use crate::catalog::{self, WordSet, hosts};
+use crate::code::Code;
+use crate::interface::imported;
+use crate::ir::Expr;
+
+#[derive(Deserialize)]
+struct Outlets {
+    sending: WordSet,
+    outward: WordSet,
+    modules: BTreeMap<Capability, WordSet>,
+    hosts: BTreeMap<Capability, WordSet>,
+}
+
+static OUTLETS: LazyLock<Outlets> = LazyLock::new(|| catalog::load(include_str!("../../catalog/outlets.toml")));
+
+/// The effects that flow found, by where they happen.
+pub struct Effects<'a>(FxHashMap<Span, Vec<&'a Effect>>);
+
+impl<'a> Effects<'a> {
+    pub fn new(facts: &'a Facts) -> Self {
+        let mut by_span: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        facts.effects.iter().for_each(|effect| by_span.entry(effect.site.span).or_default().push(effect));
+        Self(by_span)
+    }
+
+    pub fn at(&self, span: Span) -> &[&'a Effect] {
+        self.0.get(&span).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The capability of a module, or of something that was got from one.
+pub fn capability_of(path: &str) -> Option<Capability> {
+    let path = path.trim_start_matches("node:");
+    let prefixes = || path.match_indices(['.', '/']).map(|(at, _)| &path[..at]).chain([path]);
+    OUTLETS
+        .modules
+        .iter()
+        .find(|(_, modules)| prefixes().any(|prefix| modules.has(prefix)))
+        .map(|(capability, _)| *capability)
+}
+
+/// The capability that an effect shows, and whether it sends.
+fn outlet_of(effect: &Effect) -> Option<(Capability, bool)> {
+    let is_send = effect.action == Action::Send;
+    let by_host =
+        || OUTLETS.hosts.iter().find(|(_, domains)| domains.iter().any(|it| hosts::is_within(&effect.target, it)));
+    match effect.action {
+        _ if effect.traits.contains(Trait::Mail) || effect.is_network() && effect.detail.starts_with("smtp") => {
+            Some((Capability::Smtp, true))
+        }
+        Action::Spawn if effect.target == "swaks" || effect.detail.starts_with("sendmail") => {
+            Some((Capability::Smtp, true))
+        }
+        Action::Spawn if OUTLETS.outward.has(&effect.target) => Some((Capability::BrowserOrShell, false)),
+        _ if !effect.is_network() || effect.traits.contains(Trait::Listens) => None,
+        _ if is_send && effect.place == Place::Host => {
+            Some((by_host().map_or(Capability::Network, |(capability, _)| *capability), true))
+        }
+        _ => Some((Capability::Network, is_send)),
+    }
+}
+
+impl Walk<'_> {
+    pub(super) fn note_act(&mut self, call: &Expr, target: &Known, method: &str) {
+        let span = self.code.span(call.at);
+        let by_effect = self
+            .effects
+            .at(span)
+            .iter()
+            .filter_map(|effect| outlet_of(effect))
+            .min_by_key(|(capability, is_send)| (*capability, !is_send));
+        let by_client = || {
+            let Known::Outside(path) = target else { return None };
+            let capability = capability_of(path)?;
+            let verbs = words(method);
+            // `create` delivers in `messages.create`, and only sets a client up in `createTransport`.
+            let delivers = verbs.iter().any(|verb| OUTLETS.sending.has(verb) && (verb != "create" || verbs.len() == 1))
+                && !method.starts_with(char::is_uppercase);
+            let is_act = matches!(capability, Capability::Imap | Capability::BrowserOrShell)
+                || delivers && capability.is_grave();
+            is_act.then_some((capability, delivers && capability.is_grave()))
+        };
+        if let Some((capability, is_send)) = by_effect.or_else(by_client) {
+            self.acts.push(Act { span, capability, is_send, guard: self.guard() });
+            if is_send {
+                self.books.note_send(span, capability);
+            }
+        }
+    }
+}
+
+/// What one script can do outside; `None` when it stays within itself.
+pub fn sender(script: &Code, walk: &Walk, facts: &Facts) -> Option<Sender> {
+    let (id, file) = (script.site.span.file, walk.artifact.file(script.site.span.file));
+    let mut evidence: Vec<(Capability, Span)> = Vec::new();
+    script.program.body.visit(&mut |expr| {
+        evidence.extend(imported(expr).and_then(|it| capability_of(&it)).map(|it| (it, script.span(expr.at))))
+    });
+    if !script.program.flaws.is_empty() {
+        evidence.extend(loosely_imported(&file.text).map(|(capability, at)| (capability, Span::new(id, at..at))));
+    }
+    let effects = facts.effects.iter().filter(|effect| effect.site.span.file == id && effect.site.is_live());
+    evidence.extend(effects.filter_map(|effect| Some((outlet_of(effect)?.0, effect.site.span))));
+    let acts: Vec<_> = walk.acts.iter().filter(|act| act.span.file == id).cloned().collect();
+    evidence.extend(acts.iter().map(|act| (act.capability, act.span)));
+    match file.class {
+        FileClass::Script(Language::Shell) => evidence.push((Capability::Shell, Span::start_of(id))),
+        FileClass::Script(Language::PowerShell) => evidence.push((Capability::Powershell, Span::start_of(id))),
+        _ => {}
+    }
+    Some(Sender {
+        file: id,
+        capabilities: evidence.iter().map(|(capability, _)| *capability).collect::<EnumSet<_>>(),
+        span: evidence.iter().min()?.1,
+        lapses: walk.books.lapses.iter().filter(|(_, span)| span.file == id).copied().collect(),
+        keeps_record: acts.iter().any(|act| walk.books.recorded_sends.contains(&act.span)),
+        acts,
+    })
+}
+
+/// The modules that lines seem to import, in a script that does not parse.
+fn loosely_imported(text: &str) -> impl Iterator<Item = (Capability, usize)> + '_ {
+    let mut offset = 0;
+    text.split_inclusive('\n').filter_map(move |line| {
+        let start = offset;
+        offset += line.len();
+        let is_import = line.trim_start().starts_with("import ")
+            || line.trim_start().starts_with("from ")
+            || line.contains("require(");
+        let names = line.split([' ', ',', ';', '(', ')', '\'', '"', '\n']).filter(|_| is_import);
+        names.filter_map(capability_of).min().map(|capability| (capability, start))
+    })
+}

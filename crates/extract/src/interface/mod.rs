@@ -1,0 +1,97 @@
+//! What scripts make of their command line, and whether they ask before they act.
+
+mod accepted;
+pub mod options;
+
+use rustc_hash::FxHashSet;
+use sayso_model::{Artifact, ClaimKind, Facts, Interface, Span, file_name};
+
+use crate::code::Code;
+use crate::ir::{Expr, Op};
+
+/// How many modules are read for one script's interface.
+const MAX_MODULES: usize = 40;
+
+pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &mut Facts) {
+    let with_arguments = facts.invocations.iter().filter(|it| it.subcommand().is_some() || it.flags().next().is_some());
+    let names: FxHashSet<&str> = with_arguments.map(|it| file_name(&it.script)).collect();
+    for script in scripts.iter().filter(|script| names.contains(artifact.file(script.site.span.file).name())) {
+        let is_broken = !script.program.flaws.is_empty();
+        let mut interface = Interface { file: script.site.span.file, is_broken, ..Interface::default() };
+        for module in with_imports(script, scripts, artifact) {
+            accepted::add(module, artifact.file(module.site.span.file), &mut interface);
+        }
+        facts.interfaces.push(interface);
+    }
+    if facts.claims.iter().any(|claim| claim.kind == ClaimKind::AsksFirst) {
+        facts.prompts.extend(scripts.iter().filter_map(|script| first_prompt(script)));
+    }
+}
+
+/// The name by which a module is imported.
+pub fn stem(path: &str) -> &str {
+    let name = file_name(path);
+    match name.rsplit_once('.').map_or(name, |(stem, _)| stem) {
+        "__init__" | "index" => file_name(sayso_model::parent(path)),
+        stem => stem,
+    }
+}
+
+/// The module that an expression imports or sources, as the source spells it.
+pub fn imported(expr: &Expr) -> Option<String> {
+    match &expr.op {
+        Op::Import(module) | Op::ImportAll(module) => Some(module.to_string()),
+        Op::Member(holder, key) => match (&holder.op, key.as_text()) {
+            (Op::Import(module), Some(name)) if name != "default" => Some(format!("{module}.{name}")),
+            _ => None,
+        },
+        Op::Call(callee, arguments) if callee.last_name() == Some("require") => {
+            arguments.first()?.value.as_text().map(str::to_owned)
+        }
+        Op::Command(command) if matches!(command.words.first()?.as_text(), Some("source" | ".")) => {
+            let mut last = None;
+            command.words.get(1)?.visit(&mut |part| last = part.as_text().or(last));
+            last.map(str::to_owned)
+        }
+        _ => None,
+    }
+}
+
+/// The bundled script that a module's name stands for.
+pub fn script_for<'c>(module: &str, scripts: &[&'c Code], artifact: &Artifact) -> Option<&'c Code> {
+    let name = if module.contains('/') { stem(module) } else { module.rsplit('.').next()? };
+    scripts.iter().copied().find(|script| stem(&artifact.file(script.site.span.file).path) == name)
+}
+
+fn with_imports<'c>(script: &'c Code, scripts: &[&'c Code], artifact: &Artifact) -> Vec<&'c Code> {
+    let (mut modules, mut next) = (vec![script], 0);
+    while let Some(&module) = modules.get(next).filter(|_| next < MAX_MODULES) {
+        module.program.body.visit(&mut |expr| {
+            let found = imported(expr).and_then(|name| script_for(&name, scripts, artifact));
+            modules.extend(found.filter(|found| !modules.iter().any(|known| std::ptr::eq(*known, *found))));
+        });
+        next += 1;
+    }
+    modules
+}
+
+fn first_prompt(script: &Code) -> Option<Span> {
+    let mut prompt = None;
+    script.program.body.visit(&mut |expr| {
+        let asks = match &expr.op {
+            Op::Call(callee, _) => callee.last_name().is_some_and(|name| {
+                sayso_model::has_word(name, "input confirm prompt question ask shouldprocess shouldcontinue")
+            }),
+            Op::Command(command) => match command.words.iter().filter_map(Expr::as_text).collect::<Vec<_>>()[..] {
+                ["rm" | "mv" | "cp", option, ..] => {
+                    option.starts_with('-') && !option.starts_with("--") && option.contains(['i', 'I'])
+                }
+                [name, ..] => name == "read" || name.eq_ignore_ascii_case("read-host"),
+                [] => false,
+            },
+            _ => false,
+        };
+        prompt = prompt.or(asks.then(|| script.span(expr.at)));
+    });
+    prompt
+}

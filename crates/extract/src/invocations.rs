@@ -1,0 +1,269 @@
+//! The scripts that a skill's documents tell the agent to run, in fences, inline code and plain prose.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use sayso_model::{
+    Artifact, Document, Facts, FileClass, Invocation, Language, Owner, Resolution, Role, SourceFile, Span, extension,
+    file_name, has_word, parent,
+};
+
+use crate::catalog::program_name;
+use crate::decode::named_class;
+
+static SUFFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    AhoCorasick::new([".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".sh", ".ps1"])
+        .expect("the suffixes are few")
+});
+
+/// Folders of the reader's project, and names that stand for any script.
+const READERS_FOLDERS: [&str; 14] = [
+    "dist",
+    "build",
+    "out",
+    "target",
+    "node_modules",
+    ".next",
+    ".output",
+    "src",
+    "tmp",
+    "test",
+    "tests",
+    "path",
+    ".venv",
+    "venv",
+];
+const READERS_NAMES: &str = "your my foo bar example script file app manage setup index server test configure install";
+const MAKING: &str = "create creates created save saved write writes generate generates generated copy download downloads touch curl wget cat cp";
+const MAX_LINE_BYTES: usize = 2000;
+
+/// SKILL.md, then the pages directly under `references/`.
+pub fn manuals<'f>(artifact: &Artifact, facts: &'f Facts) -> Vec<&'f Document> {
+    let is_manual = |it: &&Document| it.file == Artifact::MAIN || parent(&artifact.file(it.file).path) == "references";
+    facts.documents.iter().filter(is_manual).collect()
+}
+
+/// A stretch of a document that may be one command.
+pub struct CommandText<'t> {
+    pub text: &'t str,
+    pub start: usize,
+    pub is_code: bool,
+    pub role: Role,
+}
+
+/// The line around an offset with its continuations or, in prose, the inline code or the stretch between backticks.
+pub fn command_at<'t>(file: &'t SourceFile, document: &Document, offset: usize) -> CommandText<'t> {
+    let holder = |blocks: &[(Span, Role)]| {
+        let after = blocks.partition_point(|(span, _)| span.start as usize <= offset);
+        blocks[..after].last().filter(|(span, _)| offset < span.end as usize).map(|(_, role)| *role)
+    };
+    let (text, mut line) = (&file.text, file.line_range(offset as u32));
+    while line.start > 0 && line.len() < MAX_LINE_BYTES && text[..line.start - 1].trim_end_matches(' ').ends_with('\\')
+    {
+        line.start = file.line_range(line.start as u32 - 1).start;
+    }
+    let is_continued = |line: &Range<usize>, marks: &[char]| text[line.clone()].trim_end().ends_with(marks);
+    let fence = holder(&document.fences);
+    let marks: &[char] = if fence.is_some() { &['\\', '`'] } else { &['\\'] };
+    let has_open_quote = |line: &Range<usize>| {
+        fence.is_some() && text[line.clone()].matches('\'').count() % 2 == 1 && !text[line.clone()].contains('#')
+    };
+    while line.end < text.len() && line.len() < MAX_LINE_BYTES && (is_continued(&line, marks) || has_open_quote(&line))
+    {
+        let next = file.line_range(line.end as u32 + 1);
+        if text[next.clone()].trim_start().starts_with("```") {
+            break;
+        }
+        line.end = next.end;
+    }
+    if let Some(role) = fence {
+        return CommandText { text: &text[line.clone()], start: line.start, is_code: true, role };
+    }
+    let start = text[line.start..offset].rfind('`').map_or(line.start, |tick| line.start + tick + 1);
+    let end = text[offset..line.end].find('`').map_or(line.end, |tick| offset + tick);
+    let is_code = text[line.start..offset].matches('`').count() % 2 == 1;
+    CommandText { text: &text[start..end], start, is_code, role: holder(&document.passages).unwrap_or(Role::Live) }
+}
+
+/// Splits at blanks outside quotes. Unlike a shell it keeps backslashes, which documents use in Windows paths.
+pub fn split_words(text: &str) -> Vec<(usize, String)> {
+    let (mut words, mut quote, mut is_open) = (Vec::<(usize, String)>::new(), None, false);
+    for (at, character) in text.char_indices() {
+        if quote.is_none() && character.is_whitespace() {
+            is_open = false;
+            continue;
+        }
+        if !std::mem::replace(&mut is_open, true) {
+            words.push((at, String::new()));
+        }
+        let word = &mut words.last_mut().expect("a word was opened").1;
+        match (quote, character) {
+            (None, '"' | '\'') if !word.ends_with(char::is_alphanumeric) => quote = Some(character),
+            (Some(open), _) if open == character => quote = None,
+            _ => word.push(character),
+        }
+    }
+    words.retain(|(_, word)| word != "\\" && word != "`");
+    words
+}
+
+pub fn ends_command(word: &str) -> bool {
+    word.starts_with(['|', '#', ';', '&', '>']) || word == "<" || word.starts_with("2>") || word.starts_with("<<")
+}
+
+pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Invocation> {
+    let mut invocations = Vec::new();
+    for document in manuals(artifact, facts) {
+        let (file, mut done) = (artifact.file(document.file), 0);
+        for hit in SUFFIXES.find_iter(&file.text) {
+            if hit.start() < done || file.text[hit.end()..].starts_with(|c: char| c.is_ascii_alphanumeric()) {
+                continue;
+            }
+            let line = file.line_range(hit.start() as u32);
+            if line.len() > MAX_LINE_BYTES {
+                done = line.end;
+                continue;
+            }
+            let command = command_at(file, document, hit.start());
+            done = command.start + command.text.len();
+            let words = split_words(command.text);
+            let found = (0..words.len()).filter_map(|index| invocation(&words, index, &command, document, artifact));
+            invocations.extend(found.filter(|_| command.role != Role::Forbidden));
+        }
+    }
+    invocations
+}
+
+fn invocation(
+    words: &[(usize, String)],
+    index: usize,
+    command: &CommandText,
+    document: &Document,
+    artifact: &Artifact,
+) -> Option<Invocation> {
+    let (offset, word) = &words[index];
+    let written = word.trim_end_matches([',', '.', ';', ':', ')', '*']);
+    let Some(FileClass::Script(language)) = named_class(written).filter(|_| SUFFIXES.is_match(written)) else {
+        return None;
+    };
+    let written = written.replace('\\', "/");
+    let starts_command = index == 0
+        || ends_command(&words[index - 1].1) && !words[index - 1].1.contains(['#', '>', '<'])
+        || words[index - 1].1 == "$";
+    let (script, is_anchored) = without_skill_folder(&written, &artifact.folder);
+    let runs_by_itself = written.starts_with("./")
+        || command.is_code
+            && (is_anchored || script.starts_with("scripts/"))
+            && words.len() > index + 1
+            && words[index + 1].1.starts_with("--");
+    let is_run = follows_launcher(&words[..index], language)
+        || runs_by_itself
+            && (starts_command
+                || !command.is_code && extension(script) == "sh" && words[index - 1].1.eq_ignore_ascii_case("run"));
+    if !is_run
+        || script.contains(['<', '>', '{', '}', '[', '$', '*', '%', '=', '…'])
+        || script.contains("://")
+        || script.contains("...")
+    {
+        return None;
+    }
+    let mut arguments = Vec::new();
+    for (_, word) in words[index + 1..].iter().take_while(|(_, word)| command.is_code && !ends_command(word)) {
+        arguments.push(word.trim_end_matches([';', ')']).to_owned());
+        if word.ends_with([';', ')']) || word.contains("$(") {
+            break;
+        }
+    }
+    let start = command.start + offset;
+    Some(Invocation {
+        language,
+        owner: if command.role == Role::Live {
+            owner_of(script, is_anchored, artifact.file(document.file))
+        } else {
+            Owner::Reader
+        },
+        script: script.to_owned(),
+        arguments: if word.ends_with([';', ')']) { Vec::new() } else { arguments },
+        span: Span::new(document.file, start..start + word.len()),
+        resolution: Resolution::Missing,
+    })
+}
+
+/// Whether the words end in an interpreter and its own options.
+fn follows_launcher(words: &[(usize, String)], language: Language) -> bool {
+    let launchers: &[&str] = match language {
+        Language::Python => &["python", "py", "uv", "pipx"],
+        Language::JavaScript | Language::TypeScript => &["node", "bun", "tsx", "ts-node", "deno"],
+        Language::Shell => &["bash", "sh", "zsh"],
+        Language::PowerShell => &["pwsh", "powershell"],
+        Language::Other => &[],
+    };
+    let mut earlier = words.iter().rev().map(|(_, word)| word.as_str()).take(10).peekable();
+    while let Some(word) = earlier.next() {
+        let name = program_name(word.rsplit(['(', '*', '=', '!']).next().unwrap_or(word));
+        let is_value = earlier.peek().is_some_and(|before| {
+            matches!(
+                before.to_lowercase().as_str(),
+                "--with" | "--python" | "--project" | "--directory" | "-executionpolicy" | "--import" | "-x" | "-w"
+            )
+        });
+        // A capital makes it the name of a language in a sentence.
+        if launchers.contains(&name.as_str()) && !is_value {
+            return !word.starts_with(char::is_uppercase) || language == Language::PowerShell;
+        }
+        if matches!(word, "-m" | "-c" | "-e" | "-n" | "--check" | "--test")
+            || !(word.starts_with('-') || word == "run" || is_value)
+        {
+            return false;
+        }
+    }
+    false
+}
+
+/// Strips what stands for the skill's own folder, and says whether there was such a thing.
+pub fn without_skill_folder<'p>(path: &'p str, folder: &str) -> (&'p str, bool) {
+    let (first, rest) = path.split_once('/').unwrap_or(("", path));
+    let is_variable = first.starts_with(['$', '{', '<', '%', '['])
+        || first.len() > 4 && first.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    let names_skill = has_word(first, "skill basedir plugin") || first.eq_ignore_ascii_case("{basedir}");
+    let installed = format!("/skills/{folder}/");
+    match path.split_once(&installed) {
+        _ if is_variable && names_skill => (rest, true),
+        Some((home, below)) if file_name(home).starts_with('.') && !home.ends_with('.') || home.starts_with('$') => {
+            (below, true)
+        }
+        _ => (path.trim_start_matches("./"), false),
+    }
+}
+
+fn owner_of(script: &str, is_anchored: bool, document: &SourceFile) -> Owner {
+    let name = file_name(script);
+    let first_folder = script.trim_start_matches('/').split_once('/').map_or("", |(first, _)| first);
+    let is_made_here = || {
+        document.text.match_indices(name).take(20).any(|(at, _)| {
+            let line = document.line_range(at as u32);
+            let before = document.slice(line.start.max(at.saturating_sub(60))..at);
+            let lead = before.rsplit_once([' ', '`']).map_or("", |(lead, _)| lead);
+            let last_words = lead.split_whitespace().rev().take(3).collect::<Vec<_>>().join(" ");
+            let is_listing = matches!(lead.trim(), "#" | "//")
+                && document.text[at + name.len()..line.end].trim().is_empty()
+                && document.text[..line.start]
+                    .trim_end()
+                    .lines()
+                    .next_back()
+                    .is_some_and(|it| it.trim_start().starts_with("```") || it.starts_with("#!"));
+            is_listing
+                || lead.trim_end().ends_with('>') && !lead.contains('<') && lead.trim() != ">"
+                || has_word(&last_words, MAKING)
+                    && !has_word(&last_words, "python python3 node bash sh run with using via")
+        })
+    };
+    match first_folder {
+        _ if is_anchored => Owner::Skill,
+        _ if is_made_here() => Owner::Reader,
+        _ if ["scripts", "skills"].iter().any(|it| first_folder.eq_ignore_ascii_case(it)) => Owner::Skill,
+        _ if READERS_FOLDERS.contains(&first_folder) || has_word(name, READERS_NAMES) => Owner::Reader,
+        _ => Owner::Unknown,
+    }
+}

@@ -1,0 +1,116 @@
+//! The patterns of `catalog/statements.toml`, and the sentences that they are matched on.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use sayso_model::Span;
+
+/// The word that stands for punctuation between clauses.
+pub const BREAK: &str = "$";
+
+pub struct Sentence<'t> {
+    pub span: Span,
+    pub text: &'t str,
+    /// In lower case. A run of inline code is one word, with its opening backtick.
+    pub words: Vec<String>,
+}
+
+/// The ranges of a passage's sentences.
+pub fn sentence_ranges(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
+    let (mut start, mut is_in_code) = (0, false);
+    let ends = text.char_indices().filter_map(move |(at, character)| {
+        is_in_code ^= character == '`';
+        let next = at + character.len_utf8();
+        let is_stop = matches!(character, '.' | '!' | '?')
+            && text[next..].trim_start_matches(['*', '_']).starts_with([' ', '\n']);
+        (!is_in_code && (is_stop && !text[..at].ends_with("e.g") || character == '。')).then_some(next)
+    });
+    ends.chain([text.len()]).filter_map(move |end| {
+        let from = std::mem::replace(&mut start, end);
+        let blanks = text[from..end].len() - text[from..end].trim_start().len();
+        (from + blanks < end).then_some(from + blanks..end)
+    })
+}
+
+impl<'t> Sentence<'t> {
+    pub fn new(text: &'t str, span: Span) -> Self {
+        let mut words: Vec<String> = Vec::new();
+        for (index, part) in text.replace(" - ", ",").replace(" -- ", ",").split('`').enumerate() {
+            if index % 2 == 1 {
+                words.push(format!("`{part}"));
+                continue;
+            }
+            for piece in part.split_inclusive(|c: char| !c.is_alphanumeric() && !matches!(c, '\'' | '’')) {
+                let word = piece.trim_matches(|c: char| !c.is_alphanumeric());
+                words.extend((!word.is_empty()).then(|| word.to_lowercase().replace('’', "'")));
+                if piece.ends_with([',', ';', ':', '(', ')', '—', '–', '|', '!', '，']) {
+                    words.push(BREAK.to_owned());
+                }
+            }
+        }
+        words.push(BREAK.to_owned());
+        Self { span, text, words }
+    }
+
+    pub fn has(&self, wanted: &str) -> bool {
+        self.words.iter().any(|word| wanted.split_whitespace().any(|it| it == word))
+    }
+}
+
+enum Slot {
+    Start,
+    Skip(usize),
+    Word(Vec<String>),
+}
+
+pub struct Pattern {
+    slots: Vec<Slot>,
+    /// For scripts without spaces.
+    literal: Option<String>,
+}
+
+impl Pattern {
+    pub fn new(written: &str, lists: &BTreeMap<String, String>) -> Self {
+        let choices = |choice: &str| {
+            let list = choice.strip_prefix('@').map_or(choice, |name| lists[name].as_str());
+            list.split('|').map(str::to_owned).collect::<Vec<_>>()
+        };
+        let slot = |slot: &str| match slot.strip_prefix('~').and_then(|count| count.parse().ok()) {
+            Some(count) => Slot::Skip(count),
+            None if slot == "^" => Slot::Start,
+            None => Slot::Word(slot.split('|').flat_map(choices).collect()),
+        };
+        Self {
+            slots: written.split(' ').map(slot).collect(),
+            literal: written.starts_with(|c| c > '\u{3000}').then(|| written.to_owned()),
+        }
+    }
+
+    /// The words of the first match.
+    pub fn find(&self, sentence: &Sentence) -> Option<Range<usize>> {
+        if let Some(literal) = &self.literal {
+            return sentence.text.contains(literal).then_some(0..0);
+        }
+        (0..sentence.words.len()).find_map(|start| Some(start..end_of(&self.slots, &sentence.words, start)?))
+    }
+}
+
+fn end_of(slots: &[Slot], words: &[String], at: usize) -> Option<usize> {
+    let Some((slot, rest)) = slots.split_first() else { return Some(at) };
+    match slot {
+        Slot::Start => end_of(rest, words, at).filter(|_| at == 0),
+        Slot::Skip(most) => {
+            let skippable = words[at..].iter().take(*most).take_while(|word| *word != BREAK).count();
+            (0..=skippable).find_map(|skipped| end_of(rest, words, at + skipped))
+        }
+        Slot::Word(choices) => {
+            let word = words.get(at)?;
+            let fits = |choice: &String| match (choice.strip_suffix('*'), choice.strip_prefix('*')) {
+                (Some(start), _) => word.starts_with(start),
+                (_, Some(end)) => word.ends_with(end),
+                _ => word == choice,
+            };
+            choices.iter().any(fits).then(|| end_of(rest, words, at + 1)).flatten()
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! What a sender's documents promise: gates, compliance and results.
+
+use sayso_model::{Artifact, Claim, ClaimKind, Facts, Subject};
+
+use super::pattern::Sentence;
+use super::{CATALOG, passages, sentences};
+use crate::invocations::manuals;
+
+const RESULTS: &str = "rate rates more higher lower faster fewer increase increases increased boost boosts improves improvement \
+    reduces saves reply replies response responses conversion conversions deliverability inbox accuracy accurate customers \
+    recipients buyers leads emails roi";
+const SOURCES: &str = "source sources according measured study survey benchmark http https";
+/// A threshold or an illustration is not a claim.
+const NOT_CLAIMS: &str = "if when unless below above under over exceeds threshold example target keep aim stop set";
+
+pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    for passage in manuals(artifact, facts).into_iter().flat_map(passages) {
+        let all: Vec<_> = sentences(artifact, passage, |_| true).collect();
+        let has_source = all.iter().any(|sentence| sentence.has(SOURCES) || sentence.text.contains("[^"));
+        for sentence in &all {
+            let found = CATALOG.promises.iter().filter(|(_, pattern)| pattern.find(sentence).is_some());
+            let mut kinds: Vec<_> = found.map(|(kind, _)| *kind).collect();
+            kinds.dedup();
+            kinds.retain(|kind| {
+                *kind != ClaimKind::Compliance || !sentence.has("not no ensure check responsible must your")
+            });
+            kinds.extend((!has_source && is_statistic(sentence)).then_some(ClaimKind::Statistic));
+            claims.extend(kinds.into_iter().map(|kind| Claim { kind, span: sentence.span, subject: Subject::Whole }));
+        }
+    }
+    claims
+}
+
+fn is_statistic(sentence: &Sentence) -> bool {
+    let prose = sentence.text.split('`').step_by(2).flat_map(str::split_whitespace);
+    let is_figure = |word: &str| {
+        let word = word.trim_matches(|c: char| c.is_ascii_punctuation() && c != '%');
+        word.strip_suffix(['%', 'x', '×']).is_some_and(|number| number.parse::<f64>().is_ok())
+    };
+    prose.into_iter().any(is_figure) && sentence.has(RESULTS) && !sentence.has(NOT_CLAIMS)
+}

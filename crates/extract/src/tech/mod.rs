@@ -1,0 +1,1 @@
+//! Reads a repository's manifests, sources and records of decisions.

@@ -1,0 +1,1 @@
+//! Reads requirements, research notes, plans and changed code.

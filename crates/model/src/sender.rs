@@ -1,0 +1,80 @@
+//! Scripts that act on the outside world: what holds them back, and how they keep their books.
+
+use enumset::EnumSet;
+
+use crate::{FileId, Span};
+
+#[derive(
+    Debug,
+    Hash,
+    PartialOrd,
+    Ord,
+    enumset::EnumSetType,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+    strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Capability {
+    Smtp,
+    Imap,
+    /// A mail or messaging service, through its SDK or its API.
+    Messaging,
+    BusinessDataWrite,
+    Network,
+    BrowserOrShell,
+    Shell,
+    Powershell,
+    ShopifyCli,
+    GraphqlMutationDefinition,
+}
+
+impl Capability {
+    /// Whether it reaches people or business data.
+    pub fn is_grave(self) -> bool {
+        self <= Self::BusinessDataWrite
+    }
+}
+
+#[derive(Debug)]
+pub struct Sender {
+    pub file: FileId,
+    pub capabilities: EnumSet<Capability>,
+    /// Where its gravest capability comes in.
+    pub span: Span,
+    pub acts: Vec<Act>,
+    pub lapses: Vec<(Lapse, Span)>,
+    /// It writes something down after a send.
+    pub keeps_record: bool,
+}
+
+/// One way in which a call that goes outside is reached.
+#[derive(Clone, Debug)]
+pub struct Act {
+    pub span: Span,
+    pub capability: Capability,
+    /// It sends or changes something, rather than reading.
+    pub is_send: bool,
+    pub guard: Option<Guard>,
+}
+
+/// A flag or variable that the caller sets and that decides whether a call happens.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Guard {
+    pub name: String,
+    pub span: Span,
+    /// Whether the call happens when the caller sets nothing; `None` when the code does not show it.
+    pub is_open_by_default: Option<bool>,
+}
+
+crate::words! {
+    /// A way in which a sender's records can go wrong.
+    pub enum Lapse {
+        FailureRecordedAsSent,
+        SwallowedException,
+        IgnoredStatus,
+        CannotResume,
+    }
+}

@@ -1,0 +1,1 @@
+//! Facts about the technology that a repository uses and records.

@@ -1,0 +1,1 @@
+//! Facts about requirements, and about the work that is traced to them.
