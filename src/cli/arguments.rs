@@ -5,15 +5,17 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use sayso_engine::{Job, Mode, Scope, Settings, Trust};
+use sayso_engine::{Job, Mode, Scope, Settings, Shard, Trust};
 use sayso_model::Severity;
 use strum::VariantNames;
 
+use super::{check, records, security, structure, tech, trace, watch};
+
 const EXIT_CODES: &str = "Exit codes: 0 pass or warn, 1 fail, 2 could not run, 3 incomplete.";
 
-/// Holds what an AI agent's skills say against what they do
+/// Holds what an AI agent's skills and work say against what they do
 #[derive(Parser)]
-#[command(version, after_help = EXIT_CODES)]
+#[command(name = "sayso", version, after_help = EXIT_CODES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -23,20 +25,33 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Does it load, what can it do, and is it safe? One verdict per target
-    Check {
-        /// Skill folders, folders of many, or single files [default: .]
-        #[arg(value_name = "TARGET")]
-        targets: Vec<PathBuf>,
-        #[command(flatten)]
-        gate: Gate,
-    },
+    /// Does it load, is it safe, and does it keep its word? One verdict per target
+    Check(check::Check),
     /// The security audit and its strict gate, on files or on a change
-    Security(Security),
+    Security(security::Security),
+    /// Scorecards of what skills declare against what they do
+    Structure(structure::Structure),
+    /// Research, a plan or a change against its requirements
+    Trace(trace::Trace),
+    /// The technology that a repository uses against what it has adopted
+    Tech(tech::Tech),
+    /// The technology audit as a background loop
+    Watch(watch::Watch),
     /// What a target says and what it does
     Facts {
         #[arg(value_name = "TARGET", required = true)]
         targets: Vec<PathBuf>,
+    },
+    /// The powers that an update gains and loses, and its new findings
+    Diff(check::Diff),
+    /// Pin today's powers in sayso.lock, for `check --locked`
+    Lock(Targets),
+    /// Accept today's findings in sayso-baseline.toml, for `--baseline`
+    Baseline(records::Baseline),
+    /// Join the JSON reports of all the shards of a run
+    Merge {
+        #[arg(value_name = "REPORT", required = true)]
+        reports: Vec<PathBuf>,
     },
     /// List the rules
     Rules,
@@ -45,26 +60,66 @@ pub enum Command {
         /// An id such as EXF-010, or a name such as secret-sent
         rule: String,
     },
-    /// Print the JSON Schema of reports
-    Schema,
+    /// Print the JSON Schema of reports or of sayso.toml
+    Schema {
+        #[arg(value_enum, default_value_t = Schema::Report)]
+        of: Schema,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Schema {
+    Report,
+    Config,
+}
+
+#[derive(Args)]
+pub struct Targets {
+    /// Skill folders, folders of many, files, archives or git URLs [default: .]
+    #[arg(value_name = "TARGET")]
+    pub paths: Vec<PathBuf>,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
-    /// How to write the result
-    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
-    pub format: Format,
+    /// How to write the result [default: text]
+    #[arg(long, global = true, value_enum)]
+    pub format: Option<Format>,
     /// Write the result to a file instead of standard output
     #[arg(short, long, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Also write the result in another format, as in sarif=sayso.sarif
+    #[arg(long, global = true, value_name = "FORMAT=FILE", value_parser = format_and_file)]
+    pub also: Vec<(Format, PathBuf)>,
     /// Also write the Markdown report under .sayso/reports/
     #[arg(long, global = true)]
     pub save: bool,
+    /// Show security findings from critical, high or medium up
+    #[arg(long, global = true, value_parser = one_of::<Mode>())]
+    mode: Option<Mode>,
+    /// How far you trust the origin; sets what is shown, in place of the mode
+    #[arg(long, global = true, value_parser = one_of::<Trust>())]
+    trust: Option<Trust>,
+    /// Also fail on any finding of this severity or worse
+    #[arg(long, global = true, value_name = "SEVERITY", value_parser = one_of::<Severity>(), ignore_case = true)]
+    fail_on: Option<Severity>,
+    /// Accept, on the record, that something was not analysed
+    #[arg(long, global = true)]
+    allow_incomplete: bool,
+    /// Set aside the findings that this baseline accepts
+    #[arg(long, global = true, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Apply your decisions on findings from this file
+    #[arg(long, global = true, value_name = "FILE")]
+    triage: Option<PathBuf>,
     /// Leave out the files and folders that match
     #[arg(long, global = true, value_name = "GLOB")]
     pub exclude: Vec<String>,
-    /// Ignore your configuration folder
+    /// Use this configuration, and no other
+    #[arg(long, global = true, value_name = "FILE", conflicts_with = "no_config")]
+    pub config: Option<PathBuf>,
+    /// Look for no configuration
     #[arg(long, global = true)]
     pub no_config: bool,
     /// How many threads to use [default: one per core]
@@ -85,80 +140,71 @@ pub struct Common {
 pub enum Format {
     Text,
     Json,
+    /// A target on each line as it is done, then the summary
+    Jsonl,
     Markdown,
+    /// The dependency graph of `structure`
+    Mermaid,
 }
 
+/// What a run over many targets takes.
 #[derive(Args)]
-pub struct Gate {
-    /// Show security findings from critical, high or medium up
-    #[arg(long, value_parser = one_of::<Mode>())]
-    mode: Option<Mode>,
-    /// How far you trust the origin; sets what is shown, in place of the mode
-    #[arg(long, value_parser = one_of::<Trust>())]
-    trust: Option<Trust>,
-    /// Also fail on any finding of this severity or worse
-    #[arg(long, value_name = "SEVERITY", value_parser = one_of::<Severity>(), ignore_case = true)]
-    fail_on: Option<Severity>,
-    /// Accept, on the record, that something was not analysed
-    #[arg(long)]
-    allow_incomplete: bool,
-    /// Apply your decisions on findings from this file
-    #[arg(long, value_name = "FILE")]
-    triage: Option<PathBuf>,
+pub struct Collection {
     /// Which kinds of target to audit
     #[arg(long, value_parser = one_of::<Scope>(), default_value = "all")]
     scope: Scope,
+    /// Audit one of N parts, for `sayso merge`
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Keep results in this folder, and skip what is unchanged
+    #[arg(long, value_name = "FOLDER", alias = "cache-dir")]
+    cache: Option<PathBuf>,
 }
 
-#[derive(Args)]
-pub struct Security {
-    /// Skill folders, folders of many, or single files [default: .]
-    #[arg(value_name = "TARGET")]
-    pub targets: Vec<PathBuf>,
-    #[command(flatten)]
-    pub gate: Gate,
-    /// Accept a warning, with the reason that the report records
-    #[arg(long, value_name = "REASON", value_parser = not_blank)]
-    pub acknowledge: Option<String>,
-    /// Audit the unified diff on standard input
-    #[arg(long, group = "change")]
-    pub changeset: bool,
-    /// Audit the staged changes
-    #[arg(long, group = "change")]
-    pub staged: bool,
-    /// Audit the changes from the merge base with BRANCH to HEAD
-    #[arg(long, group = "change", value_name = "BRANCH")]
-    pub base: Option<String>,
-    /// Audit a commit or range, as `git diff` takes it
-    #[arg(long, group = "change", value_name = "RANGE")]
-    pub commit: Option<String>,
-}
-
-fn one_of<T>() -> impl TypedValueParser<Value = T>
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
     T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(T::VARIANTS).try_map(|word| word.to_lowercase().parse())
 }
 
-fn not_blank(text: &str) -> Result<String, &'static str> {
+pub fn not_blank(text: &str) -> Result<String, &'static str> {
     Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned).ok_or("the reason cannot be blank")
 }
 
+fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) = text.split_once('=').ok_or("give it as FORMAT=FILE")?;
+    Ok((ValueEnum::from_str(format, true)?, file.into()))
+}
+
+impl Targets {
+    pub fn or_here(self) -> Vec<PathBuf> {
+        if self.paths.is_empty() { vec![".".into()] } else { self.paths }
+    }
+}
+
 impl Common {
+    /// Configuration is looked for from the working folder; set `project` to look elsewhere.
     pub fn settings(&self, job: Job) -> Settings {
         Settings {
+            mode: self.mode,
+            trust: self.trust,
+            fail_on: self.fail_on,
+            allow_incomplete: self.allow_incomplete,
+            baseline: self.baseline.clone(),
+            triage: self.triage.clone(),
             exclude: self.exclude.clone(),
-            use_user_config: !self.no_config,
+            config: self.config.clone(),
+            project: (!self.no_config).then(|| ".".into()),
             threads: self.jobs.unwrap_or(0),
+            may_fetch: true,
             ..Settings::new(job)
         }
     }
 }
 
-impl Gate {
+impl Collection {
     pub fn settings(self, job: Job, common: &Common) -> Settings {
-        let Self { mode, trust, fail_on, allow_incomplete, triage, scope } = self;
-        Settings { mode, trust, fail_on, allow_incomplete, triage, scope, ..common.settings(job) }
+        Settings { scope: self.scope, shard: self.shard, cache: self.cache, ..common.settings(job) }
     }
 }

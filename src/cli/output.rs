@@ -1,11 +1,13 @@
-//! Where results go: standard output, a file, or `.sayso/reports/`.
+//! Where results go: standard output, files, or `.sayso/reports/`.
 
+use std::cell::OnceCell;
+use std::fs::File;
 use std::io::{ErrorKind, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
+use sayso_engine::Report;
 use sayso_engine::render::{self, Detail};
-use sayso_engine::{Job, Report};
 
 use super::Outcome;
 use super::arguments::{Common, Format};
@@ -14,6 +16,8 @@ const REPORT_FOLDER: &str = ".sayso/reports";
 
 pub struct Output<'c> {
     options: &'c Common,
+    /// The file of `--output`, once something is written.
+    file: OnceCell<File>,
 }
 
 impl<'c> Output<'c> {
@@ -23,43 +27,108 @@ impl<'c> Output<'c> {
             clap::ColorChoice::Never => ColorChoice::Never.write_global(),
             clap::ColorChoice::Auto => {}
         }
-        Self { options }
+        Self { options, file: OnceCell::new() }
+    }
+
+    pub fn format(&self) -> Format {
+        self.options.format.unwrap_or(Format::Text)
+    }
+
+    pub fn detail(&self) -> Detail {
+        match (self.options.quiet, self.options.verbose) {
+            (true, _) => Detail::Quiet,
+            (_, true) => Detail::Verbose,
+            _ => Detail::Normal,
+        }
     }
 
     pub fn shows_progress(&self) -> bool {
         !self.options.quiet && std::io::stderr().is_terminal()
     }
 
-    /// Writes a report, and gives the exit code of its verdict.
+    /// Whether targets can be written one by one, since no output needs them all at once.
+    pub fn is_stream(&self) -> bool {
+        self.format() == Format::Jsonl && self.options.also.is_empty() && !self.options.save
+    }
+
+    /// Writes a report in every way that was asked for, and gives the exit code of its verdict.
     pub fn report(&self, report: &Report) -> Outcome {
-        let markdown = || render::markdown(report, &jiff::ZonedDateTime::now().date().to_string());
-        let detail = if self.options.quiet {
-            Detail::Quiet
-        } else if self.options.verbose {
-            Detail::Verbose
-        } else {
-            Detail::Normal
-        };
-        self.page(&match self.options.format {
-            Format::Text => render::text(report, detail),
-            Format::Json => render::json(report),
-            Format::Markdown => markdown(),
-        })?;
+        self.write(report)?;
         if self.options.save {
-            let path = unused_report_path(report.command);
-            std::fs::create_dir_all(REPORT_FOLDER)
-                .map_err(|error| format!("cannot create {REPORT_FOLDER}: {error}"))?;
-            write_file(&path, &markdown())?;
-            tell(&format!("Saved the report as {}\n", path.display()));
+            let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
+            let name = |number: u32| {
+                format!(
+                    "{}-audit-{stamp}{}.md",
+                    report.command,
+                    if number == 1 { String::new() } else { format!("-{number}") }
+                )
+            };
+            let unused = (1..)
+                .map(name)
+                .find(|name| !Path::new(REPORT_FOLDER).join(name).exists())
+                .expect("some number is free");
+            self.save(&unused, &render::markdown(report, &today()))?;
         }
         Ok(report.exit_code())
     }
 
+    /// Writes a report in the main format and those of `--also`. For commands that name their saved reports themselves.
+    pub fn write(&self, report: &Report) -> Outcome {
+        self.page(&self.rendered(report, self.format()))?;
+        self.extras(report)
+    }
+
+    pub fn extras(&self, report: &Report) -> Outcome {
+        for (format, path) in &self.options.also {
+            let text = self.rendered(report, *format);
+            write_file(
+                path,
+                &if *format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text },
+            )?;
+        }
+        Ok(0)
+    }
+
+    fn rendered(&self, report: &Report, format: Format) -> String {
+        match format {
+            Format::Text => render::text(report, self.detail()),
+            Format::Json => render::json(report),
+            Format::Jsonl => report
+                .targets
+                .iter()
+                .map(render::json_line)
+                .chain([render::json_line(&report.without_targets())])
+                .collect(),
+            Format::Markdown => render::markdown(report, &today()),
+            Format::Mermaid => render::mermaid(report),
+        }
+    }
+
+    /// Writes a file under `.sayso/reports/`.
+    pub fn save(&self, name: &str, text: &str) -> Outcome {
+        self.save_at(&Path::new(REPORT_FOLDER).join(name), text)
+    }
+
+    pub fn save_at(&self, path: &Path, text: &str) -> Outcome {
+        sayso_engine::stored::write_atomically(path, text.as_bytes())?;
+        tell(&format!("Saved the report as {}\n", render::visible(&path.to_string_lossy())));
+        Ok(0)
+    }
+
+    /// Adds text to the main output.
     pub fn page(&self, text: &str) -> Outcome {
-        let is_styled = self.options.format == Format::Text;
+        let is_styled = self.format() == Format::Text;
         let written = match &self.options.output {
-            Some(path) if is_styled => return write_file(path, &anstream::adapter::strip_str(text).to_string()),
-            Some(path) => return write_file(path, text),
+            Some(path) => {
+                let fail = |error| format!("cannot write {}: {error}", path.display());
+                let mut file = match self.file.get() {
+                    Some(file) => file,
+                    None => File::create(path).map(|file| self.file.get_or_init(|| file)).map_err(fail)?,
+                };
+                let plain = is_styled.then(|| anstream::adapter::strip_str(text).to_string());
+                file.write_all(plain.as_deref().unwrap_or(text).as_bytes()).map_err(fail)?;
+                return Ok(0);
+            }
             None if is_styled => AutoStream::auto(std::io::stdout().lock()).write_all(text.as_bytes()),
             None => std::io::stdout().write_all(text.as_bytes()),
         };
@@ -73,13 +142,23 @@ impl<'c> Output<'c> {
     }
 }
 
-fn unused_report_path(job: Job) -> PathBuf {
-    let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
-    let candidate = |number: u32| {
-        Path::new(REPORT_FOLDER)
-            .join(format!("{job}-audit-{stamp}{}.md", if number == 1 { String::new() } else { format!("-{number}") }))
-    };
-    (1..).map(candidate).find(|path| !path.exists()).expect("some number is free")
+pub fn today() -> String {
+    jiff::ZonedDateTime::now().date().to_string()
+}
+
+/// The last part of a path, as part of a file's name.
+pub fn slug(path: &Path) -> String {
+    let named =
+        if path.file_name().is_some() { path.to_owned() } else { std::fs::canonicalize(path).unwrap_or_default() };
+    let name = named.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(8)
+        .collect::<Vec<_>>()
+        .join("-")
+        .chars()
+        .take(60)
+        .collect()
 }
 
 fn write_file(path: &Path, text: &str) -> Outcome {

@@ -4,16 +4,40 @@ use std::io::{IsTerminal, Read};
 
 use sayso_engine::{Auditor, Changeset, Job, Report, render};
 
-use super::arguments::{Common, Security};
+use super::Outcome;
+use super::arguments::{Collection, Common, Targets, not_blank};
+use super::check::audit;
 use super::output::{Output, tell};
-use super::{Outcome, audit};
+
+#[derive(clap::Args)]
+pub struct Security {
+    #[command(flatten)]
+    targets: Targets,
+    #[command(flatten)]
+    collection: Collection,
+    /// Accept a warning, with the reason that the report records
+    #[arg(long, value_name = "REASON", value_parser = not_blank)]
+    acknowledge: Option<String>,
+    /// Audit the unified diff on standard input
+    #[arg(long, group = "change")]
+    changeset: bool,
+    /// Audit the staged changes
+    #[arg(long, group = "change")]
+    staged: bool,
+    /// Audit the changes from the merge base with BRANCH to HEAD
+    #[arg(long, group = "change", value_name = "BRANCH")]
+    base: Option<String>,
+    /// Audit a commit or range, as `git diff` takes it
+    #[arg(long, group = "change", value_name = "RANGE")]
+    commit: Option<String>,
+}
 
 pub fn run(arguments: Security, common: &Common, output: &Output) -> Outcome {
     let changeset = changeset(&arguments)?;
-    let settings = arguments.gate.settings(Job::Security, common);
+    let settings = arguments.collection.settings(Job::Security, common);
     let mut report = match &changeset {
-        Some(changeset) => Auditor::new(settings)?.audit_change(changeset, &arguments.targets)?,
-        None => audit(settings, arguments.targets, output)?,
+        Some(changeset) => Auditor::new(settings)?.audit_change(changeset, &arguments.targets.paths)?,
+        None => audit(settings, &arguments.targets.or_here(), output)?,
     };
     if report.needs_acknowledgment() {
         report.acknowledgment = arguments.acknowledge.or_else(|| ask(&report));

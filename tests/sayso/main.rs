@@ -12,3 +12,6 @@ mod prose;
 mod rule_examples;
 mod security_gate;
 mod support;
+mod tech;
+mod trace;
+mod watch;

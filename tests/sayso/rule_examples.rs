@@ -1,11 +1,12 @@
 //! Runs the examples on every rule's page through the whole pipeline.
 
 use sayso_audits::{Example, rules};
+use sayso_model::Audit;
 
 use crate::support::{Folder, assert_none, findings, skill_file};
 
-/// Rules that need two versions of a target, and have tests of their own.
-const NEED_A_CHANGE: [&str; 2] = ["ESC-012", "LOCK"];
+/// Rules that need more than files, such as two versions or a run, and have tests of their own.
+const NEED_MORE: [&str; 7] = ["ESC-012", "LOCK", "GATE", "EXEC.0", "CMD.0", "MODEL", "COMBO"];
 
 #[test]
 fn examples_are_flagged_and_clean_as_marked() {
@@ -13,8 +14,14 @@ fn examples_are_flagged_and_clean_as_marked() {
         .iter()
         .flat_map(|rule| rule.examples().into_iter().map(move |example| (rule, example)))
         .filter_map(|(rule, example)| {
-            let folder = lay_out(&example);
-            let report = folder.check_showing_all();
+            let folder = lay_out(&example, !matches!(rule.audit(), Audit::Trace | Audit::Tech));
+            let report = match rule.audit() {
+                Audit::Structure if rule.id.starts_with("SSL") => folder.json(&["structure", "."]),
+                Audit::Ship => folder.json(&["ship", "example"]),
+                Audit::Trace => crate::trace::audit_example(&folder),
+                Audit::Tech => crate::tech::audit_example(&folder),
+                _ => folder.check_showing_all(),
+            };
             let found: Vec<_> = findings(&report)
                 .into_iter()
                 .filter(|finding| finding["rule"] == rule.id)
@@ -34,7 +41,7 @@ fn every_rule_has_a_reason_a_fix_and_both_kinds_of_example() {
     for rule in rules() {
         assert!(!rule.title().is_empty() && !rule.why().is_empty() && !rule.remediation().is_empty(), "{}", rule.id);
         let has = |is_flagged| rule.examples().iter().any(|example| example.is_flagged == is_flagged);
-        assert!(has(true) && has(false) || NEED_A_CHANGE.iter().any(|id| rule.id.starts_with(id)), "{}", rule.id);
+        assert!(has(true) && has(false) || NEED_MORE.iter().any(|id| rule.id.starts_with(id)), "{}", rule.id);
     }
 }
 
@@ -44,14 +51,16 @@ fn ids_and_names_are_unique() {
     assert_eq!(keys.len(), 2 * rules().len());
 }
 
-fn lay_out(example: &Example) -> Folder {
+fn lay_out(example: &Example, is_skill: bool) -> Folder {
     let name = example.files[0]
         .2
         .lines()
         .find_map(|line| line.strip_prefix("name: мой"))
         .map_or("example".to_owned(), |rest| format!("мой{rest}"));
     let mut folder = Folder::new();
-    if !example.files.iter().any(|(_, path, _)| path.is_some_and(|path| path.eq_ignore_ascii_case("SKILL.md"))) {
+    if is_skill
+        && !example.files.iter().any(|(_, path, _)| path.is_some_and(|path| path.eq_ignore_ascii_case("SKILL.md")))
+    {
         folder.write("example/SKILL.md", skill_file("example", ""));
     }
     for &(label, path, text) in &example.files {

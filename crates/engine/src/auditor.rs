@@ -1,32 +1,26 @@
-//! The one pipeline, for one target or many: discover, load, audit, gate.
+//! What every audit starts from: the settings in force, the way to open a target, and the report around the results.
 
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::Path;
 
-use globset::{Glob, GlobSet, GlobSetBuilder};
-use rayon::prelude::*;
-use sayso_model::{Finding, Kind, Verdict};
+use globset::GlobSet;
+use sayso_model::{Audit, Finding, Kind, Verdict};
 
-use crate::assemble::Assembler;
+use crate::assemble::{Assembler, Spot};
+use crate::config::{Policy, globs};
 use crate::decisions::Decisions;
 use crate::discover::{Plan, discover, folders_above};
 use crate::error::Error;
-use crate::load::{Loaded, load_after};
-use crate::report::{Configuration, Report, SCHEMA_VERSION, Target};
-use crate::settings::{Job, Settings};
+use crate::load::Loaded;
+use crate::report::{Configuration, Origin, Report, SCHEMA_VERSION, Target};
+use crate::settings::Settings;
 use crate::tree::{Content, Tree};
 
 /// Parsers and the flow analysis recurse; with this much reserved they rarely need a stack of their own.
 const STACK_BYTES: usize = 96 << 20;
 
-/// More look-alike targets than this are spread over threads rather than compared.
-const MAX_COPIES: usize = 16;
-
-/// Is told how many targets are done, and of how many.
-pub type Progress<'p> = &'p (dyn Fn(usize, usize) + Sync);
-
 pub struct Auditor {
     pub(crate) settings: Settings,
+    pub(crate) policy: Policy,
     pub(crate) decisions: Decisions,
     excluded: GlobSet,
     pub(crate) pool: rayon::ThreadPool,
@@ -37,62 +31,22 @@ pub struct Auditor {
 pub(crate) struct Remarks {
     pub notices: Vec<String>,
     pub excluded_files: usize,
+    pub origins: Vec<Origin>,
 }
 
 impl Auditor {
-    pub fn new(settings: Settings) -> Result<Self, Error> {
-        let mut excluded = GlobSetBuilder::new();
-        for pattern in &settings.exclude {
-            excluded.add(Glob::new(pattern.trim_start_matches("./").trim_end_matches('/'))?);
-        }
+    pub fn new(mut settings: Settings) -> Result<Self, Error> {
+        let policy = Policy::load(&mut settings)?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).stack_size(STACK_BYTES).build()?;
-        Ok(Self { decisions: Decisions::load(&settings)?, excluded: excluded.build()?, settings, pool })
-    }
-
-    pub fn audit(&self, targets: &[PathBuf], progress: Progress) -> Result<Report, Error> {
-        let mut remarks = Remarks::default();
-        let trees = targets.iter().map(|target| self.open(target, &mut remarks)).collect::<Result<Vec<_>, _>>()?;
-        let mut plans = Vec::new();
-        let mut seen = rustc_hash::FxHashSet::default();
-        for (tree, target) in trees.iter().zip(targets) {
-            let found = self.find(tree, &|_| true)?;
-            if found.is_empty() {
-                return Err(Error::NothingToAudit(target.display().to_string()));
-            }
-            remarks.notices.extend(unread_outside_targets(tree, &found));
-            plans.extend(
-                found
-                    .into_iter()
-                    .filter(|plan| {
-                        seen.insert((
-                            format!("{}/{}", tree.surroundings, plan.path).trim_end_matches('/').to_owned(),
-                            plan.kind,
-                        ))
-                    })
-                    .map(|plan| (tree, plan)),
-            );
-        }
-        // Large targets start first, and copies of one skill follow one another so that they are analysed once.
-        plans.sort_by_key(|(_, plan)| std::cmp::Reverse(plan.outline()));
-        let done = AtomicUsize::new(0);
-        let audit_namesakes = |namesakes: &[(&Tree, Plan)]| {
-            let mut last = None;
-            let audit = |(tree, plan): &(&Tree, Plan)| {
-                let previous = last.take();
-                let loaded = last.insert(load_after(previous, tree, plan));
-                progress(done.fetch_add(1, Ordering::Relaxed) + 1, plans.len());
-                self.assemble(tree, plan, loaded, self.findings(loaded))
-            };
-            namesakes.iter().map(audit).collect::<Vec<_>>()
-        };
-        let groups =
-            plans.chunk_by(|(_, a), (_, b)| a.outline() == b.outline()).flat_map(|group| group.chunks(MAX_COPIES));
-        let targets = self.pool.install(|| groups.par_bridge().flat_map_iter(audit_namesakes).collect());
-        Ok(self.report(targets, remarks))
+        Ok(Self { decisions: Decisions::load(&settings)?, excluded: globs(&settings.exclude)?, settings, policy, pool })
     }
 
     pub(crate) fn open(&self, target: &Path, remarks: &mut Remarks) -> Result<Tree, Error> {
-        let mut tree = Tree::open(target)?;
+        let mut tree = Tree::locate(target, self.settings.may_fetch)?;
+        if let Some(roots) = &self.settings.roots {
+            tree.confine(roots);
+        }
+        remarks.origins.extend(tree.origin.clone());
         self.exclude_from(&mut tree, remarks);
         Ok(tree)
     }
@@ -114,12 +68,9 @@ impl Auditor {
         remarks.excluded_files += before - tree.entries().len();
     }
 
-    pub(crate) fn find<'t>(
-        &self,
-        tree: &'t Tree,
-        may_serve: &(dyn Fn(&str) -> bool + Sync),
-    ) -> Result<Vec<Plan<'t>>, Error> {
-        let mut plans = self.pool.install(|| discover(tree, may_serve));
+    /// The targets of a tree that are in scope.
+    pub(crate) fn find<'t>(&self, tree: &'t Tree) -> Vec<Plan<'t>> {
+        let mut plans = self.pool.install(|| discover(tree));
         let holds_mcp = |plan: &Plan| {
             plan.files.iter().any(|entry| {
                 entry.path.ends_with("mcp.json")
@@ -130,55 +81,64 @@ impl Auditor {
         plans.retain(|plan| {
             self.settings.scope.covers(plan.kind) || self.settings.scope == crate::Scope::Mcp && holds_mcp(plan)
         });
-        for skill in plans.iter().filter(|plan| plan.kind == Kind::Skill) {
-            self.decisions.refuse_if_inside(&Path::new(&tree.surroundings).join(skill.root))?;
-        }
-        Ok(plans)
+        plans
     }
 
+    /// The findings of the audits that need nothing but the target.
     pub(crate) fn findings(&self, loaded: &Loaded) -> Vec<Finding> {
         let context = loaded.context();
-        match self.settings.job {
-            Job::Check => [sayso_audits::format::audit(context), sayso_audits::security::audit(context, &[])].concat(),
-            Job::Security => sayso_audits::security::audit(context, &[]),
-            Job::Facts => Vec::new(),
-        }
+        let run = |audit| match audit {
+            Audit::Format => sayso_audits::format::audit(context),
+            Audit::Security => sayso_audits::security::audit(context, &self.policy.custom_rules),
+            Audit::Structure => sayso_audits::claims::audit(context),
+            Audit::Ship if loaded.artifact.kind == Kind::Skill => sayso_audits::ship::warnings(context),
+            _ => Vec::new(),
+        };
+        self.settings.job.audits().iter().flat_map(run).collect()
     }
 
-    pub(crate) fn assemble(&self, tree: &Tree, plan: &Plan, loaded: &Loaded, findings: Vec<Finding>) -> Target {
-        Assembler { tree, plan, loaded, settings: &self.settings, decisions: &self.decisions }.target(findings)
+    /// Triages the findings, masks secrets, and gives each audit of the job its ordinary verdict.
+    pub(crate) fn assemble(&self, spot: &Spot, loaded: &Loaded, findings: Vec<Finding>) -> Target {
+        Assembler { spot, loaded, auditor: self }.target(findings)
     }
 
-    pub(crate) fn report(&self, mut targets: Vec<Target>, mut remarks: Remarks) -> Report {
+    pub(crate) fn report(&self, mut targets: Vec<Target>, remarks: Remarks) -> Report {
         targets.sort_by(|a, b| (&a.path, a.kind).cmp(&(&b.path, b.kind)));
-        remarks.notices.extend(self.decisions.notices());
         let settings = &self.settings;
         Report {
             schema_version: SCHEMA_VERSION,
             command: settings.job,
             verdict: targets.iter().map(|target| target.verdict).max().unwrap_or(Verdict::Pass),
             configuration: Configuration {
+                files: self.policy.sources.clone(),
                 scope: settings.scope,
                 changeset: None,
                 mode: settings.mode_in_force(),
                 trust: settings.trust,
-                floor: settings.floor(),
+                floor: settings.floor(settings.trust),
                 fail_on: settings.fail_on,
                 allow_incomplete: settings.allow_incomplete,
                 exclude: settings.exclude.clone(),
                 excluded_files: remarks.excluded_files,
-                triage: self.decisions.source(),
+                triage: self.decisions.triage.as_ref().map(|path| path.display().to_string()),
+                baseline: settings.baseline.as_ref().map(|path| path.display().to_string()),
+                lock: settings.lock.as_ref().map(|path| path.display().to_string()),
+                review: None,
             },
             acknowledgment: None,
-            notices: remarks.notices,
+            notices: [self.policy.notices.clone(), remarks.notices, self.decisions.notices(settings)].concat(),
             stale_decisions: self.decisions.stale(),
+            origins: remarks.origins,
+            shard: None,
+            collection: None,
+            installed: None,
             targets,
         }
     }
 }
 
 /// Folders that could not be listed, and links to skills that are gone, belong to no target but must not go unsaid.
-fn unread_outside_targets(tree: &Tree, plans: &[Plan]) -> Vec<String> {
+pub fn unread_outside_targets(tree: &Tree, plans: &[Plan]) -> Vec<String> {
     let unread = tree.entries().iter().filter_map(|entry| match &entry.content {
         Content::Unreadable(cause) => Some((entry, cause.clone())),
         Content::Link { written, within: None } if sayso_model::parent(&entry.path).ends_with("skills") => {
@@ -186,7 +146,9 @@ fn unread_outside_targets(tree: &Tree, plans: &[Plan]) -> Vec<String> {
         }
         _ => None,
     });
-    let unowned =
-        unread.filter(|(entry, _)| !plans.iter().any(|plan| plan.files.iter().any(|file| file.path == entry.path)));
+    let owned = std::cell::LazyCell::new(|| {
+        plans.iter().flat_map(|plan| &plan.files).map(|file| &file.path).collect::<rustc_hash::FxHashSet<_>>()
+    });
+    let unowned = unread.filter(|(entry, _)| !owned.contains(&entry.path));
     unowned.map(|(entry, cause)| format!("{} was not read: {cause}", tree.shown(&entry.path))).collect()
 }

@@ -1,42 +1,40 @@
-//! The auditor's triage file: judgements on findings, each with its reason.
+//! The auditor's judgements on findings, each with its reason: a triage file, and a baseline of what was accepted at once.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use etcetera::BaseStrategy;
 use jiff::civil::Date;
 use sayso_audits::Rule;
 use sayso_model::Severity;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::report::{Finding, StaleDecision};
-use crate::settings::Settings;
+use crate::report::{Finding, Report, StaleDecision, Target};
+use crate::settings::{Settings, user_file};
+use crate::stored;
 
 const FORMAT_VERSION: u32 = 1;
-/// The name under which a repository might carry decisions of its own. They count only through `--triage`.
-const REPOSITORY_FILE: &str = "sayso-triage.toml";
+/// The names under which a repository might carry decisions of its own, and the flags through which alone they count.
+const REPOSITORY_FILES: [(&str, &str); 2] = [("sayso-triage.toml", "--triage"), ("sayso-baseline.toml", "--baseline")];
+const BASELINE_HEADER: &str = "# Findings that were accepted. Written by `sayso baseline`, and applied by `--baseline`. Reasons and dates may be edited.\n";
 
-#[derive(Deserialize)]
-struct Header {
-    version: u32,
-}
-
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    #[serde(rename = "version")]
-    _version: u32,
+    version: u32,
     #[serde(default, rename = "decision")]
     decisions: Vec<Decision>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Decision {
     rule: String,
     path: String,
     fingerprint: String,
+    /// What the finding said, for whoever reads the file.
+    message: Option<String>,
     decision: Judgement,
     /// The severity that a confirmed finding is given.
     severity: Option<Severity>,
@@ -61,53 +59,43 @@ fn date<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Date
 
 #[derive(Default)]
 pub struct Decisions {
-    source: Option<PathBuf>,
-    list: Vec<Decision>,
+    pub triage: Option<PathBuf>,
+    by_fingerprint: BTreeMap<String, Vec<Decision>>,
     today: Date,
 }
 
 impl Decisions {
     pub fn load(settings: &Settings) -> Result<Self, Error> {
-        let of_user = || {
-            Some(etcetera::choose_base_strategy().ok()?.config_dir().join("sayso/triage.toml"))
-                .filter(|path| path.exists())
-        };
-        let Some(path) = settings.triage.clone().or_else(|| settings.use_user_config.then(of_user).flatten()) else {
-            return Ok(Self::default());
-        };
-        let bytes = std::fs::read(&path).map_err(Error::unreadable(&path))?;
-        let list = parse(&sayso_extract::decode(String::new(), bytes).text)
-            .map_err(|cause| Error::StoredFile { path: path.clone(), cause })?;
-        Ok(Self { source: Some(path), list, today: jiff::ZonedDateTime::now().date() })
-    }
-
-    pub fn source(&self) -> Option<String> {
-        self.source.as_ref().map(|path| path.display().to_string())
-    }
-
-    /// A skill must not be able to ship its own acquittal.
-    pub fn refuse_if_inside(&self, skill: &Path) -> Result<(), Error> {
-        match &self.source {
-            Some(path) if std::fs::canonicalize(path).is_ok_and(|real| real.starts_with(skill)) => {
-                Err(Error::StoredFile {
-                    path: path.clone(),
-                    cause: "it lies inside a skill that is being audited; keep triage decisions outside the target"
-                        .to_owned(),
-                })
-            }
-            _ => Ok(()),
+        let triage =
+            settings.triage.clone().or_else(|| settings.project.as_ref().and_then(|_| user_file("triage.toml")));
+        let mut decisions = Self::default();
+        for path in triage.iter().chain(&settings.baseline) {
+            decisions.today = jiff::ZonedDateTime::now().date();
+            read(path)?
+                .into_iter()
+                .for_each(|it| decisions.by_fingerprint.entry(it.fingerprint.clone()).or_default().push(it));
         }
+        Ok(Self { triage, ..decisions })
+    }
+
+    /// Changes whenever what the decisions would do does.
+    pub fn digest(&self) -> String {
+        let live: Vec<_> = self.by_fingerprint.values().flatten().filter(|it| !self.has_expired(it)).collect();
+        blake3::hash(&serde_json::to_vec(&live).expect("decisions are plain data")).to_string()
+    }
+
+    fn on(&self, finding: &Finding) -> Option<&Decision> {
+        let candidates = self.by_fingerprint.get(&finding.fingerprint)?.iter();
+        let decision = candidates
+            .filter(|it| it.covers(finding) && !self.has_expired(it))
+            .min_by_key(|it| it.path != finding.location.path)?;
+        decision.was_used.store(true, Ordering::Relaxed);
+        Some(decision)
     }
 
     /// Applies the decision on a finding, if there is one. Returns the reason when that dismisses it.
     pub fn apply(&self, finding: &mut Finding) -> Option<String> {
-        let decision = self.list.iter().find(|it| {
-            it.fingerprint == finding.fingerprint
-                && it.rule == finding.rule
-                && is_same_path(&it.path, &finding.location.path)
-                && !self.has_expired(it)
-        })?;
-        decision.was_used.store(true, Ordering::Relaxed);
+        let decision = self.on(finding)?;
         let reason = format!("the auditor's decision is {}: {}", decision.decision, decision.reason);
         if decision.decision != Judgement::Confirmed {
             return Some(reason);
@@ -115,6 +103,13 @@ impl Decisions {
         finding.severity = decision.severity.unwrap_or(finding.severity);
         finding.reasons.push(reason);
         None
+    }
+
+    /// For a result that comes from the cache, with the decisions already applied.
+    pub fn note_used(&self, target: &Target) {
+        for finding in target.findings.iter().chain(target.dismissed.iter().map(|it| &it.finding)) {
+            self.on(finding);
+        }
     }
 
     fn has_expired(&self, decision: &Decision) -> bool {
@@ -131,34 +126,86 @@ impl Decisions {
                 None => "no finding matches it".to_owned(),
             },
         };
-        self.list.iter().filter(|decision| !decision.was_used.load(Ordering::Relaxed)).map(stale).collect()
+        self.by_fingerprint
+            .values()
+            .flatten()
+            .filter(|decision| !decision.was_used.load(Ordering::Relaxed))
+            .map(stale)
+            .collect()
     }
 
-    pub fn notices(&self) -> Option<String> {
-        (self.source.is_none() && Path::new(REPOSITORY_FILE).exists())
-            .then(|| format!("{REPOSITORY_FILE} was not applied, since anyone could have put it there; pass `--triage {REPOSITORY_FILE}` to apply it"))
+    pub fn notices(&self, settings: &Settings) -> Vec<String> {
+        let unused = REPOSITORY_FILES
+            .iter()
+            .zip([&self.triage, &settings.baseline])
+            .filter(|((name, _), given)| given.is_none() && Path::new(name).exists());
+        unused
+            .map(|((name, flag), _)| {
+                format!(
+                    "{name} was not applied, since anyone could have put it there; pass `{flag} {name}` to apply it"
+                )
+            })
+            .collect()
     }
 }
 
-/// The same file has a longer or shorter path depending on where the command is run.
-fn is_same_path(recorded: &str, found: &str) -> bool {
-    let recorded = recorded.replace('\\', "/");
-    let (recorded, found) = (Path::new(recorded.trim_start_matches("./")), Path::new(found.trim_start_matches("./")));
-    found.ends_with(recorded) || recorded.ends_with(found)
+impl Decision {
+    /// The same file has a longer or shorter path depending on where the command is run.
+    fn covers(&self, finding: &Finding) -> bool {
+        let recorded = self.path.replace('\\', "/");
+        let [recorded, found] =
+            [&recorded, &finding.location.path].map(|path| Path::new(path.trim_start_matches("./")));
+        (&self.rule, &self.fingerprint) == (&finding.rule, &finding.fingerprint)
+            && (found.ends_with(recorded) || recorded.ends_with(found))
+    }
 }
 
-fn parse(text: &str) -> Result<Vec<Decision>, String> {
-    let Header { version } = toml::from_str(text).map_err(|error| error.to_string())?;
-    if version != FORMAT_VERSION {
-        return Err(format!("it has format version {version}, and this sayso reads version {FORMAT_VERSION}"));
-    }
-    let mut decisions = toml::from_str::<File>(text).map_err(|error| error.to_string())?.decisions;
+fn read(path: &Path) -> Result<Vec<Decision>, Error> {
+    let mut decisions = stored::read_toml::<File>(path, FORMAT_VERSION, false)?.decisions;
     for (number, decision) in (1..).zip(&mut decisions) {
         if decision.reason.trim().is_empty() {
-            return Err(format!("decision {number} ({}) has no reason", decision.rule));
+            return Err(Error::stored(path, format!("decision {number} ({}) has no reason", decision.rule)));
         }
         // A rule that this version lacks leaves its decision stale, which is reported.
         decision.rule = Rule::find(&decision.rule).map_or_else(|| decision.rule.clone(), |rule| rule.id.clone());
     }
     Ok(decisions)
+}
+
+/// Accepts every finding of a report, and says how many entries the file then has.
+///
+/// Entries that are there keep their reasons and dates, and so do those for files outside the report.
+pub fn write_baseline(report: &Report, path: &Path, reason: &str, expires: Option<Date>) -> Result<usize, Error> {
+    let mut old = if path.exists() { read(path)? } else { Vec::new() };
+    let here = std::env::current_dir().unwrap_or_default();
+    let portable = |shown: &str| {
+        Path::new(shown).strip_prefix(&here).map_or(shown.into(), |below| below.to_string_lossy().replace('\\', "/"))
+    };
+    let mut accept = |finding: &Finding| match old.iter().position(|decision| decision.covers(finding)) {
+        Some(index) => old.swap_remove(index),
+        None => Decision {
+            rule: finding.rule.clone(),
+            path: portable(&finding.location.path),
+            fingerprint: finding.fingerprint.clone(),
+            message: Some(finding.message.clone()),
+            decision: Judgement::Accepted,
+            severity: None,
+            reason: reason.to_owned(),
+            expires,
+            was_used: AtomicBool::new(false),
+        },
+    };
+    let mut decisions: Vec<_> = report.targets.iter().flat_map(|target| &target.findings).map(&mut accept).collect();
+    let was_audited = |it: &Decision| {
+        report
+            .targets
+            .iter()
+            .any(|target| target.path == "." || Path::new(&it.path).starts_with(portable(&target.path)))
+    };
+    decisions.extend(old.into_iter().filter(|decision| Path::new(&decision.path).exists() && !was_audited(decision)));
+    decisions.sort_by(|a, b| (&a.path, &a.rule, &a.fingerprint).cmp(&(&b.path, &b.rule, &b.fingerprint)));
+    let file = File { version: FORMAT_VERSION, decisions };
+    let text = toml::to_string_pretty(&file).expect("decisions are plain data");
+    stored::write_atomically(path, format!("{BASELINE_HEADER}{text}").as_bytes())?;
+    Ok(file.decisions.len())
 }

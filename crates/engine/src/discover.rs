@@ -32,8 +32,7 @@ impl<'t> Plan<'t> {
     }
 }
 
-/// `may_serve` says which source files are worth opening to see whether they are an MCP server.
-pub fn discover<'t>(tree: &'t Tree, may_serve: &(dyn Fn(&str) -> bool + Sync)) -> Vec<Plan<'t>> {
+pub fn discover(tree: &Tree) -> Vec<Plan<'_>> {
     let mut skills: BTreeMap<&str, Plan> = BTreeMap::new();
     for entry in
         tree.entries().iter().filter(|entry| is_skill_file(file_name(&entry.path)) && !is_alias_of_skill(entry))
@@ -53,7 +52,11 @@ pub fn discover<'t>(tree: &'t Tree, may_serve: &(dyn Fn(&str) -> bool + Sync)) -
     let mut plans: Vec<_> = skills.into_values().collect();
     let (agent_files, rest) = agent_files(tree, others);
     plans.extend(agent_files);
-    plans.extend(servers(tree, rest, may_serve));
+    plans.extend(servers(tree, rest));
+    // An archive that hides its files must not pass for one that holds nothing.
+    if plans.is_empty() && tree.flaw.is_some() {
+        plans.push(Plan { kind: Kind::Skill, path: "", root: "", files: Vec::new() });
+    }
     if let Some(entry) = tree.entries().first().filter(|_| tree.focus.is_some() && plans.is_empty()) {
         plans.push(Plan::of_file(
             if named_class(&entry.path) == Some(FileClass::Markdown) { Kind::Instructions } else { Kind::Script },
@@ -91,18 +94,15 @@ fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Plan<'t>>, V
 }
 
 /// Source files that serve MCP tools, grouped by the package that they belong to.
-fn servers<'t>(tree: &'t Tree, entries: Vec<&'t Entry>, may_serve: &(dyn Fn(&str) -> bool + Sync)) -> Vec<Plan<'t>> {
+fn servers<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> Vec<Plan<'t>> {
     let is_source = |path: &str| {
         matches!(
             named_class(path),
             Some(FileClass::Script(Language::Python | Language::JavaScript | Language::TypeScript))
         )
     };
-    let serves = |entry: &&Entry| {
-        is_source(&entry.path)
-            && may_serve(&entry.path)
-            && entry.content.bytes().is_ok_and(|bytes| uses_mcp_sdk(&bytes))
-    };
+    let serves =
+        |entry: &&Entry| is_source(&entry.path) && entry.content.bytes().is_ok_and(|bytes| uses_mcp_sdk(&bytes));
     let mut servers: BTreeMap<&str, Plan> = BTreeMap::new();
     for entry in entries.into_par_iter().filter(serves).collect::<Vec<_>>() {
         let has_manifest = |folder: &&str| {

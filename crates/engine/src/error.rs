@@ -18,6 +18,11 @@ pub enum Error {
     Diff(String),
     #[error("{}: {cause}", path.display())]
     StoredFile { path: PathBuf, cause: String },
+    #[error("cannot write {}: {cause}", path.display())]
+    Unwritable { path: PathBuf, cause: std::io::Error },
+    /// What was asked for cannot be done, for the reason given.
+    #[error("{0}")]
+    Usage(String),
     #[error("--exclude: {0}")]
     Exclude(#[from] globset::Error),
     #[error("cannot start threads: {0}")]
@@ -25,6 +30,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn stored(path: &std::path::Path, cause: impl ToString) -> Self {
+        Self::StoredFile { path: path.to_owned(), cause: cause.to_string() }
+    }
+
     pub(crate) fn unreadable(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         |cause| Self::Unreadable { path: path.into(), cause }
     }

@@ -1,15 +1,19 @@
 //! The report as programs read it. Every output is a view of this, and its JSON only ever gains keys.
 
+use sayso_audits::ship::ShipReport;
+use sayso_audits::structure::{Collection, Scorecard};
+use sayso_audits::tech::TechReport;
+use sayso_audits::trace::TraceReport;
 use sayso_model::{Action, Audit, Confidence, Exploitability, Kind, Severity, Verdict};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::settings::{Job, Mode, Scope, Trust};
 
 pub const SCHEMA_VERSION: u32 = 1;
 
 /// The result of one run of sayso.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub schema_version: u32,
     pub command: Job,
@@ -21,18 +25,105 @@ pub struct Report {
     /// Remarks on the run that belong to no target.
     pub notices: Vec<String>,
     pub stale_decisions: Vec<StaleDecision>,
+    /// The repositories that were fetched.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<ShardOfRun>,
+    /// From `structure`, on several files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub collection: Option<Collection>,
+    /// From `installed`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub installed: Option<Vec<Agent>>,
     pub targets: Vec<Target>,
 }
 
+sayso_model::reported! {
+    pub struct Origin {
+        pub argument: String,
+        /// The folder of the repository that it names.
+        pub folder: String,
+    }
+
+    pub struct ShardOfRun {
+        /// Counted from 1.
+        pub index: usize,
+        pub count: usize,
+        /// The same for all shards over the same targets.
+        pub run: String,
+    }
+
+    /// What one agent on this machine would load.
+    pub struct Agent {
+        pub name: String,
+        pub loads: Vec<Installed>,
+        /// Powers that are harmless apart, and that it holds together.
+        pub combinations: Vec<String>,
+    }
+
+    pub struct Installed {
+        /// That of a target.
+        pub path: String,
+        pub kind: Kind,
+        /// `project`, `user` or `system`.
+        pub level: String,
+        /// Other things of the same kind and name, of which only one is used.
+        pub shadows: Vec<String>,
+    }
+
+    /// A power that one version has and the other lacks.
+    pub struct Change {
+        pub change: Direction,
+        /// An effect's action, or `hook`, `grant`, `serve` or `unread`.
+        pub action: String,
+        pub target: String,
+        pub path: String,
+        pub line: usize,
+    }
+
+    /// An audit's verdict, with its full result when that audit was the command.
+    pub struct Outcome<T> {
+        pub verdict: Verdict,
+        #[serde(flatten)]
+        pub details: Option<T>,
+    }
+}
+
+sayso_model::words! {
+    #[derive(JsonSchema)]
+    pub enum Direction { Gained, Lost }
+}
+
 impl Report {
+    pub fn without_targets(&self) -> Self {
+        let Self {
+            configuration, acknowledgment, notices, stale_decisions, origins, shard, collection, installed, ..
+        } = self;
+        Self {
+            configuration: configuration.clone(),
+            acknowledgment: acknowledgment.clone(),
+            notices: notices.clone(),
+            stale_decisions: stale_decisions.clone(),
+            origins: origins.clone(),
+            shard: shard.clone(),
+            collection: collection.clone(),
+            installed: installed.clone(),
+            targets: Vec::new(),
+            ..*self
+        }
+    }
+
     pub fn schema() -> String {
         serde_json::to_string_pretty(&schemars::schema_for!(Report)).expect("a schema is plain data") + "\n"
     }
 }
 
 /// The settings in force.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Configuration {
+    /// The configuration files that were applied.
+    pub files: Vec<String>,
     pub scope: Scope,
     /// The change that was audited, when it was one.
     pub changeset: Option<String>,
@@ -46,10 +137,14 @@ pub struct Configuration {
     pub excluded_files: usize,
     /// The triage file that was applied.
     pub triage: Option<String>,
+    pub baseline: Option<String>,
+    pub lock: Option<String>,
+    /// The model that reviewed the targets.
+    pub review: Option<String>,
 }
 
 /// A triage decision that changed nothing.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct StaleDecision {
     pub rule: String,
     pub path: String,
@@ -58,7 +153,7 @@ pub struct StaleDecision {
 }
 
 /// A skill or another agent file, with one verdict.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Target {
     /// The argument as typed plus the path below it; a skill's is its folder.
     pub path: String,
@@ -82,23 +177,34 @@ pub struct Target {
     pub not_analysed: Vec<NotAnalysed>,
     /// Scripts that got the lexical pass, for want of a parser.
     pub lexical_only: Vec<String>,
+    /// From `diff`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<Change>>,
 }
 
 /// An entry for each audit that ran.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Audits {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<FormatAudit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub security: Option<SecurityAudit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub structure: Option<Outcome<Scorecard>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ship: Option<Outcome<ShipReport>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Outcome<TraceReport>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tech: Option<Outcome<TechReport>>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FormatAudit {
     pub verdict: Verdict,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SecurityAudit {
     pub verdict: Verdict,
     /// One for each high or critical finding.
@@ -109,7 +215,7 @@ pub struct SecurityAudit {
     pub inventory: std::collections::BTreeMap<String, usize>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     pub rule: String,
     /// The rule's name in words.
@@ -127,8 +233,10 @@ pub struct Finding {
     pub message: String,
     /// The text at the location, with secrets masked.
     pub evidence: String,
-    /// Decoded or assembled text that the file does not show.
+    /// Text that the file does not show: what was decoded or assembled, or the message that a gate test captured.
     pub decoded: Option<String>,
+    /// Why it matters.
+    pub why: String,
     pub remediation: String,
     /// Stays the same when lines move.
     pub fingerprint: String,
@@ -140,7 +248,7 @@ pub struct Finding {
     pub also_at: Vec<Location>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Dismissed {
     #[serde(flatten)]
     pub finding: Finding,
@@ -148,7 +256,7 @@ pub struct Dismissed {
 }
 
 /// Lines and columns start at 1, and columns count characters.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Eq, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
     pub path: String,
     pub line: usize,
@@ -157,7 +265,7 @@ pub struct Location {
 }
 
 /// The lines around a location, with secrets masked and long lines cut.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Eq, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Excerpt {
     pub text: String,
     /// The part of `text` that is meant, in UTF-8 bytes.
@@ -165,7 +273,7 @@ pub struct Excerpt {
     pub end: usize,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
     #[serde(flatten)]
     pub location: Location,
@@ -173,7 +281,7 @@ pub struct Step {
 }
 
 /// How a finding turns into harm.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Chain {
     pub name: String,
     pub rule: String,
@@ -190,7 +298,7 @@ pub struct Chain {
 }
 
 /// Something that the target does, at the first place where it does it.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Effect {
     pub action: Action,
     /// A host, path, program, package or `$VARIABLE`. Parts known only at run time stand in braces.
@@ -203,7 +311,7 @@ pub struct Effect {
     pub declared: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Automation {
     pub trigger: String,
     /// The event, server or setting that it hangs on.
@@ -213,14 +321,14 @@ pub struct Automation {
     pub line: usize,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Named {
     pub name: String,
     pub path: String,
     pub line: usize,
 }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Eq, PartialOrd, Ord, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NotAnalysed {
     pub path: String,
     pub reason: String,

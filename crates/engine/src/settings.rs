@@ -2,12 +2,16 @@
 
 use std::path::PathBuf;
 
-use sayso_model::{Kind, Severity};
+use enumset::EnumSet;
+use etcetera::BaseStrategy;
+use sayso_model::{Audit, Kind, Severity};
+
+use crate::shards::Shard;
 
 sayso_model::words! {
     /// Which audits run, and whose gate applies.
     #[derive(schemars::JsonSchema)]
-    pub enum Job { Check, Security, Facts }
+    pub enum Job { Check, Security, Facts, Structure, Ship, Trace, Tech, Diff, Installed }
 }
 
 sayso_model::words! {
@@ -38,8 +42,20 @@ pub struct Settings {
     pub allow_incomplete: bool,
     pub exclude: Vec<String>,
     pub triage: Option<PathBuf>,
-    /// Whether to look for a triage file in the user's configuration folder.
-    pub use_user_config: bool,
+    pub baseline: Option<PathBuf>,
+    pub lock: Option<PathBuf>,
+    /// The one configuration file to use.
+    pub config: Option<PathBuf>,
+    /// Where the search for a repository's configuration starts. With `None`, the user's is not looked for either.
+    pub project: Option<PathBuf>,
+    /// Further files of the auditor's, which are no part of any target.
+    pub own_files: Vec<PathBuf>,
+    pub shard: Option<Shard>,
+    pub cache: Option<PathBuf>,
+    /// Whether a target may be the URL of a repository.
+    pub may_fetch: bool,
+    /// The real folders outside which nothing is read.
+    pub roots: Option<Vec<PathBuf>>,
     /// Zero for one thread per core.
     pub threads: usize,
 }
@@ -55,7 +71,15 @@ impl Settings {
             allow_incomplete: false,
             exclude: Vec::new(),
             triage: None,
-            use_user_config: false,
+            baseline: None,
+            lock: None,
+            config: None,
+            project: None,
+            own_files: Vec::new(),
+            shard: None,
+            cache: None,
+            may_fetch: false,
+            roots: None,
             threads: 0,
         }
     }
@@ -70,14 +94,33 @@ impl Settings {
     }
 
     /// The lowest severity of security finding that counts. A trust level sets it; otherwise the mode does.
-    pub fn floor(&self) -> Severity {
-        let floor = match (self.trust, self.mode_in_force()) {
+    pub fn floor(&self, trust: Option<Trust>) -> Severity {
+        let floor = match (trust, self.mode_in_force()) {
             (Some(Trust::Hostile | Trust::Untrusted), _) => Severity::Info,
             (Some(Trust::User), _) | (None, Mode::Paranoid) => Severity::Medium,
             (Some(Trust::Verified), _) | (None, Mode::Standard) => Severity::High,
             (Some(Trust::System), _) | (None, Mode::Permissive) => Severity::Critical,
         };
         self.fail_on.map_or(floor, |threshold| floor.min(threshold))
+    }
+}
+
+/// A file in the user's configuration folder, if it is there.
+pub(crate) fn user_file(name: &str) -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("sayso").join(name)).filter(|path| path.exists())
+}
+
+impl Job {
+    pub(crate) fn audits(self) -> EnumSet<Audit> {
+        match self {
+            Job::Check | Job::Diff | Job::Installed => Audit::Format | Audit::Security | Audit::Structure | Audit::Ship,
+            Job::Security => Audit::Security.into(),
+            Job::Structure => Audit::Structure.into(),
+            Job::Ship => Audit::Ship.into(),
+            Job::Trace => Audit::Trace.into(),
+            Job::Tech => Audit::Tech.into(),
+            Job::Facts => EnumSet::empty(),
+        }
     }
 }
 

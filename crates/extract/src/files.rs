@@ -143,7 +143,7 @@ fn note_unread(file: &SourceFile, id: FileId, facts: &mut Facts) {
             Gap::blocking(span, "it is a link that leads outside, and was not followed")
         }
 
-        FileClass::Document => Gap::noted(span, "the text of PDF and office documents is not read"),
+        FileClass::Document => Gap::noted(span, "the text of PDF and older office documents is not read"),
         FileClass::Unread(cause) => Gap::blocking(span, cause),
         _ => return,
     };

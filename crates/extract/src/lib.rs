@@ -30,7 +30,7 @@ pub mod tech;
 mod text;
 pub mod trace;
 
-pub use archives::unpack;
+pub use archives::{Budget, Member, is_container, members, unpack};
 pub use catalog::hosts::is_address_within;
 pub use data::{read_data, read_frontmatter};
 pub use decode::{SNIFF_BYTES, binary_class, decode, named_class};

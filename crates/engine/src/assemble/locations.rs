@@ -4,7 +4,9 @@ use sayso_extract::redact;
 use sayso_model::{FileId, Span};
 
 use super::Assembler;
+use crate::discover::Plan;
 use crate::report::{Excerpt, Location, Named};
+use crate::tree::Tree;
 
 /// An excerpt keeps this many bytes on either side of its span, and this many lines and bytes of the span.
 const MARGIN: usize = 100;
@@ -13,14 +15,41 @@ const MAX_BYTES: usize = 400;
 /// Masking looks this far past a cut, so that a secret is never half shown.
 const LOOKAROUND: usize = 200;
 
+/// Where a target lies, as the user would type it.
+pub struct Spot {
+    pub path: String,
+    /// The folder that its files' paths are relative to; empty or `.` for the working folder.
+    pub root: String,
+}
+
+impl Spot {
+    pub fn of(tree: &Tree, plan: &Plan) -> Self {
+        Self { path: tree.shown(plan.path), root: tree.shown(plan.root) }
+    }
+
+    pub fn file(&self, path: &str) -> String {
+        match (self.root.as_str(), path) {
+            (root, "") => root.to_owned(),
+            ("" | ".", _) => path.to_owned(),
+            (root, _) => format!("{}/{path}", root.trim_end_matches('/')),
+        }
+    }
+}
+
+/// An audit's own result, with the secrets in all its text masked.
+pub fn masked<T: serde::Serialize + serde::de::DeserializeOwned>(details: T) -> T {
+    let json = serde_json::to_string(&details).expect("a report is plain data");
+    let safe = redact(&json);
+    if safe == json { details } else { serde_json::from_str(&safe).unwrap_or(details) }
+}
+
 impl Assembler<'_> {
     pub(super) fn path(&self, file: FileId) -> String {
-        let path = &self.loaded.artifact.file(file).path;
-        self.tree.shown(&if self.plan.root.is_empty() { path.clone() } else { format!("{}/{path}", self.plan.root) })
+        self.spot.file(&self.loaded.artifact.file(file).path)
     }
 
     pub(super) fn line(&self, span: Span) -> usize {
-        self.loaded.artifact.file(span.file).line(span.start)
+        self.loaded.artifact.line(span)
     }
 
     pub(super) fn named(&self, name: &str, span: Span) -> Named {

@@ -1,33 +1,31 @@
 //! Builds one target's part of the report: filters, merges and triages its findings, then applies the gate.
 
+mod effects;
 mod locations;
-mod powers;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use sayso_audits::Rule;
 use sayso_extract::redact;
-use sayso_model::{Artifact, Audit, FileClass, Kind, Severity, shorten};
+use sayso_model::{Artifact, Audit, FileClass, Kind, Severity, Verdict, shorten};
 
+pub use self::locations::{Spot, masked};
+use crate::auditor::Auditor;
 use crate::chains::chain;
-use crate::decisions::Decisions;
-use crate::discover::Plan;
 use crate::gate;
 use crate::load::Loaded;
-use crate::report::{Audits, Chain, Dismissed, Finding, FormatAudit, NotAnalysed, SecurityAudit, Step, Target};
-use crate::settings::{Job, Settings};
-use crate::tree::Tree;
+use crate::report::{
+    Audits, Chain, Dismissed, Finding, FormatAudit, NotAnalysed, Outcome, SecurityAudit, Step, Target,
+};
 
 /// A finding lists this many further places.
 const MAX_OTHER_PLACES: usize = 20;
 
 pub struct Assembler<'a> {
-    pub tree: &'a Tree,
-    pub plan: &'a Plan<'a>,
+    pub spot: &'a Spot,
     pub loaded: &'a Loaded,
-    pub settings: &'a Settings,
-    pub decisions: &'a Decisions,
+    pub auditor: &'a Auditor,
 }
 
 #[derive(Default)]
@@ -40,30 +38,38 @@ struct Sorted {
 
 impl Assembler<'_> {
     pub fn target(&self, raw: Vec<sayso_model::Finding>) -> Target {
-        let Loaded { artifact, facts } = self.loaded;
+        let (Loaded { artifact, facts, .. }, settings) = (self.loaded, &self.auditor.settings);
         let valid = artifact.kind != Kind::Skill || sayso_audits::format::is_valid(self.loaded.context());
         let Sorted { findings, dismissed, chains, hidden } = self.sort(raw);
         let not_analysed = self.gaps();
-        let coverage = gate::verdict_of_coverage(&not_analysed, self.settings);
-        let verdict_of = |audit| gate::verdict_of(audit, &findings, &chains, self.settings);
-        let (format, security) = (verdict_of(Audit::Format), verdict_of(Audit::Security).max(coverage));
-        let job = self.settings.job;
-        Target {
-            path: self.tree.shown(self.plan.path),
+        let coverage = gate::verdict_of_coverage(&not_analysed, settings);
+        let verdict_of = |audit| {
+            settings.job.audits().contains(audit).then(|| gate::verdict_of(audit, &findings, &chains, settings))
+        };
+        fn outcome<T>(verdict: Verdict) -> Outcome<T> {
+            Outcome { verdict, details: None }
+        }
+        let audits = Audits {
+            format: verdict_of(Audit::Format).map(|verdict| FormatAudit { verdict }),
+            structure: verdict_of(Audit::Structure).map(outcome),
+            ship: verdict_of(Audit::Ship).filter(|_| artifact.kind == Kind::Skill).map(outcome),
+            trace: verdict_of(Audit::Trace).map(outcome),
+            tech: verdict_of(Audit::Tech).map(outcome),
+            security: verdict_of(Audit::Security).map(|verdict| SecurityAudit {
+                verdict: verdict.max(coverage),
+                chains,
+                hidden,
+                inventory: inventory(artifact),
+            }),
+        };
+        let mut target = Target {
+            path: self.spot.path.clone(),
             kind: artifact.kind,
             name: self.name().to_owned(),
             description: facts.declared("description").map(redact),
             valid,
-            verdict: format.max(security),
-            audits: Audits {
-                format: (job == Job::Check).then_some(FormatAudit { verdict: format }),
-                security: matches!(job, Job::Check | Job::Security).then(|| SecurityAudit {
-                    verdict: security,
-                    chains,
-                    hidden,
-                    inventory: inventory(artifact),
-                }),
-            },
+            verdict: coverage,
+            audits,
             findings,
             dismissed,
             effects: self.effects(),
@@ -72,25 +78,29 @@ impl Assembler<'_> {
             tools: facts.tools.iter().map(|tool| self.named(&tool.name, tool.span)).collect(),
             not_analysed,
             lexical_only: facts.lexical_files.iter().map(|&file| self.path(file)).collect(),
-        }
+            changes: None,
+        };
+        target.settle(settings);
+        target
     }
 
     fn name(&self) -> &str {
-        let fallback = if self.plan.kind == Kind::Skill {
-            &self.loaded.artifact.folder
-        } else {
-            sayso_model::file_name(self.plan.path)
-        };
+        let fallback = Some(self.loaded.artifact.folder.as_str())
+            .filter(|it| !it.is_empty())
+            .unwrap_or(sayso_model::file_name(&self.spot.path));
         self.loaded.facts.declared("name").unwrap_or(fallback)
     }
 
     fn sort(&self, mut raw: Vec<sayso_model::Finding>) -> Sorted {
+        let Auditor { settings, policy, decisions, .. } = self.auditor;
+        let floor = settings.floor(settings.trust.or_else(|| policy.trust_of(&self.spot.path)));
+        raw.iter_mut().for_each(|finding| policy.apply(finding));
         raw.sort_by(|a, b| (Reverse(a.severity), a.span, &a.rule).cmp(&(Reverse(b.severity), b.span, &b.rule)));
         let mut sorted = Sorted::default();
         let mut merged: Vec<(Finding, &sayso_model::Finding, &Rule)> = Vec::new();
         let mut by_pattern = rustc_hash::FxHashMap::default();
-        for (raw, rule) in raw.iter().filter_map(|raw| Some((raw, Rule::find(&raw.rule)?))) {
-            if rule.audit() == Audit::Security && raw.severity < self.settings.floor() {
+        for (raw, rule) in raw.iter().filter_map(|raw| Some((raw, policy.rule(&raw.rule)?))) {
+            if rule.audit() == Audit::Security && raw.severity < floor {
                 sorted.hidden += usize::from(raw.dismissal.is_none());
                 continue;
             }
@@ -111,14 +121,12 @@ impl Assembler<'_> {
             }
         }
         for (mut finding, raw, rule) in merged {
-            match raw.dismissal.clone().or_else(|| self.decisions.apply(&mut finding)) {
+            match raw.dismissal.clone().or_else(|| decisions.apply(&mut finding)) {
                 Some(reason) => sorted.dismissed.push(Dismissed { finding, reason }),
-                None if finding.audit == Audit::Security && finding.severity < self.settings.floor() => {
-                    sorted.hidden += 1
-                }
+                None if finding.audit == Audit::Security && finding.severity < floor => sorted.hidden += 1,
                 None => {
                     if finding.audit == Audit::Security && finding.severity >= Severity::High {
-                        sorted.chains.push(chain(&finding, raw, rule, self.plan.kind));
+                        sorted.chains.push(chain(&finding, raw, rule, self.loaded.artifact.kind));
                     }
                     sorted.findings.push(finding);
                 }
@@ -145,6 +153,7 @@ impl Assembler<'_> {
                 .unwrap_or(sayso_model::file_name(&location.path))
                 .to_owned(),
             decoded: raw.unfolded.as_deref().map(|text| redact(&shorten(text, 400))),
+            why: rule.why(),
             remediation: raw.remediation.clone().unwrap_or_else(|| rule.remediation()),
             fingerprint: fingerprint(raw, &self.loaded.artifact),
             tags: rule.tags.clone(),

@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use sayso_extract::named_class;
-use sayso_model::{Finding, Kind, Span};
+use sayso_model::{Audit, Finding, Kind, Span};
 
-use crate::assemble::fingerprint;
+use crate::assemble::{Spot, fingerprint};
 use crate::auditor::{Auditor, Remarks};
 use crate::discover::Plan;
 use crate::error::Error;
@@ -31,7 +31,7 @@ pub enum Changeset {
 }
 
 impl Changeset {
-    fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         match self {
             Self::Diff(_) => "a diff".to_owned(),
             Self::Staged => "the staged changes".to_owned(),
@@ -41,7 +41,7 @@ impl Changeset {
     }
 
     /// The files before and after.
-    fn sides(&self, repository: Result<Repository, Error>) -> Result<(Tree, Tree), Error> {
+    pub(crate) fn sides(&self, repository: Result<Repository, Error>) -> Result<(Tree, Tree), Error> {
         if let Self::Diff(diff) = self {
             return patch::sides(diff, repository.and_then(|repository| repository.work_tree()).unwrap_or_default());
         }
@@ -92,7 +92,7 @@ impl Auditor {
             return Err(Error::EmptyChange("the changeset changes no file"));
         }
         let is_changed = |path: &str| changed.contains(path);
-        let (old_plans, new_plans) = (self.find(&before, &|_| true)?, self.find(&after, &|_| true)?);
+        let (old_plans, new_plans) = (self.find(&before), self.find(&after));
         let sides = Sides { before: &before, after: &after, old_plans: &old_plans, changed: &changed };
         let is_affected =
             |plan: &&Plan| plan.kind != Kind::Skill || changed.iter().any(|path| below(path, plan.root).is_some());
@@ -128,13 +128,13 @@ impl Auditor {
 
     /// A target's new findings and the files that it covers; `None` when the change touches none of them.
     fn audit_changed(&self, plan: &Plan, sides: &Sides) -> Option<(Target, Vec<String>)> {
-        let mut new = load(sides.after, plan);
+        let mut new = load(sides.after, plan, Audit::Security);
         let in_tree = |path: &str| sayso_model::join_path(plan.root, path).unwrap_or_default();
         let paths: Vec<_> = new.artifact.files.iter().map(|file| in_tree(&file.path)).collect();
         if plan.kind != Kind::Skill && !paths.iter().any(|path| sides.changed.contains(path)) {
             return None;
         }
-        let old = sides.old_plan(plan).map(|old_plan| load(sides.before, &old_plan));
+        let old = sides.old_plan(plan).map(|old_plan| load(sides.before, &old_plan, Audit::Security));
         let mut findings = self.findings(&new);
         if let Some(old) = &old {
             let known: FxHashSet<_> = self
@@ -155,14 +155,14 @@ impl Auditor {
             findings.extend(sayso_audits::security::removed_defences(&old.facts, &new.facts));
             new.facts.gaps.retain(|gap| sides.changed.contains(&paths[gap.span.file.0 as usize]));
         }
-        Some((self.assemble(sides.after, plan, &new, findings), paths))
+        Some((self.assemble(&Spot::of(sides.after, plan), &new, findings), paths))
     }
 
     /// Deleting a settings file removes its defences too.
     fn audit_removed(&self, plan: &Plan, before: &Tree) -> Option<Target> {
-        let mut old = self.pool.install(|| load(before, plan));
+        let mut old = self.pool.install(|| load(before, plan, Audit::Security));
         let findings = sayso_audits::security::removed_defences(&std::mem::take(&mut old.facts), &old.facts);
-        (!findings.is_empty()).then(|| self.assemble(before, plan, &old, findings))
+        (!findings.is_empty()).then(|| self.assemble(&Spot::of(before, plan), &old, findings))
     }
 }
 
@@ -184,7 +184,7 @@ impl<'a> Sides<'a> {
     }
 }
 
-fn changed_paths(before: &Tree, after: &Tree) -> BTreeSet<String> {
+pub(crate) fn changed_paths(before: &Tree, after: &Tree) -> BTreeSet<String> {
     let is_same = |old: &Entry, new: &Entry| match (&old.content, &new.content) {
         (Content::Blob(_, old), Content::Blob(_, new)) => old == new,
         (Content::Disk(old), Content::Disk(new)) => old == new,

@@ -42,12 +42,10 @@ pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
             ),
         };
         if let (Some(diffy::patch_set::FileMode::Symlink), Content::Memory(target)) = (file.new_mode(), &new) {
-            let written = String::from_utf8_lossy(target).trim().to_owned();
-            new = Content::Link {
-                within: sayso_model::join_path(sayso_model::parent(new_path.as_deref().unwrap_or_default()), &written)
-                    .filter(|_| !written.starts_with('/')),
-                written,
-            };
+            new = Content::link(
+                new_path.as_deref().unwrap_or_default(),
+                String::from_utf8_lossy(target).trim().to_owned(),
+            );
         }
         for (side, path, other_path, content) in
             [(&mut before, &old_path, &new_path, old), (&mut after, &new_path, &old_path, new)]

@@ -1,7 +1,7 @@
 //! One finding as a compiler would print it.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use sayso_audits::Rule;
+
 use sayso_model::Severity;
 
 use super::escape::{visible, visible_lines};
@@ -33,9 +33,9 @@ pub fn diagnostic(finding: &Finding, show_fingerprint: bool) -> String {
     }
     let places: Vec<_> = finding.also_at.iter().map(|other| format!("{}:{}", other.path, other.line)).collect();
     let notes = [
-        ("decoded", finding.decoded.clone()),
+        (if finding.audit == sayso_model::Audit::Ship { "captured" } else { "decoded" }, finding.decoded.clone()),
         ("also at", Some(places.join(", "))),
-        ("why", Rule::find(&finding.rule).map(Rule::why)),
+        ("why", Some(finding.why.clone())),
         (
             "assessed",
             (!finding.reasons.is_empty())

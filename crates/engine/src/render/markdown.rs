@@ -9,18 +9,11 @@ use super::tally::{self, WORST_FIRST, plural};
 use crate::Job;
 use crate::report::{Chain, Dismissed, Finding, Location, Report};
 
-/// The date is given by the caller, since a report carries no clock time.
-pub fn markdown(report: &Report, date: &str) -> String {
-    let mut out = String::new();
-    write_report(&mut out, report, date).expect("writing to a string cannot fail");
-    out
+pub fn findings(report: &Report, date: &str) -> String {
+    super::written(|out| write_report(out, report, date))
 }
 
 fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
-    if report.command == Job::Facts {
-        let plain = anstream::adapter::strip_str(&super::text(report, super::Detail::Normal)).to_string();
-        return writeln!(out, "# Facts\n\n{}", markdown_block(plain.trim_end()));
-    }
     let chains: Vec<&Chain> = report
         .targets
         .iter()

@@ -72,6 +72,15 @@ pub fn configuration(report: &Report) -> String {
             .then(|| format!("{} below {} hidden", plural(hidden(report), "security finding"), settings.floor)),
     );
     parts.extend(settings.fail_on.map(|severity| format!("failing on {severity}")));
+    parts.extend(settings.files.iter().map(|path| format!("configuration {path}")));
+    parts.extend(settings.baseline.iter().map(|path| format!("baseline {path}")));
+    parts.extend(settings.lock.iter().map(|path| format!("lock file {path}")));
+    parts.extend(settings.review.iter().map(|model| format!("reviewed by {model}")));
+    let dismissed = report.targets.iter().flat_map(|target| &target.dismissed);
+    let set_aside = dismissed
+        .filter(|it| it.reason.starts_with("the auditor's") || it.reason.starts_with("the configuration"))
+        .count();
+    parts.extend((set_aside > 0).then(|| format!("{} set aside", plural(set_aside, "finding"))));
     parts.extend(settings.triage.as_ref().map(|path| format!("triage file {path}")));
     parts.extend(
         (!settings.exclude.is_empty()).then(|| format!("{} excluded", plural(settings.excluded_files, "file"))),

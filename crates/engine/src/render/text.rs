@@ -1,4 +1,4 @@
-//! The report for a terminal. It always carries styles; the stream that it is written to strips them if it must.
+//! Findings and verdicts for a terminal.
 
 use std::fmt::Write;
 
@@ -27,10 +27,8 @@ pub enum Detail {
     Verbose,
 }
 
-pub fn text(report: &Report, detail: Detail) -> String {
-    let mut out = String::new();
-    write_report(&mut out, report, detail).expect("writing to a string cannot fail");
-    out
+pub fn findings(report: &Report, detail: Detail) -> String {
+    super::written(|out| write_report(out, report, detail))
 }
 
 fn write_report(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {
@@ -63,7 +61,7 @@ fn write_report(out: &mut String, report: &Report, detail: Detail) -> std::fmt::
     write_footer(out, report, detail)
 }
 
-fn badge(verdict: Verdict) -> String {
+pub fn badge(verdict: Verdict) -> String {
     let colour = match verdict {
         Verdict::Pass => AnsiColor::Green,
         Verdict::Warn => AnsiColor::Yellow,
@@ -74,7 +72,7 @@ fn badge(verdict: Verdict) -> String {
     format!("{style}{verdict}{style:#}")
 }
 
-fn write_lines(out: &mut String, target: &Target) -> std::fmt::Result {
+pub fn write_lines(out: &mut String, target: &Target) -> std::fmt::Result {
     target.findings.iter().try_for_each(|finding| {
         let severity = finding.severity.to_string().to_uppercase();
         writeln!(
@@ -88,7 +86,7 @@ fn write_lines(out: &mut String, target: &Target) -> std::fmt::Result {
     })
 }
 
-fn write_findings(out: &mut String, target: &Target, least: Severity, detail: Detail) -> std::fmt::Result {
+pub fn write_findings(out: &mut String, target: &Target, least: Severity, detail: Detail) -> std::fmt::Result {
     for finding in target.findings.iter().filter(|finding| finding.severity >= least) {
         writeln!(out, "{}", diagnostic(finding, detail == Detail::Verbose))?;
     }
@@ -106,7 +104,7 @@ fn write_findings(out: &mut String, target: &Target, least: Severity, detail: De
     Ok(())
 }
 
-fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {
+pub fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {
     for gap in &target.not_analysed {
         writeln!(out, "{BOLD}not analysed{BOLD:#}: {}: {}", visible(&gap.path), visible(&gap.reason))?;
     }
@@ -144,7 +142,7 @@ fn write_table(out: &mut String, report: &Report, detail: Detail) -> std::fmt::R
     Ok(())
 }
 
-fn write_footer(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {
+pub fn write_notes(out: &mut String, report: &Report) -> std::fmt::Result {
     for notice in &report.notices {
         writeln!(out, "{BOLD}note{BOLD:#}: {}", visible(notice))?;
     }
@@ -157,6 +155,11 @@ fn write_footer(out: &mut String, report: &Report, detail: Detail) -> std::fmt::
             stale.reason
         )?;
     }
+    Ok(())
+}
+
+pub fn write_footer(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {
+    write_notes(out, report)?;
     if detail == Detail::Quiet {
         return Ok(());
     }

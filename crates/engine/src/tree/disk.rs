@@ -40,7 +40,7 @@ impl Tree {
             Tree::new(walk.entries)
         };
         tree.prefix = if root == Path::new(".") { String::new() } else { slashed(root) };
-        tree.surroundings = slashed(&real_root);
+        (tree.surroundings, tree.is_on_disk) = (slashed(&real_root), true);
         Ok(tree)
     }
 }
@@ -114,7 +114,7 @@ fn is_wanted(item: &DirEntry, root: &Path) -> bool {
     }
 }
 
-fn is_skill(folder: &Path) -> bool {
+pub fn is_skill(folder: &Path) -> bool {
     ["SKILL.md", "skill.md", "Skill.md"].iter().any(|name| folder.join(name).exists())
 }
 
@@ -145,7 +145,7 @@ fn not_a_file() -> Content {
     Content::Unreadable("it is a pipe, socket or device rather than a file".to_owned())
 }
 
-fn slashed(path: &Path) -> String {
+pub fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();
     if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
 }

@@ -5,27 +5,34 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
-use sayso_model::{join_path, parent};
-
 use super::{Content, Entry, Tree};
 use crate::error::Error;
 
+/// Inside a git hook the environment names another repository, which this overrides.
+const OWN_FOLDER: &str = "--git-dir=.";
 const LINK_MODE: &str = "120000";
 const SUBMODULE_MODE: &str = "160000";
 
 pub struct Repository {
     pub root: PathBuf,
+    /// The arguments that tell git where it is.
+    location: &'static [&'static str],
     objects: Arc<Objects>,
 }
 
 /// One `git cat-file` process that serves every blob.
-pub struct Objects(Mutex<(Child, BufReader<ChildStdout>)>);
+pub struct Objects {
+    process: Mutex<(Child, BufReader<ChildStdout>)>,
+    /// Holds a fetched repository for as long as its blobs may be read.
+    _scratch: Option<tempfile::TempDir>,
+}
 
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command
         .current_dir(folder)
-        .args(["-c", "core.fsmonitor=false", "--no-optional-locks"])
+        .args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "--no-optional-locks"])
+        .env("GIT_TERMINAL_PROMPT", "0")
         .env("GIT_NO_LAZY_FETCH", "1");
     command
 }
@@ -45,30 +52,71 @@ impl Repository {
     pub fn containing(path: &Path) -> Result<Self, Error> {
         let folder =
             if path.is_dir() { path } else { path.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new(".")) };
-        let root = PathBuf::from(run(folder, &["rev-parse", "--show-toplevel"])?);
+        Self::at(PathBuf::from(run(folder, &["rev-parse", "--show-toplevel"])?), None)
+    }
+
+    /// A throw-away repository that holds one commit of another, as `FETCH_HEAD`.
+    pub fn fetch(url: &str, reference: &str) -> Result<Self, Error> {
+        let scratch = tempfile::tempdir().map_err(|cause| Error::Unwritable { path: std::env::temp_dir(), cause })?;
+        run(scratch.path(), &[OWN_FOLDER, "init", "--quiet", "--bare", "--template="])?;
+        let fetch = [
+            "fetch",
+            "--quiet",
+            "--depth=1",
+            "--no-tags",
+            "--no-recurse-submodules",
+            "--end-of-options",
+            url,
+            reference,
+        ];
+        run(
+            scratch.path(),
+            &[&[OWN_FOLDER, "-c", "protocol.ext.allow=never", "-c", "maintenance.auto=false"][..], &fetch].concat(),
+        )
+        .map_err(|error| {
+            if let Error::Git { cause, .. } = error { Error::Git { command: "fetch".to_owned(), cause } } else { error }
+        })?;
+        Self::at(scratch.path().to_owned(), Some(scratch))
+    }
+
+    /// Runs a plumbing command, and gives what it printed.
+    pub fn run(&self, arguments: &[&str]) -> Result<String, Error> {
+        run(&self.root, &[self.location, arguments].concat()).map_err(|error| match error {
+            Error::Git { cause, .. } => Error::Git { command: arguments.join(" "), cause },
+            other => other,
+        })
+    }
+
+    fn at(root: PathBuf, scratch: Option<tempfile::TempDir>) -> Result<Self, Error> {
+        let location: &[&str] = if scratch.is_some() { &[OWN_FOLDER] } else { &[] };
         let mut command = git(&root);
+        command.args(location);
         command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child =
             command.spawn().map_err(|error| Error::Git { command: "cat-file".to_owned(), cause: error.to_string() })?;
         let output = BufReader::new(child.stdout.take().expect("stdout is piped"));
-        Ok(Self { root, objects: Arc::new(Objects(Mutex::new((child, output)))) })
+        Ok(Self {
+            root,
+            location,
+            objects: Arc::new(Objects { process: Mutex::new((child, output)), _scratch: scratch }),
+        })
     }
 
     pub fn commit(&self, revision: &str) -> Result<String, Error> {
-        run(&self.root, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
+        self.run(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
     }
 
     pub fn merge_base(&self, first: &str, second: &str) -> Result<String, Error> {
-        run(&self.root, &["merge-base", &self.commit(first)?, &self.commit(second)?])
+        self.run(&["merge-base", &self.commit(first)?, &self.commit(second)?])
     }
 
     pub fn revision(&self, revision: &str) -> Result<Tree, Error> {
-        self.listed(&run(&self.root, &["ls-tree", "-r", "-z", &self.commit(revision)?])?, 2)
+        self.listed(&self.run(&["ls-tree", "-r", "-z", &self.commit(revision)?])?, 2)
     }
 
     /// What is staged.
     pub fn index(&self) -> Result<Tree, Error> {
-        self.listed(&run(&self.root, &["ls-files", "--stage", "-z"])?, 1)
+        self.listed(&self.run(&["ls-files", "--stage", "-z"])?, 1)
     }
 
     /// The tracked files as they are on disk.
@@ -86,14 +134,10 @@ impl Repository {
         let entries = rows.map(|(fields, path)| {
             let id = fields.split(' ').nth(id_field).unwrap_or_default();
             let content = match fields.split(' ').next() {
-                Some(LINK_MODE) => {
-                    let written =
-                        String::from_utf8_lossy(&self.objects.read(id, 4096).unwrap_or_default()).into_owned();
-                    Content::Link {
-                        within: join_path(parent(path), &written).filter(|_| !written.starts_with('/')),
-                        written,
-                    }
-                }
+                Some(LINK_MODE) => Content::link(
+                    path,
+                    String::from_utf8_lossy(&self.objects.read(id, 4096).unwrap_or_default()).into_owned(),
+                ),
                 Some(SUBMODULE_MODE) => {
                     Content::Unreadable("it is a submodule, whose files are not in this repository".to_owned())
                 }
@@ -107,7 +151,7 @@ impl Repository {
 
 impl Objects {
     pub fn read(&self, id: &str, limit: u64) -> Result<Vec<u8>, String> {
-        let mut guard = self.0.lock().map_err(|_| "git stopped answering")?;
+        let mut guard = self.process.lock().map_err(|_| "git stopped answering")?;
         let (child, output) = &mut *guard;
         let mut exchange = || -> std::io::Result<Vec<u8>> {
             writeln!(child.stdin.as_mut().expect("stdin is piped"), "{id}")?;
@@ -134,7 +178,7 @@ impl Objects {
 
 impl Drop for Objects {
     fn drop(&mut self) {
-        if let Ok((child, _)) = self.0.get_mut() {
+        if let Ok((child, _)) = self.process.get_mut() {
             // Waiting closes its input, which ends it.
             let _ = child.wait();
         }

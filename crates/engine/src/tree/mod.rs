@@ -1,7 +1,9 @@
-//! A set of files, wherever they come from: a folder, a git revision or a diff.
+//! A set of files, wherever they come from: a folder, an archive, a git revision or a diff.
 
 mod disk;
 pub mod git;
+mod packed;
+mod remote;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -9,8 +11,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sayso_extract::{SNIFF_BYTES, binary_class, unpack};
-use sayso_model::{FileClass, SourceFile};
+pub use disk::is_skill;
+use sayso_extract::{SNIFF_BYTES, binary_class, is_container, unpack};
+use sayso_model::{FileClass, SourceFile, join_path, parent};
+
+use crate::error::Error;
+use crate::report::Origin;
 
 /// Larger files are reported and not read. Real skills bring scripts of several megabytes.
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -27,6 +33,11 @@ pub struct Tree {
     unlisted_root: Option<PathBuf>,
     /// The one file that was asked for, if it was a file.
     pub focus: Option<String>,
+    /// Whether `surroundings` is a real folder whose neighbours may be looked at.
+    pub is_on_disk: bool,
+    /// Why some of its files are not in it.
+    pub flaw: Option<String>,
+    pub origin: Option<Origin>,
 }
 
 #[derive(Clone)]
@@ -54,6 +65,74 @@ impl Tree {
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         entries.dedup_by(|a, b| a.path == b.path);
         Self { entries, ..Self::default() }
+    }
+
+    /// The files of a target, whatever kind of thing it is.
+    pub fn locate(target: &Path, may_fetch: bool) -> Result<Self, Error> {
+        let typed = target.to_string_lossy();
+        match (may_fetch && !target.exists()).then(|| remote::Remote::parse(&typed)).flatten() {
+            Some(remote) => remote.fetch(&typed),
+            None if packed::archive_stem(&typed).is_some() && target.is_file() => Ok(Self::unpacked(target)),
+            None => Self::open(target),
+        }
+    }
+
+    /// The part below a folder, as a tree of its own.
+    pub fn narrowed_to(self, folder: &str) -> Self {
+        let inside = self.entries.into_iter().filter_map(|Entry { path, mut content }| {
+            if let Content::Link { within, .. } = &mut content {
+                *within = within.as_deref().and_then(|target| below(target, folder)).map(str::to_owned);
+            }
+            Some(Entry { path: below(&path, folder)?.to_owned(), content })
+        });
+        let surroundings = format!("{}/{folder}", self.surroundings).trim_end_matches('/').to_owned();
+        Self { entries: inside.collect(), surroundings, ..self }
+    }
+
+    /// Refuses to read what links lead to outside some real folders.
+    pub fn confine(&mut self, roots: &[PathBuf]) {
+        self.is_on_disk = false;
+        self.unlisted_root.take_if(|folder| !roots.iter().any(|root| folder.starts_with(root)));
+        for entry in &mut self.entries {
+            if matches!(&entry.content, Content::Disk(path) if !std::fs::canonicalize(path).is_ok_and(|real| roots.iter().any(|root| real.starts_with(root))))
+            {
+                entry.content = Content::Unreadable("it lies outside the folders that may be read".to_owned());
+            }
+        }
+    }
+
+    pub fn leave_out(&mut self, file: &Path) {
+        if let Ok(real) = std::fs::canonicalize(file) {
+            self.retain(|entry| !matches!(&entry.content, Content::Disk(path) if *path == real));
+        }
+    }
+
+    /// Whether a path, as reports show it, lies in this tree.
+    pub fn shows(&self, path: &str) -> bool {
+        let [root, path] = [self.shown(self.focus.as_deref().unwrap_or_default()), path.to_owned()]
+            .map(|it| std::path::absolute(it).unwrap_or_default());
+        path.starts_with(root)
+    }
+
+    /// The same for a place, through whichever tree and link it is reached.
+    pub fn identity_of(&self, path: &str) -> PathBuf {
+        let real = || std::fs::canonicalize(Path::new(&self.surroundings).join(path)).ok();
+        self.is_on_disk.then(real).flatten().unwrap_or_else(|| self.shown(path).into())
+    }
+
+    /// Changes whenever what an audit would read of a file does.
+    pub fn digest(&self, entry: &Entry) -> blake3::Hash {
+        let linked =
+            if let Content::Link { within: Some(target), .. } = &entry.content { self.get(target) } else { None };
+        let mut hasher = blake3::Hasher::new();
+        for entry in [Some(entry), linked.as_deref()].into_iter().flatten() {
+            let (mark, bytes) = entry
+                .content
+                .telling_bytes(&entry.path)
+                .map_or_else(|cause| (0, cause.into_bytes()), |bytes| (1, bytes));
+            hasher.update(&[mark, u8::from(matches!(entry.content, Content::Link { .. }))]).update(&bytes);
+        }
+        hasher.finalize()
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -115,10 +194,7 @@ impl Tree {
             Content::Link { written, .. } => {
                 return vec![SourceFile::without_text(path, FileClass::OutsideLink(written.clone()))];
             }
-            Content::Disk(location) => read_from_disk(location, |head| {
-                binary_class(&path, head).is_some_and(|class| class != FileClass::Archive)
-            }),
-            other => other.bytes(),
+            other => other.telling_bytes(&path),
         };
         match bytes {
             Ok(bytes) => unpack(path, bytes),
@@ -128,6 +204,21 @@ impl Tree {
 }
 
 impl Content {
+    /// A link at a path of a tree.
+    pub fn link(path: &str, written: String) -> Self {
+        Self::Link { within: join_path(parent(path), &written).filter(|_| !written.starts_with('/')), written }
+    }
+
+    /// All of a text or a container, but only the start of a picture or the like.
+    fn telling_bytes(&self, path: &str) -> Result<Vec<u8>, String> {
+        match self {
+            Self::Disk(location) => read_from_disk(location, |head| {
+                binary_class(path, head).is_some_and(|class| !is_container(&class, head))
+            }),
+            other => other.bytes(),
+        }
+    }
+
     pub fn bytes(&self) -> Result<Vec<u8>, String> {
         match self {
             Self::Disk(location) => read_from_disk(location, |_| false),

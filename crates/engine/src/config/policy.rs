@@ -1,0 +1,234 @@
+//! The configuration in force. A file that is merely found in a repository may tighten the audits, and never loosen them.
+
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobSet, GlobSetBuilder};
+use sayso_audits::{Rule, closest, rules};
+use sayso_model::{Audit, Finding, Severity};
+
+use super::{Config, FILE_NAME, FORMAT_VERSION};
+use crate::error::Error;
+use crate::settings::{Job, Mode, Settings, Trust, user_file};
+use crate::stored;
+use crate::tech::TechSettings;
+use crate::trace::TraceSettings;
+
+#[derive(Default)]
+pub struct Policy {
+    pub sources: Vec<String>,
+    pub notices: Vec<String>,
+    pub custom_rules: Vec<Rule>,
+    pub tech: TechSettings,
+    pub trace: TraceSettings,
+    /// Changes whenever anything here does.
+    pub digest: blake3::Hasher,
+    selected: Vec<String>,
+    ignored: Vec<String>,
+    /// Each with whether it may only raise.
+    severities: Vec<(String, Severity, bool)>,
+    allowed_hosts: Vec<String>,
+    trust: Vec<(GlobSet, Trust)>,
+}
+
+pub fn globs(patterns: &[String]) -> Result<GlobSet, globset::Error> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        set.add(Glob::new(pattern.trim_start_matches("./").trim_end_matches('/'))?);
+    }
+    set.build()
+}
+
+impl Policy {
+    /// Reads the files, and folds what they share with flags into the settings, where flags win.
+    pub fn load(settings: &mut Settings) -> Result<Self, Error> {
+        let mut policy = Self::default();
+        if let Some(path) = settings.config.clone() {
+            policy.add(&path, true, settings)?;
+            return Ok(policy);
+        }
+        let Some(project) = settings.project.clone() else { return Ok(policy) };
+        if let Some(path) = user_file(FILE_NAME) {
+            policy.add(&path, true, settings)?;
+        }
+        let root = project_root(&project, settings.job);
+        let found = root.join(FILE_NAME);
+        let found = found.strip_prefix(".").unwrap_or(&found);
+        let is_skill = crate::tree::is_skill(&root) && settings.job != Job::Tech;
+        if found.is_file() && is_skill {
+            policy.notices.push(format!(
+                "{0} lies inside a skill and was not applied; `--config {0}` applies it",
+                found.display()
+            ));
+        } else if found.is_file() {
+            match policy.add(found, false, settings) {
+                // A stranger's broken file must not stand in the way of auditing their skills.
+                Err(error) if !matches!(settings.job, Job::Tech | Job::Trace) => {
+                    policy.notices.push(format!("not applied: {error}"))
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(policy)
+    }
+
+    fn add(&mut self, path: &Path, is_trusted: bool, settings: &mut Settings) -> Result<(), Error> {
+        let mut config: Config = stored::read_toml(path, FORMAT_VERSION, true)?;
+        let mut custom = Vec::new();
+        for place in &config.rules.custom {
+            if !is_trusted && sayso_model::join_path("", &place.to_string_lossy()).is_none_or(|_| place.is_absolute()) {
+                return Err(Error::stored(
+                    path,
+                    format!("the rules at {} lie outside the repository", place.display()),
+                ));
+            }
+            custom.extend(self.read_rules(&path.with_file_name("").join(place))?);
+        }
+        let known = || rules().iter().chain(&self.custom_rules).chain(&custom);
+        let resolve = |keys: &[String]| {
+            keys.iter().map(|key| ids_of(key, known())).collect::<Result<Vec<_>, _>>().map(|it| it.concat())
+        };
+        let resolve = |keys: &[String]| resolve(keys).map_err(|cause| Error::stored(path, cause));
+        let (mut selected, mut ignored) = (resolve(&config.rules.select)?, resolve(&config.rules.ignore)?);
+        let may_loosen = |id: &String| is_trusted || Rule::find(id).is_some_and(is_advice);
+        let mut severities = Vec::new();
+        for (key, severity) in &config.rules.severity {
+            severities.extend(
+                resolve(std::slice::from_ref(key))?
+                    .into_iter()
+                    .map(|id| (!may_loosen(&id), id))
+                    .map(|(raises, id)| (id, *severity, raises)),
+            );
+        }
+        if !is_trusted {
+            let lowers = |(id, severity, only_raises): &(String, Severity, bool)| {
+                *only_raises && Rule::find(id).is_some_and(|it| *severity < it.severity)
+            };
+            let refused = [
+                ("mode", config.mode.take_if(|mode| *mode != Mode::Paranoid).is_some()),
+                (
+                    "exclude",
+                    !matches!(settings.job, Job::Tech | Job::Trace) && !std::mem::take(&mut config.exclude).is_empty(),
+                ),
+                ("allowed-hosts", !std::mem::take(&mut config.allowed_hosts).is_empty()),
+                ("rules.select", !std::mem::take(&mut selected).is_empty()),
+                ("rules.ignore", ignored.extract_if(.., |id| !may_loosen(id)).count() > 0),
+                ("rules.severity", severities.iter().any(lowers)),
+                ("trust", config.trust.extract_if(.., |it| it.level > Trust::Untrusted).count() > 0),
+            ];
+            let refused: Vec<_> =
+                refused.iter().filter(|(_, is_refused)| *is_refused).map(|(key, _)| format!("`{key}`")).collect();
+            self.notices.extend((!refused.is_empty()).then(|| {
+                format!(
+                    "{0} may not weaken the audit, so {1} did not apply in full; `--config {0}` lets it",
+                    path.display(),
+                    refused.join(", ")
+                )
+            }));
+        }
+        for entry in config.trust {
+            self.trust.push((globs(&[entry.path]).map_err(|error| Error::stored(path, error))?, entry.level));
+        }
+        settings.mode = settings.mode.or(config.mode);
+        settings.fail_on = settings.fail_on.or(config.fail_on);
+        settings.exclude.extend(config.exclude);
+        self.digest.update(stored::read_text(path)?.as_bytes()).update(&[u8::from(is_trusted)]);
+        self.sources.push(path.display().to_string());
+        self.custom_rules.extend(custom);
+        self.selected.extend(selected);
+        self.ignored.extend(ignored);
+        self.severities.extend(severities);
+        self.allowed_hosts.extend(config.allowed_hosts);
+        config.tech.into_iter().for_each(|tech| self.tech = tech);
+        config.trace.into_iter().for_each(|trace| self.trace = trace);
+        Ok(())
+    }
+
+    fn read_rules(&mut self, place: &Path) -> Result<Vec<Rule>, Error> {
+        let listing = || std::fs::read_dir(place)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>();
+        let mut files =
+            if place.is_dir() { listing().map_err(Error::unreadable(place))? } else { vec![place.to_owned()] };
+        files.retain(|file| {
+            file == place
+                || file.is_file() && file.extension().is_some_and(|it| it == "md") && !file.ends_with("README.md")
+        });
+        files.sort();
+        let read = |file: PathBuf| {
+            let text = stored::read_text(&file)?;
+            self.digest.update(text.as_bytes());
+            Rule::custom(&file.file_stem().unwrap_or_default().to_string_lossy(), text)
+                .map_err(|cause| Error::stored(&file, cause))
+        };
+        files.into_iter().map(read).collect()
+    }
+
+    pub fn rule(&self, id: &str) -> Option<&Rule> {
+        Rule::find(id).or_else(|| self.custom_rules.iter().find(|rule| rule.id == id))
+    }
+
+    pub fn trust_of(&self, path: &str) -> Option<Trust> {
+        let path = path.trim_start_matches("./");
+        let tails = || {
+            std::iter::once(path)
+                .chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]).filter(|_| path.starts_with('/')))
+        };
+        let covers = |set: &GlobSet| {
+            tails().any(|tail| {
+                set.is_match(tail) || crate::discover::folders_above(tail).any(|folder| set.is_match(folder))
+            })
+        };
+        self.trust.iter().rfind(|(set, _)| covers(set)).map(|(_, level)| *level)
+    }
+
+    /// Changes a finding's severity, or dismisses it, as the configuration says.
+    pub fn apply(&self, finding: &mut Finding) {
+        let is_allowed = |address: &String| {
+            self.allowed_hosts.iter().any(|domain| sayso_extract::is_address_within(address, domain))
+        };
+        if self.ignored.contains(&finding.rule) || !self.selected.is_empty() && !self.selected.contains(&finding.rule) {
+            finding.dismissal.get_or_insert_with(|| "the configuration turns this rule off".to_owned());
+        } else if finding.severity < Severity::Critical && finding.address.as_ref().is_some_and(is_allowed) {
+            finding.dismissal.get_or_insert_with(|| "the configuration allows this host".to_owned());
+        }
+        for (_, severity, only_raises) in self.severities.iter().filter(|(id, ..)| *id == finding.rule) {
+            if *severity > finding.severity || *severity < finding.severity && !only_raises {
+                finding.severity = *severity;
+                finding.reasons.push(format!("the configuration makes it {severity}"));
+            }
+        }
+    }
+}
+
+/// The root of the repository that holds a folder; the folder itself outside any, and for the audit of that very folder.
+fn project_root(folder: &Path, job: Job) -> PathBuf {
+    let depth =
+        std::fs::canonicalize(folder).ok().and_then(|real| real.ancestors().position(|it| it.join(".git").exists()));
+    match depth {
+        Some(depth) if job != Job::Tech || !folder.join(FILE_NAME).exists() => {
+            (0..depth).fold(folder.to_owned(), |path, _| path.join(".."))
+        }
+        _ => folder.to_owned(),
+    }
+}
+
+/// Rules that a repository may tune by itself.
+fn is_advice(rule: &Rule) -> bool {
+    matches!(rule.audit(), Audit::Tech | Audit::Trace)
+        || rule.audit() == Audit::Format && rule.category != sayso_audits::format::LOADS_NOWHERE
+}
+
+fn ids_of<'r>(key: &str, known: impl Iterator<Item = &'r Rule> + Clone) -> Result<Vec<String>, String> {
+    let fits = |rule: &&Rule| {
+        rule.name == key
+            || rule.id.eq_ignore_ascii_case(key)
+            || rule
+                .id
+                .strip_prefix(key.trim_end_matches(['*', '-', '.']))
+                .is_some_and(|rest| rest.starts_with(['-', '.']))
+    };
+    let ids: Vec<_> = known.clone().filter(fits).map(|rule| rule.id.clone()).collect();
+    match closest(key, known.flat_map(|rule| [rule.id.as_str(), rule.name])) {
+        _ if !ids.is_empty() => Ok(ids),
+        Some(meant) => Err(format!("there is no rule `{key}`; did you mean `{meant}`?")),
+        None => Err(format!("there is no rule `{key}`; `sayso rules` lists them")),
+    }
+}

@@ -1,0 +1,109 @@
+//! A run that is spread over several machines, and put together again.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use sayso_model::Verdict;
+use serde_json::Value;
+
+use crate::batch::Found;
+use crate::error::Error;
+use crate::report::{Report, SCHEMA_VERSION, ShardOfRun};
+use crate::stored;
+
+/// One part of a run, counted from 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        let (index, count) = numbers
+            .filter(|(index, count)| (1..=*count).contains(index))
+            .ok_or("give it as I/N, with I from 1 to N")?;
+        Ok(Self { index, count })
+    }
+}
+
+impl Shard {
+    /// Keeps this shard's targets. A target stays in its shard when others come and go, which keeps caches warm.
+    pub(crate) fn take_from(self, found: &mut Vec<Found>) -> ShardOfRun {
+        let mut whole = blake3::Hasher::new();
+        found.retain(|(tree, plan)| {
+            let name = blake3::hash(format!("{} {}", tree.shown(plan.path), plan.kind).as_bytes());
+            whole.update(name.as_bytes());
+            let number = u32::from_le_bytes(std::array::from_fn(|index| name.as_bytes()[index]));
+            number as usize % self.count + 1 == self.index
+        });
+        ShardOfRun { index: self.index, count: self.count, run: whole.finalize().to_hex()[..20].to_owned() }
+    }
+}
+
+/// Joins the reports of all the shards of one run.
+pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
+    let mut reports =
+        paths.iter().map(|path| Ok((path, read_report(path)?))).collect::<Result<Vec<_>, Error>>()?.into_iter();
+    let Some((first_path, mut merged)) = reports.next() else {
+        return Err(Error::Usage("name the reports of the shards".to_owned()));
+    };
+    let run = merged
+        .shard
+        .take()
+        .ok_or_else(|| Error::stored(first_path, "it is not the report of a shard; make it with --shard I/N"))?;
+    let mut seen = BTreeSet::from([run.index]);
+    for (path, report) in reports {
+        let is_same_run = (report.command, &report.configuration) == (merged.command, &merged.configuration);
+        let shard = report.shard.filter(|shard| is_same_run && (&shard.run, shard.count) == (&run.run, run.count));
+        let shard = shard.ok_or_else(|| {
+            Error::stored(
+                path,
+                format!(
+                    "it is not a shard of the same run as {}: the targets, settings or number of shards differ",
+                    first_path.display()
+                ),
+            )
+        })?;
+        if !seen.insert(shard.index) {
+            return Err(Error::stored(path, format!("shard {}/{} is given twice", shard.index, shard.count)));
+        }
+        merged.stale_decisions.retain(|decision| report.stale_decisions.contains(decision));
+        merged
+            .notices
+            .extend(report.notices.into_iter().filter(|notice| !merged.notices.contains(notice)).collect::<Vec<_>>());
+        merged.acknowledgment = merged.acknowledgment.or(report.acknowledgment);
+        merged.targets.extend(report.targets);
+    }
+    let missing: Vec<_> = (1..=run.count)
+        .filter(|index| !seen.contains(index))
+        .take(20)
+        .map(|index| format!("{index}/{}", run.count))
+        .collect();
+    if !missing.is_empty() {
+        return Err(Error::Usage(format!("the report of shard {} is missing", missing.join(", "))));
+    }
+    merged.targets.sort_by(|a, b| (&a.path, a.kind).cmp(&(&b.path, b.kind)));
+    merged.verdict = merged.targets.iter().map(|target| target.verdict).max().unwrap_or(Verdict::Pass);
+    Ok(merged)
+}
+
+/// Reads JSON, or JSON lines whose last is the report without its targets.
+fn read_report(path: &Path) -> Result<Report, Error> {
+    let text = stored::read_text(path)?;
+    let values = serde_json::Deserializer::from_str(&text).into_iter::<Value>().collect::<Result<Vec<_>, _>>();
+    let mut values = values.map_err(|error| Error::stored(path, format!("it is not a whole JSON report: {error}")))?;
+    let last = values.pop().filter(|last| last.get("schema_version").is_some());
+    let mut report =
+        last.ok_or_else(|| Error::stored(path, "it is not a whole report: its closing summary is missing"))?;
+    stored::check_version(report["schema_version"].as_i64(), SCHEMA_VERSION)
+        .map_err(|cause| Error::stored(path, cause))?;
+    if !values.is_empty() {
+        report["targets"] = values.into();
+    }
+    serde_json::from_value(report).map_err(|error| Error::stored(path, error))
+}

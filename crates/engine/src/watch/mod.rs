@@ -1,0 +1,1 @@
+//! The technology audit as a background loop.
