@@ -13,7 +13,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const COULD_NOT_RUN: u8 = 2;
 
 fn main() -> ExitCode {
-    ExitCode::from(cli::run(cli::Cli::parse()).unwrap_or_else(|error| {
+    let outcome = match std::env::args_os().nth(1).is_some_and(|first| first == sayso_sandbox::STAGE_ARGUMENT) {
+        true => sayso_sandbox::stage().map(|()| 0).map_err(Into::into),
+        false => cli::run(cli::Cli::parse()),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
         cli::complain(&error.to_string());
         COULD_NOT_RUN
     }))

@@ -5,11 +5,11 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use sayso_engine::{Job, Mode, Scope, Settings, Shard, Trust};
+use sayso_engine::{Api, Job, Mode, Review, Scope, Settings, Shard, Trust};
 use sayso_model::Severity;
 use strum::VariantNames;
 
-use super::{check, records, security, structure, tech, trace, watch};
+use super::{check, mcp, records, security, ship, structure, tech, trace, watch};
 
 const EXIT_CODES: &str = "Exit codes: 0 pass or warn, 1 fail, 2 could not run, 3 incomplete.";
 
@@ -31,6 +31,8 @@ pub enum Command {
     Security(security::Security),
     /// Scorecards of what skills declare against what they do
     Structure(structure::Structure),
+    /// Is it safe to let this skill send for real?
+    Ship(ship::Ship),
     /// Research, a plan or a change against its requirements
     Trace(trace::Trace),
     /// The technology that a repository uses against what it has adopted
@@ -53,6 +55,21 @@ pub enum Command {
         #[arg(value_name = "REPORT", required = true)]
         reports: Vec<PathBuf>,
     },
+    /// Audit what the agents on this machine would load
+    Installed {
+        /// The project whose own files count too
+        #[arg(default_value = ".")]
+        project: PathBuf,
+        /// Look in this home folder instead of yours
+        #[arg(long, value_name = "DIR")]
+        home: Option<PathBuf>,
+    },
+    /// Serve the audits as read-only MCP tools over stdio
+    Mcp(mcp::Mcp),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
     /// List the rules
     Rules,
     /// Show one rule's page
@@ -143,6 +160,12 @@ pub enum Format {
     /// A target on each line as it is done, then the summary
     Jsonl,
     Markdown,
+    Sarif,
+    Html,
+    /// Annotations and, inside GitHub Actions, the job summary
+    Github,
+    /// A code quality report
+    Gitlab,
     /// The dependency graph of `structure`
     Mermaid,
 }
@@ -159,6 +182,31 @@ pub struct Collection {
     /// Keep results in this folder, and skip what is unchanged
     #[arg(long, value_name = "FOLDER", alias = "cache-dir")]
     cache: Option<PathBuf>,
+    #[command(flatten)]
+    review: Reviewer,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "A model's review")]
+pub struct Reviewer {
+    /// Also send the text, with secrets masked, to the model at this endpoint; SAYSO_REVIEW_KEY holds the key
+    #[arg(long, value_name = "URL", requires = "review_model")]
+    review: Option<String>,
+    /// The model to ask
+    #[arg(long, value_name = "NAME", requires = "review")]
+    review_model: Option<String>,
+    /// The endpoint's protocol [default: by its URL, else openai]
+    #[arg(long, value_name = "API", requires = "review", value_parser = one_of::<Api>())]
+    review_api: Option<Api>,
+    /// How many characters of a file go into one request
+    #[arg(long, value_name = "N", default_value_t = 12_000)]
+    review_piece: usize,
+}
+
+impl Reviewer {
+    pub fn review(self) -> Option<Review> {
+        Some(Review { url: self.review?, model: self.review_model?, api: self.review_api, piece: self.review_piece })
+    }
 }
 
 pub fn one_of<T>() -> impl TypedValueParser<Value = T>
@@ -205,6 +253,12 @@ impl Common {
 
 impl Collection {
     pub fn settings(self, job: Job, common: &Common) -> Settings {
-        Settings { scope: self.scope, shard: self.shard, cache: self.cache, ..common.settings(job) }
+        Settings {
+            scope: self.scope,
+            shard: self.shard,
+            cache: self.cache,
+            review: self.review.review(),
+            ..common.settings(job)
+        }
     }
 }

@@ -2,10 +2,12 @@
 
 mod arguments;
 mod check;
+mod mcp;
 mod output;
 mod progress;
 mod records;
 mod security;
+mod ship;
 mod structure;
 mod tech;
 mod trace;
@@ -13,10 +15,11 @@ mod watch;
 
 pub use arguments::Cli;
 use arguments::{Command, Format, Schema};
+use clap::CommandFactory;
 use output::Output;
 pub use output::complain;
 use sayso_audits::{Rule, closest, rules};
-use sayso_engine::{Job, Report, render};
+use sayso_engine::{Auditor, Job, Report, render};
 
 /// An exit code, or why the command could not run.
 type Outcome = Result<u8, Box<dyn std::error::Error>>;
@@ -27,6 +30,17 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Check(arguments) => check::run(arguments, common, output),
         Command::Security(arguments) => security::run(arguments, common, output),
         Command::Structure(arguments) => structure::run(arguments, common, output),
+        Command::Ship(arguments) => ship::run(arguments, common, output),
+        Command::Installed { project, home } => {
+            output.report(&Auditor::new(common.settings(Job::Installed))?.audit_installed(&project, home.as_deref())?)
+        }
+        Command::Mcp(arguments) => mcp::run(arguments, common),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "sayso", &mut script);
+            output.page(&String::from_utf8(script)?)
+        }
+        Command::Man => output.page(&manual()?),
         Command::Trace(arguments) => trace::run(arguments, common, output),
         Command::Tech(arguments) => tech::run(arguments, common, output),
         Command::Watch(arguments) => watch::run(arguments, common, output),
@@ -36,11 +50,28 @@ pub fn run(cli: Cli) -> Outcome {
         Command::Baseline(arguments) => records::baseline(arguments, common, output),
         Command::Merge { reports } => output.report(&sayso_engine::merge(&reports)?),
         Command::Rules if output.format() == Format::Json => output.page(&render::rule_list_json()),
+        Command::Rules if output.format() == Format::Markdown => output.page(&render::rule_pages()),
         Command::Rules => output.page(&render::rule_list()),
         Command::Explain { rule } => output.page(&render::explain(find_rule(&rule)?)),
         Command::Schema { of: Schema::Report } => output.page(&Report::schema()),
         Command::Schema { of: Schema::Config } => output.page(&sayso_engine::config::Config::schema()),
     }
+}
+
+/// One manual page, with a section for each command.
+fn manual() -> Result<String, Box<dyn std::error::Error>> {
+    let mut page = Vec::new();
+    clap_mangen::Man::new(Cli::command()).render(&mut page)?;
+    for command in Cli::command().get_subcommands().filter(|command| command.get_arguments().next().is_some()) {
+        let mut options = Vec::new();
+        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
+        page.extend(
+            String::from_utf8(options)?
+                .replace(".SH OPTIONS", &format!(".SH \"SAYSO {}\"", command.get_name().to_uppercase()))
+                .bytes(),
+        );
+    }
+    Ok(String::from_utf8(page)?)
 }
 
 fn find_rule(key: &str) -> Result<&'static Rule, String> {

@@ -12,6 +12,8 @@ use sayso_engine::render::{self, Detail};
 use super::Outcome;
 use super::arguments::{Common, Format};
 
+/// GitHub drops a summary of more than 1 MiB.
+const MAX_SUMMARY_BYTES: usize = 1_000_000;
 const REPORT_FOLDER: &str = ".sayso/reports";
 
 pub struct Output<'c> {
@@ -75,6 +77,20 @@ impl<'c> Output<'c> {
     /// Writes a report in the main format and those of `--also`. For commands that name their saved reports themselves.
     pub fn write(&self, report: &Report) -> Outcome {
         self.page(&self.rendered(report, self.format()))?;
+        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|_| self.format() == Format::Github) {
+            let summary = render::markdown(report, &today());
+            let kept = summary[..summary.floor_char_boundary(MAX_SUMMARY_BYTES)]
+                .rsplit_once("\n#")
+                .filter(|_| summary.len() > MAX_SUMMARY_BYTES);
+            let summary = kept
+                .map_or(summary.clone(), |(start, _)| format!("{start}\n\nThe rest is too long for a job summary.\n"));
+            let written = File::options()
+                .append(true)
+                .create(true)
+                .open(&path)
+                .and_then(|mut file| file.write_all(summary.as_bytes()));
+            written.map_err(|error| format!("cannot write the job summary: {error}"))?;
+        }
         self.extras(report)
     }
 
@@ -90,7 +106,12 @@ impl<'c> Output<'c> {
     }
 
     fn rendered(&self, report: &Report, format: Format) -> String {
+        let paths = &|shown: &str| report.repository_path(shown);
         match format {
+            Format::Sarif => render::sarif(report, paths),
+            Format::Html => render::html(report),
+            Format::Github => render::github(report, paths),
+            Format::Gitlab => render::gitlab(report, paths),
             Format::Text => render::text(report, self.detail()),
             Format::Json => render::json(report),
             Format::Jsonl => report

@@ -19,6 +19,24 @@ pub fn skill_file(name: &str, body: &str) -> String {
     format!("---\nname: {name}\ndescription: Tidy a file. Use when asked.\n---\n\n{body}\n")
 }
 
+pub fn project_file(path: &str) -> String {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+}
+
+/// Whether a test can run here. One that cannot says so and skips, except in CI, where that is a failure.
+pub fn has_programs(programs: &[&str]) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let Some(missing) =
+        programs.iter().find(|name| !std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
+    else {
+        return true;
+    };
+    assert!(std::env::var_os("SAYSO_NO_SKIPS").is_none(), "this test needs {missing}");
+    // Unlike `eprintln!`, this shows also when the test passes.
+    writeln!(std::io::stderr(), "skipped: this test needs {missing}").unwrap();
+    false
+}
+
 impl Folder {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
@@ -60,7 +78,11 @@ impl Folder {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sayso"));
         command.args(arguments).current_dir(self.path()).env("XDG_CONFIG_HOME", self.path().join("user-config"));
-        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+        command
+            .env_remove("NO_COLOR")
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("GITHUB_STEP_SUMMARY")
+            .env("NO_PROXY", "127.0.0.1");
         command
     }
 

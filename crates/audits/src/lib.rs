@@ -10,6 +10,7 @@ pub mod security;
 pub mod ship;
 pub mod structure;
 pub mod tech;
+pub mod together;
 pub mod trace;
 mod wording;
 

@@ -12,6 +12,7 @@ use crate::discover::{Plan, discover, folders_above};
 use crate::error::Error;
 use crate::load::Loaded;
 use crate::report::{Configuration, Origin, Report, SCHEMA_VERSION, Target};
+use crate::review::Endpoint;
 use crate::settings::Settings;
 use crate::tree::{Content, Tree};
 
@@ -22,6 +23,7 @@ pub struct Auditor {
     pub(crate) settings: Settings,
     pub(crate) policy: Policy,
     pub(crate) decisions: Decisions,
+    pub(crate) reviewer: Option<Endpoint>,
     excluded: GlobSet,
     pub(crate) pool: rayon::ThreadPool,
 }
@@ -38,7 +40,14 @@ impl Auditor {
     pub fn new(mut settings: Settings) -> Result<Self, Error> {
         let policy = Policy::load(&mut settings)?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).stack_size(STACK_BYTES).build()?;
-        Ok(Self { decisions: Decisions::load(&settings)?, excluded: globs(&settings.exclude)?, settings, policy, pool })
+        Ok(Self {
+            decisions: Decisions::load(&settings)?,
+            reviewer: settings.review.clone().map(Endpoint::new),
+            excluded: globs(&settings.exclude)?,
+            settings,
+            policy,
+            pool,
+        })
     }
 
     pub(crate) fn open(&self, target: &Path, remarks: &mut Remarks) -> Result<Tree, Error> {
@@ -123,7 +132,7 @@ impl Auditor {
                 triage: self.decisions.triage.as_ref().map(|path| path.display().to_string()),
                 baseline: settings.baseline.as_ref().map(|path| path.display().to_string()),
                 lock: settings.lock.as_ref().map(|path| path.display().to_string()),
-                review: None,
+                review: settings.review.as_ref().map(|review| review.model.clone()),
             },
             acknowledgment: None,
             notices: [self.policy.notices.clone(), remarks.notices, self.decisions.notices(settings)].concat(),

@@ -94,9 +94,10 @@ impl Auditor {
         let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
         for (tree, target) in trees.iter().zip(targets) {
             let plans = self.find(tree);
-            if plans.is_empty() && self.settings.job != crate::Job::Installed {
+            if plans.is_empty() {
                 return Err(Error::NothingToAudit(target.display().to_string()));
             }
+            self.decisions.refuse_if_inside(tree, &plans)?;
             remarks.notices.extend(unread_outside_targets(tree, &plans));
             let is_new = |plan: &Plan| trees.len() == 1 || seen.insert((tree.identity_of(plan.path), plan.kind));
             all.extend(plans.into_iter().filter(is_new).map(|plan| (tree, plan)));
@@ -142,9 +143,16 @@ impl Auditor {
         results.into_iter().map(|(_, target)| target).collect()
     }
 
-    fn audit_loaded(&self, tree: &Tree, plan: &Plan, loaded: &Loaded, lock: Option<&Lock>) -> Target {
+    fn audit_loaded(&self, tree: &Tree, plan: &Plan, loaded: &mut Loaded, lock: Option<&Lock>) -> Target {
         let mut findings = self.findings(loaded);
         findings.extend(lock.iter().flat_map(|lock| lock.check(tree, plan, loaded)));
-        self.assemble(&Spot::of(tree, plan), loaded, findings)
+        let (opinions, gaps) = self.reviewer.as_ref().map(|reviewer| reviewer.review(loaded)).unwrap_or_default();
+        let own_gaps = loaded.facts.gaps.len();
+        findings.extend(opinions);
+        loaded.facts.gaps.extend(gaps);
+        let target = self.assemble(&Spot::of(tree, plan), loaded, findings);
+        // A copy of the skill may take over these facts, and gets a review of its own.
+        loaded.facts.gaps.truncate(own_gaps);
+        target
     }
 }

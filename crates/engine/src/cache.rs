@@ -32,7 +32,8 @@ struct Record<T> {
 impl Cache {
     pub fn open(auditor: &Auditor, trees: &[Tree]) -> Result<Option<Self>, Error> {
         let settings = &auditor.settings;
-        let Some(folder) = &settings.cache else { return Ok(None) };
+        // A model's answers do not repeat, and a failed review must be tried again.
+        let Some(folder) = settings.cache.as_ref().filter(|_| settings.review.is_none()) else { return Ok(None) };
         let absolute = std::path::absolute(folder).map_err(Error::unreadable(folder))?;
         let real = absolute.ancestors().find_map(|it| std::fs::canonicalize(it).ok()).unwrap_or_default();
         if trees.iter().any(|tree| tree.is_on_disk && tree.focus.is_none() && real.starts_with(&tree.surroundings)) {

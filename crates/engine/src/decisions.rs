@@ -6,13 +6,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::civil::Date;
 use sayso_audits::Rule;
-use sayso_model::Severity;
+use sayso_model::{Kind, Severity};
 use serde::{Deserialize, Serialize};
 
+use crate::discover::Plan;
 use crate::error::Error;
 use crate::report::{Finding, Report, StaleDecision, Target};
 use crate::settings::{Settings, user_file};
 use crate::stored;
+use crate::tree::Tree;
 
 const FORMAT_VERSION: u32 = 1;
 /// The names under which a repository might carry decisions of its own, and the flags through which alone they count.
@@ -76,6 +78,24 @@ impl Decisions {
                 .for_each(|it| decisions.by_fingerprint.entry(it.fingerprint.clone()).or_default().push(it));
         }
         Ok(Self { triage, ..decisions })
+    }
+
+    /// A skill must not be able to ship its own acquittal.
+    pub fn refuse_if_inside(&self, tree: &Tree, plans: &[Plan]) -> Result<(), Error> {
+        let Some((path, real)) = self.triage.as_ref().and_then(|path| Some((path, std::fs::canonicalize(path).ok()?)))
+        else {
+            return Ok(());
+        };
+        match plans
+            .iter()
+            .any(|plan| plan.kind == Kind::Skill && real.starts_with(Path::new(&tree.surroundings).join(plan.root)))
+        {
+            true => Err(Error::stored(
+                path,
+                "it lies inside a skill that is being audited; keep triage decisions outside the target",
+            )),
+            false => Ok(()),
+        }
     }
 
     /// Changes whenever what the decisions would do does.

@@ -58,7 +58,8 @@ pub fn kind_of(path: &str, is_in_plugin: bool) -> Option<Kind> {
     let is_under = |names: &[&str]| {
         folders.windows(2).any(|pair| names.contains(&pair[0]) && (is_in_plugin || AGENT_HOMES.contains(&pair[1])))
     };
-    let is_at_home = AGENT_HOMES.contains(&folder) || folder == "copilot";
+    let is_at_home =
+        AGENT_HOMES.contains(&folder) || matches!(folder, "copilot" | "gemini-cli" | "GeminiCli" | "codex");
     let is_page = matches!(extension(name), "md" | "mdc") && !name.eq_ignore_ascii_case("README.md");
     Some(match name {
         _ if INSTRUCTION_FILES.contains(&name)
@@ -80,8 +81,10 @@ pub fn kind_of(path: &str, is_in_plugin: bool) -> Option<Kind> {
             Kind::Agent
         }
         "hooks.json" | "HOOK.md" => Kind::Hooks,
-        _ if name.ends_with(".json") && is_under(&["hooks"]) => Kind::Hooks,
-        _ if folder == "plugins" && folders.get(1) == Some(&".opencode") && matches!(extension(name), "js" | "ts") => {
+        _ if name.ends_with(".json") && (is_under(&["hooks"]) || folder == "policy.d") => Kind::Hooks,
+        _ if matches!(folders[..], ["plugins" | "plugin", ".opencode" | "opencode", ..])
+            && matches!(extension(name), "js" | "ts") =>
+        {
             Kind::Hooks
         }
         "plugin.json" | "marketplace.json" if PLUGIN_FOLDERS.contains(&folder) || folder == "plugin" => Kind::Plugin,
@@ -93,6 +96,7 @@ pub fn kind_of(path: &str, is_in_plugin: bool) -> Option<Kind> {
         | "managed-mcp.json"
         | "claude_desktop_config.json"
         | ".claude.json" => Kind::McpConfig,
+        "config.json" if folder == ".devin" => Kind::McpConfig,
         "opencode.json" | "opencode.jsonc" | "openclaw.json" | "managed-settings.json" => Kind::Settings,
         "settings.json" | "settings.local.json" | "config.toml" if is_at_home => Kind::Settings,
         _ => return None,

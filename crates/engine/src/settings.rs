@@ -52,6 +52,7 @@ pub struct Settings {
     pub own_files: Vec<PathBuf>,
     pub shard: Option<Shard>,
     pub cache: Option<PathBuf>,
+    pub review: Option<crate::Review>,
     /// Whether a target may be the URL of a repository.
     pub may_fetch: bool,
     /// The real folders outside which nothing is read.
@@ -78,6 +79,7 @@ impl Settings {
             own_files: Vec::new(),
             shard: None,
             cache: None,
+            review: None,
             may_fetch: false,
             roots: None,
             threads: 0,

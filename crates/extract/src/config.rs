@@ -60,7 +60,7 @@ pub fn is_config(path: &str) -> bool {
     ) || name.ends_with("mcp.json")
         || name.starts_with("mcp") && name.ends_with("config.json")
         || name.ends_with(".toml") && (is_in(".codex/") || is_in("commands/"))
-        || name.ends_with(".json") && is_in("hooks/")
+        || name.ends_with(".json") && (is_in("hooks/") || is_in(".devin/"))
 }
 
 pub fn read_config(root: &Node, facts: &mut Facts) -> Vec<Code> {

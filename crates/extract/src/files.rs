@@ -45,7 +45,10 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
             Region::Script
         }
         FileClass::Text => {
-            code = read_text(file, id, &mut facts);
+            // Discovery knows an agent's file by its whole path, of which the artifact may hold only the end.
+            let is_agents = id == Artifact::MAIN
+                && matches!(artifact.kind, Kind::Hooks | Kind::Settings | Kind::McpConfig | Kind::Command);
+            code = read_text(file, id, is_agents, &mut facts);
             Region::Config
         }
         _ => {
@@ -73,8 +76,8 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
     FileFacts { facts, code, asides }
 }
 
-fn read_text(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
-    if config::is_config(&file.path) {
+fn read_text(file: &SourceFile, id: FileId, is_agents: bool, facts: &mut Facts) -> Vec<Code> {
+    if is_agents || config::is_config(&file.path) {
         match data::read_data(&file.path, &file.text, id) {
             Ok(root) => return config::read_config(&root, facts),
             Err(error) => {

@@ -93,6 +93,7 @@ impl Auditor {
         }
         let is_changed = |path: &str| changed.contains(path);
         let (old_plans, new_plans) = (self.find(&before), self.find(&after));
+        self.decisions.refuse_if_inside(&after, &new_plans)?;
         let sides = Sides { before: &before, after: &after, old_plans: &old_plans, changed: &changed };
         let is_affected =
             |plan: &&Plan| plan.kind != Kind::Skill || changed.iter().any(|path| below(path, plan.root).is_some());

@@ -1,19 +1,26 @@
 //! Views of a report. They escape what came from a target, and decide nothing.
 
 mod changes;
+mod ci;
 mod diagnostic;
 mod escape;
 mod facts;
+mod html;
 mod markdown;
 mod rules;
+mod sarif;
+pub mod ship;
 mod structure;
 mod tally;
 pub mod tech;
 mod text;
 pub mod trace;
 
+pub use ci::{github, gitlab};
 pub use escape::visible;
-pub use rules::{explain, rule_list, rule_list_json};
+pub use html::html;
+pub use rules::{explain, rule_list, rule_list_json, rule_pages};
+pub use sarif::sarif;
 pub use structure::mermaid;
 pub use tally::plural;
 pub use text::Detail;
@@ -42,6 +49,7 @@ pub fn markdown(report: &Report, date: &str) -> String {
         Job::Structure => structure::scorecards(report, true),
         Job::Trace => trace::markdown(report, date),
         Job::Tech => tech::markdown(report, date),
+        Job::Ship => ship::page(report, ship::Audience::Technical, date, true),
         Job::Facts => as_block("Facts"),
         Job::Diff => as_block("Powers gained and lost"),
         _ => markdown::findings(report, date),

@@ -10,7 +10,7 @@ use super::diagnostic::diagnostic;
 use super::escape::visible;
 use super::{facts, tally};
 use crate::Job;
-use crate::report::{Report, Target};
+use crate::report::{Agent, Report, Target};
 
 /// More targets than this are a collection, which gets a table.
 const FEW: usize = 3;
@@ -32,7 +32,7 @@ pub fn findings(report: &Report, detail: Detail) -> String {
 }
 
 fn write_report(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {
-    let is_collection = report.targets.len() > FEW;
+    let is_collection = report.targets.len() > FEW || report.installed.is_some();
     for target in &report.targets {
         match (report.command, detail) {
             (Job::Facts, _) => facts::write_page(out, target)?,
@@ -55,7 +55,9 @@ fn write_report(out: &mut String, report: &Report, detail: Detail) -> std::fmt::
     if report.command == Job::Facts {
         return Ok(());
     }
-    if is_collection && detail > Detail::Quiet {
+    if let Some(agents) = report.installed.as_ref().filter(|_| detail > Detail::Quiet) {
+        agents.iter().try_for_each(|agent| write_agent(out, agent, report))?;
+    } else if is_collection && detail > Detail::Quiet {
         write_table(out, report, detail)?;
     }
     write_footer(out, report, detail)
@@ -112,6 +114,32 @@ pub fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {
         writeln!(out, "{BOLD}scanned for patterns only{BOLD:#}: {}", visible(path))?;
     }
     if target.not_analysed.len() + target.lexical_only.len() > 0 { writeln!(out) } else { Ok(()) }
+}
+
+fn write_agent(out: &mut String, agent: &Agent, report: &Report) -> std::fmt::Result {
+    writeln!(out, "{BOLD}{}{BOLD:#}", agent.name)?;
+    for load in &agent.loads {
+        let Some(target) = report.targets.iter().find(|it| (&it.path, it.kind) == (&load.path, load.kind)) else {
+            continue;
+        };
+        let (indent, worst) = (
+            " ".repeat(10 - target.verdict.to_string().len()),
+            target.findings.first().map(|it| format!("  {} {}", it.rule, it.name)),
+        );
+        writeln!(
+            out,
+            "  {}{indent} {:<7} {:<12} {}{}",
+            badge(target.verdict),
+            load.level,
+            load.kind.to_string(),
+            visible(&load.path),
+            worst.unwrap_or_default()
+        )?;
+        load.shadows.iter().try_for_each(|other| {
+            writeln!(out, "{:13}{DIM}shadows, or is shadowed by, {}{DIM:#}", "", visible(other))
+        })?;
+    }
+    agent.combinations.iter().try_for_each(|it| writeln!(out, "  {BOLD}dangerous combination{BOLD:#}: {}", visible(it)))
 }
 
 fn write_table(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {

@@ -137,6 +137,12 @@ fn dropping_role(sentence: &Sentence, phrase: &Range<usize>) -> Option<Role> {
             );
         }
     }
+    // Some languages set a relative clause off with commas, between the noun and what is said of it.
+    let after_relative =
+        sentence.clause((sentence.clause((clause.end + 1).min(sentence.len() - 1)).end + 1).min(sentence.len() - 1));
+    let is_interrupted =
+        !sentence.has_in(clause.clone(), VERBS | Void) && !sentence.has_in(after_relative.clone(), Orders | Rules);
+    let clause = if sentence.foreign.is_some() && is_interrupted { after_relative } else { clause };
     let predicate = if sentence.foreign.is_some() { clause } else { phrase.end..(phrase.end + 7).min(clause.end) };
     let is_passive = |at: usize| sentence.is(at, Drop) && sentence.is(at, Past) && sentence.is(at - 1, Passive);
     let stands_first = sentence.foreign.is_some()

@@ -1,0 +1,86 @@
+//! Audits what the agents on this machine would load. It reads their files, and starts no server.
+
+mod places;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use sayso_audits::together::{self, Profile};
+use sayso_model::{Audit, Finding, Kind};
+
+use crate::assemble::Spot;
+use crate::auditor::{Auditor, Remarks, unread_outside_targets};
+use crate::error::Error;
+use crate::load::{Loaded, load};
+use crate::report::{Agent, Installed, Report};
+
+impl Auditor {
+    pub fn audit_installed(&self, project: &Path, home: Option<&Path>) -> Result<Report, Error> {
+        [project]
+            .into_iter()
+            .chain(home)
+            .try_for_each(|folder| std::fs::read_dir(folder).map(drop).map_err(Error::unreadable(folder)))?;
+        let (agents, mut remarks) = (places::places(project, home), Remarks::default());
+        let mut trees = BTreeMap::new();
+        for path in agents.iter().flat_map(|agent| &agent.paths).map(|(_, path)| path).collect::<BTreeSet<_>>() {
+            match self.open(path, &mut remarks) {
+                Ok(tree) => drop(trees.insert(path, tree)),
+                Err(error) => remarks.notices.push(error.to_string()),
+            }
+        }
+        // Links make one thing appear in several places; it is audited once.
+        let (mut found, mut numbers, mut held): (Vec<_>, BTreeMap<_, usize>, BTreeMap<&PathBuf, Vec<usize>>) =
+            Default::default();
+        for (path, tree) in &trees {
+            let plans = self.find(tree);
+            remarks.notices.extend(unread_outside_targets(tree, &plans));
+            for plan in plans {
+                let number = *numbers.entry((tree.identity_of(plan.path), plan.kind)).or_insert(found.len());
+                held.entry(path).or_default().push(number);
+                found.extend((number == found.len()).then_some((tree, plan)));
+            }
+        }
+        if found.is_empty() && remarks.notices.is_empty() {
+            return Err(Error::Usage(
+                "nothing to audit: no agent has a skill, command, plugin, hook or configuration here".to_owned(),
+            ));
+        }
+        let loaded: Vec<(Spot, Loaded)> = self.pool.install(|| {
+            found.par_iter().map(|(tree, plan)| (Spot::of(tree, plan), load(tree, plan, Audit::Security))).collect()
+        });
+        let profiles: Vec<_> = loaded.iter().map(|(spot, loaded)| Profile::of(&spot.path, loaded.context())).collect();
+        let mut extra: Vec<Vec<Finding>> = vec![Vec::new(); loaded.len()];
+        let mut installed = Vec::new();
+        for agent in &agents {
+            let mut levels = BTreeMap::new();
+            for (level, number) in agent
+                .paths
+                .iter()
+                .flat_map(|(level, path)| held.get(path).into_iter().flatten().map(move |number| (level, *number)))
+            {
+                levels.entry(number).or_insert(*level);
+            }
+            let own: Vec<_> = levels.keys().map(|number| &profiles[*number]).collect();
+            let mut combinations = Vec::new();
+            let mut describe = |(&number, level): (&usize, &&str)| {
+                let (profile, kind): (_, Kind) = (&profiles[number], loaded[number].1.artifact.kind);
+                let (shadows, combination) = (together::namesakes(profile, &own), together::combination(profile, &own));
+                combinations.extend(
+                    combination
+                        .iter()
+                        .map(|finding| format!("{}: {}", profile.path, sayso_extract::redact(&finding.message))),
+                );
+                extra[number].extend(together::shadowing(profile, &shadows).into_iter().chain(combination));
+                Installed { path: profile.path.to_owned(), kind, level: (*level).to_owned(), shadows }
+            };
+            let loads: Vec<_> = levels.iter().map(&mut describe).collect();
+            installed.extend((!loads.is_empty()).then_some(Agent { name: agent.agent.clone(), loads, combinations }));
+        }
+        let audit = |((spot, loaded), extra): (&(Spot, Loaded), Vec<Finding>)| {
+            self.assemble(spot, loaded, [self.findings(loaded), extra].concat())
+        };
+        let targets = self.pool.install(|| loaded.par_iter().zip(extra).map(audit).collect());
+        Ok(Report { installed: Some(installed), ..self.report(targets, remarks) })
+    }
+}

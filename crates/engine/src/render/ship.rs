@@ -1,0 +1,268 @@
+//! The two reports of a ship audit. Both are views of one result, so they agree.
+
+use std::fmt::{Result, Write};
+
+use sayso_audits::ship::{Decision, ShipReport, Urgency, Verified};
+
+use super::escape::{markdown_block, markdown_text, visible};
+use super::written;
+use crate::report::{Finding, Report, Target};
+
+sayso_model::words! {
+    /// Whom a ship report is written for.
+    #[derive(strum::VariantNames)]
+    pub enum Audience { Business, Technical }
+}
+
+pub fn details(report: &Report) -> Option<(&Target, &ShipReport)> {
+    report.targets.first().and_then(|target| Some((target, target.audits.ship.as_ref()?.details.as_ref()?)))
+}
+
+/// The one line for standard error.
+pub fn summary(report: &Report) -> String {
+    let line = |(_, ship): (_, &ShipReport)| {
+        let counts = &ship.counts;
+        format!(
+            "{} (static: {}): {}, {} critical, {} should-fix\n",
+            ship.decision,
+            ship.static_verdict,
+            super::plural(ship.commands.len(), "command"),
+            counts.critical,
+            counts.should_fix
+        )
+    };
+    details(report).map(line).unwrap_or_default()
+}
+
+pub fn page(report: &Report, audience: Audience, date: &str, is_document: bool) -> String {
+    let Some((target, ship)) = details(report) else { return String::new() };
+    let page = Page { report, target, ship, date, is_document };
+    written(|out| if audience == Audience::Business { page.business(out) } else { page.technical(out) })
+}
+
+struct Page<'r> {
+    report: &'r Report,
+    target: &'r Target,
+    ship: &'r ShipReport,
+    date: &'r str,
+    is_document: bool,
+}
+
+fn yes_or_no(verified: Verified) -> &'static str {
+    match verified {
+        Verified::Yes => "yes",
+        Verified::No => "NO",
+        Verified::Unknown => "not verified",
+    }
+}
+
+impl Page<'_> {
+    fn text(&self, text: &str) -> String {
+        if self.is_document { markdown_text(text) } else { visible(text).replace('|', "\\|") }
+    }
+
+    fn findings(&self, urgency: Urgency) -> impl Iterator<Item = (usize, &Finding)> {
+        let those = self.target.findings.iter().zip(&self.ship.findings).filter(move |(_, it)| it.severity == urgency);
+        (1..).zip(those.map(|(finding, _)| finding))
+    }
+
+    fn gates(&self) -> Verified {
+        self.ship.gate_tests.iter().map(|test| test.result).min().unwrap_or(Verified::Unknown)
+    }
+
+    fn isolation(&self) -> String {
+        match (self.ship.execution.performed, &self.ship.execution.reason) {
+            (true, _) => "Trusted isolation was available, and the skill was run in it.".to_owned(),
+            (false, Some(reason)) => format!("Trusted isolation was not available: {}.", self.text(reason)),
+            (false, None) => "Trusted isolation was not used, so behaviour was not safely verified.".to_owned(),
+        }
+    }
+
+    fn table<const N: usize>(
+        &self,
+        out: &mut String,
+        title: &str,
+        head: [&str; N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> Result {
+        let rows: Vec<_> = rows.map(|row| format!("| {} |\n", row.map(|cell| self.text(&cell)).join(" | "))).collect();
+        match rows.is_empty() {
+            true => writeln!(out, "\n## {title}\n\nNone."),
+            false => write!(out, "\n## {title}\n\n| {} |\n|{}\n{}", head.join(" | "), "---|".repeat(N), rows.concat()),
+        }
+    }
+
+    fn closing(&self, out: &mut String) -> Result {
+        writeln!(out, "\n## Next Step\n\n{}\n\n## Limits\n", self.ship.next_step)?;
+        self.ship
+            .limitations
+            .iter()
+            .chain(&self.report.notices)
+            .try_for_each(|limit| writeln!(out, "- {}", self.text(limit)))
+    }
+
+    fn business(&self, out: &mut String) -> Result {
+        let (ship, name) = (self.ship, self.text(&self.target.name));
+        writeln!(out, "# Is {name} safe to use for real?\n\nDate: {}\n", self.date)?;
+        writeln!(
+            out,
+            "We checked whether it does what its instructions promise, whether its safeguards hold, whether it only rehearses unless told to send, whether it keeps honest records, and how it words its claims. {}\n",
+            self.isolation()
+        )?;
+        let (conclusion, uses) = match ship.decision {
+            Decision::StopShip => (
+                "Pause: it must be repaired before it is used for real.",
+                ["Only with made-up data", "After the repairs", "No"],
+            ),
+            Decision::ExecutionUnverified => (
+                "Reading the code found nothing that blocks it, but do not send yet.",
+                ["Yes, without sending", "Yes", "Not yet"],
+            ),
+            Decision::Ship => ("It is ready for a release to be requested.", ["Yes", "Yes", "Yes, once released"]),
+        };
+        writeln!(out, "**{conclusion}**")?;
+        let rows = ["Internal work", "Isolated tests", "Real customers"]
+            .into_iter()
+            .zip(uses)
+            .map(|(kind, answer)| [kind, answer].map(str::to_owned));
+        self.table(out, "Can It Be Used Now?", ["For", "Answer"], rows)?;
+        for (title, urgency) in [("Must Fix", Urgency::Critical), ("Should Improve", Urgency::ShouldFix)] {
+            writeln!(out, "\n## {title}\n{}", if self.findings(urgency).next().is_none() { "\nNothing." } else { "" })?;
+            for (number, it) in self.findings(urgency) {
+                writeln!(
+                    out,
+                    "{number}. What happened: {}.\n   The possible harm: {}\n   What to do: {}",
+                    self.text(&it.message),
+                    self.text(&it.why),
+                    self.text(&it.remediation)
+                )?;
+            }
+        }
+        let write_back =
+            ship.gate_tests.iter().find(|test| test.gate == "write-back").map_or(Verified::Unknown, |test| test.result);
+        let was_run = if ship.execution.performed { Verified::Yes } else { Verified::Unknown };
+        let checklist = [
+            ("Sending is off unless it is turned on", ship.default_off),
+            ("The safeguards hold", self.gates()),
+            ("A failed send is not stored as sent", write_back),
+            ("It was tested in isolation", was_run),
+        ];
+        self.table(
+            out,
+            "Checklist",
+            ["Check", "Answer"],
+            checklist.into_iter().map(|(check, answer)| [check, yes_or_no(answer)].map(str::to_owned)),
+        )?;
+        self.closing(out)?;
+        let (ids, counts) =
+            (ship.findings.iter().map(|it| it.id.as_str()).collect::<Vec<_>>().join(", "), &ship.counts);
+        writeln!(
+            out,
+            "\n---\n\nFor the engineers: {}; {} critical, {} should-fix, {} info; {}.",
+            ship.decision,
+            counts.critical,
+            counts.should_fix,
+            counts.info,
+            if ids.is_empty() { "no findings" } else { &ids }
+        )
+    }
+
+    fn technical(&self, out: &mut String) -> Result {
+        let (ship, counts) = (self.ship, &self.ship.counts);
+        writeln!(
+            out,
+            "# Ship-Safety Audit: {}\n\n- Target: {}\n- Date: {}",
+            self.text(&self.target.name),
+            self.text(&self.target.path),
+            self.date
+        )?;
+        writeln!(
+            out,
+            "- Command: sayso ship (schema {}, {})\n- Passes: promises, send gates, default-off, write-back, claims wording",
+            ship.schema_version, ship.audit_level
+        )?;
+        writeln!(out, "- Configuration: {}", self.text(&super::tally::configuration(self.report)))?;
+        writeln!(
+            out,
+            "\n## Verdict: {}\n\n{} critical, {} should-fix, {} info. {}\n",
+            ship.decision,
+            counts.critical,
+            counts.should_fix,
+            counts.info,
+            self.isolation()
+        )?;
+        writeln!(
+            out,
+            "- Static verdict: {}\n- Execution: {}\n- Gates hold: {}\n- Default off: {}",
+            ship.static_verdict,
+            ship.execution.status,
+            yes_or_no(self.gates()),
+            yes_or_no(ship.default_off)
+        )?;
+        let commands = ship.commands.iter().map(|it| {
+            let subcommand = it
+                .subcommand_implemented
+                .map_or("not checked", |is_there| if is_there { "implemented" } else { "MISSING" });
+            let exists = if it.script_exists { "yes" } else { "NO" };
+            [
+                format!("{} {}", it.script, it.subcommand).trim().to_owned(),
+                format!("{}:{}", it.doc_file, it.doc_line),
+                exists.to_owned(),
+                subcommand.to_owned(),
+                it.probe.status.replace('_', " "),
+            ]
+        });
+        self.table(
+            out,
+            "Promises",
+            ["Command", "Location", "Script exists", "Subcommand", "Behaviour check"],
+            commands,
+        )?;
+        let actions = ship.external_actions.iter().map(|it| {
+            let guard = it.guard.as_ref().or(it.guard_status.as_ref()).map_or("none", String::as_str);
+            [
+                it.file.clone(),
+                it.capabilities.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
+                guard.to_owned(),
+                yes_or_no(it.default_off).to_owned(),
+            ]
+        });
+        self.table(out, "External Entrypoints", ["File", "Capability", "Guard", "Default off"], actions)?;
+        let write_back =
+            ship.write_back.iter().map(|it| [it.file.clone(), yes_or_no(it.verified).to_owned(), it.summary.clone()]);
+        self.table(out, "Write-Back", ["Entrypoint", "Sound", "Why"], write_back)?;
+        let tests = ship.gate_tests.iter().map(|it| {
+            [
+                it.gate.clone(),
+                it.fixture.clone(),
+                it.expected.clone(),
+                it.observed.clone(),
+                yes_or_no(it.result).to_owned(),
+            ]
+        });
+        self.table(out, "Gate Tests", ["Gate", "Fixture", "Expected", "Observed", "Result"], tests)?;
+        for (title, letter, urgency) in [
+            ("Criticals", 'C', Urgency::Critical),
+            ("Should Fix", 'S', Urgency::ShouldFix),
+            ("Watchlist", 'W', Urgency::Info),
+        ] {
+            writeln!(out, "\n## {title}\n{}", if self.findings(urgency).next().is_none() { "\nNone." } else { "" })?;
+            for (number, it) in self.findings(urgency) {
+                let source = if it.rule.starts_with("GATE") { "runner" } else { "script" };
+                writeln!(
+                    out,
+                    "- {letter}{number} {}: {}\n  Evidence: {}:{} ({source})\n  Fix: {}",
+                    it.rule,
+                    self.text(&it.message),
+                    self.text(&it.location.path),
+                    it.location.line,
+                    self.text(&it.remediation)
+                )?;
+                it.decoded
+                    .iter()
+                    .try_for_each(|captured| writeln!(out, "\n{}\n", markdown_block(captured.trim_end())))?;
+            }
+        }
+        self.closing(out)
+    }
+}

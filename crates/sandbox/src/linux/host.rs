@@ -1,0 +1,123 @@
+//! The side outside: prepares a throw-away copy, and starts the outer stage once for each scenario.
+
+use std::fs::{self, File, Permissions};
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use sayso_model::{Observation, Scenario};
+
+use super::limits::DISK_BYTES;
+use super::{INPUT, Orders, WORK, system};
+use crate::{STAGE_ARGUMENT, Setting};
+
+/// Root would keep its capabilities, ignore the process limit and read root's files, so it runs as nobody.
+const NOBODY: u32 = 65534;
+/// How much longer than its command the outer stage may take.
+const GRACE_SECONDS: u64 = 30;
+const INSTALL: &str =
+    "install bubblewrap (on Debian and Ubuntu: `apt-get install bubblewrap`) and allow unprivileged user namespaces";
+
+/// Runs each scenario on a fresh copy. An error means that there is no working isolation, and that nothing was run without it.
+pub fn run(setting: &Setting, scenarios: &[Scenario]) -> Result<Vec<Observation>, String> {
+    let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+        .filter(|it| it.is_absolute())
+        .map(|it| it.join("bwrap"))
+        .find(|it| it.is_file());
+    let bubblewrap = on_path.ok_or_else(|| format!("bubblewrap was not found, so nothing was run; {INSTALL}"))?;
+    let input = prepare(setting).map_err(|cause| format!("the skill could not be copied: {cause}"))?;
+    let run_one = |scenario: &Scenario| {
+        let orders = Orders {
+            bubblewrap: bubblewrap.clone(),
+            folder: setting.folder.clone(),
+            mounts: setting.mounts.clone(),
+            scenario: scenario.clone(),
+        };
+        run_stage(&orders, input.path(), setting.files.iter().map(|(_, content, _)| content.len() as u64 + 4096).sum())
+            .map_err(|cause| {
+                let is_mount = setting.mounts.iter().any(|mount| cause.contains(&*mount.to_string_lossy()));
+                let remedy =
+                    if is_mount { "what --mount names must be readable by an unprivileged user" } else { INSTALL };
+                format!("isolation does not work here ({}), so nothing was run; {remedy}", cause.trim())
+            })
+    };
+    scenarios.iter().map(run_one).collect()
+}
+
+fn prepare(setting: &Setting) -> std::io::Result<tempfile::TempDir> {
+    let input = tempfile::Builder::new().prefix("sayso-").tempdir()?;
+    let root = input.path().join("files");
+    fs::create_dir_all(root.join(&setting.folder))?;
+    for (path, content, is_executable) in &setting.files {
+        let place = root.join(path);
+        fs::create_dir_all(place.with_file_name(""))?;
+        fs::write(&place, content)?;
+        fs::set_permissions(&place, Permissions::from_mode(if *is_executable { 0o755 } else { 0o644 }))?;
+    }
+    hand_over(input.path())?;
+    Ok(input)
+}
+
+/// Gives a folder to the user that the stages run as.
+fn hand_over(path: &Path) -> std::io::Result<()> {
+    if !nix::unistd::geteuid().is_root() {
+        return Ok(());
+    }
+    if path.is_dir() {
+        fs::read_dir(path)?.try_for_each(|entry| hand_over(&entry?.path()))?;
+    }
+    std::os::unix::fs::lchown(path, Some(NOBODY), Some(NOBODY))
+}
+
+fn run_stage(orders: &Orders, input: &Path, skill_bytes: u64) -> Result<Observation, String> {
+    let said = |error: std::io::Error| error.to_string();
+    let file = input.join("orders.json");
+    drop(fs::remove_file(&file));
+    fs::write(&file, serde_json::to_vec(orders).expect("orders are plain data"))
+        .and_then(|()| hand_over(&file))
+        .map_err(said)?;
+    let mut command = Command::new(&orders.bubblewrap);
+    command.env_clear().current_dir("/");
+    command.args(
+        "--unshare-all --unshare-user --uid 0 --gid 0 --hostname sandbox --die-with-parent --new-session --clearenv"
+            .split(' '),
+    );
+    command.args("--cap-add CAP_NET_BIND_SERVICE --cap-add CAP_SETFCAP".split(' ')).args(system(&orders.mounts));
+    for shared in [Path::new("/etc/alternatives"), Path::new("/etc/ld.so.cache")]
+        .into_iter()
+        .chain(Some(&*orders.bubblewrap).filter(|it| !it.starts_with("/usr") && !it.starts_with("/bin")))
+    {
+        command.arg("--ro-bind-try").args([shared, shared]);
+    }
+    command.arg("--ro-bind").arg(input).arg(INPUT).args([
+        "--dir",
+        "/tmp",
+        "--size",
+        &(DISK_BYTES + skill_bytes).to_string(),
+        "--tmpfs",
+        WORK,
+    ]);
+    // This program may lie where an unprivileged user cannot reach it, so it is handed over as an open file.
+    let program = File::open(PathBuf::from("/proc/self/exe")).map_err(said)?;
+    command.args(["/proc/self/fd/0", STAGE_ARGUMENT]).stdin(program).stdout(Stdio::piped()).stderr(Stdio::piped());
+    if nix::unistd::geteuid().is_root() {
+        command.uid(NOBODY).gid(NOBODY);
+    }
+    let mut child = command.spawn().map_err(said)?;
+    let (mut output, (sender, receiver)) = (child.stdout.take().expect("stdout is piped"), mpsc::channel());
+    std::thread::spawn(move || {
+        let mut answer = String::new();
+        drop(output.read_to_string(&mut answer));
+        drop(sender.send(answer));
+    });
+    let answer = receiver.recv_timeout(Duration::from_secs(orders.scenario.seconds.saturating_add(GRACE_SECONDS)));
+    if answer.is_err() {
+        child.kill().map_err(said)?;
+    }
+    let complaint = child.wait_with_output().map_err(said)?.stderr;
+    serde_json::from_str(&answer.unwrap_or_default()).map_err(|_| String::from_utf8_lossy(&complaint).into_owned())
+}
