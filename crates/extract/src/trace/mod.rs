@@ -1,1 +1,54 @@
-//! Reads requirements, research notes, plans and changed code.
+//! Reads requirements, research notes, plans, conventions and changed code for the trace audit.
+
+mod blocks;
+mod code;
+mod confidence;
+mod conventions;
+mod docx;
+mod ids;
+mod items;
+mod outline;
+mod passage;
+mod references;
+mod requirements;
+mod spreadsheet;
+mod work;
+
+pub use code::{read_change, survey_file};
+pub use conventions::read_conventions;
+pub use requirements::read_requirements;
+use sayso_model::{Encoding, FileClass, SourceFile, extension};
+pub use work::read_work;
+
+/// A regular expression that is compiled once. `\b` is the ASCII boundary, which keeps the fast engine on any text.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new(&$source.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]"))
+                .expect("built-in patterns are valid")
+        });
+        &*PATTERN
+    }};
+}
+use pattern;
+
+/// The text of a document, or why it has none. A Word file becomes Markdown.
+pub fn open_document(path: String, bytes: Vec<u8>) -> Result<SourceFile, String> {
+    if extension(&path).eq_ignore_ascii_case("docx") {
+        let text = docx::to_markdown(&bytes).map_err(|cause| format!("it is not a readable Word file: {cause}"))?;
+        return Ok(SourceFile::new(path, text, FileClass::Markdown, Encoding::Utf8));
+    }
+    let mut file = crate::decode(path, bytes.clone());
+    if file.class.is_binary() {
+        return Err("it is not text; save it as Markdown, plain text, CSV or .docx".to_owned());
+    }
+    let is_partly_utf8 = || file.text.chars().any(|it| !it.is_ascii() && it != char::REPLACEMENT_CHARACTER);
+    if matches!(file.encoding, Encoding::Stray(_)) && !is_partly_utf8() {
+        // What Excel and Notepad write on a Western system.
+        file = crate::decode(file.path, encoding_rs::WINDOWS_1252.decode(&bytes).0.into_owned().into_bytes());
+    }
+    let text = file.text.replace('\r', "\n").replace(['\u{A0}', '\u{202F}'], " ").replace('\u{2011}', "-");
+    let text = text.replace(['\u{200B}', '\u{FEFF}', '\u{1A}'], "");
+    let text = unicode_normalization::UnicodeNormalization::nfc(text.as_str()).collect();
+    Ok(SourceFile::new(file.path, text, FileClass::Markdown, file.encoding))
+}

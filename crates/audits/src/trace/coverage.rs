@@ -1,0 +1,152 @@
+//! The traceability matrix: what addresses each requirement, and whether a gap is a fact or a question.
+
+use std::collections::BTreeSet;
+
+use sayso_model::Severity;
+use sayso_model::trace::{Demand, Requirement, Stage};
+
+use super::ledger::{Ledger, Query, excerpt, some_of};
+use super::links::Links;
+use super::similarity::CANDIDATES;
+use super::{Answer, Basis, Case, MatrixRow, Status};
+use crate::Refine;
+
+/// An item that repeats this much of an uncited requirement may be about it, so its absence is no fact.
+const WEAK_SHARE: f32 = 0.4;
+
+/// Amounts count required entries, and a partly covered one as a fraction.
+#[derive(Default)]
+pub struct Coverage {
+    pub matrix: Vec<MatrixRow>,
+    pub required: f64,
+    pub missing: f64,
+    pub unconfirmed: f64,
+    /// Those with no item at all: for a fact, and for all that is known.
+    pub untraced: f64,
+    pub perhaps_untraced: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Covered,
+    Unconfirmed,
+    Missing,
+}
+
+pub fn assess(case: &Case, links: &Links, ledger: &mut Ledger) -> Coverage {
+    let (entries, mut coverage) = (&case.requirements.entries, Coverage::default());
+    for (index, entry) in entries.iter().enumerate().filter(|(_, it)| it.parent.is_none()) {
+        let criteria = &links.criteria[index];
+        let family: Vec<_> = std::iter::once(index).chain(criteria.iter().copied()).collect();
+        let leaves = if criteria.is_empty() { &family } else { criteria };
+        let items: BTreeSet<_> = family.iter().flat_map(|&it| links.edges[it].keys()).collect();
+        let mut judge = Judge { case, links, ledger };
+        let states: Vec<_> = match items.is_empty() {
+            true => vec![judge.gap(&family); leaves.len()],
+            false => leaves.iter().map(|&leaf| if links.edges[leaf].is_empty() { judge.gap(&[leaf]) } else { State::Covered }).collect(),
+        };
+        judge.note_uncited(leaves);
+        let share = |state| states.iter().filter(|it| **it == state).count() as f64 / states.len() as f64;
+        let status = match () {
+            _ if share(State::Covered) == 1.0 => Status::Covered,
+            _ if !items.is_empty() => Status::Partial,
+            _ if share(State::Missing) == 1.0 => Status::Missing,
+            _ => Status::Unconfirmed,
+        };
+        if is_required(entry) {
+            coverage.required += 1.0;
+            coverage.missing += share(State::Missing);
+            coverage.unconfirmed += share(State::Unconfirmed);
+            coverage.untraced += f64::from(status == Status::Missing);
+            coverage.perhaps_untraced += f64::from(matches!(status, Status::Missing | Status::Unconfirmed));
+        }
+        let open = criteria.iter().zip(&states).filter(|(_, state)| **state != State::Covered);
+        coverage.matrix.push(MatrixRow {
+            requirement: entry.id.clone(),
+            text: excerpt(&entry.passage.text),
+            status,
+            coverage: (share(State::Covered) * 1000.0).round() / 10.0,
+            items: items.iter().map(|&&item| links.items[item].id.clone()).collect(),
+            open_criteria: open.map(|(&it, _)| entries[it].id.clone()).collect(),
+            required: is_required(entry),
+        });
+    }
+    coverage
+}
+
+fn is_required(entry: &Requirement) -> bool {
+    entry.demand == Demand::Obligation && !entry.is_optional
+}
+
+struct Judge<'j, 'c> {
+    case: &'j Case<'j>,
+    links: &'j Links<'j>,
+    ledger: &'j mut Ledger<'c>,
+}
+
+impl Judge<'_, '_> {
+    /// Judges a criterion, or a requirement with all its criteria, that nothing is linked to.
+    fn gap(&mut self, family: &[usize]) -> State {
+        let (entries, links) = (&self.case.requirements.entries, self.links);
+        let entry = &entries[family[0]];
+        if entry.is_optional {
+            return State::Missing;
+        }
+        let rule = if is_required(entry) && entry.parent.is_none() { "UND-001" } else { "UND-005" };
+        let is_echoed = |&index: &usize| {
+            let is_mentioned = self.case.stage != Stage::Code && entries[index].key.as_ref().is_some_and(|key| self.case.work.mentioned.contains(key));
+            is_mentioned || links.similarity.matches[index].iter().any(|it| links.similarity.share(it) >= WEAK_SHARE)
+        };
+        let is_fact = is_required(entry) && links.is_expected[family[0]] && !family.iter().any(is_echoed);
+        let (id, text, work) = (&entry.id, excerpt(&entry.passage.text), self.work());
+        let cause = if is_fact {
+            if self.case.stage == Stage::Code { "none of the files planned for it is changed" } else { "nothing cites it, and no wording matches" }
+        } else {
+            let matches = family.iter().flat_map(|&it| links.similarity.matches[it].iter().take(CANDIDATES));
+            let query = Query {
+                kind: match self.case.stage {
+                    Stage::Research => "researched",
+                    Stage::Plan => "planned",
+                    Stage::Code => "built",
+                },
+                rule,
+                subject: id,
+                about: &entry.passage.text,
+                text: format!("Does the {work} address {id}, \"{text}\"?"),
+                candidates: links.candidates(matches, self.case.requirements),
+            };
+            match self.ledger.ask(query, None) {
+                Some(Answer::Confirm) => return State::Covered,
+                Some(Answer::Reject) => "so the answer says",
+                _ => {
+                    if is_required(entry) && links.is_expected[family[0]] && self.case.stage != Stage::Code {
+                        self.ledger.report("UND-009", entry.passage.span, format!("Nothing in the {work} cites {id}, \"{text}\""));
+                    }
+                    return State::Unconfirmed;
+                }
+            }
+        };
+        self.ledger.report(rule, entry.passage.span, format!("The {work} does not address {id}, \"{text}\": {cause}"));
+        State::Missing
+    }
+
+    /// Where the rest is cited, what only wording covers may have lost its task.
+    fn note_uncited(&mut self, leaves: &[usize]) {
+        for &leaf in leaves.iter().filter(|&&it| self.links.is_expected[it] && self.case.stage != Stage::Code) {
+            let (entry, edges) = (&self.case.requirements.entries[leaf], &self.links.edges[leaf]);
+            if is_required(entry) && !edges.is_empty() && edges.values().all(|edge| edge.basis != Basis::Cited) {
+                let items = some_of(edges.keys().map(|&item| self.links.items[item].id.as_str()));
+                let message = format!("Nothing in the {} cites {}; only the wording of {items} matches it", self.work(), entry.id);
+                self.ledger.findings.push(crate::finding("UND-009", entry.passage.span, message).assessed(Severity::Low, "its wording is matched"));
+            }
+        }
+    }
+
+    fn work(&self) -> &'static str {
+        match self.case.stage {
+            Stage::Research => "research",
+            Stage::Plan => "plan",
+            Stage::Code => "change",
+        }
+    }
+}

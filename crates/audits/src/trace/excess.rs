@@ -1,0 +1,114 @@
+//! Overengineering: work that no requirement asks for.
+
+use std::cell::LazyCell;
+
+use sayso_model::trace::{Item, ItemKind, Stage, Topic};
+use sayso_model::words;
+
+use super::inventions::{share_in, stem_set};
+use super::ledger::{Ledger, Query, excerpt};
+use super::links::Links;
+use super::{Answer, Basis, Case, change, is_main};
+
+/// The share of an excluded feature's words that an item must have to be that feature.
+const EXCLUDED_SHARE: f64 = 0.75;
+/// An item that matches a requirement this well may be about it, so its lack of a citation is no fact.
+const WEAK_SCORE: f32 = 0.12;
+
+pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
+    let entries = &case.requirements.entries;
+    let excluded = case.requirements.out_of_scope.iter().chain(&case.work.out_of_scope);
+    let excluded: Vec<_> = excluded.map(|it| (it, stem_set(it.text.split(['(', '—', ';']).next().unwrap_or_default()))).collect();
+    let asked_for = LazyCell::new(|| {
+        let planned = case.work.items.iter().filter(|_| case.stage == Stage::Code).map(|it| it.passage.text.as_str());
+        planned.chain([case.requirements.text.as_str()]).flat_map(stem_set).collect()
+    });
+    let asked_topics = entries.iter().fold(enumset::EnumSet::new(), |all, it| all | it.passage.topics);
+    let is_planned_by_file = change::names_files(case.work);
+    for (at, (item, edges)) in links.items.iter().zip(links.by_item()).enumerate() {
+        if matches!(item.kind, ItemKind::Confirmed | ItemKind::Claim) {
+            continue;
+        }
+        let (span, id, topics) = (item.passage.span, &item.id, item.passage.topics - asked_topics);
+        let is_cited = edges.iter().any(|(_, edge)| edge.basis == Basis::Cited);
+        let is_work = is_main(item) && item.support.is_none();
+        let title = LazyCell::new(|| stem_set(&item.title));
+        let exclusion = excluded.iter().find(|(_, words)| words.len() > 1 && share_in(words, &title) >= EXCLUDED_SHARE);
+        let exclusion = exclusion.filter(|_| is_work && !item.passage.topics.contains(Topic::Negation));
+        if let Some((passage, _)) = exclusion {
+            ledger.report("OVR-001", span, format!("{id} is worded like what is out of scope: \"{}\"", excerpt(&passage.text)));
+        }
+        let is_settled = [&ledger.invented, &ledger.assumed, &ledger.confirmed].iter().any(|it| it.contains(&at));
+        if is_work && !is_settled {
+            let is_outside_plan = case.stage == Stage::Code && is_planned_by_file && !change::is_planned(case.work, id);
+            if is_outside_plan {
+                ledger.report("OVR-001", span, format!("`{id}` is changed, but the plan does not name it"));
+                ledger.unnecessary.insert(at);
+            } else if !links.is_traced[at] {
+                untraced(case, links, at, exclusion.is_some(), ledger);
+            }
+        }
+        let shown = excerpt(&item.title);
+        if is_work && !links.is_traced[at] && names_layer(item) && !asked_topics.contains(Topic::Layer) {
+            ledger.report("OVR-002", span, format!("{id} adds a layer that traces to no requirement: \"{shown}\""));
+        }
+        if item.kind != ItemKind::File && topics.contains(Topic::Abstraction) {
+            ledger.report("OVR-003", span, format!("{id} plans an abstraction that no requirement asks for: \"{shown}\""));
+        }
+        if topics.contains(Topic::Speculation) && (is_work || item.kind == ItemKind::Decision) {
+            ledger.report("OVR-004", span, format!("{id} builds for a need that is only guessed at: \"{shown}\""));
+        }
+        let is_raised = item.passage.topics.contains(Topic::Mandatory) && !item.passage.topics.contains(Topic::Optional);
+        if is_raised && item.kind != ItemKind::File && !edges.is_empty() && edges.iter().all(|(it, _)| entries[*it].is_optional) {
+            ledger.report("OVR-005", span, format!("{id} treats {} as mandatory, but it is optional", entries[edges[0].0].id));
+            ledger.unnecessary.extend(is_cited.then_some(at));
+        }
+        for (option, span) in &item.options {
+            if share_in(&stem_set(option), &asked_for) <= 0.5 {
+                ledger.report("OVR-006", *span, format!("{id} adds the option `{option}`, which no requirement names"));
+            }
+        }
+    }
+}
+
+fn names_layer(item: &Item) -> bool {
+    match item.kind {
+        ItemKind::File => words(sayso_model::file_name(&item.id)).iter().any(|word| ["wrapper", "adapter", "factory", "facade"].contains(&word.as_str())),
+        _ => item.passage.topics.contains(Topic::Layer),
+    }
+}
+
+/// An untraced statement is invented, and any other untraced item is excess.
+fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &mut Ledger) {
+    let (item, best) = (links.items[at], &links.similarity.best_of_item[at]);
+    if case.stage == Stage::Code && change::is_planned(case.work, &item.id) {
+        return;
+    }
+    let is_statement = item.kind == ItemKind::Statement;
+    let (rule, id, shown) = (if is_statement { "HAL-001" } else { "OVR-001" }, &item.id, excerpt(&item.title));
+    let is_fact = links.is_citing && !is_statement && best.iter().all(|it| it.score < WEAK_SCORE);
+    let cause = if is_fact {
+        "it cites none, and no wording matches"
+    } else {
+        let text = match item.kind {
+            ItemKind::File => format!("Do the requirements call for the change to {id}?"),
+            _ => format!("Do the requirements call for {id}, \"{shown}\"?"),
+        };
+        let query = Query { kind: "needed", rule, subject: id, about: &item.title, text, candidates: links.candidates(best, case.requirements) };
+        match ledger.ask(query, None) {
+            Some(Answer::Reject) => "so the answer says",
+            answer => {
+                match answer {
+                    Some(Answer::Confirm) => ledger.confirmed.insert(at),
+                    _ if is_statement => ledger.assumed.insert(at),
+                    _ => ledger.doubted.insert(at),
+                };
+                return;
+            }
+        }
+    };
+    if is_statement || !is_excluded {
+        ledger.report(rule, item.passage.span, format!("No requirement calls for {id}, \"{shown}\": {cause}"));
+    }
+    if is_statement { &mut ledger.invented } else { &mut ledger.unnecessary }.insert(at);
+}

@@ -1,0 +1,96 @@
+//! Collects findings and questions, and counts each item once for each score.
+
+use std::collections::BTreeSet;
+
+use sayso_model::trace::ItemKind;
+use sayso_model::{Finding, Span, one_line, shorten, words};
+
+use super::links::Links;
+use super::{Answer, Answered, Case, ItemStanding, Link, Question, is_main};
+
+pub struct Ledger<'c> {
+    case: &'c Case<'c>,
+    pub findings: Vec<Finding>,
+    pub questions: Vec<Question>,
+    pub answered: Vec<Answered>,
+    pub not_assessed: Vec<String>,
+    pub invented: BTreeSet<usize>,
+    pub unnecessary: BTreeSet<usize>,
+    /// Items that are unnecessary unless an answer says otherwise.
+    pub doubted: BTreeSet<usize>,
+    /// Items that wait for any other answer.
+    pub assumed: BTreeSet<usize>,
+    pub confirmed: BTreeSet<usize>,
+    pub has_rejected_assumption: bool,
+    asked: BTreeSet<String>,
+}
+
+/// A question that is about to be asked.
+pub struct Query<'t> {
+    /// Starts its key.
+    pub kind: &'static str,
+    pub rule: &'static str,
+    pub subject: &'t str,
+    /// The text that the key is made from.
+    pub about: &'t str,
+    pub text: String,
+    pub candidates: Vec<Link>,
+}
+
+impl<'c> Ledger<'c> {
+    pub fn new(case: &'c Case<'c>) -> Self {
+        let (findings, questions, answered, not_assessed, has_rejected_assumption, asked) = Default::default();
+        let [invented, unnecessary, doubted, assumed, confirmed] = Default::default();
+        Self { case, findings, questions, answered, not_assessed, invented, unnecessary, doubted, assumed, confirmed, has_rejected_assumption, asked }
+    }
+
+    pub fn report(&mut self, rule: &str, span: Span, message: String) {
+        self.findings.push(crate::finding(rule, span, message));
+    }
+
+    /// The answer, if there is one; otherwise the question is put on the list. `settled_by` names a record that confirms it.
+    pub fn ask(&mut self, query: Query, settled_by: Option<String>) -> Option<Answer> {
+        let key = key(query.kind, self.case.feature, query.about);
+        let answer = self.case.answers.get(&key).cloned().or(settled_by.map(|source| (Answer::Confirm, source)));
+        if self.asked.insert(key.clone()) {
+            let Query { rule, subject, text, candidates, .. } = query;
+            match answer.clone() {
+                Some((answer, source)) => self.answered.push(Answered { key, text, answer, source }),
+                None => self.questions.push(Question { key, rule: rule.to_owned(), subject: subject.to_owned(), text, candidates }),
+            }
+        }
+        answer.map(|(answer, _)| answer)
+    }
+
+    pub fn standing(&self, item: usize, links: &Links) -> ItemStanding {
+        match links.items[item] {
+            _ if self.invented.contains(&item) => ItemStanding::Invented,
+            _ if self.unnecessary.contains(&item) => ItemStanding::Unnecessary,
+            _ if self.doubted.contains(&item) || self.assumed.contains(&item) => ItemStanding::Unconfirmed,
+            it if self.confirmed.contains(&item) || it.kind == ItemKind::Confirmed => ItemStanding::UserConfirmed,
+            _ if links.is_traced[item] => ItemStanding::Traced,
+            it if is_main(it) => ItemStanding::Justified,
+            _ => ItemStanding::Remark,
+        }
+    }
+}
+
+/// Made from words alone, so that it outlasts renumbering and reformatting. FNV-1a is the same on every platform.
+fn key(kind: &str, feature: &str, about: &str) -> String {
+    let text = format!("{feature}\n{}", words(about).join(" "));
+    let hash = text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
+    format!("{kind}-{:010x}", (hash ^ (hash >> 40)) & 0xff_ffff_ffff)
+}
+
+pub fn excerpt(text: &str) -> String {
+    shorten(&one_line(text), 160)
+}
+
+/// The first few names, and how many more there are.
+pub fn some_of<'n>(names: impl IntoIterator<Item = &'n str>) -> String {
+    let names: Vec<_> = names.into_iter().collect();
+    match names.len() {
+        0..=6 => names.join(", "),
+        count => format!("{} and {} more", names[..5].join(", "), count - 5),
+    }
+}

@@ -1,0 +1,214 @@
+//! Which items address which requirements: by the ids that they cite, and else by their wording.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sayso_model::trace::{Citation, Item, ItemKind, Key, Requirements, Standing};
+
+use super::similarity::{CANDIDATES, Match, Similarity};
+use super::{Basis, Case, Link, is_main};
+
+/// Where citing is the custom, an item must repeat this much of a requirement to address it without saying so.
+const STRONG_SHARE: f32 = 0.6;
+const REQUIREMENT_SERIES: [&str; 7] = ["R", "FR", "NFR", "REQ", "AC", "SC", "US"];
+
+#[derive(Clone)]
+pub struct Edge {
+    pub basis: Basis,
+    pub score: f32,
+    pub words: Vec<String>,
+}
+
+pub struct Links<'a> {
+    pub items: Vec<&'a Item>,
+    /// For each requirement, by item.
+    pub edges: Vec<BTreeMap<usize, Edge>>,
+    pub is_traced: Vec<bool>,
+    /// For each requirement, its acceptance criteria.
+    pub criteria: Vec<Vec<usize>>,
+    /// Cited ids that the requirements lack.
+    pub unknown: Vec<(usize, Citation)>,
+    /// Most items cite ids, so one that cites none stands out.
+    pub is_citing: bool,
+    /// For each requirement, whether the work would have named it if it had addressed it.
+    pub is_expected: Vec<bool>,
+    pub similarity: Similarity,
+}
+
+impl<'a> Links<'a> {
+    pub fn find(case: &Case, items: Vec<&'a Item>) -> Self {
+        let entries = &case.requirements.entries;
+        let mut criteria = vec![Vec::new(); entries.len()];
+        entries.iter().enumerate().filter_map(|(index, it)| Some((it.parent?, index))).for_each(|(parent, index)| criteria[parent].push(index));
+        let mut links = Self {
+            similarity: similarity(case.requirements, &items),
+            edges: vec![BTreeMap::new(); entries.len()],
+            is_traced: vec![false; items.len()],
+            is_expected: vec![false; entries.len()],
+            unknown: Vec::new(),
+            is_citing: false,
+            criteria,
+            items,
+        };
+        links.follow_citations(case);
+        links.add_wording();
+        links
+    }
+
+    fn follow_citations(&mut self, case: &Case) {
+        let index = Index::new(case.requirements);
+        let restated = restatements(case, &index);
+        let (mut citers, mut citing, mut accountable) = (BTreeMap::<&str, usize>::new(), 0, 0);
+        let mut strangers = Vec::new();
+        for (at, item) in self.items.clone().into_iter().enumerate() {
+            let own_id = item.key.clone().filter(|_| item.kind == ItemKind::Statement);
+            let own_id = own_id.map(|key| Citation { key, written: item.id.clone(), span: item.passage.span, standing: Standing::InProse });
+            let mut series = BTreeSet::new();
+            for citation in item.citations.iter().chain(&own_id) {
+                let found = index.resolve(&citation.key, &self.criteria);
+                series.extend(found.iter().filter_map(|&it| case.requirements.entries[it].key.as_ref()).map(|key| key.series.as_str()));
+                found.iter().for_each(|&requirement| self.add(requirement, at, Edge { basis: Basis::Cited, score: 1.0, words: Vec::new() }));
+                if !found.is_empty() || citation.standing == Standing::Implied || case.requirements.mentioned.contains(&citation.key) {
+                    continue;
+                }
+                let is_researched = || case.research.is_some_and(|note| note.items.iter().any(|it| it.key.as_ref().is_some_and(|key| key.series == citation.key.series)));
+                match restated.get(&citation.key) {
+                    Some(edges) => edges.iter().for_each(|(requirement, edge)| self.add(*requirement, at, edge.clone())),
+                    None if index.has_series(&citation.key) || is_researched() => self.unknown.push((at, citation.clone())),
+                    None if citation.standing == Standing::Labelled && REQUIREMENT_SERIES.contains(&citation.key.series.as_str()) => strangers.push((at, citation.clone())),
+                    None => {}
+                }
+            }
+            let is_phantom = self.unknown.last().filter(|(last, _)| *last == at).map(|(_, it)| &it.key);
+            series.extend(is_phantom.and_then(|key| index.series.get(key.series.as_str())));
+            if is_main(item) && (item.support.is_none() || !series.is_empty()) {
+                (accountable, citing) = (accountable + 1, citing + usize::from(!series.is_empty()));
+                series.into_iter().for_each(|series| *citers.entry(series).or_default() += 1);
+            }
+        }
+        self.is_citing = citing * 2 > accountable;
+        // Among ids that do resolve, one of an unheard-of series is invented too.
+        self.unknown.extend(strangers.into_iter().filter(|_| self.is_citing));
+        for (expected, entry) in self.is_expected.iter_mut().zip(&case.requirements.entries) {
+            *expected = entry.key.as_ref().and_then(|key| citers.get(key.series.as_str())).is_some_and(|count| count * 2 > accountable);
+        }
+    }
+
+    fn add_wording(&mut self) {
+        let cites = self.is_traced.clone();
+        let has_edge = |index: usize| !self.edges[index].is_empty();
+        let mut found = Vec::new();
+        for (requirement, matches) in self.similarity.matches.iter().enumerate() {
+            let is_cited = has_edge(requirement) || self.criteria[requirement].iter().any(|&it| has_edge(it));
+            let is_link = |it: &&Match| match is_cited {
+                true => it.is_link && !cites[it.item],
+                false if self.is_expected[requirement] => self.similarity.share(it) >= STRONG_SHARE,
+                false => it.is_link,
+            };
+            found.extend(matches.iter().filter(is_link).map(|it| (*it, worded(&self.similarity, it))));
+        }
+        found.into_iter().for_each(|(it, edge)| self.add(it.requirement, it.item, edge));
+    }
+
+    /// A remark that names a requirement is traced, but does not address it.
+    pub fn add(&mut self, requirement: usize, item: usize, edge: Edge) {
+        self.is_traced[item] = true;
+        if is_main(self.items[item]) && self.edges[requirement].get(&item).is_none_or(|known| known.score < edge.score) {
+            self.edges[requirement].insert(item, edge);
+        }
+    }
+
+    /// For each item, the requirements that it addresses.
+    pub fn by_item(&self) -> Vec<Vec<(usize, &Edge)>> {
+        let mut by_item = vec![Vec::new(); self.items.len()];
+        for (requirement, edges) in self.edges.iter().enumerate() {
+            edges.iter().for_each(|(&item, edge)| by_item[item].push((requirement, edge)));
+        }
+        by_item
+    }
+
+    pub fn candidates<'m>(&self, matches: impl IntoIterator<Item = &'m Match>, requirements: &Requirements) -> Vec<Link> {
+        let mut matches: Vec<_> = matches.into_iter().collect();
+        matches.sort_by(|a, b| b.score.total_cmp(&a.score));
+        matches.iter().take(CANDIDATES).map(|it| self.link(it.requirement, it.item, &worded(&self.similarity, it), requirements)).collect()
+    }
+
+    pub fn reported(&self, requirements: &Requirements) -> Vec<Link> {
+        let each = self.edges.iter().enumerate().flat_map(|(requirement, edges)| edges.iter().map(move |(item, edge)| (requirement, *item, edge)));
+        each.map(|(requirement, item, edge)| self.link(requirement, item, edge, requirements)).collect()
+    }
+
+    fn link(&self, requirement: usize, item: usize, edge: &Edge, requirements: &Requirements) -> Link {
+        Link {
+            requirement: requirements.entries[requirement].id.clone(),
+            item: self.items[item].id.clone(),
+            basis: edge.basis,
+            score: (f64::from(edge.score) * 1000.0).round() / 1000.0,
+            words: edge.words.clone(),
+        }
+    }
+}
+
+fn worded(similarity: &Similarity, found: &Match) -> Edge {
+    Edge { basis: Basis::Wording, score: found.score, words: similarity.words(found) }
+}
+
+fn similarity(requirements: &Requirements, items: &[&Item]) -> Similarity {
+    let ours: Vec<_> = requirements.entries.iter().map(|it| it.passage.text.as_str()).collect();
+    let theirs: Vec<_> = items.iter().map(|it| if is_main(it) { it.passage.text.as_str() } else { "" }).collect();
+    Similarity::new(&ours, &theirs)
+}
+
+/// Ids that the research note or the plan assigned, with the requirements that their wording stands for.
+fn restatements(case: &Case, index: &Index) -> BTreeMap<Key, Vec<(usize, Edge)>> {
+    let researched = case.research.iter().flat_map(|note| &note.items).filter(|it| it.kind == ItemKind::Statement);
+    let tabled = case.work.restated.iter().filter(|it| it.key.as_ref().is_some_and(|key| !index.has_series(key)));
+    let statements: Vec<_> = researched.chain(tabled).filter(|it| it.key.is_some()).collect();
+    let mut restated: BTreeMap<_, _> = statements.iter().filter_map(|it| Some((it.key.clone()?, Vec::new()))).collect();
+    if !statements.is_empty() {
+        let similarity = similarity(case.requirements, &statements);
+        for found in similarity.matches.iter().flatten().filter(|it| it.is_link) {
+            let edges = statements[found.item].key.as_ref().and_then(|key| restated.get_mut(key));
+            edges.into_iter().for_each(|edges| edges.push((found.requirement, worded(&similarity, found))));
+        }
+    }
+    restated
+}
+
+/// The requirements by their ids.
+struct Index<'r> {
+    by_key: BTreeMap<&'r Key, Vec<usize>>,
+    series: BTreeSet<&'r str>,
+}
+
+impl<'r> Index<'r> {
+    fn new(requirements: &'r Requirements) -> Self {
+        let mut by_key = BTreeMap::<_, Vec<_>>::new();
+        for (index, entry) in requirements.entries.iter().enumerate() {
+            entry.key.iter().for_each(|key| by_key.entry(key).or_default().push(index));
+        }
+        Self { series: by_key.keys().map(|key| key.series.as_str()).collect(), by_key }
+    }
+
+    fn has_series(&self, key: &Key) -> bool {
+        self.series.contains(key.series.as_str())
+    }
+
+    /// Citing a requirement or a story cites its criteria.
+    fn resolve(&self, key: &Key, criteria: &[Vec<usize>]) -> Vec<usize> {
+        // `R1`, `REQ-1` and `Requirement 1` are the same in a document that has only one of them.
+        let plain = ["", "R", "REQ"];
+        let alias = plain.into_iter().find(|it| !self.has_series(key) && plain.contains(&key.series.as_str()) && self.series.contains(it));
+        let key = Key { series: alias.unwrap_or(&key.series).to_owned(), number: key.number.clone() };
+        let with_number = |number: &str| self.by_key.get(&Key { series: key.series.clone(), number: number.to_owned() }).cloned();
+        let parts = || {
+            let following = self.by_key.range::<&Key, _>(&key..).take_while(|(it, _)| it.series == key.series && it.number.starts_with(&key.number));
+            let parts = following.filter(|(it, _)| !it.number[key.number.len()..].starts_with(|next: char| next.is_ascii_digit()));
+            parts.flat_map(|(_, found)| found.clone()).collect()
+        };
+        let found: Vec<usize> = with_number(&key.number)
+            .or_else(|| with_number(key.number.trim_end_matches(|it: char| it.is_ascii_lowercase())))
+            .or_else(|| with_number(key.number.rsplit_once('.')?.0).filter(|whole| whole.iter().all(|&it| criteria[it].is_empty())))
+            .unwrap_or_else(parts);
+        found.iter().flat_map(|&it| std::iter::once(it).chain(criteria[it].iter().copied())).collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! Quotations, numbers and negations that differ from the requirement that they come from.
+
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
+use sayso_model::trace::{Item, ItemKind, Quantity, Requirement, Stage, Topic};
+use sayso_model::{Confidence, Finding, Span, words};
+
+use super::inventions::{share_in, stem_set};
+use super::ledger::{Ledger, excerpt};
+use super::links::Links;
+use super::{Basis, Case};
+use crate::wording::{is_common, stem};
+
+/// Two sentences that share this much say the same, but for a negation.
+const SAME_SENTENCE_SHARE: f64 = 0.75;
+/// A link by wording is close enough to compare numbers from this score up.
+const CLOSE_SCORE: f32 = 0.25;
+
+pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
+    if case.stage == Stage::Code {
+        return;
+    }
+    let entries = &case.requirements.entries;
+    let source = LazyCell::new(|| plain(&case.requirements.text));
+    for (at, (item, edges)) in links.items.iter().zip(links.by_item()).enumerate() {
+        for (quotation, span) in &item.quotations {
+            if !quotation.replace('…', "...").split("...").all(|part| source.contains(&plain(part))) {
+                ledger.report("HAL-005", *span, format!("{} quotes \"{}\", which the requirements do not say", item.id, excerpt(quotation)));
+                ledger.invented.insert(at);
+            }
+        }
+        let is_cited = edges.iter().any(|(_, edge)| edge.basis == Basis::Cited);
+        let close = edges.iter().filter(|(_, edge)| if is_cited { edge.basis == Basis::Cited } else { edge.score >= CLOSE_SCORE });
+        let sources: Vec<_> = close.map(|(requirement, _)| &entries[*requirement]).collect();
+        for (span, message) in differences(item, &sources) {
+            let confidence = if is_cited { Confidence::High } else { Confidence::Medium };
+            ledger.findings.push(Finding { confidence, ..crate::finding("HAL-005", span, message) });
+            ledger.invented.extend(is_cited.then_some(at));
+        }
+    }
+    for row in &case.work.restated {
+        let sources: Vec<_> = entries.iter().filter(|it| it.key == row.key).collect();
+        differences(row, &sources).into_iter().for_each(|(span, message)| ledger.report("HAL-005", span, message));
+    }
+}
+
+fn plain(text: &str) -> String {
+    words(&text.to_lowercase()).join(" ")
+}
+
+fn differences(item: &Item, sources: &[&Requirement]) -> Vec<(Span, String)> {
+    let ours = &item.passage.quantities;
+    let theirs: Vec<_> = sources.iter().flat_map(|source| source.passage.quantities.iter().map(move |it| (source, it))).collect();
+    let dropped: Vec<_> = theirs.iter().filter(|(_, stated)| !ours.iter().any(|it| is_same(it, stated))).collect();
+    let mut differences = Vec::new();
+    let mut replaced = BTreeSet::new();
+    for quantity in ours.iter().filter(|it| !theirs.iter().any(|(_, stated)| is_same(it, stated))) {
+        let is_only = ours.iter().filter(|it| it.unit == quantity.unit).count() == 1 && sources.len() == 1;
+        if let Some((source, stated)) = dropped.iter().find(|(_, stated)| counts_the_same(quantity, stated, is_only))
+            && replaced.insert(&stated.written)
+        {
+            differences.push((quantity.span, format!("{} says \"{}\" where {} says \"{}\"", item.id, shown(quantity), source.id, shown(stated))));
+        }
+    }
+    let [source] = sources else { return differences };
+    let is_negated = |topics: enumset::EnumSet<Topic>| topics.contains(Topic::Negation);
+    if item.kind == ItemKind::Statement || (item.title == item.passage.text && is_negated(item.passage.topics) != is_negated(source.passage.topics)) {
+        let negations = stem_set("never cannot without don doesn t");
+        let (ours, theirs) = (&stem_set(&item.passage.text) - &negations, &stem_set(&source.passage.text) - &negations);
+        let likeness = share_in(&ours, &theirs).min(share_in(&theirs, &ours));
+        let fault = match is_negated(item.passage.topics) != is_negated(source.passage.topics) {
+            true if likeness >= SAME_SENTENCE_SHARE => "says the opposite of",
+            _ if likeness == 0.0 && item.kind == ItemKind::Statement => "shares no word with",
+            _ => return differences,
+        };
+        differences.push((item.passage.span, format!("\"{}\" {fault} {}, \"{}\"", excerpt(&item.title), source.id, excerpt(&source.passage.text))));
+    }
+    differences
+}
+
+/// `60 seconds` is `1 minute`, and `timeout_seconds: 60` may be either.
+fn is_same(ours: &Quantity, theirs: &Quantity) -> bool {
+    match (ours.is_measure, theirs.is_measure) {
+        (true, true) => ours.unit == theirs.unit && ours.value == theirs.value,
+        _ => [ours.figure, ours.value].iter().any(|it| [theirs.figure, theirs.value, theirs.value / 1000.0].contains(it)),
+    }
+}
+
+/// Whether two numbers measure the same thing, going by their units and the words around them.
+fn counts_the_same(ours: &Quantity, theirs: &Quantity, is_only: bool) -> bool {
+    let context = |it: &Quantity| {
+        let own = stem_set(&it.written);
+        stem_set(&it.context).into_iter().filter(|word| !own.contains(word) && word.len() > 1 && !word.starts_with(|it: char| it.is_ascii_digit())).collect::<BTreeSet<_>>()
+    };
+    let shared = context(ours).intersection(&context(theirs)).count();
+    let has_same_unit = !ours.unit.is_empty() && !is_common(&ours.unit) && stem(&ours.unit) == stem(&theirs.unit);
+    match has_same_unit {
+        true => shared >= 1 || is_only || !ours.is_measure,
+        false => shared >= 2 && !(ours.is_measure && theirs.is_measure),
+    }
+}
+
+fn shown(quantity: &Quantity) -> &str {
+    if is_common(&quantity.unit) { quantity.written.split(' ').next().unwrap_or_default() } else { &quantity.written }
+}

@@ -1,0 +1,45 @@
+//! What a plan leaves out besides requirements: failure, validation, access, feedback and tests.
+
+use enumset::EnumSet;
+use sayso_model::trace::{ItemKind, Topic};
+use sayso_model::{Confidence, Finding};
+
+use super::Case;
+use super::ledger::{Ledger, some_of};
+use super::links::Links;
+
+/// A kind of work, what has to come with it, and how its absence is reported.
+const DUTIES: [(Topic, Topic, &str, &str); 4] = [
+    (Topic::InputOutput, Topic::Failure, "UND-002", "Network or storage work is planned with no word on failures, timeouts or bad data"),
+    (Topic::Input, Topic::Validation, "UND-003", "Input is taken with no word on checking it"),
+    (Topic::ProtectedData, Topic::AccessControl, "UND-004", "Protected data is handled with no word on who may reach it"),
+    (Topic::Screen, Topic::ScreenState, "UND-006", "A screen is planned with no loading, empty or error state"),
+];
+
+pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
+    let (entries, by_item) = (&case.requirements.entries, links.by_item());
+    let whole = |requirement: usize| entries[requirement].parent.unwrap_or(requirement);
+    // A duty may be met by another task of the same requirement, or by text that speaks for the whole plan.
+    let (mut general, mut of_requirement) = (case.work.topics, vec![EnumSet::new(); entries.len()]);
+    for (item, edges) in links.items.iter().zip(&by_item) {
+        edges.iter().for_each(|(requirement, _)| of_requirement[whole(*requirement)] |= item.passage.topics);
+        if edges.is_empty() || !links.is_citing {
+            general |= item.passage.topics;
+        }
+    }
+    for (work, duty, rule, message) in DUTIES {
+        let lacking = links.items.iter().zip(&by_item).filter(|(item, edges)| {
+            let around = edges.iter().fold(general | item.passage.topics, |all, (it, _)| all | of_requirement[whole(*it)]);
+            item.kind == ItemKind::Task && item.support.is_none() && item.passage.topics.contains(work) && !around.contains(duty)
+        });
+        let lacking: Vec<_> = lacking.map(|(item, _)| item).collect();
+        if let Some(first) = lacking.first() {
+            let message = format!("{message}: {}", some_of(lacking.iter().map(|it| it.id.as_str())));
+            ledger.findings.push(Finding { confidence: Confidence::Medium, ..crate::finding(rule, first.passage.span, message) });
+        }
+    }
+    let has_tests = case.work.topics.contains(Topic::Tests) || links.items.iter().any(|it| it.passage.topics.contains(Topic::Tests));
+    if let Some(first) = links.items.first().filter(|_| !has_tests) {
+        ledger.report("UND-007", first.passage.span, "The plan has no test section, and no task mentions tests".to_owned());
+    }
+}
