@@ -66,8 +66,8 @@ fn deeds<'a>(case: &Case<'a>) -> (Vec<Deed<'a>>, Vec<Deed<'a>>) {
 fn uses(line: &str, name: &str) -> bool {
     let name = name.strip_suffix(')').filter(|it| it.ends_with('(')).unwrap_or(name);
     let is_word = |it: char| it.is_alphanumeric() || it == '_';
-    let is_apart = |at: usize| {
-        !(name.starts_with(is_word) && line[..at].ends_with(is_word)) && !(name.ends_with(is_word) && line[at + name.len()..].starts_with(is_word))
+    let is_joined = |at: usize| {
+        (name.starts_with(is_word) && line[..at].ends_with(is_word)) || (name.ends_with(is_word) && line[at + name.len()..].starts_with(is_word))
     };
-    !name.is_empty() && line.match_indices(name).any(|(at, _)| is_apart(at))
+    !name.is_empty() && line.match_indices(name).any(|(at, _)| !is_joined(at))
 }

@@ -62,6 +62,13 @@ impl Decision {
     }
 }
 
+impl Question {
+    /// As opposed to one about a link by wording.
+    pub fn is_about_an_assumption(&self) -> bool {
+        matches!(self.rule.as_str(), "HAL-002" | "HAL-004")
+    }
+}
+
 sayso_model::reported! {
     /// The result of a trace audit.
     pub struct TraceReport {

@@ -1,11 +1,75 @@
 //! The report of a trace audit.
 
+mod document;
+mod terminal;
+
+use sayso_audits::trace::{Decision, Gate, Link, MatrixRow, Outcome, Status, TraceReport};
+pub use terminal::question;
+
 use crate::Report;
+use crate::report::{Finding, Target};
 
 pub fn text(report: &Report, detail: super::Detail) -> String {
-    super::text::findings(report, detail)
+    super::written(|out| terminal::write_report(out, report, detail))
 }
 
 pub fn markdown(report: &Report, date: &str) -> String {
-    super::markdown::findings(report, date)
+    super::written(|out| document::write_report(out, report, date))
+}
+
+fn details(target: &Target) -> Option<&TraceReport> {
+    target.audits.trace.as_ref()?.details.as_ref()
+}
+
+fn of_category<'t>(target: &'t Target, category: &'t str) -> impl Iterator<Item = &'t Finding> {
+    target.findings.iter().filter(move |finding| finding.category == category)
+}
+
+fn decision(decision: Decision) -> String {
+    decision.to_string().to_uppercase().replace('-', " ")
+}
+
+fn outcome(outcome: Outcome) -> String {
+    if outcome == Outcome::NotAssessed { "not assessed".to_owned() } else { outcome.to_string().to_uppercase() }
+}
+
+fn number(score: f64) -> String {
+    format!("{score:.1}").trim_end_matches(".0").to_owned()
+}
+
+fn score(gate: &Gate) -> String {
+    gate.score.map_or("–".to_owned(), number)
+}
+
+fn status(row: &MatrixRow) -> &'static str {
+    match row.status {
+        Status::Covered => "✓ Covered",
+        Status::Partial => "⚠ Partial",
+        Status::Unconfirmed => "? Unconfirmed",
+        Status::Missing => "✗ Missing",
+    }
+}
+
+fn coverage(row: &MatrixRow) -> String {
+    if row.status == Status::Covered { "Full".to_owned() } else { format!("{}%", number(row.coverage)) }
+}
+
+fn notes(row: &MatrixRow) -> String {
+    let open = (!row.open_criteria.is_empty() && !row.items.is_empty()).then(|| {
+        let prefix = format!("{} / ", row.requirement);
+        format!("open: {}", row.open_criteria.iter().map(|it| it.trim_start_matches(&prefix)).collect::<Vec<_>>().join(", "))
+    });
+    let parts = [Some(row.items.join(", ")), open, (!row.required).then(|| "not scored".to_owned())];
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
+}
+
+/// Such as `0.42: export, csv`.
+fn grounds(link: &Link) -> String {
+    if link.words.is_empty() { link.basis.to_string() } else { format!("{:.2}: {}", link.score, link.words.join(", ")) }
+}
+
+/// The other end of each candidate link, with its grounds.
+fn candidates(question: &sayso_audits::trace::Question) -> String {
+    let other = |link: &Link| format!("{} ({})", if link.item == question.subject { &link.requirement } else { &link.item }, grounds(link));
+    question.candidates.iter().map(other).collect::<Vec<_>>().join("; ")
 }

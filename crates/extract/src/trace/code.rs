@@ -56,7 +56,7 @@ fn support(path: &str) -> Option<&'static str> {
         _ if is_test_path(path) => Some("it tests other work"),
         "md" | "rst" | "adoc" => Some("it documents other work"),
         "lock" | "sum" => Some("it is generated"),
-        _ => pattern!(r"-lock\.(?:json|yaml)$|(?:^|/)\.sayso/").is_match(path).then_some("it is generated"),
+        _ => pattern!(r"-lock\.(?:json|yaml)$|(?:^|/)(?:\.sayso/|sayso-answers\.toml$)").is_match(path).then_some("it is generated"),
     }
 }
 

@@ -1,0 +1,97 @@
+//! A trace audit for a terminal.
+
+use std::fmt::{Result, Write};
+
+use sayso_audits::trace::{Basis, Question, Status, TraceReport};
+use sayso_model::{Severity, shorten};
+use unicode_width::UnicodeWidthStr;
+
+use super::{candidates, coverage, decision, details, grounds, notes, outcome, score, status};
+use crate::Report;
+use crate::render::escape::visible;
+use crate::render::plural;
+use crate::render::text::{BOLD, DIM, Detail, badge, write_coverage, write_findings, write_footer, write_lines};
+use crate::report::Target;
+
+/// With more targets than the three stages of one feature, each gets a line.
+const FEW: usize = 3;
+const MAX_ROWS: usize = 30;
+const MAX_QUESTIONS: usize = 10;
+
+pub fn write_report(out: &mut String, report: &Report, detail: Detail) -> Result {
+    for target in &report.targets {
+        match details(target) {
+            _ if detail == Detail::Quiet => write_lines(out, target)?,
+            Some(trace) if report.targets.len() <= FEW || detail == Detail::Verbose => write_target(out, target, trace, detail)?,
+            Some(trace) => {
+                write_findings(out, target, Severity::Critical, detail)?;
+                write_verdict(out, target, trace)?;
+            }
+            None => {}
+        }
+        write_coverage(out, target)?;
+    }
+    write_footer(out, report, detail)
+}
+
+fn write_target(out: &mut String, target: &Target, trace: &TraceReport, detail: Detail) -> Result {
+    let limit = |normal: usize| if detail == Detail::Verbose { usize::MAX } else { normal };
+    writeln!(out, "{BOLD}{}: {} against the requirements{BOLD:#}", visible(&trace.feature), trace.stage)?;
+    trace.inputs.iter().try_for_each(|input| writeln!(out, "  {:<13} {}", input.role, visible(&input.path)))?;
+    writeln!(out, "  {}, {}\n", plural(trace.matrix.len(), "requirement"), plural(trace.items.len(), "item"))?;
+    write_findings(out, target, Severity::Info, detail)?;
+    write_matrix(out, trace, limit(MAX_ROWS))?;
+    let worded = trace.links.iter().filter(|link| link.basis != Basis::Cited);
+    let worded: Vec<_> = worded.map(|link| format!("  {} ← {} {DIM}({}){DIM:#}", visible(&link.requirement), visible(&link.item), visible(&grounds(link)))).collect();
+    write_list(out, "Links by wording", &worded, limit(MAX_QUESTIONS))?;
+    let questions: Vec<_> = trace.questions.iter().map(question).collect();
+    write_list(out, "Questions (answer with --ask, or by key in sayso-answers.toml)", &questions, limit(MAX_QUESTIONS))?;
+    let answers: Vec<_> = trace.answers.iter().map(|it| format!("  {:<8} {} {DIM}({}){DIM:#}", it.answer, visible(&it.text), visible(&it.source))).collect();
+    write_list(out, "Answers", &answers, limit(MAX_QUESTIONS))?;
+    let skipped: Vec<_> = trace.not_assessed.iter().map(|check| format!("  {}", visible(check))).collect();
+    write_list(out, "Not assessed", &skipped, usize::MAX)?;
+    writeln!(out, "{BOLD}Gates{BOLD:#}")?;
+    for gate in &trace.gates {
+        writeln!(out, "  {:<19} {:>5}  {:<13} {}", gate.name, score(gate), gate.needs, outcome(gate.outcome))?;
+    }
+    writeln!(out)?;
+    write_verdict(out, target, trace)?;
+    writeln!(out)
+}
+
+fn write_verdict(out: &mut String, target: &Target, trace: &TraceReport) -> Result {
+    let (findings, questions) = (plural(target.findings.len(), "finding"), plural(trace.questions.len(), "open question"));
+    writeln!(out, "{} {BOLD}{}{BOLD:#}: {}, with {findings} and {questions}", badge(target.verdict), visible(&target.path), decision(trace.decision))
+}
+
+/// When the matrix is too long to show, the rows that need attention come first.
+fn write_matrix(out: &mut String, trace: &TraceReport, limit: usize) -> Result {
+    let mut rows: Vec<_> = trace.matrix.iter().collect();
+    if rows.len() > limit {
+        rows.sort_by_key(|row| (row.status == Status::Covered, !row.required));
+    }
+    let id = |row: &sayso_audits::trace::MatrixRow| visible(&shorten(&row.requirement, 44)).into_owned();
+    let width = rows.iter().map(|row| id(row).width()).max().unwrap_or(0);
+    let line = |row| {
+        let padding = " ".repeat(width - id(row).width());
+        format!("  {}{padding}  {:<13} {:>5}  {}", id(row), status(row), coverage(row), visible(&shorten(&notes(row), 70))).trim_end().to_owned()
+    };
+    write_list(out, "Traceability", &rows.into_iter().map(line).collect::<Vec<_>>(), limit)
+}
+
+fn write_list(out: &mut String, title: &str, lines: &[String], limit: usize) -> Result {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{BOLD}{title}{BOLD:#}")?;
+    lines.iter().take(limit).try_for_each(|line| writeln!(out, "{line}"))?;
+    if lines.len() > limit {
+        writeln!(out, "  {DIM}… and {} more; -v lists them all{DIM:#}", lines.len() - limit)?;
+    }
+    writeln!(out)
+}
+
+pub fn question(question: &Question) -> String {
+    let closest = if question.candidates.is_empty() { String::new() } else { format!("\n    {DIM}closest: {}{DIM:#}", visible(&candidates(question))) };
+    format!("  {DIM}{}{DIM:#} {}{closest}", question.key, visible(&question.text))
+}
