@@ -18,6 +18,8 @@ crate::words! {
         Assumption, EdgeCase, Speculation, Layer, Abstraction,
         InputOutput, Failure, Input, Validation, ProtectedData, AccessControl, Screen, ScreenState,
         Tests, Mandatory, Optional, Negation,
+        /// It is met by leaving something undone or unchanged.
+        Restraint,
     }
 }
 
@@ -159,12 +161,14 @@ pub struct Item {
     pub guesses: Vec<Passage>,
     /// Why it needs no requirement of its own, as with set-up, tests and documentation.
     pub support: Option<&'static str>,
+    /// Its box is ticked.
+    pub is_done: bool,
 }
 
 impl Item {
     pub fn new(id: String, kind: ItemKind, title: String, passage: Passage) -> Self {
-        let (key, citations, dependencies, references, quotations, options, guesses, support) = Default::default();
-        Self { id, key, kind, title, passage, citations, dependencies, references, quotations, options, guesses, support }
+        let (key, citations, dependencies, references, quotations, options, guesses, support, is_done) = Default::default();
+        Self { id, key, kind, title, passage, citations, dependencies, references, quotations, options, guesses, support, is_done }
     }
 }
 

@@ -49,6 +49,7 @@ pub fn links<'a>(case: &Case<'a>) -> Links<'a> {
             touched[task].iter().for_each(|&file| links.add(requirement, file, edge.clone()));
         }
     }
+    links.is_declaring = plan.is_declaring;
     for requirement in 0..plan.edges.len() {
         let family = std::iter::once(&requirement).chain(&plan.criteria[requirement]);
         let tasks: Vec<_> = family.flat_map(|&it| &plan.edges[it]).collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use sayso_model::Severity;
-use sayso_model::trace::{Demand, Requirement, Stage};
+use sayso_model::trace::{Demand, Requirement, Stage, Topic};
 
 use super::ledger::{Ledger, Query, excerpt, some_of};
 use super::links::Links;
@@ -13,6 +13,8 @@ use crate::Refine;
 
 /// An item that repeats this much of an uncited requirement may be about it, so its absence is no fact.
 const WEAK_SHARE: f32 = 0.4;
+/// Where ids are cited only in passing, this many shared words are enough for that.
+const WEAK_WORDS: usize = 3;
 
 /// Amounts count required entries, and a partly covered one as a fraction.
 #[derive(Default)]
@@ -95,9 +97,10 @@ impl Judge<'_, '_> {
         let rule = if is_required(entry) && entry.parent.is_none() { "UND-001" } else { "UND-005" };
         let is_echoed = |&index: &usize| {
             let is_mentioned = self.case.stage != Stage::Code && entries[index].key.as_ref().is_some_and(|key| self.case.work.mentioned.contains(key));
-            is_mentioned || links.similarity.matches[index].iter().any(|it| links.similarity.share(it) >= WEAK_SHARE)
+            let is_near = |it| links.similarity.share(it) >= WEAK_SHARE || (!links.is_declaring && links.similarity.shared_words(it) >= WEAK_WORDS);
+            is_mentioned || entries[index].passage.topics.contains(Topic::Restraint) || links.similarity.matches[index].iter().any(is_near)
         };
-        let is_fact = is_required(entry) && links.is_expected[family[0]] && !family.iter().any(is_echoed);
+        let is_fact = is_required(entry) && links.is_expected[family[0]] && family.iter().copied().filter(is_echoed).count() * 2 < family.len();
         let (id, text, work) = (&entry.id, excerpt(&entry.passage.text), self.work());
         let cause = if is_fact {
             if self.case.stage == Stage::Code { "none of the files planned for it is changed" } else { "nothing cites it, and no wording matches" }
@@ -119,7 +122,7 @@ impl Judge<'_, '_> {
                 Some(Answer::Confirm) => return State::Covered,
                 Some(Answer::Reject) => "so the answer says",
                 _ => {
-                    if is_required(entry) && links.is_expected[family[0]] && self.case.stage != Stage::Code {
+                    if is_required(entry) && links.is_expected[family[0]] && links.is_declaring && self.case.stage != Stage::Code {
                         self.ledger.report("UND-009", entry.passage.span, format!("Nothing in the {work} cites {id}, \"{text}\""));
                     }
                     return State::Unconfirmed;

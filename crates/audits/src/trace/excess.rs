@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use sayso_model::trace::{Item, ItemKind, Stage, Topic};
-use sayso_model::words;
+use sayso_model::{has_word, words};
 
 use super::inventions::{share_in, stem_set};
 use super::ledger::{Ledger, Query, excerpt};
@@ -49,7 +49,7 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
             }
         }
         let shown = excerpt(&item.title);
-        if is_work && !links.is_traced[at] && names_layer(item) && !asked_topics.contains(Topic::Layer) {
+        if is_work && !links.is_traced[at] && adds_layer(item) && !asked_topics.contains(Topic::Layer) {
             ledger.report("OVR-002", span, format!("{id} adds a layer that traces to no requirement: \"{shown}\""));
         }
         if item.kind != ItemKind::File && topics.contains(Topic::Abstraction) {
@@ -71,10 +71,13 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     }
 }
 
-fn names_layer(item: &Item) -> bool {
+fn adds_layer(item: &Item) -> bool {
+    const LAYERS: &str = "wrapper adapter factory facade";
+    let opening = words(&item.title).into_iter().take(8).collect::<Vec<_>>().join(" ");
     match item.kind {
-        ItemKind::File => words(sayso_model::file_name(&item.id)).iter().any(|word| ["wrapper", "adapter", "factory", "facade"].contains(&word.as_str())),
-        _ => item.passage.topics.contains(Topic::Layer),
+        ItemKind::File => has_word(sayso_model::file_name(&item.id), LAYERS),
+        _ if has_word(&opening, "export update extend register use reuse remove") && !has_word(&opening, "add create introduce build") => false,
+        _ => item.passage.topics.contains(Topic::Layer) || has_word(&opening, LAYERS),
     }
 }
 
@@ -86,7 +89,7 @@ fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &m
     }
     let is_statement = item.kind == ItemKind::Statement;
     let (rule, id, shown) = (if is_statement { "HAL-001" } else { "OVR-001" }, &item.id, excerpt(&item.title));
-    let is_fact = links.is_citing && !is_statement && best.iter().all(|it| it.score < WEAK_SCORE);
+    let is_fact = links.is_citing && !is_statement && best.iter().all(|it| it.score < WEAK_SCORE && (links.is_declaring || links.similarity.shared_words(it) < 2));
     let cause = if is_fact {
         "it cites none, and no wording matches"
     } else {

@@ -3,12 +3,14 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
+use sayso_model::Severity;
 use sayso_model::trace::{Intent, Item, ItemKind, Passage, Reference, Stage, Survey, Topic};
 
 use super::change::is_path_of;
 use super::ledger::{Ledger, Query, excerpt};
 use super::links::Links;
 use super::{Answer, Case};
+use crate::Refine;
 use crate::wording::stems;
 
 /// The share of a remark's words that its source must have.
@@ -103,10 +105,12 @@ fn check_references(case: &Case, ledger: &mut Ledger) {
         if exists(reference, survey) || is_planned() || is_changed() {
             continue;
         }
-        ledger.invented.extend(owner.filter(|_| case.stage != Stage::Code));
+        let is_done = owner.is_some_and(|at| case.work.items[at].is_done);
+        ledger.invented.extend(owner.filter(|_| case.stage != Stage::Code && !is_done));
         if seen.insert(name) {
             let (who, noun) = (owner.map_or("The document", |at| &case.work.items[at].id), if reference.is_path { "path" } else { "symbol" });
-            ledger.report("HAL-003", reference.span, format!("{who} treats `{name}` as existing, but the repository has no such {noun}"));
+            let finding = crate::finding("HAL-003", reference.span, format!("{who} treats `{name}` as existing, but the repository has no such {noun}"));
+            ledger.findings.push(if is_done { finding.assessed(Severity::Medium, "the task is done, so it may have been removed since") } else { finding });
         }
     }
 }

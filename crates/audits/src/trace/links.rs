@@ -29,6 +29,8 @@ pub struct Links<'a> {
     pub unknown: Vec<(usize, Citation)>,
     /// Most items cite ids, so one that cites none stands out.
     pub is_citing: bool,
+    /// They do so after a label, which lists all that an item covers. An id in passing does not.
+    pub is_declaring: bool,
     /// For each requirement, whether the work would have named it if it had addressed it.
     pub is_expected: Vec<bool>,
     pub similarity: Similarity,
@@ -46,6 +48,7 @@ impl<'a> Links<'a> {
             is_expected: vec![false; entries.len()],
             unknown: Vec::new(),
             is_citing: false,
+            is_declaring: false,
             criteria,
             items,
         };
@@ -58,7 +61,7 @@ impl<'a> Links<'a> {
         let index = Index::new(case.requirements);
         let restated = restatements(case, &index);
         let (mut citers, mut citing, mut accountable) = (BTreeMap::<&str, usize>::new(), 0, 0);
-        let mut strangers = Vec::new();
+        let (mut strangers, mut declaring) = (Vec::new(), 0);
         for (at, item) in self.items.clone().into_iter().enumerate() {
             let own_id = item.key.clone().filter(|_| item.kind == ItemKind::Statement);
             let own_id = own_id.map(|key| Citation { key, written: item.id.clone(), span: item.passage.span, standing: Standing::InProse });
@@ -82,10 +85,11 @@ impl<'a> Links<'a> {
             series.extend(is_phantom.and_then(|key| index.series.get(key.series.as_str())));
             if is_main(item) && (item.support.is_none() || !series.is_empty()) {
                 (accountable, citing) = (accountable + 1, citing + usize::from(!series.is_empty()));
+                declaring += usize::from(!series.is_empty() && (own_id.is_some() || item.citations.iter().any(|it| it.standing == Standing::Labelled)));
                 series.into_iter().for_each(|series| *citers.entry(series).or_default() += 1);
             }
         }
-        self.is_citing = citing * 2 > accountable;
+        (self.is_citing, self.is_declaring) = (citing * 2 > accountable, declaring * 2 > accountable);
         // Among ids that do resolve, one of an unheard-of series is invented too.
         self.unknown.extend(strangers.into_iter().filter(|_| self.is_citing));
         for (expected, entry) in self.is_expected.iter_mut().zip(&case.requirements.entries) {

@@ -33,7 +33,9 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         let is_cited = edges.iter().any(|(_, edge)| edge.basis == Basis::Cited);
         let close = edges.iter().filter(|(_, edge)| if is_cited { edge.basis == Basis::Cited } else { edge.score >= CLOSE_SCORE });
         let sources: Vec<_> = close.map(|(requirement, _)| &entries[*requirement]).collect();
-        for (span, message) in differences(item, &sources) {
+        // A story is cited for its subject, and its tests and scenarios choose sample numbers freely.
+        let is_exact = links.is_declaring || sources.len() == 1;
+        for (span, message) in differences(item, &sources, is_exact).into_iter().filter(|_| is_exact || item.support.is_none()) {
             let confidence = if is_cited { Confidence::High } else { Confidence::Medium };
             ledger.findings.push(Finding { confidence, ..crate::finding("HAL-005", span, message) });
             ledger.invented.extend(is_cited.then_some(at));
@@ -41,7 +43,7 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     }
     for row in &case.work.restated {
         let sources: Vec<_> = entries.iter().filter(|it| it.key == row.key).collect();
-        differences(row, &sources).into_iter().for_each(|(span, message)| ledger.report("HAL-005", span, message));
+        differences(row, &sources, true).into_iter().for_each(|(span, message)| ledger.report("HAL-005", span, message));
     }
 }
 
@@ -49,15 +51,18 @@ fn plain(text: &str) -> String {
     words(&text.to_lowercase()).join(" ")
 }
 
-fn differences(item: &Item, sources: &[&Requirement]) -> Vec<(Span, String)> {
+fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Span, String)> {
     let ours = &item.passage.quantities;
     let theirs: Vec<_> = sources.iter().flat_map(|source| source.passage.quantities.iter().map(move |it| (source, it))).collect();
     let dropped: Vec<_> = theirs.iter().filter(|(_, stated)| !ours.iter().any(|it| is_same(it, stated))).collect();
     let mut differences = Vec::new();
     let mut replaced = BTreeSet::new();
     for quantity in ours.iter().filter(|it| !theirs.iter().any(|(_, stated)| is_same(it, stated))) {
-        let is_only = ours.iter().filter(|it| it.unit == quantity.unit).count() == 1 && sources.len() == 1;
-        if let Some((source, stated)) = dropped.iter().find(|(_, stated)| counts_the_same(quantity, stated, is_only))
+        let is_only = is_exact && ours.iter().filter(|it| it.unit == quantity.unit).all(|it| it.value == quantity.value) && theirs.iter().filter(|(_, it)| it.unit == quantity.unit).count() == 1;
+        let replacing = dropped.iter().copied().find(|(_, stated)| (is_exact || quantity.unit == stated.unit) && counts_the_same(quantity, stated, is_only));
+        // An item may get a number right in one line and wrong in the next.
+        let contradicting = || theirs.iter().find(|(_, stated)| is_exact && item.support.is_none() && stated.is_measure && stated.unit == quantity.unit && shared_context(quantity, stated) >= 2);
+        if let Some((source, stated)) = replacing.or_else(contradicting)
             && replaced.insert(&stated.written)
         {
             differences.push((quantity.span, format!("{} says \"{}\" where {} says \"{}\"", item.id, shown(quantity), source.id, shown(stated))));
@@ -83,17 +88,24 @@ fn differences(item: &Item, sources: &[&Requirement]) -> Vec<(Span, String)> {
 fn is_same(ours: &Quantity, theirs: &Quantity) -> bool {
     match (ours.is_measure, theirs.is_measure) {
         (true, true) => ours.unit == theirs.unit && ours.value == theirs.value,
-        _ => [ours.figure, ours.value].iter().any(|it| [theirs.figure, theirs.value, theirs.value / 1000.0].contains(it)),
+        _ => {
+            let readings = |it: &Quantity| [it.figure, it.value, it.value / if it.unit == "percent" { 100.0 } else if it.is_measure { 1000.0 } else { 1.0 }];
+            readings(ours).iter().any(|it| readings(theirs).contains(it))
+        }
     }
 }
 
-/// Whether two numbers measure the same thing, going by their units and the words around them.
-fn counts_the_same(ours: &Quantity, theirs: &Quantity, is_only: bool) -> bool {
+fn shared_context(ours: &Quantity, theirs: &Quantity) -> usize {
     let context = |it: &Quantity| {
         let own = stem_set(&it.written);
         stem_set(&it.context).into_iter().filter(|word| !own.contains(word) && word.len() > 1 && !word.starts_with(|it: char| it.is_ascii_digit())).collect::<BTreeSet<_>>()
     };
-    let shared = context(ours).intersection(&context(theirs)).count();
+    context(ours).intersection(&context(theirs)).count()
+}
+
+/// Whether two numbers measure the same thing, going by their units and the words around them.
+fn counts_the_same(ours: &Quantity, theirs: &Quantity, is_only: bool) -> bool {
+    let shared = shared_context(ours, theirs);
     let has_same_unit = !ours.unit.is_empty() && !is_common(&ours.unit) && stem(&ours.unit) == stem(&theirs.unit);
     match has_same_unit {
         true => shared >= 1 || is_only || !ours.is_measure,

@@ -72,7 +72,7 @@ pub fn decide(report: &TraceReport, worst: Option<Severity>) -> Decision {
     match worst {
         _ if worst == Some(Severity::Critical) || has_gate(Outcome::Fail) => Decision::Fail,
         _ if report.answers.iter().any(|it| it.answer == Answer::Discuss) => Decision::Halted,
-        Some(Severity::High) => Decision::ConditionalPass,
+        Some(Severity::High | Severity::Medium) => Decision::ConditionalPass,
         _ if is_in_warning || !report.questions.is_empty() => Decision::ConditionalPass,
         _ => Decision::Pass,
     }

@@ -96,6 +96,10 @@ impl Similarity {
         self.shared(found).map(|(_, weight, _)| weight * weight).sum()
     }
 
+    pub fn shared_words(&self, found: &Match) -> usize {
+        self.shared(found).count()
+    }
+
     pub fn words(&self, found: &Match) -> Vec<String> {
         let mut shared: Vec<_> = self.shared(found).map(|(term, ours, theirs)| (ours * theirs, term)).collect();
         shared.sort_by(|a, b| b.0.total_cmp(&a.0));

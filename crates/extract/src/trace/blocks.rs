@@ -26,11 +26,12 @@ pub struct Block {
     pub depth: usize,
     pub text: String,
     pub span: Span,
+    pub is_ticked: bool,
 }
 
 impl Block {
     pub fn new(shape: Shape, depth: usize, text: String, span: Span) -> Self {
-        Self { shape, depth, text, span }
+        Self { shape, depth, text, span, is_ticked: false }
     }
 
     pub fn is_listed(&self) -> bool {
@@ -181,6 +182,7 @@ impl Reader {
             (shape, depth) = (Shape::ListItem(text[..end].trim_matches(['(', ')', '.', ' ']).parse().ok()), depth + 1);
             text.drain(..end);
         }
+        let is_ticked = text.starts_with("[x]") || text.starts_with("[X]");
         if let (Some(mark), Shape::ListItem(_)) = (pattern!(r"^\[[ xX~/-]?\]\*? *").find(&text), &shape) {
             shape = Shape::Checkbox;
             text.drain(..mark.end());
@@ -191,7 +193,7 @@ impl Reader {
                 last.text = format!("{} {text}", last.text);
                 last.span.end = range.end as u32;
             }
-            _ => self.blocks.push(Block::new(shape, depth, text, Span::new(self.file, range))),
+            _ => self.blocks.push(Block { is_ticked, ..Block::new(shape, depth, text, Span::new(self.file, range)) }),
         }
         self.is_continued = true;
     }

@@ -97,7 +97,7 @@ fn read_program<'e>(body: &'e Expr, file: &SourceFile, placed: &dyn Fn(Range<usi
             Op::Call(callee, _) if callee.last_name() == Some("catch") => guarded.push(expr.at.range()),
             Op::Call(callee, arguments) => calls.push((&**callee, arguments, expr.at.range())),
             Op::Assign(name, value) | Op::Declare(name, value) => match (name.last_name(), &value.op) {
-                (Some(name), Op::Function(_)) => functions.push((name, value.at.range())),
+                (Some(name), Op::Function(_)) => functions.push((name, expr.at.range())),
                 (Some(name), _) => aliases.extend(imported(value).map(|module| (name, module))),
                 _ => {}
             },

@@ -75,7 +75,7 @@ pub fn key(series: &str, number: &str) -> Key {
 pub fn cited(text: &str, span: Span, standing: Standing) -> Vec<Citation> {
     let mut citations: Vec<Citation> = Vec::new();
     let mut previous: Option<(usize, &str, bool)> = None;
-    for found in pattern!(format!(r"\b({SERIES})?({NUMBER})|\bUS-?([A-Z])\b")).captures_iter(text) {
+    for found in pattern!(format!(r"\b({SERIES})?({NUMBER})|(?:\[US|\bUS-)([A-Z])\b")).captures_iter(text) {
         let whole = found.get(0).expect("a match has a start");
         let gap = previous.map(|(end, ..)| &text[end..whole.start()]);
         let is_range = gap.is_some_and(|gap| pattern!(r"^(?:-| ?(?:–|\.{2,3}|…) ?| to | through )$").is_match(gap));
@@ -104,7 +104,7 @@ pub fn cited(text: &str, span: Span, standing: Standing) -> Vec<Citation> {
             let implied = |key: Key| Citation { written: format!("{}{}", key.series, key.number), key, span, standing: Standing::Implied };
             citations.extend(between(&first.key.clone(), &key).into_iter().map(implied));
         }
-        let written = if found.get(1).is_some() || series.contains(' ') { whole.as_str().to_owned() } else { format!("{series}{number}") };
+        let written = if found.get(1).is_some() || series.contains(' ') { whole.as_str().trim_start_matches('[').to_owned() } else { format!("{series}{number}") };
         citations.push(Citation { key, written, span, standing });
     }
     citations
@@ -144,7 +144,7 @@ mod tests {
         assert_eq!(keys("FR1, FR-1 and FR-001", Standing::InProse), "FR1 FR1 FR1");
         assert_eq!(keys("(FR-002/003, FR-017–019, 5 retries)", Standing::InProse), "FR2 FR3 FR17 FR18 FR19");
         assert_eq!(keys("1.1, 2.2–2.4, 10.10", Standing::Labelled), "1.1 2.2 2.3 2.4 10.10");
-        assert_eq!(keys("[US2] per Requirements 3.2, 3.3 in v1.4", Standing::InProse), "US2 3.2 3.3");
+        assert_eq!(keys("[US2] per Requirements 3.2, 3.3 in v1.4 for 30 USD", Standing::InProse), "US2 3.2 3.3");
     }
 
     #[test]

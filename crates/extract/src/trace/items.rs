@@ -116,7 +116,7 @@ fn is_summarised(outline: &Outline, index: usize) -> bool {
 
 fn is_listed_or_said(outline: &Outline, index: usize) -> bool {
     let block = &outline.blocks[index];
-    let is_label = pattern!(r"(?i)^(?:date|source|status|branch|spec|input|based on|complexity|confidence(?: score)?|estimated \w+|prd reference):").is_match(&block.text);
+    let is_label = pattern!(r"(?i)^(?:date|note\**|source|status|branch|spec|input|based on|complexity|confidence(?: score)?|estimated \w+|prd reference):").is_match(&block.text);
     let is_caption = outline.is_caption[index] && (!block.is_listed() || block.text.ends_with(':'));
     matches!(outline.sections[index], Section::Other | Section::Groundwork | Section::Tests) && !is_caption && !is_label
 }

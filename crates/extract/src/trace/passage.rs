@@ -9,7 +9,8 @@ use sayso_model::trace::{Passage, Quantity, Topic};
 
 use super::pattern;
 
-const VOCABULARY: [(Topic, &str); 17] = [
+const VOCABULARY: [(Topic, &str); 18] = [
+    (Topic::Restraint, r"(must|shall) (not|never) (change|introduce|add|alter|affect|modify|break|require)|(must|shall) (continue|remain|be unchanged)"),
     (Topic::Assumption, r"assum(e|es|ed|ing|ptions?)|presumabl[ye]|probably|most likely|(i|we) (guess|believe|think|suppose)|users? (will |would )?(likely|expect)"),
     (Topic::EdgeCase, r"(edge|corner)[ -]cases?|what (if|happens)|in the (unlikely|rare) (case|event)"),
     (Topic::Speculation, r"future[ -]?proof[a-z]*|for (the )?future|in (the )?future|future (use|needs?|extensi[a-z]+)|(might|may|could) (later |eventually )?(need|want|be (needed|useful))|just in case|in case we|for later|some ?day|down the (road|line)|for extensibility"),
@@ -70,7 +71,7 @@ pub fn sentences(text: &str) -> Vec<&str> {
 /// Quoted words that a text attributes to the requirements.
 pub fn quotations(text: &str, is_citation: bool) -> Vec<String> {
     let attribution = pattern!(
-        r"(?:\b(?:N?FR|R|AC|SC|REQ|US)-?\d+|(?i:\b(?:prd|spec|ticket|requirements?(?: [\d.]+)?)))\)?(?i: (?:says|states|requires|reads|specifies|asks for)(?: that)?)?[:,]? \(?$"
+        r"(?:\b(?:N?FR|R|AC|SC|REQ|US)-?\d+|(?i:\b(?:prd|spec|ticket|requirements?(?: [\d.]+)?)))\)?(?i: (?:says|states|requires|reads|specifies|asks for)(?: that)?[:,]? |: | \()$"
     );
     let quoted = pattern!(r#"["“]([^"“”]+)["”]"#).captures_iter(text).filter_map(|found| {
         let before = &text[..found.get(0)?.start()];
@@ -87,7 +88,7 @@ fn quantities(text: &str, span: Span) -> Vec<Quantity> {
         let (before, after) = text.split_at(whole.start());
         let near = &before[before.floor_char_boundary(before.len().saturating_sub(60))..];
         // Parts of ids, paths, versions and cross-references count nothing.
-        let is_name = pattern!(r"(?i)(?:[a-z][-_/.]|[#§]|\b(?:requirements?|req|property|task|phase|step|story|section|spec|line|migration|rfc) )$").is_match(near);
+        let is_name = pattern!(r"(?i)(?:[a-z][-_/.]|\.[a-z]+:~?|[#§]|\b(?:requirements?|req|property|task|phase|step|story|section|spec|line|migration|rfc) )$").is_match(near);
         if is_name || after[found[1].len()..].starts_with('_') || (digits.starts_with('0') && digits.len() > 1 && !digits.contains('.')) {
             return None;
         }

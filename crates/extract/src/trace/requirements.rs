@@ -22,6 +22,7 @@ pub fn read_requirements<'f>(files: impl IntoIterator<Item = (FileId, &'f Source
         }
         let mentioned = ids::cited(&file.text, Span::default(), Standing::InProse);
         reader.found.mentioned.extend(mentioned.into_iter().filter(|it| it.standing != Standing::Implied).map(|it| it.key));
+        reader.found.mentioned.extend(outline.blocks.iter().filter_map(|block| Some(ids::leading(&block.text)?.key)));
         reader.found.text.extend(outline.blocks.iter().map(|block| format!("{}\n", block.text)));
     }
     reader.found
@@ -183,7 +184,7 @@ fn named(outline: &Outline, index: usize) -> Option<Named> {
     };
     let is_bare_number = id.written.starts_with(|it: char| it.is_ascii_digit());
     let is_something_else = matches!(id.key.series.as_str(), "T" | "STEP" | "Q" | "OQ" | "RFC");
-    if id_cell.is_none() && (is_something_else || (is_bare_number && (block.shape == Shape::Heading || !has_modal(id.rest)))) {
+    if id_cell.is_none() && (is_something_else || (is_bare_number && (block.shape == Shape::Heading || !(has_modal(id.rest) || ids::starts_sentence(id.rest))))) {
         return None;
     }
     let text = match block.shape {

@@ -58,7 +58,7 @@ impl Reader<'_> {
         for part in if is_prose { sentences(&text) } else { vec![&*text] } {
             let mut item = Item::new(String::new(), start.kind, part.to_owned(), Passage { span: block.span, ..Passage::default() });
             (item.id, item.key) = start.id.clone().map_or((String::new(), None), |(id, key)| (id, Some(key)));
-            item.support = support(part, section);
+            (item.support, item.is_done) = (support(part, section), block.is_ticked);
             item.citations = ids::cited(&start.text[..start.text.len() - text.len()], block.span, Standing::InProse);
             // A phase named after a story is that story's work.
             for heading in self.outline.ancestors(index).map(|above| &self.outline.blocks[above]).filter(|it| it.shape == Shape::Heading && it.depth > 1) {
@@ -172,7 +172,7 @@ impl Reader<'_> {
         }
         let wording = ids::leading(first_cell).map_or("", |it| it.rest);
         if !block.cells().is_empty() && wording.contains(' ') && requirements.len() == 1 {
-            let restated = Item::new(id.id(), ItemKind::Statement, wording.to_owned(), passage(wording, block.span));
+            let restated = Item::new(id.id(), ItemKind::Claim, wording.to_owned(), passage(wording, block.span));
             self.work.restated.push(Item { key: Some(id.key.clone()), ..restated });
         }
     }
@@ -228,7 +228,7 @@ fn support(title: &str, section: Section) -> Option<&'static str> {
     let is_about = |words: &regex::Regex| words.is_match(title);
     Some(match section {
         _ if is_about(pattern!(r"(?i)^(?:final )?(?:checkpoint|verify|run|ensure|confirm|validate|review|smoke|manual(?:ly)?|lint|build)\b.*\b(?:tests?|pass(?:es)?|lint\w*|build|works?|checks?|quickstart|e2e|complete|validat\w+)\b|^(?:final )?checkpoint|^(?:verify|run) ")) => "it checks other work",
-        _ if is_about(pattern!(r"(?i)^(?:(?:write|add|update|create|extend|fix) (?:[\w/`-]+ ){0,4})?(?:unit |integration |e2e |property )?tests?\b")) => "it tests other work",
+        _ if is_about(pattern!(r"(?i)^(?:(?:write|add|update|create|extend|fix) (?:[\w/`-]+ ){0,6})?(?:unit |integration |e2e |property )?tests?\b")) => "it tests other work",
         _ if is_about(pattern!(r"(?i)^(?:document|docs)\b|^(?:write|add|update|create) .{0,40}\b(?:documentation|docs|readme|changelog)\b")) => "it documents other work",
         _ if is_about(pattern!(r"(?i)\berror handling\b|^handle .{0,40}\b(?:errors?|failures?|timeouts?)\b")) => "it handles the errors of other work",
         Section::Tests => "it tests other work",
