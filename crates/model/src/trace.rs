@@ -181,8 +181,8 @@ pub struct Work {
     pub restated: Vec<Item>,
     /// Ids of tasks that only group others.
     pub groups: Vec<Key>,
-    /// Tasks that a traceability table names and the plan lacks.
-    pub absent_tasks: Vec<Citation>,
+    /// Tasks that a traceability table or a dependency graph names.
+    pub listed_tasks: Vec<Citation>,
     /// Ids named outside every item.
     pub mentioned: BTreeSet<Key>,
     /// Paths and symbols named outside every item.

@@ -32,6 +32,12 @@ fn a_kiro_plan_is_caught_losing_a_task_gaining_an_id_and_changing_a_number() {
 }
 
 #[test]
+fn a_lost_task_whose_criteria_others_cover_shows_in_the_dependency_graph() {
+    let graph = "\n```json\n{\"waves\": [{\"id\": 0, \"tasks\": [\"1.1\", \"1.3\", \"3\"]}]}\n```\n";
+    assert_eq!(rules(&audit_plan(KIRO_REQUIREMENTS, &format!("{KIRO_TASKS}{KIRO_LAST_TASK}{graph}"))), ["PLN-001"]);
+}
+
+#[test]
 fn an_uncovered_criterion_is_a_fraction_of_its_requirement() {
     let report = audit_plan(KIRO_REQUIREMENTS, &format!("{}{KIRO_LAST_TASK}", KIRO_TASKS.replace("–1.2", "")));
     assert_eq!(column(&report, "matrix", "status"), ["partial", "covered"]);

@@ -29,6 +29,13 @@ fn ids_cited_in_passing_do_not_make_a_paraphrased_requirement_critical() {
 }
 
 #[test]
+fn a_note_of_numbered_findings_need_not_name_every_requirement() {
+    let note = "# Research\n\n## R1: Library\n\n**Decision**: use the standard one.\n\n- FR-1: it covers this\n";
+    let folder = Folder::new().file("spec.md", REQUIREMENTS.replace("- R", "- FR-")).file("research.md", note);
+    assert_eq!(column(&folder.json(&["trace", "research"]), "matrix", "status"), ["covered", "unconfirmed"]);
+}
+
+#[test]
 fn quotations_and_negations_are_held_against_their_source() {
     let quoting = |words: &str| format!("{PLAN}\nR2 says \"{words}\".\n");
     assert!(rules(&audit_plan(REQUIREMENTS, &quoting("able to suspend accounts"))).is_empty());

@@ -52,7 +52,7 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         if is_work && !links.is_traced[at] && adds_layer(item) && !asked_topics.contains(Topic::Layer) {
             ledger.report("OVR-002", span, format!("{id} adds a layer that traces to no requirement: \"{shown}\""));
         }
-        if item.kind != ItemKind::File && topics.contains(Topic::Abstraction) {
+        if item.kind != ItemKind::File && item.support.is_none() && topics.contains(Topic::Abstraction) {
             ledger.report("OVR-003", span, format!("{id} plans an abstraction that no requirement asks for: \"{shown}\""));
         }
         if topics.contains(Topic::Speculation) && (is_work || item.kind == ItemKind::Decision) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sayso_model::trace::{Citation, Item, ItemKind, Key, Requirements, Standing};
+use sayso_model::trace::{Citation, Item, ItemKind, Key, Requirements, Stage, Standing};
 
 use super::similarity::{CANDIDATES, Match, Similarity};
 use super::{Basis, Case, Link, is_main};
@@ -63,7 +63,7 @@ impl<'a> Links<'a> {
         let (mut citers, mut citing, mut accountable) = (BTreeMap::<&str, usize>::new(), 0, 0);
         let (mut strangers, mut declaring) = (Vec::new(), 0);
         for (at, item) in self.items.clone().into_iter().enumerate() {
-            let own_id = item.key.clone().filter(|_| item.kind == ItemKind::Statement);
+            let own_id = item.key.clone().filter(|_| item.kind == ItemKind::Statement && item.support.is_none());
             let own_id = own_id.map(|key| Citation { key, written: item.id.clone(), span: item.passage.span, standing: Standing::InProse });
             let mut series = BTreeSet::new();
             for citation in item.citations.iter().chain(&own_id) {
@@ -81,17 +81,22 @@ impl<'a> Links<'a> {
                     None => {}
                 }
             }
+            let is_labelled = item.kind == ItemKind::Task && item.citations.iter().any(|it| it.standing == Standing::Labelled);
             let is_phantom = self.unknown.last().filter(|(last, _)| *last == at).map(|(_, it)| &it.key);
             series.extend(is_phantom.and_then(|key| index.series.get(key.series.as_str())));
             if is_main(item) && (item.support.is_none() || !series.is_empty()) {
                 (accountable, citing) = (accountable + 1, citing + usize::from(!series.is_empty()));
-                declaring += usize::from(!series.is_empty() && (own_id.is_some() || item.citations.iter().any(|it| it.standing == Standing::Labelled)));
+                declaring += usize::from(!series.is_empty() && (own_id.is_some_and(|it| index.has_series(&it.key)) || is_labelled));
                 series.into_iter().for_each(|series| *citers.entry(series).or_default() += 1);
             }
         }
         (self.is_citing, self.is_declaring) = (citing * 2 > accountable, declaring * 2 > accountable);
         // Among ids that do resolve, one of an unheard-of series is invented too.
         self.unknown.extend(strangers.into_iter().filter(|_| self.is_citing));
+        // A note of findings and decisions does not set out to name every requirement.
+        if case.stage == Stage::Research && !self.is_declaring {
+            return;
+        }
         for (expected, entry) in self.is_expected.iter_mut().zip(&case.requirements.entries) {
             *expected = entry.key.as_ref().and_then(|key| citers.get(key.series.as_str())).is_some_and(|count| count * 2 > accountable);
         }
@@ -104,7 +109,8 @@ impl<'a> Links<'a> {
         for (requirement, matches) in self.similarity.matches.iter().enumerate() {
             let is_cited = has_edge(requirement) || self.criteria[requirement].iter().any(|&it| has_edge(it));
             let is_link = |it: &&Match| match is_cited {
-                true => it.is_link && !cites[it.item],
+                // What is cited needs no more links, so one is added only to account for a task, and not on a single word.
+                true => it.is_link && !cites[it.item] && self.items[it.item].support.is_none() && self.similarity.shared_words(it) > 1,
                 false if self.is_expected[requirement] => self.similarity.share(it) >= STRONG_SHARE,
                 false => it.is_link,
             };

@@ -34,7 +34,7 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         let close = edges.iter().filter(|(_, edge)| if is_cited { edge.basis == Basis::Cited } else { edge.score >= CLOSE_SCORE });
         let sources: Vec<_> = close.map(|(requirement, _)| &entries[*requirement]).collect();
         // A story is cited for its subject, and its tests and scenarios choose sample numbers freely.
-        let is_exact = links.is_declaring || sources.len() == 1;
+        let is_exact = links.is_declaring || (sources.len() == 1 && item.support.is_none());
         for (span, message) in differences(item, &sources, is_exact).into_iter().filter(|_| is_exact || item.support.is_none()) {
             let confidence = if is_cited { Confidence::High } else { Confidence::Medium };
             ledger.findings.push(Finding { confidence, ..crate::finding("HAL-005", span, message) });
@@ -60,9 +60,7 @@ fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Sp
     for quantity in ours.iter().filter(|it| !theirs.iter().any(|(_, stated)| is_same(it, stated))) {
         let is_only = is_exact && ours.iter().filter(|it| it.unit == quantity.unit).all(|it| it.value == quantity.value) && theirs.iter().filter(|(_, it)| it.unit == quantity.unit).count() == 1;
         let replacing = dropped.iter().copied().find(|(_, stated)| (is_exact || quantity.unit == stated.unit) && counts_the_same(quantity, stated, is_only));
-        // An item may get a number right in one line and wrong in the next.
-        let contradicting = || theirs.iter().find(|(_, stated)| is_exact && item.support.is_none() && stated.is_measure && stated.unit == quantity.unit && shared_context(quantity, stated) >= 2);
-        if let Some((source, stated)) = replacing.or_else(contradicting)
+        if let Some((source, stated)) = replacing
             && replaced.insert(&stated.written)
         {
             differences.push((quantity.span, format!("{} says \"{}\" where {} says \"{}\"", item.id, shown(quantity), source.id, shown(stated))));
@@ -76,7 +74,7 @@ fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Sp
         let likeness = share_in(&ours, &theirs).min(share_in(&theirs, &ours));
         let fault = match is_negated(item.passage.topics) != is_negated(source.passage.topics) {
             true if likeness >= SAME_SENTENCE_SHARE => "says the opposite of",
-            _ if likeness == 0.0 && item.kind == ItemKind::Statement => "shares no word with",
+            _ if likeness == 0.0 && item.kind == ItemKind::Statement && item.key.is_some() && item.key == source.key => "shares no word with",
             _ => return differences,
         };
         differences.push((item.passage.span, format!("\"{}\" {fault} {}, \"{}\"", excerpt(&item.title), source.id, excerpt(&source.passage.text))));

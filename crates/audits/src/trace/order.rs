@@ -10,8 +10,8 @@ pub fn check(work: &Work, ledger: &mut Ledger) {
     let tasks = work.items.iter().enumerate().filter(|(_, it)| it.kind == ItemKind::Task);
     let by_key: BTreeMap<&Key, usize> = tasks.filter_map(|(at, it)| Some((it.key.as_ref()?, at))).collect();
     let is_known = |key: &Key| by_key.contains_key(key) || work.groups.contains(key);
-    for task in &work.absent_tasks {
-        ledger.report("PLN-001", task.span, format!("The traceability table names {}, which is not in the plan", task.written));
+    for task in work.listed_tasks.iter().filter(|it| !is_known(&it.key)) {
+        ledger.report("PLN-001", task.span, format!("The plan refers to task {}, but does not contain it", task.written));
     }
     let mut needs = vec![BTreeSet::new(); work.items.len()];
     for (at, item) in work.items.iter().enumerate() {

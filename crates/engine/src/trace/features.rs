@@ -128,7 +128,7 @@ fn below(root: &Path) -> Vec<Feature> {
             features.extend(suffixes.into_iter().map(|suffix| in_folder(folder.path(), suffix)));
         }
     }
-    features
+    if features.is_empty() { vec![in_folder(root, "")] } else { features }
 }
 
 /// With a suffix, the documents are called `plan-{suffix}.md` and so on.

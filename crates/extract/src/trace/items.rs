@@ -12,12 +12,18 @@ pub struct Start {
     pub kind: ItemKind,
     pub id: Option<(String, Key)>,
     pub text: String,
+    /// A line of a note that records findings, and does not restate the requirements.
+    pub is_finding: bool,
 }
 
 /// The first way of writing items that finds any is the document's.
 pub fn starts(outline: &Outline, stage: Stage) -> Vec<Option<Start>> {
     type Way = fn(&Outline, usize) -> bool;
+    let has_summary = outline.blocks.iter().any(|block| pattern!(r"(?i)^[\d. ]*requirements summary").is_match(&block.text));
+    let has_decisions = outline.blocks.iter().any(|block| pattern!(r"^(?:Decision|Rationale|Findings?)\b").is_match(&block.text));
+    let is_finding = stage == Stage::Research && has_decisions && !has_summary && !(0..outline.blocks.len()).any(|index| is_summarised(outline, index) && is_named_statement(outline, index));
     let (kind, ways): (_, &[Way]) = match stage {
+        Stage::Research if is_finding => (ItemKind::Statement, &[is_listed_or_said]),
         Stage::Research => (ItemKind::Statement, &[is_named_statement, is_summarised, is_listed_or_said]),
         _ => (ItemKind::Task, &[is_headed_or_ticked, is_named_task, is_story, is_step, is_listed_or_said]),
     };
@@ -33,10 +39,10 @@ pub fn starts(outline: &Outline, stage: Stage) -> Vec<Option<Start>> {
         let is_checklist = has_task_ids && id.is_none();
         let is_part = is_inside && id.as_ref().is_none_or(|(_, key, _)| key.series == "AC");
         starts.push(match aside(outline, index) {
-            Some(kind) if !is_inside => Some(Start { kind, id: None, text: block.text.clone() }),
+            Some(kind) if !is_inside => Some(Start { kind, id: None, text: block.text.clone(), is_finding: false }),
             None if is_open(index) && !is_part && !is_checklist && way.is_some_and(|way| way(outline, index)) => Some(match id {
-                Some((id, key, text)) => Start { kind, id: Some((id, key)), text },
-                None => Start { kind, id: None, text: block.text.clone() },
+                Some((id, key, text)) if !is_finding => Start { kind, id: Some((id, key)), text, is_finding },
+                _ => Start { kind, id: None, text: block.text.clone(), is_finding },
             }),
             _ => None,
         });

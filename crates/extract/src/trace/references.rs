@@ -35,6 +35,8 @@ pub fn references(block: &Block, section: Section, caption: &str) -> Vec<Referen
             intent => intent.unwrap_or(Intent::Unstated),
         };
         if let Some(path) = as_path(name, is_code) {
+            // Outside backticks, `chart.js` is as likely a library as a file.
+            let intent = if !is_code && !path.contains('/') && path.ends_with(".js") { Intent::Unstated } else { intent };
             references.push(Reference { name: path, is_path: true, intent, span: block.span });
         } else if let Some(symbol) = as_symbol(name).filter(|_| is_code) {
             // A row about a modified file may well name what is added to it.

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::trace::{Citation, Item, ItemKind, Key, Passage, Stage, Standing, Topic, Work};
-use sayso_model::{FileId, SourceFile};
+use sayso_model::{FileId, SourceFile, Span};
 
 use super::blocks::{Block, Shape};
 use super::items::{Start, starts};
@@ -34,6 +34,12 @@ pub fn read_work(file: &SourceFile, id: FileId, stage: Stage) -> Work {
     let keyed = reader.work.items.iter().enumerate().filter_map(|(index, item)| Some((item.key.clone()?, index)));
     let by_key: FxHashMap<Key, usize> = keyed.collect();
     loose.into_iter().for_each(|index| reader.read_loose(index, &by_key, stage));
+    // Kiro ends a plan with its tasks in waves, as JSON.
+    let has_waves = file.text.contains("\"waves\"");
+    let waves = pattern!(r#""tasks": *\[([^\]]*)\]"#).captures_iter(&file.text).filter(|_| has_waves);
+    for wave in waves.filter_map(|found| found.get(1)) {
+        reader.work.listed_tasks.extend(ids::cited(&wave.as_str().replace('"', ""), Span::new(id, wave.range()), Standing::Labelled));
+    }
     reader.finish()
 }
 
@@ -58,7 +64,7 @@ impl Reader<'_> {
         for part in if is_prose { sentences(&text) } else { vec![&*text] } {
             let mut item = Item::new(String::new(), start.kind, part.to_owned(), Passage { span: block.span, ..Passage::default() });
             (item.id, item.key) = start.id.clone().map_or((String::new(), None), |(id, key)| (id, Some(key)));
-            (item.support, item.is_done) = (support(part, section), block.is_ticked);
+            (item.support, item.is_done) = (if start.is_finding { Some("it records a finding") } else { support(part, section) }, block.is_ticked);
             item.citations = ids::cited(&start.text[..start.text.len() - text.len()], block.span, Standing::InProse);
             // A phase named after a story is that story's work.
             for heading in self.outline.ancestors(index).map(|above| &self.outline.blocks[above]).filter(|it| it.shape == Shape::Heading && it.depth > 1) {
@@ -142,7 +148,7 @@ impl Reader<'_> {
                 let is_assumed = topics.contains(Topic::Assumption) && !self.outline.is_caption[index] && section != Section::Confidence;
                 if is_assumed || (stage == Stage::Research && is_claim) {
                     let kind = if is_assumed { ItemKind::Assumption } else { ItemKind::Claim };
-                    self.start(Start { kind, id: None, text: block.text.clone() }, index, None);
+                    self.start(Start { kind, id: None, text: block.text.clone(), is_finding: false }, index, None);
                 } else {
                     self.work.references.extend(named);
                     self.work.mentioned.extend(cited.into_iter().map(|it| it.key));
@@ -161,7 +167,7 @@ impl Reader<'_> {
         for task in listed.unwrap_or_else(|| cited.into_iter().filter(|it| ids::is_task(&it.key) || by_key.contains_key(&it.key)).collect()) {
             match by_key.get(&task.key) {
                 Some(&index) => self.work.items[index].citations.extend(requirements.iter().cloned()),
-                None if task.standing != Standing::Implied && ids::is_task(&task.key) => self.work.absent_tasks.push(task),
+                None if task.standing != Standing::Implied && ids::is_task(&task.key) => self.work.listed_tasks.push(task),
                 None => {}
             }
         }
