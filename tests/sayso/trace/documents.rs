@@ -83,6 +83,15 @@ fn each_feature_folder_is_a_target_and_an_unreadable_one_does_not_pass() {
 }
 
 #[test]
+fn no_entry_is_lost_to_a_heading_or_to_a_repeated_id() {
+    let report = audit_plan("- R1: Export\n- R1: Import\n", "## Request traceability\n\n- [ ] T1 Tag (R1)\n\n## Traceability\n\n- [ ] T2 Test (R1)\n");
+    assert_eq!(column(&report, "matrix", "requirement"), ["R1", "R1 (2)"]);
+    assert_eq!(column(&report, "items", "id"), ["T1", "T2"]);
+    let report = audit_plan("## Background\n\nWe grew. Data must stay in Europe.\n\n## Goals\n\n- Export orders\n", PLAN);
+    assert_eq!(column(&report, "matrix", "text"), ["Data must stay in Europe.", "Export orders"]);
+}
+
+#[test]
 fn prose_without_ids_is_linked_by_wording_and_cannot_fail() {
     let request = "Clerks must export orders as CSV. Invoices shall be emailed monthly. Passkeys must unlock the till.";
     let report = audit_plan(request, "1. Export the orders to a CSV file\n2. Email monthly invoices\n3. Repaint the logo\n");

@@ -13,6 +13,7 @@ use super::{Answer, Basis, Case, change, is_main};
 /// The share of an excluded feature's words that an item must have to be that feature.
 const EXCLUDED_SHARE: f64 = 0.75;
 /// An item that matches a requirement this well may be about it, so its lack of a citation is no fact.
+/// Half as well is enough where ids are cited only in passing.
 const WEAK_SCORE: f32 = 0.12;
 
 pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
@@ -89,7 +90,7 @@ fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &m
     }
     let is_statement = item.kind == ItemKind::Statement;
     let (rule, id, shown) = (if is_statement { "HAL-001" } else { "OVR-001" }, &item.id, excerpt(&item.title));
-    let is_fact = links.is_citing && !is_statement && best.iter().all(|it| it.score < WEAK_SCORE && (links.is_declaring || links.similarity.shared_words(it) < 2));
+    let is_fact = links.is_citing && !is_statement && best.iter().all(|it| it.score < if links.is_declaring { WEAK_SCORE } else { WEAK_SCORE / 2.0 });
     let cause = if is_fact {
         "it cites none, and no wording matches"
     } else {

@@ -28,7 +28,9 @@ pub fn starts(outline: &Outline, stage: Stage) -> Vec<Option<Start>> {
         _ => (ItemKind::Task, &[is_headed_or_ticked, is_named_task, is_story, is_step, is_listed_or_said]),
     };
     let indices = || 0..outline.blocks.len();
-    let is_open = |index: usize| aside(outline, index).is_none() && !is_closed(outline.sections[index]);
+    // Whatever its section is called, a checkbox with an id is a task.
+    let is_numbered_box = |index: usize| outline.blocks[index].shape == Shape::Checkbox && is_named_task(outline, index) && outline.sections[index] != Section::OutOfScope;
+    let is_open = |index: usize| aside(outline, index).is_none() && (!is_closed(outline.sections[index]) || is_numbered_box(index));
     let way = ways.iter().find(|way| indices().any(|index| is_open(index) && way(outline, index)));
     let has_task_ids = stage != Stage::Research && indices().any(|index| is_headed_or_ticked(outline, index) && id_of(&outline.blocks[index]).is_some());
     let mut starts: Vec<Option<Start>> = Vec::new();

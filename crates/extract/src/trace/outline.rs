@@ -37,7 +37,7 @@ const HEADINGS: [(Section, &str); 17] = [
     (Section::OutOfScope, r"(explicitly )?(out[ -]of[ -]scope|non-? ?goals?|not in scope|won.t (have|do)|future (work|enhancements|considerations)|exclusions)"),
     (Section::Withdrawn, r"((removed|renamed) requirements|current behaviou?r)"),
     (Section::Confirmed, r"(.*user[ -]confirmed|confirmed decisions|clarified (with|questions))"),
-    (Section::Traceability, r"(.*traceability|.*coverage (map|matrix)|(requirements?|fr) (coverage|mapping))"),
+    (Section::Traceability, r"((requirements? |fr )?traceability( matrix| table)?( \(.*)?$|(\w+ )?coverage (map|matrix)|(requirements?|fr) (coverage|mapping))"),
     (Section::Criteria, r"acceptance (criteria|scenarios)"),
     (Section::EdgeCases, r"edge[ -]cases?( \(.*)?$"),
     (Section::Decisions, r"((key|design|technical|architectur\w+) )?decisions$"),
@@ -48,11 +48,11 @@ const HEADINGS: [(Section, &str); 17] = [
     (Section::ModifiedFiles, r"(modified( files)?$|files (to )?modif)"),
     (Section::Tests, r"(test(s|ing)?( strategy| plan)?$|tests for|verification$|validation$)"),
     (Section::Groundwork, r"(set-?up|foundation|polish|cross-cutting|documentation|docs|clean-?up|release$|prerequisites)"),
-    (Section::Confidence, r"confidence"),
+    (Section::Confidence, r"confidence( assessment| score)?(:.*)?$"),
     (Section::Requirements, r"(([\w-]+ )?requirements( summary| inventory| \(.*)?$|what changes|constraints$|(must|should|nice[ -]to)[ -]haves?$)"),
     (
         Section::Background,
-        r"(metadata|glossary|background|references|dependencies|risks?( assessment)?|notes|why|impact|key entities|clarifications|(table of )?contents|(change|revision) ?(log|history)|stakeholders|recommendation|format|path conventions|commit message conventions|review .*checklist|execution (status|flow.*)|constitution check)( ?[(&:].*)?$",
+        r"(metadata|glossary|background|references|dependencies|risks?( assessment)?|notes|why|problem|motivation|rationale|benefits|alternatives( considered)?|impact|key entities|clarifications|(table of )?contents|(change|revision) ?(log|history)|stakeholders|recommendation|format|path conventions|commit message conventions|review .*checklist|execution (status|flow.*)|constitution check)( ?[(&:].*)?$",
     ),
 ];
 

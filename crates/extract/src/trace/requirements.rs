@@ -1,6 +1,6 @@
 //! Finds the requirements in a document: by their ids where it has them, and else in its lists and sentences.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 use sayso_model::trace::{Demand, Key, Requirement, Requirements, Standing};
@@ -31,7 +31,8 @@ pub fn read_requirements<'f>(files: impl IntoIterator<Item = (FileId, &'f Source
 #[derive(Default)]
 struct Reader {
     found: Requirements,
-    keys: BTreeSet<Key>,
+    /// For each id, the block that its first entry stands under.
+    keys: BTreeMap<Key, Option<usize>>,
     ids: FxHashSet<String>,
     /// How many entries have been given a number here.
     numbered: usize,
@@ -59,7 +60,7 @@ impl Reader {
                 (Section::Withdrawn | Section::Traceability, ..) => {}
                 (Section::OutOfScope, ..) if outline.is_caption[index] => {}
                 (Section::OutOfScope, ..) => self.found.out_of_scope.push(passage(&block.text, block.span)),
-                (_, Some(named), _) => self.add_named(named, block, owner),
+                (_, Some(named), _) => self.add_named(named, block, outline.parents[index], owner),
                 (_, None, Some(owner)) => self.add_below(owner, outline, index),
                 (_, None, None) if outline.is_caption[index] && !has_modal(&block.text) => {}
                 (_, None, None) => self.add_unnamed(block, section, has_ids, is_spreadsheet),
@@ -74,10 +75,11 @@ impl Reader {
         }
     }
 
-    fn add_named(&mut self, named: Named, block: &Block, owner: Option<usize>) {
-        let is_repeat = named.key.as_ref().is_some_and(|key| !self.keys.insert(key.clone()));
+    fn add_named(&mut self, named: Named, block: &Block, above: Option<usize>, owner: Option<usize>) {
+        let is_repeat = named.key.as_ref().is_some_and(|key| self.keys.contains_key(key));
+        let is_beside_first = named.key.as_ref().is_none_or(|key| *self.keys.entry(key.clone()).or_insert(above) == above);
         // An id that comes up again in a note or a summary table defines nothing new.
-        if is_repeat && !named.is_criterion && !(block.shape == Shape::Heading || has_modal(&named.text)) {
+        if !is_beside_first && !named.is_criterion && !(block.shape == Shape::Heading || has_modal(&named.text)) {
             return;
         }
         let parent = owner.map(|it| self.found.entries[it].parent.unwrap_or(it)).filter(|_| named.is_criterion);
@@ -115,6 +117,7 @@ impl Reader {
             Section::Criteria => true,
             Section::Requirements => !has_ids || (block.is_listed() && has_modal(&block.text)),
             Section::Other | Section::Groundwork | Section::Tests => !has_ids || is_spreadsheet,
+            Section::Background => !has_ids && pattern!(r"(?i)\b(?:must|shall)\b").is_match(&block.text),
             _ => false,
         };
         let is_metadata = pattern!(r"(?i)^(?:date|author|owner|status|version|created|updated|source|(?:feature )?branch|ticket|priority|type):");
@@ -128,7 +131,7 @@ impl Reader {
             }
             Shape::ListItem(_) | Shape::Checkbox => self.push_numbered(Demand::Obligation, &block.text, block.span),
             _ => {
-                let is_stated = |sentence: &&str| (has_modal(sentence) || section != Section::Other) && !sentence.ends_with(':');
+                let is_stated = |sentence: &&str| (has_modal(sentence) || matches!(section, Section::Requirements | Section::Criteria)) && !sentence.ends_with(':');
                 for sentence in sentences(&block.text).into_iter().filter(is_stated) {
                     self.push_numbered(Demand::Obligation, sentence, block.span);
                 }
@@ -198,7 +201,8 @@ fn named(outline: &Outline, index: usize) -> Option<Named> {
 /// The cells that say what is wanted.
 fn row_text(block: &Block, id: Option<&str>) -> String {
     let is_wording = |name: &str| pattern!("requirement|description|text|summary|title|story|criteri|statement|name|detail").is_match(name);
-    let filled = || block.cells().iter().filter(|(_, cell)| !cell.is_empty() && Some(cell.as_str()) != id);
+    let is_rating = |name: &str| pattern!("^(?:priority|moscow|status|type)$").is_match(name);
+    let filled = || block.cells().iter().filter(|(name, cell)| !cell.is_empty() && Some(cell.as_str()) != id && !is_rating(name));
     let has_wording = filled().any(|(name, _)| is_wording(name));
     let cells = filled().filter(|(name, _)| !has_wording || is_wording(name) || name.is_empty());
     one_line(&cells.map(|(_, cell)| cell.as_str()).collect::<Vec<_>>().join(" "))

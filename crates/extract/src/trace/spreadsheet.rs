@@ -41,7 +41,7 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
         let written = text.get(from..end).unwrap_or_default();
         let start = from + written.len() - written.trim_start().len();
         let cells: Vec<_> = record.iter().map(one_line).collect();
-        if cells.iter().any(|cell| !cell.is_empty()) && !written.trim_start().starts_with("sep=") {
+        if cells.iter().any(|cell| !cell.is_empty()) && !["sep=", "```"].iter().any(|mark| written.trim_start().starts_with(mark)) {
             records.push((cells, start..start + written.trim().len()));
         }
     }
