@@ -18,7 +18,10 @@ impl Words {
         let word = |_| {
             self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
             let rank = VOCABULARY.powf((self.0 >> 11) as f64 / (1_u64 << 53) as f64) as usize;
-            [1, 20, 400].iter().flat_map(|place| [char::from(b"bcdfghjklmnpqrtvwxzs"[rank / place % 20]), 'o']).collect()
+            [1, 20, 400]
+                .iter()
+                .flat_map(|place| [char::from(b"bcdfghjklmnpqrtvwxzs"[rank / place % 20]), 'o'])
+                .collect()
         };
         (0..count).map(word).collect()
     }
@@ -45,7 +48,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         let (mut seconds, mut links) = (Vec::new(), 0);
         for _ in 0..RUNS {
             let started = Instant::now();
-            let output = Command::new(env!("CARGO_BIN_EXE_sayso")).args(["trace", "plan", "--no-config", "--format=json"]).current_dir(folder.path()).output()?;
+            let output = Command::new(env!("CARGO_BIN_EXE_sayso"))
+                .args(["trace", "plan", "--no-config", "--format=json"])
+                .current_dir(folder.path())
+                .output()?;
             seconds.push(started.elapsed().as_secs_f64());
             let report: serde_json::Value = serde_json::from_slice(&output.stdout)?;
             links = report["targets"][0]["audits"]["trace"]["links"].as_array().ok_or("the report has no links")?.len();

@@ -73,7 +73,10 @@ pub struct Trace {
 
 pub fn run(arguments: Trace, common: &Common, output: &Output) -> Outcome {
     let request = arguments.request()?;
-    let is_attended = std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && output.format() == Format::Text && !common.quiet;
+    let is_attended = std::io::stdin().is_terminal()
+        && std::io::stderr().is_terminal()
+        && output.format() == Format::Text
+        && !common.quiet;
     let may_ask = arguments.ask || (is_attended && !arguments.no_ask);
     let path = arguments.answers.as_deref().unwrap_or(Path::new(ANSWERS_FILE));
     if arguments.answers.is_some() && !may_ask && !path.exists() {
@@ -120,7 +123,12 @@ impl Trace {
                 Work::Code | Work::Full => &mut diff,
             };
             if let Some(other) = slot.replace(artifact.clone()).filter(|other| other != artifact) {
-                return Err(format!("{} and {} are named for the same purpose; give one", artifact.display(), other.display()).into());
+                return Err(format!(
+                    "{} and {} are named for the same purpose; give one",
+                    artifact.display(),
+                    other.display()
+                )
+                .into());
             }
         }
         match (self.work, &request.change, &diff) {
@@ -155,7 +163,13 @@ fn traces(report: &Report) -> impl Iterator<Item = &TraceReport> {
 /// What was left for discussion is asked again.
 fn questions(report: &Report, wants_all: bool) -> Vec<Question> {
     let undecided = traces(report).flat_map(|trace| &trace.answers).filter(|it| it.answer == Answer::Discuss);
-    let undecided = undecided.map(|it| Question { key: it.key.clone(), text: it.text.clone(), rule: String::new(), subject: String::new(), candidates: Vec::new() });
+    let undecided = undecided.map(|it| Question {
+        key: it.key.clone(),
+        text: it.text.clone(),
+        rule: String::new(),
+        subject: String::new(),
+        candidates: Vec::new(),
+    });
     let open = traces(report).flat_map(|trace| &trace.questions).filter(|it| wants_all || it.is_about_an_assumption());
     let mut seen = std::collections::HashSet::new();
     undecided.chain(open.cloned()).filter(|it| seen.insert(it.key.clone())).collect()
@@ -165,7 +179,11 @@ fn questions(report: &Report, wants_all: bool) -> Vec<Question> {
 fn ask(questions: &[Question], answers: &mut Answers, path: &Path) -> Result<bool, Box<dyn std::error::Error>> {
     let mut has_answered = false;
     if !questions.is_empty() {
-        tell(&format!("{}; each answer is recorded in {} at once.\n", render::plural(questions.len(), "question"), path.display()));
+        tell(&format!(
+            "{}; each answer is recorded in {} at once.\n",
+            render::plural(questions.len(), "question"),
+            path.display()
+        ));
     }
     for question in questions {
         tell(&format!("\n{}\n", render::trace::question(question)));
@@ -196,10 +214,18 @@ fn ask(questions: &[Question], answers: &mut Answers, path: &Path) -> Result<boo
 /// The report goes where the agent keeps its own output, if it has such a folder.
 fn save(report: &Report, output: &Output) -> Outcome {
     let first = report.targets.first().map_or("", |target| &target.name);
-    let feature = if report.targets.iter().all(|target| target.name == first) { slug(first.as_ref()) } else { "features".to_owned() };
+    let feature = if report.targets.iter().all(|target| target.name == first) {
+        slug(first.as_ref())
+    } else {
+        "features".to_owned()
+    };
     let (name, text) = (format!("audit-{feature}.md"), render::markdown(report, &today()));
     let holds_input = |folder: &&str| report.targets.iter().any(|target| target.path.starts_with(folder));
-    match AGENT_FOLDERS.into_iter().find(holds_input).or(AGENT_FOLDERS.into_iter().find(|folder| Path::new(folder).is_dir())) {
+    match AGENT_FOLDERS
+        .into_iter()
+        .find(holds_input)
+        .or(AGENT_FOLDERS.into_iter().find(|folder| Path::new(folder).is_dir()))
+    {
         Some(folder) => output.save_at(&Path::new(folder).join(name), &text),
         None => output.save(&name, &text),
     }

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::support::{Folder, list, text};
 
-const REQUIREMENTS: &str = "# Orders\n\n- R1: Users must be able to export orders as CSV.\n- R2: Admins must be able to suspend accounts.\n";
+const REQUIREMENTS: &str =
+    "# Orders\n\n- R1: Users must be able to export orders as CSV.\n- R2: Admins must be able to suspend accounts.\n";
 const PLAN: &str = "# Implementation Plan: Orders\n\n### T1: Write the exporter\n\n- **Requires**: R1\n- **Files**: `src/export.py`\n- [ ] A test covers it\n\n### T2: Add the lock\n\n- **Requires**: R2\n- **Depends on**: T1\n- **Files**: `src/lock.py`\n";
 
 /// Audits a rule's example, whose files lie under `example/`. Questions about assumptions are rejected.
@@ -21,7 +22,8 @@ pub fn audit_example(folder: &Folder) -> Value {
         _ => &["trace", "plan", "example"],
     };
     let report = folder.json(arguments);
-    let assumptions = list(&trace(&report)["questions"]).iter().filter(|it| it["rule"] == "HAL-002" || it["rule"] == "HAL-004");
+    let assumptions =
+        list(&trace(&report)["questions"]).iter().filter(|it| it["rule"] == "HAL-002" || it["rule"] == "HAL-004");
     let answers: String = assumptions.map(|it| format!("{} = \"reject\"\n", it["key"])).collect();
     if answers.is_empty() {
         return report;
@@ -44,7 +46,10 @@ fn trace(report: &Value) -> &Value {
 
 /// Each link as `requirement item basis`.
 fn links(report: &Value) -> Vec<String> {
-    list(&trace(report)["links"]).iter().map(|it| format!("{} {} {}", text(&it["requirement"]), text(&it["item"]), text(&it["basis"]))).collect()
+    list(&trace(report)["links"])
+        .iter()
+        .map(|it| format!("{} {} {}", text(&it["requirement"]), text(&it["item"]), text(&it["basis"])))
+        .collect()
 }
 
 fn column<'r>(report: &'r Value, table: &str, key: &str) -> Vec<&'r str> {

@@ -167,8 +167,23 @@ pub struct Item {
 
 impl Item {
     pub fn new(id: String, kind: ItemKind, title: String, passage: Passage) -> Self {
-        let (key, citations, dependencies, references, quotations, options, guesses, support, is_done) = Default::default();
-        Self { id, key, kind, title, passage, citations, dependencies, references, quotations, options, guesses, support, is_done }
+        let (key, citations, dependencies, references, quotations, options, guesses, support, is_done) =
+            Default::default();
+        Self {
+            id,
+            key,
+            kind,
+            title,
+            passage,
+            citations,
+            dependencies,
+            references,
+            quotations,
+            options,
+            guesses,
+            support,
+            is_done,
+        }
     }
 }
 
@@ -224,7 +239,10 @@ pub enum Check {
     /// Files that must not be changed.
     Protect(String),
     /// Files of a pattern, or tests when there is none, belong in one of some folders.
-    Place { pattern: Option<String>, folders: Vec<String> },
+    Place {
+        pattern: Option<String>,
+        folders: Vec<String>,
+    },
 }
 
 /// What a change adds to one file.

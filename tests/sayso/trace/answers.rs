@@ -34,13 +34,17 @@ fn an_interrupted_prompt_keeps_its_answers_and_a_discussion_is_asked_again() {
     assert_eq!(column(&folder.json(&["trace", "plan"]), "answers", "answer"), ["discuss"]);
     assert_eq!(folder.run_with_input(&["trace", "plan", "--ask"], "c\nc\n").code, 0);
     let stored = folder.read("sayso-answers.toml");
-    assert!(stored.starts_with("# ours\n") && stored.matches("\"confirm\"").count() == 2 && !stored.contains("discuss"), "{stored}");
+    assert!(
+        stored.starts_with("# ours\n") && stored.matches("\"confirm\"").count() == 2 && !stored.contains("discuss"),
+        "{stored}"
+    );
 }
 
 #[test]
 fn keys_outlast_reordering_and_reformatting() {
     let before = audit_plan(REQUIREMENTS, &format!("{PLAN}{ASSUMPTIONS}"));
-    let after = audit_plan(REQUIREMENTS, &format!("{PLAN}\n## Assumptions\n\n1. **Timestamps** use the\n   warehouse zone.\n"));
+    let after =
+        audit_plan(REQUIREMENTS, &format!("{PLAN}\n## Assumptions\n\n1. **Timestamps** use the\n   warehouse zone.\n"));
     assert_eq!(column(&before, "questions", "key")[1], column(&after, "questions", "key")[0]);
 }
 
@@ -62,7 +66,9 @@ fn an_answer_makes_a_gap_in_wording_a_fact() {
 
 #[test]
 fn a_newer_or_faulty_answers_file_is_refused_and_left_alone() {
-    for (content, message) in [("version = 2\n", "newer"), ("version = 1\n[answers]\nx = \"confrim\"\n", "did you mean `confirm`")] {
+    for (content, message) in
+        [("version = 2\n", "newer"), ("version = 1\n[answers]\nx = \"confrim\"\n", "did you mean `confirm`")]
+    {
         let folder = assuming().file("sayso-answers.toml", content);
         let output = folder.run(&["trace", "plan", "--ask"]);
         assert!(output.code == 2 && output.stderr.contains(message), "{}", output.stderr);

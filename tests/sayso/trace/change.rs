@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::{PLAN, REQUIREMENTS, gate, links, trace, with};
 use crate::support::{Folder, findings, rules, text};
 
-const PLANNED: [(&str, &str); 3] = [("src/export.py", "x = 1\n"), ("src/lock.py", "y = 1\n"), ("tests/test_it.py", "assert 1\n")];
+const PLANNED: [(&str, &str); 3] =
+    [("src/export.py", "x = 1\n"), ("src/lock.py", "y = 1\n"), ("tests/test_it.py", "assert 1\n")];
 
 fn staged(files: &[(&str, &str)]) -> Folder {
     let folder = with(REQUIREMENTS, PLAN).file("src/old.js", "export const a = 1;\n");
@@ -27,12 +28,23 @@ fn messages<'r>(report: &'r Value, rule: &str) -> Vec<&'r str> {
 fn a_change_gives_one_result_however_it_arrives() {
     let folder = staged(&PLANNED);
     let diff = folder.git(&["diff", "--staged"]);
-    let mut reports = vec![folder.json(&["trace", "code", "--staged"]), folder.run_with_input(&["trace", "code", "--format=json"], &diff).json()];
+    let mut reports = vec![
+        folder.json(&["trace", "code", "--staged"]),
+        folder.run_with_input(&["trace", "code", "--format=json"], &diff).json(),
+    ];
     folder.git(&["checkout", "-q", "-b", "work"]);
     folder.commit();
     folder.write("change.diff", &diff);
     reports.push(folder.json(&["trace", "code", "--base", "main"]));
-    reports.push(folder.json(&["trace", "code", "change.diff", "--plan", "plan.md", "--requirements", "requirements.md"]));
+    reports.push(folder.json(&[
+        "trace",
+        "code",
+        "change.diff",
+        "--plan",
+        "plan.md",
+        "--requirements",
+        "requirements.md",
+    ]));
     for report in reports {
         assert_eq!(links(&report), ["R1 src/export.py cited", "R2 src/lock.py cited"]);
         assert_eq!(report["verdict"], "pass");
@@ -52,7 +64,10 @@ fn error_handling_is_judged_on_parsed_code_and_otherwise_not_assessed() {
     let python = "from requests import get as pull\n# requests.post(url)\ndef load():\n    return open('a')\ntry:\n    load()\nexcept OSError:\n    pass\npull(url)\n";
     let script = "import { readFile } from 'node:fs/promises';\nfetch(url).catch(report);\nawait readFile(name);\n";
     let report = audit_with(&[("src/export.py", python), ("src/a.ts", script), ("src/a.go", "package a\n")]);
-    let expected = ["Nothing in `src/a.ts` handles a failure of fs/promises.readFile", "Nothing in `src/export.py` handles a failure of requests.get"];
+    let expected = [
+        "Nothing in `src/a.ts` handles a failure of fs/promises.readFile",
+        "Nothing in `src/export.py` handles a failure of requests.get",
+    ];
     assert_eq!(messages(&report, "UND-002"), expected);
     assert!(text(&trace(&report)["not_assessed"][0]).ends_with("not parsed: src/a.go"));
 }

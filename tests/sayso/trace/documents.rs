@@ -61,7 +61,10 @@ fn spec_kit_tasks_cover_the_story_they_cite_and_uncited_requirements_are_questio
     let folder = Folder::new().file("specs/001-export/spec.md", spec).file("specs/001-export/tasks.md", tasks);
     let report = folder.json(&["trace", "plan", "specs/001-export"]);
     assert_eq!(column(&report, "matrix", "status"), ["covered", "covered", "unconfirmed"]);
-    assert!(links(&report).contains(&"US1.2 T002 cited".to_owned()) && links(&report).contains(&"FR-001 T003 cited".to_owned()));
+    assert!(
+        links(&report).contains(&"US1.2 T002 cited".to_owned())
+            && links(&report).contains(&"FR-001 T003 cited".to_owned())
+    );
     assert_eq!(column(&report, "questions", "subject"), ["FR-002"]);
     assert_eq!(report["verdict"], "warn");
 }
@@ -78,23 +81,34 @@ fn each_feature_folder_is_a_target_and_an_unreadable_one_does_not_pass() {
         .file("specs/blank/spec.md", REQUIREMENTS)
         .file("specs/blank/tasks.md", "# Tasks\n");
     let report = folder.json(&["trace", "plan"]);
-    let targets: Vec<_> = list(&report["targets"]).iter().map(|it| format!("{} {} {}", it["name"], it["verdict"], it["audits"]["trace"]["links"][0]["requirement"])).collect();
-    assert_eq!(targets, [r#""blank" "incomplete" null"#, r#""export" "pass" "Order export""#, r#""planning" "pass" "FR-1""#]);
+    let targets: Vec<_> = list(&report["targets"])
+        .iter()
+        .map(|it| format!("{} {} {}", it["name"], it["verdict"], it["audits"]["trace"]["links"][0]["requirement"]))
+        .collect();
+    assert_eq!(
+        targets,
+        [r#""blank" "incomplete" null"#, r#""export" "pass" "Order export""#, r#""planning" "pass" "FR-1""#]
+    );
 }
 
 #[test]
 fn no_entry_is_lost_to_a_heading_or_to_a_repeated_id() {
-    let report = audit_plan("- R1: Export\n- R1: Import\n", "## Request traceability\n\n- [ ] T1 Tag (R1)\n\n## Traceability\n\n- [ ] T2 Test (R1)\n");
+    let report = audit_plan(
+        "- R1: Export\n- R1: Import\n",
+        "## Request traceability\n\n- [ ] T1 Tag (R1)\n\n## Traceability\n\n- [ ] T2 Test (R1)\n",
+    );
     assert_eq!(column(&report, "matrix", "requirement"), ["R1", "R1 (2)"]);
     assert_eq!(column(&report, "items", "id"), ["T1", "T2"]);
-    let report = audit_plan("## Background\n\nWe grew. Data must stay in Europe.\n\n## Goals\n\n- Export orders\n", PLAN);
+    let report =
+        audit_plan("## Background\n\nWe grew. Data must stay in Europe.\n\n## Goals\n\n- Export orders\n", PLAN);
     assert_eq!(column(&report, "matrix", "text"), ["Data must stay in Europe.", "Export orders"]);
 }
 
 #[test]
 fn prose_without_ids_is_linked_by_wording_and_cannot_fail() {
     let request = "Clerks must export orders as CSV. Invoices shall be emailed monthly. Passkeys must unlock the till.";
-    let report = audit_plan(request, "1. Export the orders to a CSV file\n2. Email monthly invoices\n3. Repaint the logo\n");
+    let report =
+        audit_plan(request, "1. Export the orders to a CSV file\n2. Email monthly invoices\n3. Repaint the logo\n");
     assert_eq!(links(&report), ["R1 T1 wording", "R2 T2 wording"]);
     assert!(list(&trace(&report)["links"][0]["words"]).contains(&"csv".into()));
     assert_eq!(column(&report, "questions", "subject"), ["T3", "R3"]);
@@ -102,7 +116,10 @@ fn prose_without_ids_is_linked_by_wording_and_cannot_fail() {
 }
 
 fn docx(paragraphs: &[&str]) -> Vec<u8> {
-    let body: String = paragraphs.iter().map(|text| format!("<w:p><w:pPr><w:numPr/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>")).collect();
+    let body: String = paragraphs
+        .iter()
+        .map(|text| format!("<w:p><w:pPr><w:numPr/></w:pPr><w:r><w:t>{text}</w:t></w:r></w:p>"))
+        .collect();
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     archive.start_file("word/document.xml", zip::write::SimpleFileOptions::default()).unwrap();
     write!(archive, "<w:document><w:body>{body}</w:body></w:document>").unwrap();
@@ -112,7 +129,8 @@ fn docx(paragraphs: &[&str]) -> Vec<u8> {
 #[test]
 fn requirements_read_alike_however_they_were_saved() {
     let plain = "R1: Export café orders, & more\nR2: Suspend accounts\n";
-    let utf16 = [0xFF, 0xFE].into_iter().chain(plain.replace('\n', "\r\n").encode_utf16().flat_map(u16::to_le_bytes)).collect();
+    let utf16 =
+        [0xFF, 0xFE].into_iter().chain(plain.replace('\n', "\r\n").encode_utf16().flat_map(u16::to_le_bytes)).collect();
     let files: [(&str, Vec<u8>); 7] = [
         ("plain.txt", plain.into()),
         ("notepad.txt", utf16),
@@ -123,7 +141,13 @@ fn requirements_read_alike_however_they_were_saved() {
         ("word.docx", docx(&["R1: Export café orders, &amp; more", "R2: Suspend accounts"])),
     ];
     for (name, bytes) in files {
-        let report = Folder::new().file("plan.md", PLAN).file(name, bytes).json(&["trace", "plan", "plan.md", "--requirements", name]);
+        let report = Folder::new().file("plan.md", PLAN).file(name, bytes).json(&[
+            "trace",
+            "plan",
+            "plan.md",
+            "--requirements",
+            name,
+        ]);
         assert_eq!(column(&report, "matrix", "text"), ["Export café orders, & more", "Suspend accounts"], "{name}");
         assert_eq!(links(&report), ["R1 T1 cited", "R2 T2 cited"], "{name}");
     }

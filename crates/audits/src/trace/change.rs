@@ -13,7 +13,9 @@ use super::{Basis, Case};
 pub fn is_path_of(path: &str, name: &str) -> bool {
     let starts = || std::iter::once(path).chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]));
     match name.split_once('*') {
-        Some((head, _)) => starts().any(|rest| rest.starts_with(head)) && path.ends_with(name.rsplit('*').next().unwrap_or_default()),
+        Some((head, _)) => {
+            starts().any(|rest| rest.starts_with(head)) && path.ends_with(name.rsplit('*').next().unwrap_or_default())
+        }
         None if name.ends_with('/') => starts().any(|rest| rest.starts_with(name)),
         None => path.strip_suffix(name).is_some_and(|folder| folder.is_empty() || folder.ends_with('/')),
     }
@@ -34,7 +36,8 @@ pub fn is_planned(plan: &Work, path: &str) -> bool {
 /// Whether a plan is exact enough about files for an unnamed one to be outside it.
 pub fn names_files(plan: &Work) -> bool {
     let tasks: Vec<_> = plan.items.iter().filter(|it| it.kind == ItemKind::Task && it.support.is_none()).collect();
-    let has_inventory = plan.references.iter().any(|it| it.is_path && matches!(it.intent, Intent::Create | Intent::Modify));
+    let has_inventory =
+        plan.references.iter().any(|it| it.is_path && matches!(it.intent, Intent::Create | Intent::Modify));
     has_inventory || tasks.iter().filter(|task| files_of(task).next().is_some()).count() * 2 > tasks.len()
 }
 
@@ -42,7 +45,11 @@ pub fn names_files(plan: &Work) -> bool {
 pub fn links<'a>(case: &Case<'a>) -> Links<'a> {
     let mut links = Links::find(case, case.items());
     let plan = Links::find(case, case.work.items.iter().collect());
-    let touched = |task: &&Item| (0..case.changes.len()).filter(|&at| files_of(task).any(|name| is_path_of(&case.changes[at].item.id, name))).collect();
+    let touched = |task: &&Item| {
+        (0..case.changes.len())
+            .filter(|&at| files_of(task).any(|name| is_path_of(&case.changes[at].item.id, name)))
+            .collect()
+    };
     let touched: Vec<Vec<usize>> = plan.items.iter().map(touched).collect();
     for (requirement, edges) in plan.edges.iter().enumerate() {
         for (&task, edge) in edges {
@@ -61,7 +68,12 @@ pub fn links<'a>(case: &Case<'a>) -> Links<'a> {
 
 pub fn check(case: &Case, ledger: &mut Ledger) {
     check_planned_files(case, ledger);
-    let code: Vec<_> = case.changes.iter().enumerate().filter(|(_, it)| it.is_code && !it.is_deleted && !is_test_path(&it.item.id)).collect();
+    let code: Vec<_> = case
+        .changes
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.is_code && !it.is_deleted && !is_test_path(&it.item.id))
+        .collect();
     for &(at, change) in &code {
         let path = &change.item.id;
         if let Some((_, span)) = change.unguarded.first() {
@@ -69,33 +81,53 @@ pub fn check(case: &Case, ledger: &mut Ledger) {
             ledger.report("UND-002", *span, format!("Nothing in `{path}` handles a failure of {}", some_of(calls)));
         }
         let Some(survey) = case.survey else { continue };
-        for (name, span) in change.abstractions.iter().filter(|(name, _)| survey.implementations.get(name) == Some(&1)) {
+        for (name, span) in change.abstractions.iter().filter(|(name, _)| survey.implementations.get(name) == Some(&1))
+        {
             ledger.report("OVR-003", *span, format!("The new abstraction `{name}` has one implementation"));
         }
         for (module, span) in &change.imports {
             // TypeScript imports `x.js` to mean `x.ts`.
             let stem = module.strip_suffix(extension(module)).and_then(|it| it.strip_suffix('.')).unwrap_or(module);
             let following = survey.paths.range(stem.to_owned()..).take_while(|it| it.starts_with(stem));
-            let is_generated = module.contains('$') || module.split('/').any(|part| ["dist", "build", "generated", "node_modules"].contains(&part));
-            if !stem.is_empty() && !is_generated && !following.into_iter().any(|it| it.len() == stem.len() || it[stem.len()..].starts_with(['.', '/'])) {
-                ledger.report("HAL-003", *span, format!("`{path}` imports `{module}`, but the repository has no such file"));
+            let is_generated = module.contains('$')
+                || module.split('/').any(|part| ["dist", "build", "generated", "node_modules"].contains(&part));
+            if !stem.is_empty()
+                && !is_generated
+                && !following.into_iter().any(|it| it.len() == stem.len() || it[stem.len()..].starts_with(['.', '/']))
+            {
+                ledger.report(
+                    "HAL-003",
+                    *span,
+                    format!("`{path}` imports `{module}`, but the repository has no such file"),
+                );
                 ledger.invented.insert(at);
             }
         }
     }
-    let has_inline_tests = || code.iter().flat_map(|(_, it)| &it.lines).any(|(line, _)| line.trim_start().starts_with("#[") && line.ends_with("test]"));
+    let has_inline_tests = || {
+        code.iter()
+            .flat_map(|(_, it)| &it.lines)
+            .any(|(line, _)| line.trim_start().starts_with("#[") && line.ends_with("test]"))
+    };
     let has_tests = case.changes.iter().any(|it| is_test_path(&it.item.id) && !it.is_deleted) || has_inline_tests();
     if let Some((_, first)) = code.first().filter(|_| !has_tests) {
         ledger.report("UND-007", first.item.passage.span, "The change alters code and no test".to_owned());
     }
-    let paths = |is_meant: &dyn Fn(&sayso_model::trace::ChangedFile) -> bool| some_of(code.iter().filter(|(_, it)| is_meant(it)).map(|(_, it)| it.item.id.as_str()));
+    let paths = |is_meant: &dyn Fn(&sayso_model::trace::ChangedFile) -> bool| {
+        some_of(code.iter().filter(|(_, it)| is_meant(it)).map(|(_, it)| it.item.id.as_str()))
+    };
     let gaps = [
         ("Error handling, in code that was not parsed", paths(&|it| !it.is_parsed)),
-        ("Abstractions whose implementations do not declare themselves", paths(&|it| !it.abstractions.is_empty() && extension(&it.item.id) == "go")),
+        (
+            "Abstractions whose implementations do not declare themselves",
+            paths(&|it| !it.abstractions.is_empty() && extension(&it.item.id) == "go"),
+        ),
         ("Abstractions and imports, for want of the repository", paths(&|_| case.survey.is_none())),
         ("Validation, access control and screen states, which are checked in plans only", paths(&|_| true)),
     ];
-    ledger.not_assessed.extend(gaps.iter().filter(|(_, paths)| !paths.is_empty()).map(|(check, paths)| format!("{check}: {paths}")));
+    ledger
+        .not_assessed
+        .extend(gaps.iter().filter(|(_, paths)| !paths.is_empty()).map(|(check, paths)| format!("{check}: {paths}")));
 }
 
 fn check_planned_files(case: &Case, ledger: &mut Ledger) {
@@ -104,12 +136,22 @@ fn check_planned_files(case: &Case, ledger: &mut Ledger) {
         ledger.not_assessed.push(format!("Files outside the plan: {cause}"));
     }
     let mut seen = BTreeSet::new();
-    let owned = case.work.items.iter().filter(|it| it.kind == ItemKind::Task).flat_map(|task| task.references.iter().map(move |it| (task.id.as_str(), it)));
+    let owned = case
+        .work
+        .items
+        .iter()
+        .filter(|it| it.kind == ItemKind::Task)
+        .flat_map(|task| task.references.iter().map(move |it| (task.id.as_str(), it)));
     let listed = case.work.references.iter().filter(|it| it.intent != Intent::Unstated).map(|it| ("The plan", it));
     for (owner, file) in owned.chain(listed).filter(|(_, it)| is_to_change(it) && !it.name.ends_with('/')) {
         let is_document = case.inputs.iter().any(|input| is_path_of(&input.path, &file.name));
-        if !is_document && !case.changes.iter().any(|it| is_path_of(&it.item.id, &file.name)) && seen.insert(&file.name) {
-            ledger.report("UND-008", file.span, format!("{owner} names `{}`, which the change does not touch", file.name));
+        if !is_document && !case.changes.iter().any(|it| is_path_of(&it.item.id, &file.name)) && seen.insert(&file.name)
+        {
+            ledger.report(
+                "UND-008",
+                file.span,
+                format!("{owner} names `{}`, which the change does not touch", file.name),
+            );
         }
     }
 }

@@ -45,7 +45,10 @@ pub fn assess(case: &Case, links: &Links, ledger: &mut Ledger) -> Coverage {
         let mut judge = Judge { case, links, ledger };
         let states: Vec<_> = match items.is_empty() {
             true => vec![judge.gap(&family); leaves.len()],
-            false => leaves.iter().map(|&leaf| if links.edges[leaf].is_empty() { judge.gap(&[leaf]) } else { State::Covered }).collect(),
+            false => leaves
+                .iter()
+                .map(|&leaf| if links.edges[leaf].is_empty() { judge.gap(&[leaf]) } else { State::Covered })
+                .collect(),
         };
         judge.note_uncited(leaves);
         let share = |state| states.iter().filter(|it| **it == state).count() as f64 / states.len() as f64;
@@ -96,14 +99,26 @@ impl Judge<'_, '_> {
         }
         let rule = if is_required(entry) && entry.parent.is_none() { "UND-001" } else { "UND-005" };
         let is_echoed = |&index: &usize| {
-            let is_mentioned = self.case.stage != Stage::Code && entries[index].key.as_ref().is_some_and(|key| self.case.work.mentioned.contains(key));
-            let is_near = |it| links.similarity.share(it) >= WEAK_SHARE || (!links.is_declaring && links.similarity.shared_words(it) >= WEAK_WORDS);
-            is_mentioned || entries[index].passage.topics.contains(Topic::Restraint) || links.similarity.matches[index].iter().any(is_near)
+            let is_mentioned = self.case.stage != Stage::Code
+                && entries[index].key.as_ref().is_some_and(|key| self.case.work.mentioned.contains(key));
+            let is_near = |it| {
+                links.similarity.share(it) >= WEAK_SHARE
+                    || (!links.is_declaring && links.similarity.shared_words(it) >= WEAK_WORDS)
+            };
+            is_mentioned
+                || entries[index].passage.topics.contains(Topic::Restraint)
+                || links.similarity.matches[index].iter().any(is_near)
         };
-        let is_fact = is_required(entry) && links.is_expected[family[0]] && family.iter().copied().filter(is_echoed).count() * 2 < family.len();
+        let is_fact = is_required(entry)
+            && links.is_expected[family[0]]
+            && family.iter().copied().filter(is_echoed).count() * 2 < family.len();
         let (id, text, work) = (&entry.id, excerpt(&entry.passage.text), self.work());
         let cause = if is_fact {
-            if self.case.stage == Stage::Code { "none of the files planned for it is changed" } else { "nothing cites it, and no wording matches" }
+            if self.case.stage == Stage::Code {
+                "none of the files planned for it is changed"
+            } else {
+                "nothing cites it, and no wording matches"
+            }
         } else {
             let matches = family.iter().flat_map(|&it| links.similarity.matches[it].iter().take(CANDIDATES));
             let query = Query {
@@ -122,8 +137,16 @@ impl Judge<'_, '_> {
                 Some(Answer::Confirm) => return State::Covered,
                 Some(Answer::Reject) => "so the answer says",
                 _ => {
-                    if is_required(entry) && links.is_expected[family[0]] && links.is_declaring && self.case.stage != Stage::Code {
-                        self.ledger.report("UND-009", entry.passage.span, format!("Nothing in the {work} cites {id}, \"{text}\""));
+                    if is_required(entry)
+                        && links.is_expected[family[0]]
+                        && links.is_declaring
+                        && self.case.stage != Stage::Code
+                    {
+                        self.ledger.report(
+                            "UND-009",
+                            entry.passage.span,
+                            format!("Nothing in the {work} cites {id}, \"{text}\""),
+                        );
                     }
                     return State::Unconfirmed;
                 }
@@ -139,8 +162,15 @@ impl Judge<'_, '_> {
             let (entry, edges) = (&self.case.requirements.entries[leaf], &self.links.edges[leaf]);
             if is_required(entry) && !edges.is_empty() && edges.values().all(|edge| edge.basis != Basis::Cited) {
                 let items = some_of(edges.keys().map(|&item| self.links.items[item].id.as_str()));
-                let message = format!("Nothing in the {} cites {}; only the wording of {items} matches it", self.work(), entry.id);
-                self.ledger.findings.push(crate::finding("UND-009", entry.passage.span, message).assessed(Severity::Low, "its wording is matched"));
+                let message = format!(
+                    "Nothing in the {} cites {}; only the wording of {items} matches it",
+                    self.work(),
+                    entry.id
+                );
+                self.ledger.findings.push(
+                    crate::finding("UND-009", entry.passage.span, message)
+                        .assessed(Severity::Low, "its wording is matched"),
+                );
             }
         }
     }

@@ -19,7 +19,8 @@ const WEAK_SCORE: f32 = 0.12;
 pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     let entries = &case.requirements.entries;
     let excluded = case.requirements.out_of_scope.iter().chain(&case.work.out_of_scope);
-    let excluded: Vec<_> = excluded.map(|it| (it, stem_set(it.text.split(['(', '—', ';']).next().unwrap_or_default()))).collect();
+    let excluded: Vec<_> =
+        excluded.map(|it| (it, stem_set(it.text.split(['(', '—', ';']).next().unwrap_or_default()))).collect();
     let asked_for = LazyCell::new(|| {
         let planned = case.work.items.iter().filter(|_| case.stage == Stage::Code).map(|it| it.passage.text.as_str());
         planned.chain([case.requirements.text.as_str()]).flat_map(stem_set).collect()
@@ -37,7 +38,11 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         let exclusion = excluded.iter().find(|(_, words)| words.len() > 1 && share_in(words, &title) >= EXCLUDED_SHARE);
         let exclusion = exclusion.filter(|_| is_work && !item.passage.topics.contains(Topic::Negation));
         if let Some((passage, _)) = exclusion {
-            ledger.report("OVR-001", span, format!("{id} is worded like what is out of scope: \"{}\"", excerpt(&passage.text)));
+            ledger.report(
+                "OVR-001",
+                span,
+                format!("{id} is worded like what is out of scope: \"{}\"", excerpt(&passage.text)),
+            );
         }
         let is_settled = [&ledger.invented, &ledger.assumed, &ledger.confirmed].iter().any(|it| it.contains(&at));
         if is_work && !is_settled {
@@ -54,14 +59,27 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
             ledger.report("OVR-002", span, format!("{id} adds a layer that traces to no requirement: \"{shown}\""));
         }
         if item.kind != ItemKind::File && item.support.is_none() && topics.contains(Topic::Abstraction) {
-            ledger.report("OVR-003", span, format!("{id} plans an abstraction that no requirement asks for: \"{shown}\""));
+            ledger.report(
+                "OVR-003",
+                span,
+                format!("{id} plans an abstraction that no requirement asks for: \"{shown}\""),
+            );
         }
         if topics.contains(Topic::Speculation) && (is_work || item.kind == ItemKind::Decision) {
             ledger.report("OVR-004", span, format!("{id} builds for a need that is only guessed at: \"{shown}\""));
         }
-        let is_raised = item.passage.topics.contains(Topic::Mandatory) && !item.passage.topics.contains(Topic::Optional);
-        if is_raised && item.kind != ItemKind::File && !edges.is_empty() && edges.iter().all(|(it, _)| entries[*it].is_optional) {
-            ledger.report("OVR-005", span, format!("{id} treats {} as mandatory, but it is optional", entries[edges[0].0].id));
+        let is_raised =
+            item.passage.topics.contains(Topic::Mandatory) && !item.passage.topics.contains(Topic::Optional);
+        if is_raised
+            && item.kind != ItemKind::File
+            && !edges.is_empty()
+            && edges.iter().all(|(it, _)| entries[*it].is_optional)
+        {
+            ledger.report(
+                "OVR-005",
+                span,
+                format!("{id} treats {} as mandatory, but it is optional", entries[edges[0].0].id),
+            );
             ledger.unnecessary.extend(is_cited.then_some(at));
         }
         for (option, span) in &item.options {
@@ -77,7 +95,11 @@ fn adds_layer(item: &Item) -> bool {
     let opening = words(&item.title).into_iter().take(8).collect::<Vec<_>>().join(" ");
     match item.kind {
         ItemKind::File => has_word(sayso_model::file_name(&item.id), LAYERS),
-        _ if has_word(&opening, "export update extend register use reuse remove") && !has_word(&opening, "add create introduce build") => false,
+        _ if has_word(&opening, "export update extend register use reuse remove")
+            && !has_word(&opening, "add create introduce build") =>
+        {
+            false
+        }
         _ => item.passage.topics.contains(Topic::Layer) || has_word(&opening, LAYERS),
     }
 }
@@ -90,7 +112,9 @@ fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &m
     }
     let is_statement = item.kind == ItemKind::Statement;
     let (rule, id, shown) = (if is_statement { "HAL-001" } else { "OVR-001" }, &item.id, excerpt(&item.title));
-    let is_fact = links.is_citing && !is_statement && best.iter().all(|it| it.score < if links.is_declaring { WEAK_SCORE } else { WEAK_SCORE / 2.0 });
+    let is_fact = links.is_citing
+        && !is_statement
+        && best.iter().all(|it| it.score < if links.is_declaring { WEAK_SCORE } else { WEAK_SCORE / 2.0 });
     let cause = if is_fact {
         "it cites none, and no wording matches"
     } else {
@@ -98,7 +122,14 @@ fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &m
             ItemKind::File => format!("Do the requirements call for the change to {id}?"),
             _ => format!("Do the requirements call for {id}, \"{shown}\"?"),
         };
-        let query = Query { kind: "needed", rule, subject: id, about: &item.title, text, candidates: links.candidates(best, case.requirements) };
+        let query = Query {
+            kind: "needed",
+            rule,
+            subject: id,
+            about: &item.title,
+            text,
+            candidates: links.candidates(best, case.requirements),
+        };
         match ledger.ask(query, None) {
             Some(Answer::Reject) => "so the answer says",
             answer => {

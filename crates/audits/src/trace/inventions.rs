@@ -26,7 +26,9 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
             continue;
         }
         let message = match is_own_id {
-            true => format!("The requirements have no {}, and nothing worded like \"{}\"", item.id, excerpt(&item.title)),
+            true => {
+                format!("The requirements have no {}, and nothing worded like \"{}\"", item.id, excerpt(&item.title))
+            }
             false => format!("{} cites {}, which the requirements do not contain", item.id, citation.written),
         };
         ledger.report("HAL-001", citation.span, message);
@@ -50,7 +52,8 @@ pub fn share_in(words: &BTreeSet<String>, source: &BTreeSet<String>) -> f64 {
 fn ask_about_guesses(case: &Case, links: &Links, ledger: &mut Ledger) {
     let lines = LazyCell::new(|| case.requirements.text.lines().map(stem_set).collect::<Vec<_>>());
     let recorded = case.work.items.iter().chain(case.research.iter().flat_map(|note| &note.items));
-    let confirmations: Vec<_> = recorded.filter(|it| it.kind == ItemKind::Confirmed).map(|it| (it, stem_set(&it.passage.text))).collect();
+    let confirmations: Vec<_> =
+        recorded.filter(|it| it.kind == ItemKind::Confirmed).map(|it| (it, stem_set(&it.passage.text))).collect();
     let framing = stem_set("assume assumed assumption probably presumably likely edge case handle what happens");
     for (at, item) in links.items.iter().enumerate() {
         for (guess, is_edge_case) in guesses(item, links.is_traced[at]) {
@@ -59,13 +62,26 @@ fn ask_about_guesses(case: &Case, links: &Links, ledger: &mut Ledger) {
                 continue;
             }
             let record = confirmations.iter().find(|(_, confirmed)| share_in(&words, confirmed) >= SOURCED_SHARE);
-            let (kind, rule, noun) = if is_edge_case { ("edge-case", "HAL-004", "edge case") } else { ("assumption", "HAL-002", "assumption") };
-            let text = format!("The requirements do not state this {noun} of {}: \"{}\". Is it right?", item.id, excerpt(&guess.text));
+            let (kind, rule, noun) = if is_edge_case {
+                ("edge-case", "HAL-004", "edge case")
+            } else {
+                ("assumption", "HAL-002", "assumption")
+            };
+            let text = format!(
+                "The requirements do not state this {noun} of {}: \"{}\". Is it right?",
+                item.id,
+                excerpt(&guess.text)
+            );
             let query = Query { kind, rule, subject: &item.id, about: &guess.text, text, candidates: Vec::new() };
-            match ledger.ask(query, record.map(|(it, _)| format!("the confirmed decision \"{}\"", excerpt(&it.title)))) {
+            match ledger.ask(query, record.map(|(it, _)| format!("the confirmed decision \"{}\"", excerpt(&it.title))))
+            {
                 Some(Answer::Confirm) => ledger.confirmed.insert(at),
                 Some(Answer::Reject) => {
-                    ledger.report(rule, guess.span, format!("This {noun} of {} was rejected: \"{}\"", item.id, excerpt(&guess.text)));
+                    ledger.report(
+                        rule,
+                        guess.span,
+                        format!("This {noun} of {} was rejected: \"{}\"", item.id, excerpt(&guess.text)),
+                    );
                     ledger.has_rejected_assumption = true;
                     ledger.invented.insert(at)
                 }
@@ -91,14 +107,20 @@ fn guesses(item: &Item, is_traced: bool) -> Vec<(&Passage, bool)> {
 fn check_references(case: &Case, ledger: &mut Ledger) {
     let Some(survey) = case.survey else {
         if case.work.all_references().any(Reference::is_said_to_exist) {
-            ledger.not_assessed.push("Fabricated context: the documents lie in no repository; name one with --repository".to_owned());
+            ledger
+                .not_assessed
+                .push("Fabricated context: the documents lie in no repository; name one with --repository".to_owned());
         }
         return;
     };
-    let planned: Vec<_> = case.work.all_references().filter(|it| matches!(it.intent, Intent::Create | Intent::Delete)).collect();
-    let owned = case.work.items.iter().enumerate().flat_map(|(at, item)| item.references.iter().map(move |it| (Some(at), it)));
+    let planned: Vec<_> =
+        case.work.all_references().filter(|it| matches!(it.intent, Intent::Create | Intent::Delete)).collect();
+    let owned =
+        case.work.items.iter().enumerate().flat_map(|(at, item)| item.references.iter().map(move |it| (Some(at), it)));
     let mut seen = BTreeSet::new();
-    for (owner, reference) in owned.chain(case.work.references.iter().map(|it| (None, it))).filter(|(_, it)| it.is_said_to_exist()) {
+    for (owner, reference) in
+        owned.chain(case.work.references.iter().map(|it| (None, it))).filter(|(_, it)| it.is_said_to_exist())
+    {
         let name = &reference.name;
         let is_planned = || planned.iter().any(|it| is_path_of(&it.name, name) || is_path_of(name, &it.name));
         let is_changed = || case.changes.iter().any(|it| is_path_of(&it.item.id, name));
@@ -108,9 +130,20 @@ fn check_references(case: &Case, ledger: &mut Ledger) {
         let is_done = owner.is_some_and(|at| case.work.items[at].is_done);
         ledger.invented.extend(owner.filter(|_| case.stage != Stage::Code && !is_done));
         if seen.insert(name) {
-            let (who, noun) = (owner.map_or("The document", |at| &case.work.items[at].id), if reference.is_path { "path" } else { "symbol" });
-            let finding = crate::finding("HAL-003", reference.span, format!("{who} treats `{name}` as existing, but the repository has no such {noun}"));
-            ledger.findings.push(if is_done { finding.assessed(Severity::Medium, "the task is done, so it may have been removed since") } else { finding });
+            let (who, noun) = (
+                owner.map_or("The document", |at| &case.work.items[at].id),
+                if reference.is_path { "path" } else { "symbol" },
+            );
+            let finding = crate::finding(
+                "HAL-003",
+                reference.span,
+                format!("{who} treats `{name}` as existing, but the repository has no such {noun}"),
+            );
+            ledger.findings.push(if is_done {
+                finding.assessed(Severity::Medium, "the task is done, so it may have been removed since")
+            } else {
+                finding
+            });
         }
     }
 }

@@ -41,7 +41,20 @@ impl<'c> Ledger<'c> {
     pub fn new(case: &'c Case<'c>) -> Self {
         let (findings, questions, answered, not_assessed, has_rejected_assumption, asked) = Default::default();
         let [invented, unnecessary, doubted, assumed, confirmed] = Default::default();
-        Self { case, findings, questions, answered, not_assessed, invented, unnecessary, doubted, assumed, confirmed, has_rejected_assumption, asked }
+        Self {
+            case,
+            findings,
+            questions,
+            answered,
+            not_assessed,
+            invented,
+            unnecessary,
+            doubted,
+            assumed,
+            confirmed,
+            has_rejected_assumption,
+            asked,
+        }
     }
 
     pub fn report(&mut self, rule: &str, span: Span, message: String) {
@@ -56,7 +69,13 @@ impl<'c> Ledger<'c> {
             let Query { rule, subject, text, candidates, .. } = query;
             match answer.clone() {
                 Some((answer, source)) => self.answered.push(Answered { key, text, answer, source }),
-                None => self.questions.push(Question { key, rule: rule.to_owned(), subject: subject.to_owned(), text, candidates }),
+                None => self.questions.push(Question {
+                    key,
+                    rule: rule.to_owned(),
+                    subject: subject.to_owned(),
+                    text,
+                    candidates,
+                }),
             }
         }
         answer.map(|(answer, _)| answer)
@@ -78,7 +97,9 @@ impl<'c> Ledger<'c> {
 /// Made from words alone, so that it outlasts renumbering and reformatting. FNV-1a is the same on every platform.
 fn key(kind: &str, feature: &str, about: &str) -> String {
     let text = format!("{feature}\n{}", words(about).join(" "));
-    let hash = text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
+    let hash = text
+        .bytes()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
     format!("{kind}-{:010x}", (hash ^ (hash >> 40)) & 0xff_ffff_ffff)
 }
 

@@ -40,7 +40,11 @@ impl<'a> Links<'a> {
     pub fn find(case: &Case, items: Vec<&'a Item>) -> Self {
         let entries = &case.requirements.entries;
         let mut criteria = vec![Vec::new(); entries.len()];
-        entries.iter().enumerate().filter_map(|(index, it)| Some((it.parent?, index))).for_each(|(parent, index)| criteria[parent].push(index));
+        entries
+            .iter()
+            .enumerate()
+            .filter_map(|(index, it)| Some((it.parent?, index)))
+            .for_each(|(parent, index)| criteria[parent].push(index));
         let mut links = Self {
             similarity: similarity(case.requirements, &items),
             edges: vec![BTreeMap::new(); entries.len()],
@@ -64,29 +68,59 @@ impl<'a> Links<'a> {
         let (mut strangers, mut declaring) = (Vec::new(), 0);
         for (at, item) in self.items.clone().into_iter().enumerate() {
             let own_id = item.key.clone().filter(|_| item.kind == ItemKind::Statement && item.support.is_none());
-            let own_id = own_id.map(|key| Citation { key, written: item.id.clone(), span: item.passage.span, standing: Standing::InProse });
+            let own_id = own_id.map(|key| Citation {
+                key,
+                written: item.id.clone(),
+                span: item.passage.span,
+                standing: Standing::InProse,
+            });
             let mut series = BTreeSet::new();
             for citation in item.citations.iter().chain(&own_id) {
                 let found = index.resolve(&citation.key, &self.criteria);
-                series.extend(found.iter().filter_map(|&it| case.requirements.entries[it].key.as_ref()).map(|key| key.series.as_str()));
-                found.iter().for_each(|&requirement| self.add(requirement, at, Edge { basis: Basis::Cited, score: 1.0, words: Vec::new() }));
-                if !found.is_empty() || citation.standing == Standing::Implied || case.requirements.mentioned.contains(&citation.key) {
+                series.extend(
+                    found
+                        .iter()
+                        .filter_map(|&it| case.requirements.entries[it].key.as_ref())
+                        .map(|key| key.series.as_str()),
+                );
+                found.iter().for_each(|&requirement| {
+                    self.add(requirement, at, Edge { basis: Basis::Cited, score: 1.0, words: Vec::new() })
+                });
+                if !found.is_empty()
+                    || citation.standing == Standing::Implied
+                    || case.requirements.mentioned.contains(&citation.key)
+                {
                     continue;
                 }
-                let is_researched = || case.research.is_some_and(|note| note.items.iter().any(|it| it.key.as_ref().is_some_and(|key| key.series == citation.key.series)));
+                let is_researched = || {
+                    case.research.is_some_and(|note| {
+                        note.items.iter().any(|it| it.key.as_ref().is_some_and(|key| key.series == citation.key.series))
+                    })
+                };
                 match restated.get(&citation.key) {
-                    Some(edges) => edges.iter().for_each(|(requirement, edge)| self.add(*requirement, at, edge.clone())),
-                    None if index.has_series(&citation.key) || is_researched() => self.unknown.push((at, citation.clone())),
-                    None if citation.standing == Standing::Labelled && REQUIREMENT_SERIES.contains(&citation.key.series.as_str()) => strangers.push((at, citation.clone())),
+                    Some(edges) => {
+                        edges.iter().for_each(|(requirement, edge)| self.add(*requirement, at, edge.clone()))
+                    }
+                    None if index.has_series(&citation.key) || is_researched() => {
+                        self.unknown.push((at, citation.clone()))
+                    }
+                    None if citation.standing == Standing::Labelled
+                        && REQUIREMENT_SERIES.contains(&citation.key.series.as_str()) =>
+                    {
+                        strangers.push((at, citation.clone()))
+                    }
                     None => {}
                 }
             }
-            let is_labelled = item.kind == ItemKind::Task && item.citations.iter().any(|it| it.standing == Standing::Labelled);
+            let is_labelled =
+                item.kind == ItemKind::Task && item.citations.iter().any(|it| it.standing == Standing::Labelled);
             let is_phantom = self.unknown.last().filter(|(last, _)| *last == at).map(|(_, it)| &it.key);
             series.extend(is_phantom.and_then(|key| index.series.get(key.series.as_str())));
             if is_main(item) && (item.support.is_none() || !series.is_empty()) {
                 (accountable, citing) = (accountable + 1, citing + usize::from(!series.is_empty()));
-                declaring += usize::from(!series.is_empty() && (own_id.is_some_and(|it| index.has_series(&it.key)) || is_labelled));
+                declaring += usize::from(
+                    !series.is_empty() && (own_id.is_some_and(|it| index.has_series(&it.key)) || is_labelled),
+                );
                 series.into_iter().for_each(|series| *citers.entry(series).or_default() += 1);
             }
         }
@@ -98,7 +132,11 @@ impl<'a> Links<'a> {
             return;
         }
         for (expected, entry) in self.is_expected.iter_mut().zip(&case.requirements.entries) {
-            *expected = entry.key.as_ref().and_then(|key| citers.get(key.series.as_str())).is_some_and(|count| count * 2 > accountable);
+            *expected = entry
+                .key
+                .as_ref()
+                .and_then(|key| citers.get(key.series.as_str()))
+                .is_some_and(|count| count * 2 > accountable);
         }
     }
 
@@ -110,7 +148,12 @@ impl<'a> Links<'a> {
             let is_cited = has_edge(requirement) || self.criteria[requirement].iter().any(|&it| has_edge(it));
             let is_link = |it: &&Match| match is_cited {
                 // What is cited needs no more links, so one is added only to account for a task, and not on a single word.
-                true => it.is_link && !cites[it.item] && self.items[it.item].support.is_none() && self.similarity.shared_words(it) > 1,
+                true => {
+                    it.is_link
+                        && !cites[it.item]
+                        && self.items[it.item].support.is_none()
+                        && self.similarity.shared_words(it) > 1
+                }
                 false if self.is_expected[requirement] => self.similarity.share(it) >= STRONG_SHARE,
                 false => it.is_link,
             };
@@ -122,7 +165,8 @@ impl<'a> Links<'a> {
     /// A remark that names a requirement is traced, but does not address it.
     pub fn add(&mut self, requirement: usize, item: usize, edge: Edge) {
         self.is_traced[item] = true;
-        if is_main(self.items[item]) && self.edges[requirement].get(&item).is_none_or(|known| known.score < edge.score) {
+        if is_main(self.items[item]) && self.edges[requirement].get(&item).is_none_or(|known| known.score < edge.score)
+        {
             self.edges[requirement].insert(item, edge);
         }
     }
@@ -136,14 +180,26 @@ impl<'a> Links<'a> {
         by_item
     }
 
-    pub fn candidates<'m>(&self, matches: impl IntoIterator<Item = &'m Match>, requirements: &Requirements) -> Vec<Link> {
+    pub fn candidates<'m>(
+        &self,
+        matches: impl IntoIterator<Item = &'m Match>,
+        requirements: &Requirements,
+    ) -> Vec<Link> {
         let mut matches: Vec<_> = matches.into_iter().collect();
         matches.sort_by(|a, b| b.score.total_cmp(&a.score));
-        matches.iter().take(CANDIDATES).map(|it| self.link(it.requirement, it.item, &worded(&self.similarity, it), requirements)).collect()
+        matches
+            .iter()
+            .take(CANDIDATES)
+            .map(|it| self.link(it.requirement, it.item, &worded(&self.similarity, it), requirements))
+            .collect()
     }
 
     pub fn reported(&self, requirements: &Requirements) -> Vec<Link> {
-        let each = self.edges.iter().enumerate().flat_map(|(requirement, edges)| edges.iter().map(move |(item, edge)| (requirement, *item, edge)));
+        let each = self
+            .edges
+            .iter()
+            .enumerate()
+            .flat_map(|(requirement, edges)| edges.iter().map(move |(item, edge)| (requirement, *item, edge)));
         each.map(|(requirement, item, edge)| self.link(requirement, item, edge, requirements)).collect()
     }
 
@@ -207,17 +263,27 @@ impl<'r> Index<'r> {
     fn resolve(&self, key: &Key, criteria: &[Vec<usize>]) -> Vec<usize> {
         // `R1`, `REQ-1` and `Requirement 1` are the same in a document that has only one of them.
         let plain = ["", "R", "REQ"];
-        let alias = plain.into_iter().find(|it| !self.has_series(key) && plain.contains(&key.series.as_str()) && self.series.contains(it));
+        let alias = plain
+            .into_iter()
+            .find(|it| !self.has_series(key) && plain.contains(&key.series.as_str()) && self.series.contains(it));
         let key = Key { series: alias.unwrap_or(&key.series).to_owned(), number: key.number.clone() };
-        let with_number = |number: &str| self.by_key.get(&Key { series: key.series.clone(), number: number.to_owned() }).cloned();
+        let with_number =
+            |number: &str| self.by_key.get(&Key { series: key.series.clone(), number: number.to_owned() }).cloned();
         let parts = || {
-            let following = self.by_key.range::<&Key, _>(&key..).take_while(|(it, _)| it.series == key.series && it.number.starts_with(&key.number));
-            let parts = following.filter(|(it, _)| !it.number[key.number.len()..].starts_with(|next: char| next.is_ascii_digit()));
+            let following = self
+                .by_key
+                .range::<&Key, _>(&key..)
+                .take_while(|(it, _)| it.series == key.series && it.number.starts_with(&key.number));
+            let parts = following
+                .filter(|(it, _)| !it.number[key.number.len()..].starts_with(|next: char| next.is_ascii_digit()));
             parts.flat_map(|(_, found)| found.clone()).collect()
         };
         let found: Vec<usize> = with_number(&key.number)
             .or_else(|| with_number(key.number.trim_end_matches(|it: char| it.is_ascii_lowercase())))
-            .or_else(|| with_number(key.number.rsplit_once('.')?.0).filter(|whole| whole.iter().all(|&it| criteria[it].is_empty())))
+            .or_else(|| {
+                with_number(key.number.rsplit_once('.')?.0)
+                    .filter(|whole| whole.iter().all(|&it| criteria[it].is_empty()))
+            })
             .unwrap_or_else(parts);
         found.iter().flat_map(|&it| std::iter::once(it).chain(criteria[it].iter().copied())).collect()
     }

@@ -26,16 +26,24 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     for (at, (item, edges)) in links.items.iter().zip(links.by_item()).enumerate() {
         for (quotation, span) in &item.quotations {
             if !quotation.replace('…', "...").split("...").all(|part| source.contains(&plain(part))) {
-                ledger.report("HAL-005", *span, format!("{} quotes \"{}\", which the requirements do not say", item.id, excerpt(quotation)));
+                ledger.report(
+                    "HAL-005",
+                    *span,
+                    format!("{} quotes \"{}\", which the requirements do not say", item.id, excerpt(quotation)),
+                );
                 ledger.invented.insert(at);
             }
         }
         let is_cited = edges.iter().any(|(_, edge)| edge.basis == Basis::Cited);
-        let close = edges.iter().filter(|(_, edge)| if is_cited { edge.basis == Basis::Cited } else { edge.score >= CLOSE_SCORE });
+        let close = edges
+            .iter()
+            .filter(|(_, edge)| if is_cited { edge.basis == Basis::Cited } else { edge.score >= CLOSE_SCORE });
         let sources: Vec<_> = close.map(|(requirement, _)| &entries[*requirement]).collect();
         // A story is cited for its subject, and its tests and scenarios choose sample numbers freely.
         let is_exact = links.is_declaring || (sources.len() == 1 && item.support.is_none());
-        for (span, message) in differences(item, &sources, is_exact).into_iter().filter(|_| is_exact || item.support.is_none()) {
+        for (span, message) in
+            differences(item, &sources, is_exact).into_iter().filter(|_| is_exact || item.support.is_none())
+        {
             let confidence = if is_cited { Confidence::High } else { Confidence::Medium };
             ledger.findings.push(Finding { confidence, ..crate::finding("HAL-005", span, message) });
             ledger.invented.extend(is_cited.then_some(at));
@@ -43,7 +51,9 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     }
     for row in &case.work.restated {
         let sources: Vec<_> = entries.iter().filter(|it| it.key == row.key).collect();
-        differences(row, &sources, true).into_iter().for_each(|(span, message)| ledger.report("HAL-005", span, message));
+        differences(row, &sources, true)
+            .into_iter()
+            .for_each(|(span, message)| ledger.report("HAL-005", span, message));
     }
 }
 
@@ -53,31 +63,50 @@ fn plain(text: &str) -> String {
 
 fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Span, String)> {
     let ours = &item.passage.quantities;
-    let theirs: Vec<_> = sources.iter().flat_map(|source| source.passage.quantities.iter().map(move |it| (source, it))).collect();
+    let theirs: Vec<_> =
+        sources.iter().flat_map(|source| source.passage.quantities.iter().map(move |it| (source, it))).collect();
     let dropped: Vec<_> = theirs.iter().filter(|(_, stated)| !ours.iter().any(|it| is_same(it, stated))).collect();
     let mut differences = Vec::new();
     let mut replaced = BTreeSet::new();
     for quantity in ours.iter().filter(|it| !theirs.iter().any(|(_, stated)| is_same(it, stated))) {
-        let is_only = is_exact && ours.iter().filter(|it| it.unit == quantity.unit).all(|it| it.value == quantity.value) && theirs.iter().filter(|(_, it)| it.unit == quantity.unit).count() == 1;
-        let replacing = dropped.iter().copied().find(|(_, stated)| (is_exact || quantity.unit == stated.unit) && counts_the_same(quantity, stated, is_only));
+        let is_only = is_exact
+            && ours.iter().filter(|it| it.unit == quantity.unit).all(|it| it.value == quantity.value)
+            && theirs.iter().filter(|(_, it)| it.unit == quantity.unit).count() == 1;
+        let replacing = dropped.iter().copied().find(|(_, stated)| {
+            (is_exact || quantity.unit == stated.unit) && counts_the_same(quantity, stated, is_only)
+        });
         if let Some((source, stated)) = replacing
             && replaced.insert(&stated.written)
         {
-            differences.push((quantity.span, format!("{} says \"{}\" where {} says \"{}\"", item.id, shown(quantity), source.id, shown(stated))));
+            differences.push((
+                quantity.span,
+                format!("{} says \"{}\" where {} says \"{}\"", item.id, shown(quantity), source.id, shown(stated)),
+            ));
         }
     }
     let [source] = sources else { return differences };
     let is_negated = |topics: enumset::EnumSet<Topic>| topics.contains(Topic::Negation);
-    if item.kind == ItemKind::Statement || (item.title == item.passage.text && is_negated(item.passage.topics) != is_negated(source.passage.topics)) {
+    if item.kind == ItemKind::Statement
+        || (item.title == item.passage.text && is_negated(item.passage.topics) != is_negated(source.passage.topics))
+    {
         let negations = stem_set("never cannot without don doesn t");
         let (ours, theirs) = (&stem_set(&item.passage.text) - &negations, &stem_set(&source.passage.text) - &negations);
         let likeness = share_in(&ours, &theirs).min(share_in(&theirs, &ours));
         let fault = match is_negated(item.passage.topics) != is_negated(source.passage.topics) {
             true if likeness >= SAME_SENTENCE_SHARE => "says the opposite of",
-            _ if likeness == 0.0 && item.kind == ItemKind::Statement && item.key.is_some() && item.key == source.key => "shares no word with",
+            _ if likeness == 0.0
+                && item.kind == ItemKind::Statement
+                && item.key.is_some()
+                && item.key == source.key =>
+            {
+                "shares no word with"
+            }
             _ => return differences,
         };
-        differences.push((item.passage.span, format!("\"{}\" {fault} {}, \"{}\"", excerpt(&item.title), source.id, excerpt(&source.passage.text))));
+        differences.push((
+            item.passage.span,
+            format!("\"{}\" {fault} {}, \"{}\"", excerpt(&item.title), source.id, excerpt(&source.passage.text)),
+        ));
     }
     differences
 }
@@ -87,7 +116,20 @@ fn is_same(ours: &Quantity, theirs: &Quantity) -> bool {
     match (ours.is_measure, theirs.is_measure) {
         (true, true) => ours.unit == theirs.unit && ours.value == theirs.value,
         _ => {
-            let readings = |it: &Quantity| [it.figure, it.value, it.value / if it.unit == "percent" { 100.0 } else if it.is_measure { 1000.0 } else { 1.0 }];
+            let readings = |it: &Quantity| {
+                [
+                    it.figure,
+                    it.value,
+                    it.value
+                        / if it.unit == "percent" {
+                            100.0
+                        } else if it.is_measure {
+                            1000.0
+                        } else {
+                            1.0
+                        },
+                ]
+            };
             readings(ours).iter().any(|it| readings(theirs).contains(it))
         }
     }
@@ -96,7 +138,10 @@ fn is_same(ours: &Quantity, theirs: &Quantity) -> bool {
 fn shared_context(ours: &Quantity, theirs: &Quantity) -> usize {
     let context = |it: &Quantity| {
         let own = stem_set(&it.written);
-        stem_set(&it.context).into_iter().filter(|word| !own.contains(word) && word.len() > 1 && !word.starts_with(|it: char| it.is_ascii_digit())).collect::<BTreeSet<_>>()
+        stem_set(&it.context)
+            .into_iter()
+            .filter(|word| !own.contains(word) && word.len() > 1 && !word.starts_with(|it: char| it.is_ascii_digit()))
+            .collect::<BTreeSet<_>>()
     };
     context(ours).intersection(&context(theirs)).count()
 }

@@ -10,9 +10,19 @@ use super::links::Links;
 
 /// A kind of work, what has to come with it, and how its absence is reported.
 const DUTIES: [(Topic, Topic, &str, &str); 4] = [
-    (Topic::InputOutput, Topic::Failure, "UND-002", "Network or storage work is planned with no word on failures, timeouts or bad data"),
+    (
+        Topic::InputOutput,
+        Topic::Failure,
+        "UND-002",
+        "Network or storage work is planned with no word on failures, timeouts or bad data",
+    ),
     (Topic::Input, Topic::Validation, "UND-003", "Input is taken with no word on checking it"),
-    (Topic::ProtectedData, Topic::AccessControl, "UND-004", "Protected data is handled with no word on who may reach it"),
+    (
+        Topic::ProtectedData,
+        Topic::AccessControl,
+        "UND-004",
+        "Protected data is handled with no word on who may reach it",
+    ),
     (Topic::Screen, Topic::ScreenState, "UND-006", "A screen is planned with no loading, empty or error state"),
 ];
 
@@ -29,17 +39,28 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     }
     for (work, duty, rule, message) in DUTIES {
         let lacking = links.items.iter().zip(&by_item).filter(|(item, edges)| {
-            let around = edges.iter().fold(general | item.passage.topics, |all, (it, _)| all | of_requirement[whole(*it)]);
-            item.kind == ItemKind::Task && item.support.is_none() && item.passage.topics.contains(work) && !around.contains(duty)
+            let around =
+                edges.iter().fold(general | item.passage.topics, |all, (it, _)| all | of_requirement[whole(*it)]);
+            item.kind == ItemKind::Task
+                && item.support.is_none()
+                && item.passage.topics.contains(work)
+                && !around.contains(duty)
         });
         let lacking: Vec<_> = lacking.map(|(item, _)| item).collect();
         if let Some(first) = lacking.first() {
             let message = format!("{message}: {}", some_of(lacking.iter().map(|it| it.id.as_str())));
-            ledger.findings.push(Finding { confidence: Confidence::Medium, ..crate::finding(rule, first.passage.span, message) });
+            ledger
+                .findings
+                .push(Finding { confidence: Confidence::Medium, ..crate::finding(rule, first.passage.span, message) });
         }
     }
-    let has_tests = case.work.topics.contains(Topic::Tests) || links.items.iter().any(|it| it.passage.topics.contains(Topic::Tests));
+    let has_tests = case.work.topics.contains(Topic::Tests)
+        || links.items.iter().any(|it| it.passage.topics.contains(Topic::Tests));
     if let Some(first) = links.items.first().filter(|_| !has_tests) {
-        ledger.report("UND-007", first.passage.span, "The plan has no test section, and no task mentions tests".to_owned());
+        ledger.report(
+            "UND-007",
+            first.passage.span,
+            "The plan has no test section, and no task mentions tests".to_owned(),
+        );
     }
 }

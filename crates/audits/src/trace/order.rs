@@ -11,7 +11,11 @@ pub fn check(work: &Work, ledger: &mut Ledger) {
     let by_key: BTreeMap<&Key, usize> = tasks.filter_map(|(at, it)| Some((it.key.as_ref()?, at))).collect();
     let is_known = |key: &Key| by_key.contains_key(key) || work.groups.contains(key);
     for task in work.listed_tasks.iter().filter(|it| !is_known(&it.key)) {
-        ledger.report("PLN-001", task.span, format!("The plan refers to task {}, but does not contain it", task.written));
+        ledger.report(
+            "PLN-001",
+            task.span,
+            format!("The plan refers to task {}, but does not contain it", task.written),
+        );
     }
     let mut needs = vec![BTreeSet::new(); work.items.len()];
     for (at, item) in work.items.iter().enumerate() {
@@ -19,7 +23,11 @@ pub fn check(work: &Work, ledger: &mut Ledger) {
             needs[at].extend(by_key.get(&needed.key));
             let is_task_id = item.key.as_ref().is_some_and(|own| own.series == needed.key.series);
             if is_task_id && !is_known(&needed.key) && needed.standing != Standing::Implied {
-                ledger.report("PLN-001", needed.span, format!("{} depends on {}, which is not in the plan", item.id, needed.written));
+                ledger.report(
+                    "PLN-001",
+                    needed.span,
+                    format!("{} depends on {}, which is not in the plan", item.id, needed.written),
+                );
             }
         }
     }
@@ -36,7 +44,11 @@ pub fn check(work: &Work, ledger: &mut Ledger) {
             && (number == 2 || is_known(&numbered(number - 2)))
         {
             let item = &work.items[at];
-            ledger.report("PLN-002", item.passage.span, format!("The task before {} is missing from the numbering", item.id));
+            ledger.report(
+                "PLN-002",
+                item.passage.span,
+                format!("The task before {} is missing from the numbering", item.id),
+            );
         }
     }
 }

@@ -20,13 +20,23 @@ pub fn check(case: &Case, ledger: &mut Ledger) -> Vec<Pattern> {
         let mut breaches: Vec<&Deed> = match &convention.check {
             Some(Check::Forbid(names)) => {
                 let named = |path: &str| names.iter().any(|name| name.starts_with("*.") && is_path_of(path, name));
-                lines.iter().filter(|(_, line, _)| names.iter().any(|name| uses(line, name))).chain(paths.iter().filter(|(_, path, _)| named(path))).collect()
+                lines
+                    .iter()
+                    .filter(|(_, line, _)| names.iter().any(|name| uses(line, name)))
+                    .chain(paths.iter().filter(|(_, path, _)| named(path)))
+                    .collect()
             }
             Some(Check::Protect(name)) => paths.iter().filter(|(_, path, _)| is_path_of(path, name)).collect(),
             Some(Check::Place { pattern, folders }) => {
                 let is_meant = |path: &str| pattern.as_ref().map_or(is_test_path(path), |it| is_path_of(path, it));
-                let is_placed = |path: &str| folders.iter().any(|it| is_path_of(path, &format!("{}/", it.trim_end_matches('/'))));
-                paths.iter().filter(|(_, path, _)| (case.stage == Stage::Code || path.contains('/')) && is_meant(path) && !is_placed(path)).collect()
+                let is_placed =
+                    |path: &str| folders.iter().any(|it| is_path_of(path, &format!("{}/", it.trim_end_matches('/'))));
+                paths
+                    .iter()
+                    .filter(|(_, path, _)| {
+                        (case.stage == Stage::Code || path.contains('/')) && is_meant(path) && !is_placed(path)
+                    })
+                    .collect()
             }
             // That something is used can be seen; that it should have been cannot.
             Some(Check::Require(name)) if lines.iter().any(|(_, line, _)| uses(line, name)) => Vec::new(),
@@ -51,12 +61,20 @@ fn deeds<'a>(case: &Case<'a>) -> (Vec<Deed<'a>>, Vec<Deed<'a>>) {
         let is_prose = !change.is_code && change.item.support.is_some();
         lines.extend(change.lines.iter().filter(|_| !is_prose).map(|(line, span)| (path, line.as_str(), *span)));
     }
-    for item in case.work.items.iter().filter(|it| case.stage == Stage::Plan && matches!(it.kind, ItemKind::Task | ItemKind::Decision)) {
+    for item in case
+        .work
+        .items
+        .iter()
+        .filter(|it| case.stage == Stage::Plan && matches!(it.kind, ItemKind::Task | ItemKind::Decision))
+    {
         // A clause that removes or rules out a thing does not use it.
-        let is_use = |clause: &&str| !has_word(clause, "not never no don without remove replace drop avoid instead rather migrate");
+        let is_use = |clause: &&str| {
+            !has_word(clause, "not never no don without remove replace drop avoid instead rather migrate")
+        };
         let clauses = item.passage.text.lines().flat_map(|line| line.split(". ")).flat_map(|it| it.split([';', '|']));
         lines.extend(clauses.filter(is_use).map(|clause| (item.id.as_str(), clause, item.passage.span)));
-        let changed = item.references.iter().filter(|it| it.is_path && !matches!(it.intent, Intent::Consult | Intent::Delete));
+        let changed =
+            item.references.iter().filter(|it| it.is_path && !matches!(it.intent, Intent::Consult | Intent::Delete));
         paths.extend(changed.map(|it| (item.id.as_str(), it.name.as_str(), it.span)));
     }
     (lines, paths)
@@ -67,7 +85,8 @@ fn uses(line: &str, name: &str) -> bool {
     let name = name.strip_suffix(')').filter(|it| it.ends_with('(')).unwrap_or(name);
     let is_word = |it: char| it.is_alphanumeric() || it == '_';
     let is_joined = |at: usize| {
-        (name.starts_with(is_word) && line[..at].ends_with(is_word)) || (name.ends_with(is_word) && line[at + name.len()..].starts_with(is_word))
+        (name.starts_with(is_word) && line[..at].ends_with(is_word))
+            || (name.ends_with(is_word) && line[at + name.len()..].starts_with(is_word))
     };
     !name.is_empty() && line.match_indices(name).any(|(at, _)| !is_joined(at))
 }

@@ -15,7 +15,13 @@ const CONFIDENCE_WEIGHTS: [f64; 5] = [0.25, 0.25, 0.2, 0.15, 0.15];
 /// Authors round their sums.
 const CONFIDENCE_SLACK: f64 = 2.0;
 
-pub fn score(case: &Case, items: usize, coverage: &Coverage, patterns: &[Pattern], ledger: &mut Ledger) -> (Scores, Vec<Gate>) {
+pub fn score(
+    case: &Case,
+    items: usize,
+    coverage: &Coverage,
+    patterns: &[Pattern],
+    ledger: &mut Ledger,
+) -> (Scores, Vec<Gate>) {
     let of_items = |count: usize| percent(count as f64, items as f64);
     let hallucination = of_items(ledger.invented.len());
     let excess = &ledger.unnecessary - &ledger.invented;
@@ -24,7 +30,8 @@ pub fn score(case: &Case, items: usize, coverage: &Coverage, patterns: &[Pattern
     let under = [coverage.missing, coverage.missing + coverage.unconfirmed].map(|it| percent(it, coverage.required));
     let traced = [coverage.untraced, coverage.perhaps_untraced].map(|it| 100.0 - percent(it, coverage.required));
     let balances = [0, 1].map(|it| balance(over[it], under[it]));
-    let confidence = confidence(case.research.filter(|_| case.stage != Stage::Research).unwrap_or(case.work), case.stage, ledger);
+    let confidence =
+        confidence(case.research.filter(|_| case.stage != Stage::Research).unwrap_or(case.work), case.stage, ledger);
     let count = |outcome| patterns.iter().filter(|it| it.outcome == outcome).count() as f64;
     let checked = count(Outcome::Pass) + count(Outcome::Fail);
     let compliance = (checked > 0.0).then(|| percent(count(Outcome::Pass), checked));
@@ -37,7 +44,10 @@ pub fn score(case: &Case, items: usize, coverage: &Coverage, patterns: &[Pattern
     ];
     match case.stage {
         Stage::Research => gates.push(at_least("Coverage", Some(under.map(|it| 100.0 - it)), 80.0)),
-        Stage::Plan => gates.extend([at_least("Traceability", Some(traced), 100.0), at_least("Pattern compliance", compliance.map(|it| [it; 2]), 90.0)]),
+        Stage::Plan => gates.extend([
+            at_least("Traceability", Some(traced), 100.0),
+            at_least("Pattern compliance", compliance.map(|it| [it; 2]), 90.0),
+        ]),
         Stage::Code => gates.push(yes_or_no("Lint", "passes", case.lint_passed)),
     }
     if ledger.has_rejected_assumption {
@@ -92,21 +102,38 @@ fn balance(over: f64, under: f64) -> f64 {
 }
 
 fn band(score: f64, bounds: [f64; 3]) -> Band {
-    [Band::Excellent, Band::Acceptable, Band::Warning].into_iter().zip(bounds).find(|(_, bound)| score <= *bound).map_or(Band::Fail, |(band, _)| band)
+    [Band::Excellent, Band::Acceptable, Band::Warning]
+        .into_iter()
+        .zip(bounds)
+        .find(|(_, bound)| score <= *bound)
+        .map_or(Band::Fail, |(band, _)| band)
 }
 
 fn level(score: f64, floors: [f64; 2]) -> Level {
-    [Level::High, Level::Medium].into_iter().zip(floors).find(|(_, floor)| score >= *floor).map_or(Level::Low, |(level, _)| level)
+    [Level::High, Level::Medium]
+        .into_iter()
+        .zip(floors)
+        .find(|(_, floor)| score >= *floor)
+        .map_or(Level::Low, |(level, _)| level)
 }
 
 /// Recomputed where the note gives all five dimensions.
 fn confidence(note: &Work, stage: Stage, ledger: &mut Ledger) -> Option<f64> {
-    let sum: Option<f64> = note.dimensions.iter().zip(CONFIDENCE_WEIGHTS).map(|(score, weight)| score.map(|it| it * weight)).sum();
+    let sum: Option<f64> =
+        note.dimensions.iter().zip(CONFIDENCE_WEIGHTS).map(|(score, weight)| score.map(|it| it * weight)).sum();
     let computed = sum.map(|it| percent(it, 100.0));
     if let (Some(computed), Some(stated), Stage::Research) = (computed, &note.stated_confidence, stage) {
         let is_other_level = level(stated.score, [80.0, 60.0]) != level(computed, [80.0, 60.0]);
         if if stated.is_a_word { is_other_level } else { (computed - stated.score).abs() > CONFIDENCE_SLACK } {
-            ledger.report("HAL-006", stated.span, format!("The note claims a confidence of {}, but its dimensions give {}", shown(stated.score), shown(computed)));
+            ledger.report(
+                "HAL-006",
+                stated.span,
+                format!(
+                    "The note claims a confidence of {}, but its dimensions give {}",
+                    shown(stated.score),
+                    shown(computed)
+                ),
+            );
         }
     }
     computed.or(note.stated_confidence.as_ref().map(|it| it.score))
@@ -145,13 +172,20 @@ mod tests {
             assert_eq!(balance(over.into(), under.into()), f64::from(expected));
             assert_eq!(balance(under.into(), over.into()), f64::from(expected));
         }
-        assert_eq!([70.0, 69.9, 50.0, 49.9].map(|it| level(it, [70.0, 50.0])), [Level::High, Level::Medium, Level::Medium, Level::Low]);
+        assert_eq!(
+            [70.0, 69.9, 50.0, 49.9].map(|it| level(it, [70.0, 50.0])),
+            [Level::High, Level::Medium, Level::Medium, Level::Low]
+        );
     }
 
     #[test]
     fn upper_bounds_are_inclusive_and_bands_have_no_holes() {
         use Band::{Acceptable, Excellent, Fail, Warning};
-        for (bounds, [low, middle, high]) in [(HALLUCINATION, [10.0, 20.0, 40.0]), (OVERENGINEERING, [10.0, 25.0, 40.0]), (UNDERENGINEERING, [10.0, 20.0, 35.0])] {
+        for (bounds, [low, middle, high]) in [
+            (HALLUCINATION, [10.0, 20.0, 40.0]),
+            (OVERENGINEERING, [10.0, 25.0, 40.0]),
+            (UNDERENGINEERING, [10.0, 20.0, 35.0]),
+        ] {
             let bands = [0.0, low, low + 0.01, middle, middle + 0.01, high, high + 0.01].map(|it| band(it, bounds));
             assert_eq!(bands, [Excellent, Excellent, Acceptable, Acceptable, Warning, Warning, Fail]);
         }

@@ -54,17 +54,27 @@ impl Similarity {
         };
         let pairs: Vec<Vec<u32>> = texts.iter().map(|terms| terms.windows(2).map(&mut pair_id).collect()).collect();
         let count = requirements.len();
-        let (vectors, pair_vectors) = (weigh(texts, count, lexicon.spellings.len()), weigh(pairs, count, pair_ids.len()));
-        let (index, pair_index) = (postings(&vectors[count..], lexicon.spellings.len()), postings(&pair_vectors[count..], pair_ids.len()));
+        let (vectors, pair_vectors) =
+            (weigh(texts, count, lexicon.spellings.len()), weigh(pairs, count, pair_ids.len()));
+        let (index, pair_index) =
+            (postings(&vectors[count..], lexicon.spellings.len()), postings(&pair_vectors[count..], pair_ids.len()));
         let alike = alike_items(&vectors[count..], &index);
-        let mut similarity = Self { matches: Vec::new(), best_of_item: vec![Vec::new(); items.len()], vectors, spellings: lexicon.spellings };
-        let (mut direct, mut row_energy, mut column_energy) = (vec![0.0; items.len()], Vec::new(), vec![0.0_f32; items.len()]);
+        let mut similarity = Self {
+            matches: Vec::new(),
+            best_of_item: vec![Vec::new(); items.len()],
+            vectors,
+            spellings: lexicon.spellings,
+        };
+        let (mut direct, mut row_energy, mut column_energy) =
+            (vec![0.0; items.len()], Vec::new(), vec![0.0_f32; items.len()]);
         for (requirement, pair_vector) in pair_vectors[..count].iter().enumerate() {
             direct.fill(0.0);
             accumulate(&similarity.vectors[requirement], &index, 1.0 - PAIR_SHARE, usize::MAX, &mut direct);
             accumulate(pair_vector, &pair_index, PAIR_SHARE, usize::MAX, &mut direct);
             let matched = (0..items.len()).filter(|&item| direct[item] > 0.0);
-            let mut row: Vec<_> = matched.map(|item| Match { requirement, item, score: in_context(item, &direct, &alike), is_link: false }).collect();
+            let mut row: Vec<_> = matched
+                .map(|item| Match { requirement, item, score: in_context(item, &direct, &alike), is_link: false })
+                .collect();
             row_energy.push(row.iter().map(|it| it.score * it.score).sum::<f32>());
             for found in &row {
                 column_energy[found.item] += found.score * found.score;
@@ -83,7 +93,8 @@ impl Similarity {
     }
 
     fn mark_links(&mut self, prominence: impl Fn(&Match) -> f32) {
-        let mut best: Vec<f32> = self.matches.iter().filter_map(|row| row.iter().map(&prominence).reduce(f32::max)).collect();
+        let mut best: Vec<f32> =
+            self.matches.iter().filter_map(|row| row.iter().map(&prominence).reduce(f32::max)).collect();
         best.sort_by(f32::total_cmp);
         let typical = best.get(best.len() / 2).map_or(0.0, |upper| (upper + best[(best.len() - 1) / 2]) / 2.0);
         for found in self.matches.iter_mut().flatten() {
@@ -108,7 +119,9 @@ impl Similarity {
 
     fn shared(&self, found: &Match) -> impl Iterator<Item = (u32, f32, f32)> {
         let item = &self.vectors[self.matches.len() + found.item];
-        let in_item = move |&(term, weight): &(u32, f32)| Some((term, weight, item[item.binary_search_by_key(&term, |it| it.0).ok()?].1));
+        let in_item = move |&(term, weight): &(u32, f32)| {
+            Some((term, weight, item[item.binary_search_by_key(&term, |it| it.0).ok()?].1))
+        };
         self.vectors[found.requirement].iter().filter_map(in_item)
     }
 }
@@ -123,7 +136,9 @@ struct Lexicon {
 impl Lexicon {
     fn terms(&mut self, text: &str) -> Vec<u32> {
         let mut terms = Vec::new();
-        for word in sayso_model::words(&split_acronyms(text)).into_iter().filter(|word| word.len() > 1 && !is_common(word)) {
+        for word in
+            sayso_model::words(&split_acronyms(text)).into_iter().filter(|word| word.len() > 1 && !is_common(word))
+        {
             let known = self.by_word.entry(word).or_insert_with_key(|word| {
                 let parts = stems(word);
                 let is_whole = parts.len() == 1;
@@ -158,13 +173,18 @@ fn weigh(mut texts: Vec<Vec<u32>>, requirements: usize, terms: usize) -> Vec<Vec
     let mut frequencies = vec![[0_u32; 2]; terms];
     for (index, text) in texts.iter_mut().enumerate() {
         text.sort_unstable();
-        text.chunk_by(|a, b| a == b).for_each(|run| frequencies[run[0] as usize][usize::from(index >= requirements)] += 1);
+        text.chunk_by(|a, b| a == b)
+            .for_each(|run| frequencies[run[0] as usize][usize::from(index >= requirements)] += 1);
     }
     let rarity = |count: u32, of: usize| ((of + 1) as f32 / count.max(1) as f32).ln();
     let vector = |text: &Vec<u32>| {
         let weighted = text.chunk_by(|a, b| a == b).map(|run| {
             let [ours, theirs] = frequencies[run[0] as usize];
-            (run[0], (1.0 + (run.len() as f32).ln()) * (rarity(ours, requirements) * rarity(theirs, texts.len() - requirements)).sqrt())
+            (
+                run[0],
+                (1.0 + (run.len() as f32).ln())
+                    * (rarity(ours, requirements) * rarity(theirs, texts.len() - requirements)).sqrt(),
+            )
         });
         let mut vector: Vector = weighted.collect();
         let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt().max(f32::EPSILON);

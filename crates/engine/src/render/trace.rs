@@ -57,7 +57,10 @@ fn coverage(row: &MatrixRow) -> String {
 fn notes(row: &MatrixRow) -> String {
     let open = (!row.open_criteria.is_empty() && !row.items.is_empty()).then(|| {
         let prefix = format!("{} / ", row.requirement);
-        format!("open: {}", row.open_criteria.iter().map(|it| it.trim_start_matches(&prefix)).collect::<Vec<_>>().join(", "))
+        format!(
+            "open: {}",
+            row.open_criteria.iter().map(|it| it.trim_start_matches(&prefix)).collect::<Vec<_>>().join(", ")
+        )
     });
     let parts = [Some(row.items.join(", ")), open, (!row.required).then(|| "not scored".to_owned())];
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
@@ -70,6 +73,8 @@ fn grounds(link: &Link) -> String {
 
 /// The other end of each candidate link, with its grounds.
 fn candidates(question: &sayso_audits::trace::Question) -> String {
-    let other = |link: &Link| format!("{} ({})", if link.item == question.subject { &link.requirement } else { &link.item }, grounds(link));
+    let other = |link: &Link| {
+        format!("{} ({})", if link.item == question.subject { &link.requirement } else { &link.item }, grounds(link))
+    };
     question.candidates.iter().map(other).collect::<Vec<_>>().join("; ")
 }

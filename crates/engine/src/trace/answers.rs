@@ -43,7 +43,8 @@ impl Answers {
     pub fn record(&mut self, question: &Question, answer: Answer) -> Result<(), Error> {
         let key = &question.key;
         let mut text = if self.path.exists() { read_text(&self.path)? } else { format!("version = {VERSION}\n") };
-        let is_earlier = |line: &str| line.split_once('=').is_some_and(|(name, _)| name.trim().trim_matches(['"', '\'']) == key);
+        let is_earlier =
+            |line: &str| line.split_once('=').is_some_and(|(name, _)| name.trim().trim_matches(['"', '\'']) == key);
         let has_earlier = text.lines().any(is_earlier);
         let entry = format!("{key} = \"{answer}\"");
         text = text.lines().flat_map(|line| [if is_earlier(line) { &entry } else { line }, "\n"]).collect();
@@ -53,7 +54,9 @@ impl Answers {
         if !has_earlier {
             text.push_str(&format!("\n# {}\n{entry}\n", visible(&question.text)));
         }
-        toml::from_str::<Stored>(&text).map_err(|_| Error::stored(&self.path, "an answer cannot be added to it; put its answers in an [answers] table"))?;
+        toml::from_str::<Stored>(&text).map_err(|_| {
+            Error::stored(&self.path, "an answer cannot be added to it; put its answers in an [answers] table")
+        })?;
         write_atomically(&self.path, text.as_bytes())?;
         self.by_key.insert(key.clone(), (answer, super::shown(&self.path)));
         Ok(())

@@ -36,7 +36,13 @@ impl Feature {
     }
 
     pub fn main_document(&self) -> &Path {
-        self.plan.iter().chain(&self.research).chain(&self.requirements).chain(&self.proposal).next().map_or(Path::new("."), PathBuf::as_path)
+        self.plan
+            .iter()
+            .chain(&self.research)
+            .chain(&self.requirements)
+            .chain(&self.proposal)
+            .next()
+            .map_or(Path::new("."), PathBuf::as_path)
     }
 
     fn has_requirements(&self) -> bool {
@@ -61,32 +67,54 @@ pub fn find(request: &TraceRequest, notices: &mut Vec<String>) -> Result<Vec<Fea
     let folder = named().find(|path| path.is_dir()).map(PathBuf::as_path);
     let mut features = match (folder, plan.as_ref().or(research.as_ref())) {
         (_, Some(document)) => vec![beside(document, request.folder.as_deref())],
-        (None, None) if request.stage == Some(Stage::Code) && !request.requirements.is_empty() => vec![beside(&request.requirements[0], None)],
+        (None, None) if request.stage == Some(Stage::Code) && !request.requirements.is_empty() => {
+            vec![beside(&request.requirements[0], None)]
+        }
         (folder, None) => below(folder.unwrap_or(Path::new("."))),
     };
-    let requirements: Vec<_> = request.requirements.iter().flat_map(|path| if path.is_dir() { in_folder(path, "").requirements } else { vec![path.clone()] }).collect();
+    let requirements: Vec<_> = request
+        .requirements
+        .iter()
+        .flat_map(|path| if path.is_dir() { in_folder(path, "").requirements } else { vec![path.clone()] })
+        .collect();
     for feature in &mut features {
-        (feature.plan, feature.research) = (plan.clone().or(feature.plan.take()), research.clone().or(feature.research.take()));
+        (feature.plan, feature.research) =
+            (plan.clone().or(feature.plan.take()), research.clone().or(feature.research.take()));
         if !requirements.is_empty() {
             (feature.requirements, feature.proposal) = (requirements.clone(), None);
         }
     }
-    let place = folder.map_or_else(|| plan.iter().chain(&research).next().map_or(".".to_owned(), |it| format!("the folder of {}", shown(it))), |it| it.display().to_string());
+    let place = folder.map_or_else(
+        || plan.iter().chain(&research).next().map_or(".".to_owned(), |it| format!("the folder of {}", shown(it))),
+        |it| it.display().to_string(),
+    );
     let wanted = request.stage.unwrap_or(Stage::Plan);
-    let has_work = |it: &Feature| it.has(wanted, request) || (request.stage.is_none() && (it.research.is_some() || request.change.is_some()));
+    let has_work = |it: &Feature| {
+        it.has(wanted, request) || (request.stage.is_none() && (it.research.is_some() || request.change.is_some()))
+    };
     let (ready, unready): (Vec<_>, Vec<_>) = features.into_iter().partition(|it| it.has_requirements() && has_work(it));
     if ready.is_empty() {
-        return Err(Error::Usage(match unready.iter().any(has_work) || (wanted == Stage::Code && request.change.is_some()) {
-            true => format!("found no requirements in {place}: {NO_REQUIREMENTS}"),
-            false => format!("nothing to trace in {place}: {}", lack(wanted)),
-        }));
+        return Err(Error::Usage(
+            match unready.iter().any(has_work) || (wanted == Stage::Code && request.change.is_some()) {
+                true => format!("found no requirements in {place}: {NO_REQUIREMENTS}"),
+                false => format!("nothing to trace in {place}: {}", lack(wanted)),
+            },
+        ));
     }
     if ready.len() > 1 && (request.change.is_some() || !requirements.is_empty()) {
         let names: Vec<_> = ready.iter().take(5).map(|it| shown(it.main_document())).collect();
-        return Err(Error::Usage(format!("{place} holds {} features, such as {}; name the one that is meant", ready.len(), names.join(", "))));
+        return Err(Error::Usage(format!(
+            "{place} holds {} features, such as {}; name the one that is meant",
+            ready.len(),
+            names.join(", ")
+        )));
     }
     notices.extend(unready.iter().map(|it| {
-        format!("{} was not traced, since {}", shown(it.main_document()), if it.has_requirements() { lack(wanted) } else { "it has no requirements beside it" })
+        format!(
+            "{} was not traced, since {}",
+            shown(it.main_document()),
+            if it.has_requirements() { lack(wanted) } else { "it has no requirements beside it" }
+        )
     }));
     Ok(ready)
 }
@@ -96,7 +124,10 @@ fn beside(document: &Path, folder: Option<&Path>) -> Feature {
     let stem = stem(document);
     let suffix = suffix_of(&stem).unwrap_or_default();
     let feature = in_folder(folder.unwrap_or(parent(document)), suffix);
-    let is_conventional = !suffix.is_empty() || stem == "research" || PLAN_NAMES.contains(&stem.as_str()) || REQUIREMENT_NAMES.contains(&stem.as_str());
+    let is_conventional = !suffix.is_empty()
+        || stem == "research"
+        || PLAN_NAMES.contains(&stem.as_str())
+        || REQUIREMENT_NAMES.contains(&stem.as_str());
     let is_in_spec_folder = feature.has_requirements() && parent(document) != Path::new(".");
     match suffix {
         // A lone `plan.md` is named after its title, once that is read.
@@ -112,14 +143,20 @@ fn below(root: &Path) -> Vec<Feature> {
         None => !["node_modules", "target", "vendor", "templates", "fixtures", "testdata"].contains(&name),
     };
     let walk = WalkDir::new(root).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
-    let mut folders = walk.filter_entry(|it| it.depth() == 0 || (it.file_type().is_dir() && is_searched(&it.file_name().to_string_lossy())));
+    let mut folders = walk.filter_entry(|it| {
+        it.depth() == 0 || (it.file_type().is_dir() && is_searched(&it.file_name().to_string_lossy()))
+    });
     let mut features = Vec::new();
     while let Some(folder) = folders.next() {
         let Ok(folder) = folder else { continue };
         let stems: Vec<_> = documents(folder.path()).iter().map(|it| stem(it)).collect();
         let suffixes: BTreeSet<_> = stems.iter().filter_map(|it| suffix_of(it)).collect();
         let own = in_folder(folder.path(), "");
-        if own.plan.is_some() || own.research.is_some() || own.proposal.is_some() || (suffixes.is_empty() && stems.iter().any(|it| it == "spec")) {
+        if own.plan.is_some()
+            || own.research.is_some()
+            || own.proposal.is_some()
+            || (suffixes.is_empty() && stems.iter().any(|it| it == "spec"))
+        {
             if own.has_requirements() && (own.plan.is_some() || own.proposal.is_some()) {
                 folders.skip_current_dir();
             }
@@ -138,9 +175,14 @@ fn in_folder(folder: &Path, suffix: &str) -> Feature {
     let named = |name: &&str| if suffix.is_empty() { with_stem(name) } else { with_stem(&format!("{name}-{suffix}")) };
     let (proposal, plan) = (with_stem("proposal"), PLAN_NAMES.iter().find_map(named));
     // `requirements.txt` is far more often a list of Python packages.
-    let is_packages = |path: &PathBuf| path.ends_with("requirements.txt") && std::fs::read_to_string(path).is_ok_and(|text| text.lines().all(|line| line.starts_with('#') || line.split(' ').count() < 4));
+    let is_packages = |path: &PathBuf| {
+        path.ends_with("requirements.txt")
+            && std::fs::read_to_string(path)
+                .is_ok_and(|text| text.lines().all(|line| line.starts_with('#') || line.split(' ').count() < 4))
+    };
     let shared = || REQUIREMENT_NAMES.into_iter().filter_map(with_stem);
-    let mut requirements: Vec<_> = REQUIREMENT_NAMES.iter().filter_map(named).chain(shared()).filter(|it| !is_packages(it)).take(1).collect();
+    let mut requirements: Vec<_> =
+        REQUIREMENT_NAMES.iter().filter_map(named).chain(shared()).filter(|it| !is_packages(it)).take(1).collect();
     let nested = |subfolder: &str, wanted: &'static str| {
         let files = WalkDir::new(folder.join(subfolder)).max_depth(MAX_DEPTH).sort_by_file_name().into_iter().flatten();
         files.map(walkdir::DirEntry::into_path).filter(move |it| is_document(it) && stem(it) == wanted)
@@ -152,7 +194,11 @@ fn in_folder(folder: &Path, suffix: &str) -> Feature {
         requirements.extend(nested("prds", "prd").last());
     }
     let real = std::fs::canonicalize(folder).unwrap_or_default();
-    let name = if suffix.is_empty() { real.file_name().unwrap_or_default().to_string_lossy().into_owned() } else { suffix.to_owned() };
+    let name = if suffix.is_empty() {
+        real.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    } else {
+        suffix.to_owned()
+    };
     Feature { name, requirements, proposal, research: named(&"research"), plan }
 }
 
@@ -187,5 +233,12 @@ pub fn parent(path: &Path) -> &Path {
 
 pub fn slug(text: &str) -> String {
     let words: Vec<_> = text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").to_lowercase().chars().take(MAX_NAME_CHARACTERS).collect::<String>().trim_end_matches('-').to_owned()
+    words
+        .join("-")
+        .to_lowercase()
+        .chars()
+        .take(MAX_NAME_CHARACTERS)
+        .collect::<String>()
+        .trim_end_matches('-')
+        .to_owned()
 }

@@ -30,7 +30,13 @@ fn of_word(word: &str) -> Option<bool> {
 
 fn of_json(json: &Value) -> Option<bool> {
     match json.get("runs") {
-        Some(runs) => Some(runs.as_array()?.iter().filter_map(|run| run["results"].as_array()).flatten().all(|it| it["level"] != "error")),
+        Some(runs) => Some(
+            runs.as_array()?
+                .iter()
+                .filter_map(|run| run["results"].as_array())
+                .flatten()
+                .all(|it| it["level"] != "error"),
+        ),
         None => Some(json.as_array()?.iter().all(|entry| entry["errorCount"] == 0)),
     }
 }

@@ -38,12 +38,20 @@ pub struct TraceSettings {
 
 impl TraceSettings {
     fn conventions(&self) -> impl Iterator<Item = Convention> {
-        let forbidden = self.forbid.iter().map(|name| (format!("Never use `{name}`"), Check::Forbid(vec![name.clone()])));
-        let protected = self.protect.iter().map(|path| (format!("Never change `{path}`"), Check::Protect(path.clone())));
+        let forbidden =
+            self.forbid.iter().map(|name| (format!("Never use `{name}`"), Check::Forbid(vec![name.clone()])));
+        let protected =
+            self.protect.iter().map(|path| (format!("Never change `{path}`"), Check::Protect(path.clone())));
         let placed = Some(&self.test_folders).filter(|folders| !folders.is_empty()).map(|folders| {
-            (format!("Tests go in `{}`", folders.join("` or `")), Check::Place { pattern: None, folders: folders.clone() })
+            (
+                format!("Tests go in `{}`", folders.join("` or `")),
+                Check::Place { pattern: None, folders: folders.clone() },
+            )
         });
-        forbidden.chain(protected).chain(placed).map(|(text, check)| Convention { text: text + " (sayso.toml)", check: Some(check) })
+        forbidden
+            .chain(protected)
+            .chain(placed)
+            .map(|(text, check)| Convention { text: text + " (sayso.toml)", check: Some(check) })
     }
 }
 
@@ -83,7 +91,11 @@ impl Auditor {
         for feature in &features {
             for stage in request.stage.map_or(vec![Stage::Research, Stage::Plan, Stage::Code], |stage| vec![stage]) {
                 if !feature.has(stage, request) {
-                    remarks.notices.push(format!("{}: the {stage} stage was not assessed, since {}", feature.name, features::lack(stage)));
+                    remarks.notices.push(format!(
+                        "{}: the {stage} stage was not assessed, since {}",
+                        feature.name,
+                        features::lack(stage)
+                    ));
                     is_partial = true;
                     continue;
                 }
@@ -97,10 +109,13 @@ impl Auditor {
         let (mut conventions, mut inputs) = project.conventions(request)?;
         conventions.extend(self.policy.trace.conventions());
         inputs.extend(answers.source().map(|path| Input { role: "answers".to_owned(), path }));
-        let setting = Setting { request, answers, survey: self.pool.install(|| project.survey(&parts)), conventions, inputs };
+        let setting =
+            Setting { request, answers, survey: self.pool.install(|| project.survey(&parts)), conventions, inputs };
         targets.extend(parts.into_iter().map(|part| self.trace(part, &setting)));
         let mut report = self.report(targets, remarks);
-        report.targets.sort_by_key(|target| target.audits.trace.as_ref()?.details.as_ref().map(|it| (it.feature.clone(), it.stage)));
+        report.targets.sort_by_key(|target| {
+            target.audits.trace.as_ref()?.details.as_ref().map(|it| (it.feature.clone(), it.stage))
+        });
         report.configuration.changeset = request.change.as_ref().map(Changeset::describe);
         if is_partial {
             report.verdict = report.verdict.max(Verdict::Warn);
@@ -123,7 +138,10 @@ impl Auditor {
             answers: &setting.answers.by_key,
         });
         let kind = if part.stage == Stage::Code { Kind::Change } else { Kind::Plan };
-        let loaded = Loaded::new(Artifact { kind, folder: part.feature, files: part.files }, Facts { gaps: part.gaps, ..Facts::default() });
+        let loaded = Loaded::new(
+            Artifact { kind, folder: part.feature, files: part.files },
+            Facts { gaps: part.gaps, ..Facts::default() },
+        );
         let mut target = self.assemble(&Spot { path: part.path, root: String::new() }, &loaded, findings);
         // A question's key looks like a secret to the mask, and is none.
         let mut shown = masked(details.clone());

@@ -37,12 +37,22 @@ struct Change {
 }
 
 impl Project {
-    pub fn open(auditor: &Auditor, request: &TraceRequest, feature: &Feature, remarks: &mut Remarks) -> Result<Self, Error> {
-        let named = request.repository.as_ref().map(|root| std::fs::read_dir(root).map(|_| root.clone()).map_err(Error::unreadable(root))).transpose()?;
+    pub fn open(
+        auditor: &Auditor,
+        request: &TraceRequest,
+        feature: &Feature,
+        remarks: &mut Remarks,
+    ) -> Result<Self, Error> {
+        let named = request
+            .repository
+            .as_ref()
+            .map(|root| std::fs::read_dir(root).map(|_| root.clone()).map_err(Error::unreadable(root)))
+            .transpose()?;
         let root = named.or_else(|| root_above(parent(feature.main_document())));
         let Some(changeset) = &request.change else { return Ok(Self { root, change: None }) };
         // A revision is of the repository that one stands in; a diff is of the one that its documents lie in.
-        let start = if matches!(changeset, Changeset::Diff(_)) { root.as_deref() } else { request.repository.as_deref() };
+        let start =
+            if matches!(changeset, Changeset::Diff(_)) { root.as_deref() } else { request.repository.as_deref() };
         let repository = Repository::containing(start.unwrap_or(Path::new(".")));
         let git_root = repository.as_ref().ok().map(|it| it.root.clone());
         let (mut before, mut after) = changeset.sides(repository)?;
@@ -52,7 +62,10 @@ impl Project {
         if paths.is_empty() {
             return Err(Error::EmptyChange("the change alters no file"));
         }
-        Ok(Self { change: Some(Change { before, after, paths, is_whole: git_root.is_some() }), root: git_root.or(root) })
+        Ok(Self {
+            change: Some(Change { before, after, paths, is_whole: git_root.is_some() }),
+            root: git_root.or(root),
+        })
     }
 
     /// Each file's earlier text, the file as it is now, and whether it is deleted.
@@ -62,7 +75,11 @@ impl Project {
         let sides = |path: &String| {
             let (old, new) = (read(&change.before, path), read(&change.after, path));
             let is_deleted = change.after.get(path).is_none();
-            (old.map(|it| it.text).unwrap_or_default(), new.unwrap_or_else(|| SourceFile::without_text(path.clone(), FileClass::Text)), is_deleted)
+            (
+                old.map(|it| it.text).unwrap_or_default(),
+                new.unwrap_or_else(|| SourceFile::without_text(path.clone(), FileClass::Text)),
+                is_deleted,
+            )
         };
         change.paths.iter().map(sides).collect()
     }
@@ -70,13 +87,18 @@ impl Project {
     pub fn conventions(&self, request: &TraceRequest) -> Result<(Vec<Convention>, Vec<Input>), Error> {
         let found = || {
             let root = std::fs::canonicalize(self.root.as_ref()?).ok()?;
-            let is_inside = |path: &PathBuf| std::fs::canonicalize(path).is_ok_and(|real| real.starts_with(&root) && real.is_file());
+            let is_inside = |path: &PathBuf| {
+                std::fs::canonicalize(path).is_ok_and(|real| real.starts_with(&root) && real.is_file())
+            };
             let path = ["AGENTS.md", "CLAUDE.md"].map(|name| root.join(name)).into_iter().find(is_inside)?;
             let here = std::fs::canonicalize(".").unwrap_or_default();
             Some(path.strip_prefix(here).unwrap_or(&path).to_owned())
         };
         let Some(path) = request.conventions.clone().or_else(found) else { return Ok(Default::default()) };
-        Ok((read_conventions(&read_document(&path)?), vec![Input { role: "conventions".to_owned(), path: shown(&path) }]))
+        Ok((
+            read_conventions(&read_document(&path)?),
+            vec![Input { role: "conventions".to_owned(), path: shown(&path) }],
+        ))
     }
 
     /// `None` when there is no code to look things up in. The repository is read only as far as the work asks about it.
@@ -88,26 +110,38 @@ impl Project {
         let tree = self.tree()?;
         let symbols: BTreeSet<_> = cited().filter(|it| !it.is_path).map(|it| it.name.as_str()).collect();
         let changes = parts.iter().flat_map(|part| &part.changes);
-        let abstractions: BTreeSet<_> = changes.flat_map(|it| &it.abstractions).map(|(name, _)| name.as_str()).collect();
+        let abstractions: BTreeSet<_> =
+            changes.flat_map(|it| &it.abstractions).map(|(name, _)| name.as_str()).collect();
         let is_source = |path: &str| {
-            let is_prose = named_class(path) == Some(FileClass::Markdown) || matches!(extension(path), "diff" | "patch" | "txt" | "csv");
+            let is_prose = named_class(path) == Some(FileClass::Markdown)
+                || matches!(extension(path), "diff" | "patch" | "txt" | "csv");
             !is_prose && !path.split('/').any(|folder| BUILT_FOLDERS.contains(&folder))
         };
         let is_asked = !symbols.is_empty() || !abstractions.is_empty();
-        let found = tree.entries().par_iter().filter(|entry| is_asked && is_source(&entry.path)).fold(Survey::default, |mut survey, entry| {
-            tree.read(entry, "").iter().for_each(|file| survey_file(file, &symbols, &abstractions, &mut survey));
-            survey
-        });
-        let mut survey = Survey { paths: tree.entries().iter().map(|entry| entry.path.clone()).collect(), ..Survey::default() };
+        let found = tree.entries().par_iter().filter(|entry| is_asked && is_source(&entry.path)).fold(
+            Survey::default,
+            |mut survey, entry| {
+                tree.read(entry, "").iter().for_each(|file| survey_file(file, &symbols, &abstractions, &mut survey));
+                survey
+            },
+        );
+        let mut survey =
+            Survey { paths: tree.entries().iter().map(|entry| entry.path.clone()).collect(), ..Survey::default() };
         for part in found.collect::<Vec<_>>() {
             survey.symbols.extend(part.symbols);
-            part.implementations.into_iter().for_each(|(name, count)| *survey.implementations.entry(name).or_default() += count);
+            part.implementations
+                .into_iter()
+                .for_each(|(name, count)| *survey.implementations.entry(name).or_default() += count);
         }
         Some(survey)
     }
 
     fn tree(&self) -> Option<Tree> {
-        let on_disk = || Tree::open(self.root.as_ref()?).ok().filter(|tree| tree.entries().iter().any(|it| matches!(named_class(&it.path), Some(FileClass::Script(_)))));
+        let on_disk = || {
+            Tree::open(self.root.as_ref()?).ok().filter(|tree| {
+                tree.entries().iter().any(|it| matches!(named_class(&it.path), Some(FileClass::Script(_))))
+            })
+        };
         match &self.change {
             None => on_disk(),
             Some(change) if change.is_whole => Some(change.after.clone()),
@@ -116,7 +150,11 @@ impl Project {
                 // The diff may show only part of a file, so one that is on disk is read from there.
                 let is_missing = |path: &&String| disk.get(path).is_none() || change.after.get(path).is_none();
                 let content = |path: &String| -> Option<Content> { Some(change.after.get(path)?.content.clone()) };
-                Some(disk.with(change.paths.iter().filter(is_missing).map(|path| (path.clone(), content(path))).collect()))
+                Some(
+                    disk.with(
+                        change.paths.iter().filter(is_missing).map(|path| (path.clone(), content(path))).collect(),
+                    ),
+                )
             }
         }
     }
@@ -125,7 +163,10 @@ impl Project {
 /// The nearest folder with git or a mark of spec-driven work, and else the working folder if the documents lie in it.
 fn root_above(folder: &Path) -> Option<PathBuf> {
     let real = std::fs::canonicalize(folder).ok()?;
-    let with = |marks: &[&str]| real.ancestors().find(|above| marks.iter().any(|mark| above.join(mark).exists()) && !above.ends_with("openspec"));
+    let with = |marks: &[&str]| {
+        real.ancestors()
+            .find(|above| marks.iter().any(|mark| above.join(mark).exists()) && !above.ends_with("openspec"))
+    };
     let here = || std::fs::canonicalize(".").ok().filter(|here| real.starts_with(here) && here.parent().is_some());
     with(&[".git"]).or_else(|| with(&ROOT_MARKS)).map(Path::to_owned).or_else(here)
 }

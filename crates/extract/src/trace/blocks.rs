@@ -116,7 +116,9 @@ impl Reader {
                 self.end_block();
                 self.cells = Some(Vec::new());
             }
-            Event::End(TagEnd::TableCell) => self.cells.get_or_insert_default().push(one_line(&std::mem::take(&mut self.line))),
+            Event::End(TagEnd::TableCell) => {
+                self.cells.get_or_insert_default().push(one_line(&std::mem::take(&mut self.line)))
+            }
             Event::End(end @ (TagEnd::TableHead | TagEnd::TableRow)) => self.end_row(end == TagEnd::TableHead, range),
             Event::End(TagEnd::Heading(_) | TagEnd::Paragraph | TagEnd::Item | TagEnd::HtmlBlock) => self.end_block(),
             Event::SoftBreak | Event::HardBreak => self.end_line(),
@@ -187,7 +189,10 @@ impl Reader {
             shape = Shape::Checkbox;
             text.drain(..mark.end());
         }
-        let stands_alone = || pattern!(r"^[A-Z][A-Za-z -]{1,28}:(?: |$)").is_match(&text) || ids::leading(&text).is_some_and(|id| id.is_punctuated || ids::starts_sentence(id.rest));
+        let stands_alone = || {
+            pattern!(r"^[A-Z][A-Za-z -]{1,28}:(?: |$)").is_match(&text)
+                || ids::leading(&text).is_some_and(|id| id.is_punctuated || ids::starts_sentence(id.rest))
+        };
         match self.blocks.last_mut() {
             Some(last) if self.is_continued && shape == Shape::Paragraph && !stands_alone() => {
                 last.text = format!("{} {text}", last.text);
@@ -200,6 +205,8 @@ impl Reader {
 }
 
 fn without_tags(html: &str) -> String {
-    let tag = pattern!(r"</?(?:[abipu]|em|strong|span|div|details|summary|img|sub|sup|kbd|code|[ou]l|li|t[dhr]|table|h\d)\b[^>]*>");
+    let tag = pattern!(
+        r"</?(?:[abipu]|em|strong|span|div|details|summary|img|sub|sup|kbd|code|[ou]l|li|t[dhr]|table|h\d)\b[^>]*>"
+    );
     tag.replace_all(html, " ").into_owned()
 }

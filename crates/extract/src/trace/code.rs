@@ -23,7 +23,9 @@ pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize
     for line in file.text.split_inclusive('\n') {
         if is_new(start) {
             passage.text.extend(["\n", line.trim()]);
-            let comment = pattern!(r"^\s*(?:\*|/\*|--\s|<!--)|(?:^|\s)(?://|#(?:\s|$))").find(line).map_or(line.len(), |it| it.start());
+            let comment = pattern!(r"^\s*(?:\*|/\*|--\s|<!--)|(?:^|\s)(?://|#(?:\s|$))")
+                .find(line)
+                .map_or(line.len(), |it| it.start());
             comments.push_str(&line[comment..]);
             let code = line[..comment].trim_end();
             lines.extend((!code.is_empty()).then(|| (code.to_owned(), Span::new(id, start..start + code.len()))));
@@ -34,13 +36,23 @@ pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize
     let mut item = Item::new(file.path.clone(), ItemKind::File, file.path.clone(), passage);
     item.support = support(&file.path);
     let (abstractions, unguarded, imports) = Default::default();
-    let mut change = ChangedFile { item, is_deleted: added.is_none(), is_code, is_parsed: false, lines, abstractions, unguarded, imports };
+    let mut change = ChangedFile {
+        item,
+        is_deleted: added.is_none(),
+        is_code,
+        is_parsed: false,
+        lines,
+        abstractions,
+        unguarded,
+        imports,
+    };
     if !is_code || is_test_path(&file.path) || change.is_deleted {
         return change;
     }
     read_identifiers(&mut change);
     if let Some(language @ (Language::Python | Language::JavaScript | Language::TypeScript)) = language
-        && let Some(program) = crate::guarded(|| crate::lang::parse(language, &file.text)).filter(|it| it.flaws.is_empty())
+        && let Some(program) =
+            crate::guarded(|| crate::lang::parse(language, &file.text)).filter(|it| it.flaws.is_empty())
     {
         change.is_parsed = true;
         let placed = |range: Range<usize>| is_new(range.start).then(|| Span::new(id, range));
@@ -56,29 +68,43 @@ fn support(path: &str) -> Option<&'static str> {
         _ if is_test_path(path) => Some("it tests other work"),
         "md" | "rst" | "adoc" => Some("it documents other work"),
         "lock" | "sum" => Some("it is generated"),
-        _ => pattern!(r"-lock\.(?:json|yaml)$|(?:^|/)(?:\.sayso/|sayso-answers\.toml$)").is_match(path).then_some("it is generated"),
+        _ => pattern!(r"-lock\.(?:json|yaml)$|(?:^|/)(?:\.sayso/|sayso-answers\.toml$)")
+            .is_match(path)
+            .then_some("it is generated"),
     }
 }
 
 /// Declarations that the parsed program does not keep, or that no parser of ours reads.
 fn read_identifiers(change: &mut ChangedFile) {
-    let abstraction = pattern!(r"\b(?:interface|trait|protocol|abstract class) ([A-Z]\w*)|\bclass (\w+)\([^)]*\b(?:ABC|ABCMeta|Protocol)\b");
+    let abstraction = pattern!(
+        r"\b(?:interface|trait|protocol|abstract class) ([A-Z]\w*)|\bclass (\w+)\([^)]*\b(?:ABC|ABCMeta|Protocol)\b"
+    );
     let option = pattern!(
         r#"(?:\b(?i:getenv)|\bLookupEnv|\benv::var|\benviron\.get|\bENV\.fetch)\(["'](\w+)|\b(?:environ|ENV|process\.env)\[["'](\w+)|\bprocess\.env\.(\w+)|\b(?:flag|Flags\(\))\.[A-Z]\w+\((?:&[\w.]+, *)?"([\w-]+)"|\blong *[=(] *"([\w-]+)""#
     );
     let name = |found: regex::Captures| found.iter().skip(1).flatten().next().map(|it| it.as_str().to_owned());
     for (line, span) in &change.lines {
         change.abstractions.extend(abstraction.captures(line).and_then(name).map(|it| (it, *span)));
-        let is_ambient = |name: &String| matches!(name.as_str(), "HOME" | "PATH" | "NODE_ENV" | "CI" | "TMPDIR" | "USER");
-        change.item.options.extend(option.captures_iter(line).filter_map(name).filter(|it| !is_ambient(it)).map(|it| (it, *span)));
+        let is_ambient =
+            |name: &String| matches!(name.as_str(), "HOME" | "PATH" | "NODE_ENV" | "CI" | "TMPDIR" | "USER");
+        change
+            .item
+            .options
+            .extend(option.captures_iter(line).filter_map(name).filter(|it| !is_ambient(it)).map(|it| (it, *span)));
     }
 }
 
-fn read_program<'e>(body: &'e Expr, file: &SourceFile, placed: &dyn Fn(Range<usize>) -> Option<Span>, change: &mut ChangedFile) {
+fn read_program<'e>(
+    body: &'e Expr,
+    file: &SourceFile,
+    placed: &dyn Fn(Range<usize>) -> Option<Span>,
+    change: &mut ChangedFile,
+) {
     let (mut guarded, mut calls, mut functions) = (Vec::new(), Vec::new(), Vec::new());
     let mut aliases: FxHashMap<&'e str, String> = FxHashMap::default();
     body.visit(&mut |expr| {
-        let declared = declared_by(expr).into_iter().filter_map(|option| Some((option.flag, placed(option.at.at.range())?)));
+        let declared =
+            declared_by(expr).into_iter().filter_map(|option| Some((option.flag, placed(option.at.at.range())?)));
         // A record with a `type` is as often a schema as a table of options.
         if !matches!(expr.op, Op::Record(_)) || file.text.contains("parseArgs") || file.text.contains("yargs") {
             change.item.options.extend(declared);
@@ -106,14 +132,16 @@ fn read_program<'e>(body: &'e Expr, file: &SourceFile, placed: &dyn Fn(Range<usi
     });
     let within = |inner: &Range<usize>, outer: &Range<usize>| outer.start <= inner.start && inner.end <= outer.end;
     let is_guarded = |range: &Range<usize>| guarded.iter().any(|outer| within(range, outer));
-    let handled: FxHashSet<_> = calls.iter().filter(|(.., range)| is_guarded(range)).filter_map(|(callee, ..)| callee.last_name()).collect();
+    let handled: FxHashSet<_> =
+        calls.iter().filter(|(.., range)| is_guarded(range)).filter_map(|(callee, ..)| callee.last_name()).collect();
     let input_output = pattern!(
         r"^(?:(?:requests|httpx|axios|got|ky)\.(?:get|post|put|patch|delete|request)|fetch|axios|open|urllib\.request\.urlopen|(?:sqlite3|psycopg2?)\.connect|smtplib\.SMTP|fs(?:[./]promises)?\.(?:read|write|append)File(?:Sync)?|.*\.(?:read|write)_(?:text|bytes))$"
     );
     for (callee, arguments, range) in &calls {
         let name = dotted(callee, &aliases).replace("node:", "").replace(".default", "");
         let has_callback = || arguments.last().is_some_and(|it| matches!(it.value.op, Op::Function(_)));
-        let caller_handles = || functions.iter().any(|(function, body)| within(range, body) && handled.contains(function));
+        let caller_handles =
+            || functions.iter().any(|(function, body)| within(range, body) && handled.contains(function));
         if input_output.is_match(&name) && !is_guarded(range) && !has_callback() && !caller_handles() {
             change.unguarded.extend(placed(range.clone()).map(|span| (name.trim_start_matches('.').to_owned(), span)));
         }
@@ -136,7 +164,9 @@ pub fn survey_file(file: &SourceFile, symbols: &BTreeSet<&str>, abstractions: &B
     if !abstractions.iter().any(|name| file.text.contains(name)) {
         return;
     }
-    let heritage = pattern!(r"(?m)\b(?:class|struct|object) \w+(?:<[^>\n]*>)? ?((?:\(|:|extends |implements )[^{\n]*)|\bimpl(?:<[^>\n]*>)? ([\w:]+)(?:<[^>\n]*>)? for ");
+    let heritage = pattern!(
+        r"(?m)\b(?:class|struct|object) \w+(?:<[^>\n]*>)? ?((?:\(|:|extends |implements )[^{\n]*)|\bimpl(?:<[^>\n]*>)? ([\w:]+)(?:<[^>\n]*>)? for "
+    );
     for bases in heritage.captures_iter(&file.text).filter_map(|found| found.get(1).or(found.get(2))) {
         for name in identifiers(bases.as_str()).filter(|word| abstractions.contains(word)) {
             *survey.implementations.entry(name.to_owned()).or_default() += 1;

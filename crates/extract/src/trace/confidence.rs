@@ -16,7 +16,9 @@ const DIMENSIONS: [(&str, f64); 5] = [
 
 pub fn read(block: &Block, work: &mut Work) {
     let text = block.text.to_lowercase();
-    if let Some(stated) = pattern!(r"^(?:overall )?confidence(?: score| level)? ?[:|] *(high|medium|low|\d.*)").captures(&text) {
+    if let Some(stated) =
+        pattern!(r"^(?:overall )?confidence(?: score| level)? ?[:|] *(high|medium|low|\d.*)").captures(&text)
+    {
         let is_a_word = stated[1].starts_with(char::is_alphabetic);
         let stated = score(&stated[1], None).map(|score| StatedConfidence { score, is_a_word, span: block.span });
         work.stated_confidence = work.stated_confidence.or(stated);

@@ -8,10 +8,13 @@ use super::passage::sentences;
 use super::pattern;
 
 /// Names in backticks, or one bare word that ends its clause.
-const NAMES: &str = r"(?:the )?(`[^`]+`(?:(?:,| or|, or| and|/) ?`[^`]+`)*|[\w@][\w./-]*\w(?:\(\))?(?:[.,;!]|$| [-–—(]))";
+const NAMES: &str =
+    r"(?:the )?(`[^`]+`(?:(?:,| or|, or| and|/) ?`[^`]+`)*|[\w@][\w./-]*\w(?:\(\))?(?:[.,;!]|$| [-–—(]))";
 
 pub fn read_conventions(file: &SourceFile) -> Vec<Convention> {
-    let is_directive = pattern!(r"(?i)\b(?:never|always|must|do not|don['’]t|avoid|prefer|instead of|rather than|forbidden|banned|go(?:es)? in|belongs? in)\b|^(?:use|put|keep|place|no) ");
+    let is_directive = pattern!(
+        r"(?i)\b(?:never|always|must|do not|don['’]t|avoid|prefer|instead of|rather than|forbidden|banned|go(?:es)? in|belongs? in)\b|^(?:use|put|keep|place|no) "
+    );
     let mut conventions = Vec::new();
     for block in blocks::read(file, FileId::default()).iter().filter(|block| block.shape != Shape::Heading) {
         for sentence in sentences(&block.text) {
@@ -29,19 +32,31 @@ fn check(sentence: &str) -> Option<Check> {
     if pattern!(r"(?i)\b(?:unless|except|when|if|outside|only in|without)\b").is_match(sentence) {
         return None;
     }
-    let named = |pattern: &regex::Regex| Some(names(pattern.captures(sentence)?.iter().skip(1).flatten().next()?.as_str())).filter(|it| !it.is_empty());
-    let protected = pattern!(r"(?i)\b(?:never|do not|don['’]t|must not) (?:manually |hand-)?(?:edit|modify|change|touch|commit) (?:(?:any )?(?:files|anything) (?:in|under) )?(`[^`]+`)");
+    let named = |pattern: &regex::Regex| {
+        Some(names(pattern.captures(sentence)?.iter().skip(1).flatten().next()?.as_str())).filter(|it| !it.is_empty())
+    };
+    let protected = pattern!(
+        r"(?i)\b(?:never|do not|don['’]t|must not) (?:manually |hand-)?(?:edit|modify|change|touch|commit) (?:(?:any )?(?:files|anything) (?:in|under) )?(`[^`]+`)"
+    );
     let forbidden = pattern!(format!(
         r"(?i)\b(?:never|do not|don['’]t|must not|avoid) (?:use|using|import|importing|call|calling|add|introduce) {NAMES}|\b(?:avoid|^no) (`[^`]+`)|\b(?:use|prefer)\b.*\b(?:instead of|rather than|in place of|over|, not|, never) {NAMES}|(`[^`]+`) is (?:forbidden|banned|not allowed)"
     ));
-    let placed = pattern!(r"(?i)^(?:(?:put|place|keep) )?(?:all |new |unit )*(tests?(?: files)?|`[^`]+`(?: files)?) (?:(?:must |should )?(?:go|goes|live|belong|be placed) )?(?:in|under) (?:the )?(`.*|[\w./-]+/)");
+    let placed = pattern!(
+        r"(?i)^(?:(?:put|place|keep) )?(?:all |new |unit )*(tests?(?: files)?|`[^`]+`(?: files)?) (?:(?:must |should )?(?:go|goes|live|belong|be placed) )?(?:in|under) (?:the )?(`.*|[\w./-]+/)"
+    );
     if let Some(found) = placed.captures(sentence) {
         let pattern = found[1].split('`').nth(1).map(str::to_owned);
-        return pattern.as_ref().is_none_or(|it| it.contains('*')).then(|| Check::Place { pattern, folders: names(&found[2]) });
+        return pattern
+            .as_ref()
+            .is_none_or(|it| it.contains('*'))
+            .then(|| Check::Place { pattern, folders: names(&found[2]) });
     }
     (named(protected).map(|mut paths| Check::Protect(paths.remove(0))))
         .or_else(|| named(forbidden).map(Check::Forbid))
-        .or_else(|| named(pattern!(r"(?i)(?:^|\b(?:always|must) )(?:use|prefer) (?:the )?(`[^`]+`)")).map(|mut it| Check::Require(it.remove(0))))
+        .or_else(|| {
+            named(pattern!(r"(?i)(?:^|\b(?:always|must) )(?:use|prefer) (?:the )?(`[^`]+`)"))
+                .map(|mut it| Check::Require(it.remove(0)))
+        })
 }
 
 fn names(text: &str) -> Vec<String> {
@@ -63,7 +78,10 @@ mod tests {
         assert_eq!(check("Never use `moment` or `dayjs`."), forbid(&["moment", "dayjs"]));
         assert_eq!(check("Use httpx instead of requests."), forbid(&["requests"]));
         assert_eq!(check("Never edit files in `gen/`."), Some(Check::Protect("gen/".to_owned())));
-        assert_eq!(check("Tests go in `tests/`."), Some(Check::Place { pattern: None, folders: vec!["tests/".to_owned()] }));
+        assert_eq!(
+            check("Tests go in `tests/`."),
+            Some(Check::Place { pattern: None, folders: vec!["tests/".to_owned()] })
+        );
         assert_eq!(check("Prefer small packages over global shared state."), None);
         assert_eq!(check("Never use `unwrap` outside tests."), None);
     }

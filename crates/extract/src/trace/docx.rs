@@ -10,7 +10,10 @@ const MAX_XML_BYTES: u64 = 64 << 20;
 
 pub fn to_markdown(bytes: &[u8]) -> Result<String, Box<dyn Error>> {
     let mut xml = String::new();
-    zip::ZipArchive::new(Cursor::new(bytes))?.by_name("word/document.xml")?.take(MAX_XML_BYTES).read_to_string(&mut xml)?;
+    zip::ZipArchive::new(Cursor::new(bytes))?
+        .by_name("word/document.xml")?
+        .take(MAX_XML_BYTES)
+        .read_to_string(&mut xml)?;
     if xml.len() as u64 == MAX_XML_BYTES {
         return Err(format!("its text is larger than {} MiB", MAX_XML_BYTES >> 20).into());
     }
@@ -49,7 +52,8 @@ struct Writer {
 
 impl Writer {
     fn open(&mut self, tag: &BytesStart) {
-        let value = || super::pattern!(r#"val=["']([^"']*)"#).captures(tag).map_or(String::new(), |it| it[1].to_lowercase());
+        let value =
+            || super::pattern!(r#"val=["']([^"']*)"#).captures(tag).map_or(String::new(), |it| it[1].to_lowercase());
         match local_name(tag) {
             "t" => self.is_in_text = true,
             "tab" | "br" => self.paragraph.push(' '),
@@ -62,7 +66,9 @@ impl Writer {
                 }
             }
             "numPr" if self.marker.is_empty() => self.marker = "- ".to_owned(),
-            "ilvl" if self.marker == "- " => self.marker.insert_str(0, &"  ".repeat(value().parse().unwrap_or(0).min(8))),
+            "ilvl" if self.marker == "- " => {
+                self.marker.insert_str(0, &"  ".repeat(value().parse().unwrap_or(0).min(8)))
+            }
             _ => {}
         }
     }

@@ -43,14 +43,17 @@ pub fn starts_sentence(text: &str) -> bool {
 
 /// The id that a text starts with.
 pub fn leading(text: &str) -> Option<Leading<'_>> {
-    let start = pattern!(format!(r"^[^\pL\d`(]{{0,4}}?(({SERIES})({NUMBER})|(User Story )([A-Z])\b|()(\d+(?:\.\d+)+[a-z]?)\b)(\]? ?[-–—:.)(|]|\]|$| )"));
+    let start = pattern!(format!(
+        r"^[^\pL\d`(]{{0,4}}?(({SERIES})({NUMBER})|(User Story )([A-Z])\b|()(\d+(?:\.\d+)+[a-z]?)\b)(\]? ?[-–—:.)(|]|\]|$| )"
+    ));
     let found = start.captures(text)?;
     let group = |first: usize| (first..8).step_by(2).find_map(|index| found.get(index)).map_or("", |it| it.as_str());
     let (key, separator) = (key(group(2), group(3)), found.get(8)?);
     let rest = text[separator.start()..].trim_start_matches([' ', ']', '-', '–', '—', ':', '.', ')', '|']);
     let is_punctuated = separator.as_str() != " ";
     // `S3 buckets` and `UTF-8 text` start no entry, and `P1` is a priority.
-    let is_id = WELL_KNOWN.contains(&key.series.as_str()) || (key.series != "P" && (is_punctuated || (found[1].contains('-') && starts_sentence(rest))));
+    let is_id = WELL_KNOWN.contains(&key.series.as_str())
+        || (key.series != "P" && (is_punctuated || (found[1].contains('-') && starts_sentence(rest))));
     is_id.then_some(Leading { written: found.get(1)?.as_str(), key, rest, is_punctuated })
 }
 
@@ -66,9 +69,16 @@ pub fn key(series: &str, number: &str) -> Key {
     };
     let unpadded = |part: &str| {
         let digits = part.trim_start_matches('0');
-        if digits.starts_with(|it: char| it.is_ascii_digit()) || digits == part { digits.to_owned() } else { format!("0{digits}") }
+        if digits.starts_with(|it: char| it.is_ascii_digit()) || digits == part {
+            digits.to_owned()
+        } else {
+            format!("0{digits}")
+        }
     };
-    Key { series: series.to_owned(), number: infix.to_owned() + &number.split('.').map(unpadded).collect::<Vec<_>>().join(".") }
+    Key {
+        series: series.to_owned(),
+        number: infix.to_owned() + &number.split('.').map(unpadded).collect::<Vec<_>>().join("."),
+    }
 }
 
 /// The ids in a text, with lists (`FR-2/3`) and ranges (`1.1–1.4`) spelled out. Bare numbers count only after a label.
@@ -81,13 +91,18 @@ pub fn cited(text: &str, span: Span, standing: Standing) -> Vec<Citation> {
         let is_range = gap.is_some_and(|gap| pattern!(r"^(?:-| ?(?:–|\.{2,3}|…) ?| to | through )$").is_match(gap));
         let is_listed = gap.is_some_and(|gap| pattern!(r"^(?:, ?|,? and | ?[/&+] ?)$").is_match(gap));
         let number = found.get(2).or(found.get(3)).map_or("", |it| it.as_str());
-        let starts_label = standing == Standing::Labelled && pattern!(r"(?:^|[,;(]) *$").is_match(&text[..whole.start()]);
+        let starts_label =
+            standing == Standing::Labelled && pattern!(r"(?:^|[,;(]) *$").is_match(&text[..whole.start()]);
         let series = match (found.get(1), previous) {
             (Some(series), _) => series.as_str(),
             _ if found.get(3).is_some() => "US",
             // After a comma, only a number that looks like the one before is an id: `FR-002, 003` but not `FR-002, 5 retries`.
             (None, Some((_, series, _))) if is_range || gap == Some("/") => series,
-            (None, Some((_, series, _))) if is_listed && (number.contains('.') || number.starts_with('0') || starts_label) => series,
+            (None, Some((_, series, _)))
+                if is_listed && (number.contains('.') || number.starts_with('0') || starts_label) =>
+            {
+                series
+            }
             _ if starts_label => "",
             _ => continue,
         };
@@ -101,10 +116,19 @@ pub fn cited(text: &str, span: Span, standing: Standing) -> Vec<Citation> {
         }
         let key = key(series, number);
         if let Some(first) = citations.last().filter(|_| is_range) {
-            let implied = |key: Key| Citation { written: format!("{}{}", key.series, key.number), key, span, standing: Standing::Implied };
+            let implied = |key: Key| Citation {
+                written: format!("{}{}", key.series, key.number),
+                key,
+                span,
+                standing: Standing::Implied,
+            };
             citations.extend(between(&first.key.clone(), &key).into_iter().map(implied));
         }
-        let written = if found.get(1).is_some() || series.contains(' ') { whole.as_str().trim_start_matches('[').to_owned() } else { format!("{series}{number}") };
+        let written = if found.get(1).is_some() || series.contains(' ') {
+            whole.as_str().trim_start_matches('[').to_owned()
+        } else {
+            format!("{series}{number}")
+        };
         citations.push(Citation { key, written, span, standing });
     }
     citations
@@ -123,8 +147,12 @@ fn between(first: &Key, last: &Key) -> Vec<Key> {
         Some((stem.to_owned(), key.number[stem.len()..].parse::<u32>().ok()?))
     };
     match (split(first), split(last)) {
-        (Some((stem, from)), Some((other, to))) if first.series == last.series && stem == other && to <= from + MAX_RANGE => {
-            (from + 1..to).map(|number| Key { series: first.series.clone(), number: format!("{stem}{number}") }).collect()
+        (Some((stem, from)), Some((other, to)))
+            if first.series == last.series && stem == other && to <= from + MAX_RANGE =>
+        {
+            (from + 1..to)
+                .map(|number| Key { series: first.series.clone(), number: format!("{stem}{number}") })
+                .collect()
         }
         _ => Vec::new(),
     }

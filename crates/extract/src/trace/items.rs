@@ -19,9 +19,14 @@ pub struct Start {
 /// The first way of writing items that finds any is the document's.
 pub fn starts(outline: &Outline, stage: Stage) -> Vec<Option<Start>> {
     type Way = fn(&Outline, usize) -> bool;
-    let has_summary = outline.blocks.iter().any(|block| pattern!(r"(?i)^[\d. ]*requirements summary").is_match(&block.text));
-    let has_decisions = outline.blocks.iter().any(|block| pattern!(r"^(?:Decision|Rationale|Findings?)\b").is_match(&block.text));
-    let is_finding = stage == Stage::Research && has_decisions && !has_summary && !(0..outline.blocks.len()).any(|index| is_summarised(outline, index) && is_named_statement(outline, index));
+    let has_summary =
+        outline.blocks.iter().any(|block| pattern!(r"(?i)^[\d. ]*requirements summary").is_match(&block.text));
+    let has_decisions =
+        outline.blocks.iter().any(|block| pattern!(r"^(?:Decision|Rationale|Findings?)\b").is_match(&block.text));
+    let is_finding = stage == Stage::Research
+        && has_decisions
+        && !has_summary
+        && !(0..outline.blocks.len()).any(|index| is_summarised(outline, index) && is_named_statement(outline, index));
     let (kind, ways): (_, &[Way]) = match stage {
         Stage::Research if is_finding => (ItemKind::Statement, &[is_listed_or_said]),
         Stage::Research => (ItemKind::Statement, &[is_named_statement, is_summarised, is_listed_or_said]),
@@ -29,23 +34,34 @@ pub fn starts(outline: &Outline, stage: Stage) -> Vec<Option<Start>> {
     };
     let indices = || 0..outline.blocks.len();
     // Whatever its section is called, a checkbox with an id is a task.
-    let is_numbered_box = |index: usize| outline.blocks[index].shape == Shape::Checkbox && is_named_task(outline, index) && outline.sections[index] != Section::OutOfScope;
-    let is_open = |index: usize| aside(outline, index).is_none() && (!is_closed(outline.sections[index]) || is_numbered_box(index));
+    let is_numbered_box = |index: usize| {
+        outline.blocks[index].shape == Shape::Checkbox
+            && is_named_task(outline, index)
+            && outline.sections[index] != Section::OutOfScope
+    };
+    let is_open = |index: usize| {
+        aside(outline, index).is_none() && (!is_closed(outline.sections[index]) || is_numbered_box(index))
+    };
     let way = ways.iter().find(|way| indices().any(|index| is_open(index) && way(outline, index)));
-    let has_task_ids = stage != Stage::Research && indices().any(|index| is_headed_or_ticked(outline, index) && id_of(&outline.blocks[index]).is_some());
+    let has_task_ids = stage != Stage::Research
+        && indices().any(|index| is_headed_or_ticked(outline, index) && id_of(&outline.blocks[index]).is_some());
     let mut starts: Vec<Option<Start>> = Vec::new();
     for (index, block) in outline.blocks.iter().enumerate() {
         let id = id_of(block).filter(|_| !outline.is_body_of_bare_id(index));
-        let is_inside = outline.ancestors(index).any(|above| starts[above].as_ref().is_some_and(|it| it.id.is_some() || outline.blocks[above].shape != Shape::Paragraph));
+        let is_inside = outline.ancestors(index).any(|above| {
+            starts[above].as_ref().is_some_and(|it| it.id.is_some() || outline.blocks[above].shape != Shape::Paragraph)
+        });
         // Among numbered tasks, a checklist of acceptance points is not more tasks.
         let is_checklist = has_task_ids && id.is_none();
         let is_part = is_inside && id.as_ref().is_none_or(|(_, key, _)| key.series == "AC");
         starts.push(match aside(outline, index) {
             Some(kind) if !is_inside => Some(Start { kind, id: None, text: block.text.clone(), is_finding: false }),
-            None if is_open(index) && !is_part && !is_checklist && way.is_some_and(|way| way(outline, index)) => Some(match id {
-                Some((id, key, text)) if !is_finding => Start { kind, id: Some((id, key)), text, is_finding },
-                _ => Start { kind, id: None, text: block.text.clone(), is_finding },
-            }),
+            None if is_open(index) && !is_part && !is_checklist && way.is_some_and(|way| way(outline, index)) => {
+                Some(match id {
+                    Some((id, key, text)) if !is_finding => Start { kind, id: Some((id, key)), text, is_finding },
+                    _ => Start { kind, id: None, text: block.text.clone(), is_finding },
+                })
+            }
             _ => None,
         });
     }
@@ -63,12 +79,17 @@ fn id_of(block: &Block) -> Option<(String, Key, String)> {
 /// Decisions, assumptions and edge cases, which are items beside the main ones.
 fn aside(outline: &Outline, index: usize) -> Option<ItemKind> {
     let block = &outline.blocks[index];
-    let is_entry = block.shape != Shape::Checkbox && !(outline.is_caption[index] && block.shape != Shape::ListItem(None)) && block.shape != Shape::Heading;
+    let is_entry = block.shape != Shape::Checkbox
+        && !(outline.is_caption[index] && block.shape != Shape::ListItem(None))
+        && block.shape != Shape::Heading;
     let is_empty = || pattern!(r"(?i)^(?:none|n/a)\b").is_match(&block.text);
     let is_self_answered = || {
-        let answer = pattern!(r"(?i)\b(?:recommend\w*|assum\w+|propos\w+|default(?:ing)? to|going with|we will|suggest\w*)\b");
-        let mut parts = (index..outline.blocks.len()).take_while(|&part| part == index || outline.ancestors(part).any(|above| above == index));
-        block.cell(pattern!("recommend|answer")).is_some_and(|cell| !cell.is_empty()) || parts.any(|part| answer.is_match(&outline.blocks[part].text))
+        let answer =
+            pattern!(r"(?i)\b(?:recommend\w*|assum\w+|propos\w+|default(?:ing)? to|going with|we will|suggest\w*)\b");
+        let mut parts = (index..outline.blocks.len())
+            .take_while(|&part| part == index || outline.ancestors(part).any(|above| above == index));
+        block.cell(pattern!("recommend|answer")).is_some_and(|cell| !cell.is_empty())
+            || parts.any(|part| answer.is_match(&outline.blocks[part].text))
     };
     Some(match outline.sections[index] {
         _ if !is_entry => return None,
@@ -107,13 +128,17 @@ fn is_story(outline: &Outline, index: usize) -> bool {
 }
 
 fn is_step(outline: &Outline, index: usize) -> bool {
-    outline.blocks[index].shape == Shape::Heading && pattern!(r"^(?:Step|Phase) \d").is_match(&outline.blocks[index].text)
+    outline.blocks[index].shape == Shape::Heading
+        && pattern!(r"^(?:Step|Phase) \d").is_match(&outline.blocks[index].text)
 }
 
 fn is_named_statement(outline: &Outline, index: usize) -> bool {
     let block = &outline.blocks[index];
     let is_in_place = matches!(outline.sections[index], Section::Requirements | Section::Criteria | Section::Other);
-    let is_requirement = |id: ids::Leading| matches!(id.key.series.as_str(), "R" | "FR" | "NFR" | "REQ" | "AC") || (block.shape == Shape::Heading && id.rest.is_empty());
+    let is_requirement = |id: ids::Leading| {
+        matches!(id.key.series.as_str(), "R" | "FR" | "NFR" | "REQ" | "AC")
+            || (block.shape == Shape::Heading && id.rest.is_empty())
+    };
     // `[R1]` marks a kind of question.
     is_in_place && !block.text.starts_with('[') && ids::leading(&block.text).is_some_and(is_requirement)
 }

@@ -7,6 +7,7 @@ mod conventions;
 mod docx;
 mod ids;
 mod items;
+mod labels;
 mod outline;
 mod passage;
 mod references;
@@ -24,8 +25,10 @@ pub use work::read_work;
 macro_rules! pattern {
     ($source:expr) => {{
         static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new(&$source.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]"))
-                .expect("built-in patterns are valid")
+            regex::Regex::new(
+                &$source.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]").replace(r"\w", "[0-9A-Za-z_]"),
+            )
+            .expect("built-in patterns are valid")
         });
         &*PATTERN
     }};

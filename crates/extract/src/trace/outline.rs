@@ -34,22 +34,37 @@ pub enum Section {
 
 /// How the headings of each section start. The first match wins.
 const HEADINGS: [(Section, &str); 17] = [
-    (Section::OutOfScope, r"(explicitly )?(out[ -]of[ -]scope|non-? ?goals?|not in scope|won.t (have|do)|future (work|enhancements|considerations)|exclusions)"),
+    (
+        Section::OutOfScope,
+        r"(explicitly )?(out[ -]of[ -]scope|non-? ?goals?|not in scope|won.t (have|do)|future (work|enhancements|considerations)|exclusions)",
+    ),
     (Section::Withdrawn, r"((removed|renamed) requirements|current behaviou?r)"),
     (Section::Confirmed, r"(.*user[ -]confirmed|confirmed decisions|clarified (with|questions))"),
-    (Section::Traceability, r"((requirements? |fr )?traceability( matrix| table)?( \(.*)?$|(\w+ )?coverage (map|matrix)|(requirements?|fr) (coverage|mapping))"),
+    (
+        Section::Traceability,
+        r"((requirements? |fr )?traceability( matrix| table)?( \(.*)?$|(\w+ )?coverage (map|matrix)|(requirements?|fr) (coverage|mapping))",
+    ),
     (Section::Criteria, r"acceptance (criteria|scenarios)"),
     (Section::EdgeCases, r"edge[ -]cases?( \(.*)?$"),
     (Section::Decisions, r"((key|design|technical|architectur\w+) )?decisions$"),
     (Section::Assumptions, r"(key )?assumptions"),
     (Section::OpenQuestions, r"(open|unresolved) questions"),
-    (Section::Codebase, r"(code ?base analysis|(related|existing|relevant) (code|files|patterns|components)|reference files|reusable )"),
+    (
+        Section::Codebase,
+        r"(code ?base analysis|(related|existing|relevant) (code|files|patterns|components)|reference files|reusable )",
+    ),
     (Section::NewFiles, r"(new (files|code)|created( files)?$|files (to )?created?)"),
     (Section::ModifiedFiles, r"(modified( files)?$|files (to )?modif)"),
     (Section::Tests, r"(test(s|ing)?( strategy| plan)?$|tests for|verification$|validation$)"),
-    (Section::Groundwork, r"(set-?up|foundation|polish|cross-cutting|documentation|docs|clean-?up|release$|prerequisites)"),
+    (
+        Section::Groundwork,
+        r"(set-?up|foundation|polish|cross-cutting|documentation|docs|clean-?up|release$|prerequisites)",
+    ),
     (Section::Confidence, r"confidence( assessment| score)?(:.*)?$"),
-    (Section::Requirements, r"(([\w-]+ )?requirements( summary| inventory| \(.*)?$|what changes|constraints$|(must|should|nice[ -]to)[ -]haves?$)"),
+    (
+        Section::Requirements,
+        r"(([\w-]+ )?requirements( summary| inventory| \(.*)?$|what changes|constraints$|(must|should|nice[ -]to)[ -]haves?$)",
+    ),
     (
         Section::Background,
         r"(metadata|glossary|background|references|dependencies|risks?( assessment)?|notes|why|problem|motivation|rationale|benefits|alternatives( considered)?|impact|key entities|clarifications|(table of )?contents|(change|revision) ?(log|history)|stakeholders|recommendation|format|path conventions|commit message conventions|review .*checklist|execution (status|flow.*)|constitution check)( ?[(&:].*)?$",
@@ -96,7 +111,8 @@ impl Outline {
 
     /// Whether a block is the text of a heading that holds only an id.
     pub fn is_body_of_bare_id(&self, index: usize) -> bool {
-        let is_bare = |it: &Block| it.shape == Shape::Heading && ids::leading(&it.text).is_some_and(|id| id.rest.is_empty());
+        let is_bare =
+            |it: &Block| it.shape == Shape::Heading && ids::leading(&it.text).is_some_and(|id| id.rest.is_empty());
         self.blocks[index].shape != Shape::Heading && index > 0 && is_bare(&self.blocks[index - 1])
     }
 }
@@ -113,7 +129,8 @@ fn rank(block: &Block) -> usize {
 
 fn section_named(heading: &str) -> Option<Section> {
     static NAMES: LazyLock<RegexSet> = LazyLock::new(|| {
-        RegexSet::new(HEADINGS.map(|(_, start)| format!("^{}", start.replace(r"\w", "[a-z]")))).expect("built-in patterns are valid")
+        RegexSet::new(HEADINGS.map(|(_, start)| format!("^{}", start.replace(r"\w", "[a-z]"))))
+            .expect("built-in patterns are valid")
     });
     let heading = heading.to_lowercase();
     let name = pattern!(r"^(?:phase [\w.]+)?[^a-z]*").replace(&heading, "");

@@ -10,19 +10,52 @@ use sayso_model::trace::{Passage, Quantity, Topic};
 use super::pattern;
 
 const VOCABULARY: [(Topic, &str); 18] = [
-    (Topic::Restraint, r"(must|shall) (not|never) (change|introduce|add|alter|affect|modify|break|require)|(must|shall) (continue|remain|be unchanged)"),
-    (Topic::Assumption, r"assum(e|es|ed|ing|ptions?)|presumabl[ye]|probably|most likely|(i|we) (guess|believe|think|suppose)|users? (will |would )?(likely|expect)"),
+    (
+        Topic::Restraint,
+        r"(must|shall) (not|never) (change|introduce|add|alter|affect|modify|break|require)|(must|shall) (continue|remain|be unchanged)",
+    ),
+    (
+        Topic::Assumption,
+        r"assum(e|es|ed|ing|ptions?)|presumabl[ye]|probably|most likely|(i|we) (guess|believe|think|suppose)|users? (will |would )?(likely|expect)",
+    ),
     (Topic::EdgeCase, r"(edge|corner)[ -]cases?|what (if|happens)|in the (unlikely|rare) (case|event)"),
-    (Topic::Speculation, r"future[ -]?proof[a-z]*|for (the )?future|in (the )?future|future (use|needs?|extensi[a-z]+)|(might|may|could) (later |eventually )?(need|want|be (needed|useful))|just in case|in case we|for later|some ?day|down the (road|line)|for extensibility"),
+    (
+        Topic::Speculation,
+        r"future[ -]?proof[a-z]*|for (the )?future|in (the )?future|future (use|needs?|extensi[a-z]+)|(might|may|could) (later |eventually )?(need|want|be (needed|useful))|just in case|in case we|for later|some ?day|down the (road|line)|for extensibility",
+    ),
     (Topic::Layer, r"wrappers?|adapters?|factory|factories|facades?|(abstraction|indirection) layer"),
-    (Topic::Abstraction, r"abstract (base )?(class|type)|base class|generic (interface|framework|base)|plug-?in (system|architecture|framework)|pluggable"),
-    (Topic::InputOutput, r"fetch(es|ing)?|download(s|ing)?|upload(s|ing)?|(api|http|network|rest) (call|request|client)s?|calls? (the |an? )?([a-z]+ )?(api|endpoint|service)|(save|write|store|persist|insert|read|load|query)s? [^.;]{0,40}(database|disk|storage|bucket)"),
-    (Topic::Failure, r"errors?|err|fail[a-z]*|time[ds]?[ -]?outs?|retr(y|ies)|exceptions?|fall ?backs?|unavailable|unreachable|invalid|malformed|corrupt[a-z]*|roll ?back|offline|catch"),
-    (Topic::Input, r"user input|(input|text) fields?|forms?|request body|query param[a-z]*|user-(supplied|provided)|uploaded"),
-    (Topic::Validation, r"validat[a-z]+|invalid|sanitis[a-z]+|sanitiz[a-z]+|rejects?|rejected|schema|malformed|required fields?"),
-    (Topic::ProtectedData, r"passwords?|credit cards?|payments?|personal (data|information|details)|pii|medical|salar(y|ies)|admin (endpoint|page|panel|api)s?|(user|customer|account) (data|records|profiles?)"),
-    (Topic::AccessControl, r"auth[a-z]*|unauth[a-z]+|permissions?|roles?|access control|sanitis[a-z]+|sanitiz[a-z]+|encrypt[a-z]*|hash[a-z]*|bcrypt|redact[a-z]*|mask[a-z]*|(logged|signed)[ -]in|jwt"),
-    (Topic::Screen, r"screens?|widgets?|dialogs?|modals?|(list|detail|settings|results?|profile|dashboard) (page|view)s?|ui components?"),
+    (
+        Topic::Abstraction,
+        r"abstract (base )?(class|type)|base class|generic (interface|framework|base)|plug-?in (system|architecture|framework)|pluggable",
+    ),
+    (
+        Topic::InputOutput,
+        r"fetch(es|ing)?|download(s|ing)?|upload(s|ing)?|(api|http|network|rest) (call|request|client)s?|calls? (the |an? )?([a-z]+ )?(api|endpoint|service)|(save|write|store|persist|insert|read|load|query)s? [^.;]{0,40}(database|disk|storage|bucket)",
+    ),
+    (
+        Topic::Failure,
+        r"errors?|err|fail[a-z]*|time[ds]?[ -]?outs?|retr(y|ies)|exceptions?|fall ?backs?|unavailable|unreachable|invalid|malformed|corrupt[a-z]*|roll ?back|offline|catch",
+    ),
+    (
+        Topic::Input,
+        r"user input|(input|text) fields?|forms?|request body|query param[a-z]*|user-(supplied|provided)|uploaded",
+    ),
+    (
+        Topic::Validation,
+        r"validat[a-z]+|invalid|sanitis[a-z]+|sanitiz[a-z]+|rejects?|rejected|schema|malformed|required fields?",
+    ),
+    (
+        Topic::ProtectedData,
+        r"passwords?|credit cards?|payments?|personal (data|information|details)|pii|medical|salar(y|ies)|admin (endpoint|page|panel|api)s?|(user|customer|account) (data|records|profiles?)",
+    ),
+    (
+        Topic::AccessControl,
+        r"auth[a-z]*|unauth[a-z]+|permissions?|roles?|access control|sanitis[a-z]+|sanitiz[a-z]+|encrypt[a-z]*|hash[a-z]*|bcrypt|redact[a-z]*|mask[a-z]*|(logged|signed)[ -]in|jwt",
+    ),
+    (
+        Topic::Screen,
+        r"screens?|widgets?|dialogs?|modals?|(list|detail|settings|results?|profile|dashboard) (page|view)s?|ui components?",
+    ),
     (Topic::ScreenState, r"loading|spinner|skeleton|progress|(empty|error|success) (state|message|view)s?|toast"),
     (Topic::Tests, r"tests?|testing|tested|e2e|pytest|vitest|jest|[a-z]+_test"),
     (Topic::Mandatory, r"must|shall|mandatory|required|p0|priority: (high|critical)"),
@@ -32,7 +65,8 @@ const VOCABULARY: [(Topic, &str); 18] = [
 
 pub fn topics(text: &str) -> EnumSet<Topic> {
     static PATTERNS: LazyLock<Vec<(Topic, Regex)>> = LazyLock::new(|| {
-        let compile = |words| Regex::new(&format!(r"(?-u:\b)(?:{words})(?-u:\b)")).expect("built-in patterns are valid");
+        let compile =
+            |words| Regex::new(&format!(r"(?-u:\b)(?:{words})(?-u:\b)")).expect("built-in patterns are valid");
         VOCABULARY.iter().map(|(topic, words)| (*topic, compile(words))).collect()
     });
     let text = text.to_lowercase();
@@ -82,14 +116,20 @@ pub fn quotations(text: &str, is_citation: bool) -> Vec<String> {
 
 fn quantities(text: &str, span: Span) -> Vec<Quantity> {
     const SPELLED: [&str; 9] = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
-    let number = pattern!(format!(r"\b(\d{{1,3}}(?:,\d{{3}})+|\d+(?:\.\d+)*|(?:{})\b)(?:[ -]?(%|[A-Za-z]+))?", SPELLED.join("|")));
+    let number = pattern!(format!(
+        r"\b(\d{{1,3}}(?:,\d{{3}})+|\d+(?:\.\d+)*|(?:{})\b)(?:[ -]?(%|[A-Za-z]+))?",
+        SPELLED.join("|")
+    ));
     let read = |found: regex::Captures| {
         let (whole, digits) = (found.get(0)?, &found[1]);
         let (before, after) = text.split_at(whole.start());
         let near = &before[before.floor_char_boundary(before.len().saturating_sub(60))..];
         // Parts of ids, paths, versions and cross-references count nothing.
         let is_name = pattern!(r"(?i)(?:[a-z][-_/.]|\.[a-z]+:~?|[#§]|\b(?:requirements?|req|property|task|phase|step|story|section|spec|line|migration|rfc) )$").is_match(near);
-        if is_name || after[found[1].len()..].starts_with('_') || (digits.starts_with('0') && digits.len() > 1 && !digits.contains('.')) {
+        if is_name
+            || after[found[1].len()..].starts_with('_')
+            || (digits.starts_with('0') && digits.len() > 1 && !digits.contains('.'))
+        {
             return None;
         }
         let spelled = SPELLED.iter().position(|word| *word == digits).map(|index| index as f64 + 2.0);

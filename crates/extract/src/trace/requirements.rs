@@ -21,7 +21,10 @@ pub fn read_requirements<'f>(files: impl IntoIterator<Item = (FileId, &'f Source
             reader.read_plain_request(&outline);
         }
         let mentioned = ids::cited(&file.text, Span::default(), Standing::InProse);
-        reader.found.mentioned.extend(mentioned.into_iter().filter(|it| it.standing != Standing::Implied).map(|it| it.key));
+        reader
+            .found
+            .mentioned
+            .extend(mentioned.into_iter().filter(|it| it.standing != Standing::Implied).map(|it| it.key));
         reader.found.mentioned.extend(outline.blocks.iter().filter_map(|block| Some(ids::leading(&block.text)?.key)));
         reader.found.text.extend(outline.blocks.iter().map(|block| format!("{}\n", block.text)));
     }
@@ -65,7 +68,11 @@ impl Reader {
                 (_, None, None) if outline.is_caption[index] && !has_modal(&block.text) => {}
                 (_, None, None) => self.add_unnamed(block, section, has_ids, is_spreadsheet),
             }
-            let is_wish = || outline.ancestors(index).any(|above| outline.is_caption[above] && is_optional(&outline.blocks[above].text));
+            let is_wish = || {
+                outline
+                    .ancestors(index)
+                    .any(|above| outline.is_caption[above] && is_optional(&outline.blocks[above].text))
+            };
             for entry in &mut self.found.entries[first_new..] {
                 entry.is_optional |= is_wish() || block.cell(pattern!("priority|moscow")).is_some_and(is_low_priority);
             }
@@ -77,14 +84,17 @@ impl Reader {
 
     fn add_named(&mut self, named: Named, block: &Block, above: Option<usize>, owner: Option<usize>) {
         let is_repeat = named.key.as_ref().is_some_and(|key| self.keys.contains_key(key));
-        let is_beside_first = named.key.as_ref().is_none_or(|key| *self.keys.entry(key.clone()).or_insert(above) == above);
+        let is_beside_first =
+            named.key.as_ref().is_none_or(|key| *self.keys.entry(key.clone()).or_insert(above) == above);
         // An id that comes up again in a note or a summary table defines nothing new.
         if !is_beside_first && !named.is_criterion && !(block.shape == Shape::Heading || has_modal(&named.text)) {
             return;
         }
         let parent = owner.map(|it| self.found.entries[it].parent.unwrap_or(it)).filter(|_| named.is_criterion);
         let id = match parent {
-            Some(parent) if is_repeat || named.key.is_none() => format!("{} / {}", self.found.entries[parent].id, named.id),
+            Some(parent) if is_repeat || named.key.is_none() => {
+                format!("{} / {}", self.found.entries[parent].id, named.id)
+            }
             _ => named.id,
         };
         let is_outcome = named.key.as_ref().is_some_and(|key| matches!(key.series.as_str(), "SC" | "SM" | "UJ"));
@@ -96,11 +106,18 @@ impl Reader {
     fn add_below(&mut self, owner: usize, outline: &Outline, index: usize) {
         let (block, entries) = (&outline.blocks[index], &mut self.found.entries);
         let is_listed_criterion = block.is_listed()
-            && (outline.sections[index] == Section::Criteria || (matches!(block.shape, Shape::ListItem(Some(_))) && block.text.contains("SHALL")));
-        if entries[owner].parent.is_none() && (is_listed_criterion || block.text.starts_with("Given ")) && !outline.is_body_of_bare_id(index) {
+            && (outline.sections[index] == Section::Criteria
+                || (matches!(block.shape, Shape::ListItem(Some(_))) && block.text.contains("SHALL")));
+        if entries[owner].parent.is_none()
+            && (is_listed_criterion || block.text.starts_with("Given "))
+            && !outline.is_body_of_bare_id(index)
+        {
             let position = entries[owner..].iter().filter(|it| it.parent == Some(owner)).count() as u64 + 1;
             let number = if let Shape::ListItem(Some(number)) = block.shape { number.max(position) } else { position };
-            let key = entries[owner].key.as_ref().map(|key| Key { series: key.series.clone(), number: format!("{}.{number}", key.number) });
+            let key = entries[owner]
+                .key
+                .as_ref()
+                .map(|key| Key { series: key.series.clone(), number: format!("{}.{number}", key.number) });
             let id = format!("{}.{number}", entries[owner].id);
             return self.push(id, key, Demand::Obligation, Some(owner), &block.text, block.span);
         }
@@ -113,25 +130,37 @@ impl Reader {
 
     fn add_unnamed(&mut self, block: &Block, section: Section, has_ids: bool, is_spreadsheet: bool) {
         let is_wanted = match section {
-            Section::EdgeCases if block.is_listed() => return self.push_numbered(Demand::EdgeCase, &block.text, block.span),
+            Section::EdgeCases if block.is_listed() => {
+                return self.push_numbered(Demand::EdgeCase, &block.text, block.span);
+            }
             Section::Criteria => true,
             Section::Requirements => !has_ids || (block.is_listed() && has_modal(&block.text)),
             Section::Other | Section::Groundwork | Section::Tests => !has_ids || is_spreadsheet,
             Section::Background => !has_ids && pattern!(r"(?i)\b(?:must|shall)\b").is_match(&block.text),
             _ => false,
         };
-        let is_metadata = pattern!(r"(?i)^(?:date|author|owner|status|version|created|updated|source|(?:feature )?branch|ticket|priority|type):");
+        let is_metadata = pattern!(
+            r"(?i)^(?:date|author|owner|status|version|created|updated|source|(?:feature )?branch|ticket|priority|type):"
+        );
         if !is_wanted || is_metadata.is_match(&block.text) {
             return;
         }
         match block.shape {
             Shape::Heading => {}
-            Shape::Row(_) if is_spreadsheet || section != Section::Other || block.cell(pattern!("requirement|story")).is_some() || has_modal(&block.text) => {
+            Shape::Row(_)
+                if is_spreadsheet
+                    || section != Section::Other
+                    || block.cell(pattern!("requirement|story")).is_some()
+                    || has_modal(&block.text) =>
+            {
                 self.push_numbered(Demand::Obligation, &row_text(block, None), block.span);
             }
             Shape::ListItem(_) | Shape::Checkbox => self.push_numbered(Demand::Obligation, &block.text, block.span),
             _ => {
-                let is_stated = |sentence: &&str| (has_modal(sentence) || matches!(section, Section::Requirements | Section::Criteria)) && !sentence.ends_with(':');
+                let is_stated = |sentence: &&str| {
+                    (has_modal(sentence) || matches!(section, Section::Requirements | Section::Criteria))
+                        && !sentence.ends_with(':')
+                };
                 for sentence in sentences(&block.text).into_iter().filter(is_stated) {
                     self.push_numbered(Demand::Obligation, sentence, block.span);
                 }
@@ -141,7 +170,12 @@ impl Reader {
 
     /// With no id, list or "must" anywhere, each sentence is part of the request.
     fn read_plain_request(&mut self, outline: &Outline) {
-        for (block, _) in outline.blocks.iter().zip(&outline.sections).filter(|(it, section)| it.shape == Shape::Paragraph && **section == Section::Other) {
+        for (block, _) in outline
+            .blocks
+            .iter()
+            .zip(&outline.sections)
+            .filter(|(it, section)| it.shape == Shape::Paragraph && **section == Section::Other)
+        {
             for sentence in sentences(&block.text).into_iter().filter(|it| it.chars().count() >= 12) {
                 self.push_numbered(Demand::Obligation, sentence, block.span);
             }
@@ -150,7 +184,9 @@ impl Reader {
 
     fn push_numbered(&mut self, demand: Demand, text: &str, span: Span) {
         let id = match demand {
-            Demand::EdgeCase => format!("Edge {}", self.found.entries.iter().filter(|it| it.demand == demand).count() + 1),
+            Demand::EdgeCase => {
+                format!("Edge {}", self.found.entries.iter().filter(|it| it.demand == demand).count() + 1)
+            }
             _ => loop {
                 self.numbered += 1;
                 if !self.ids.contains(&format!("reserved R{}", self.numbered)) {
@@ -171,23 +207,36 @@ impl Reader {
 
 fn named(outline: &Outline, index: usize) -> Option<Named> {
     let (block, section) = (&outline.blocks[index], outline.sections[index]);
-    let is_aside = matches!(section, Section::Background | Section::Assumptions | Section::OpenQuestions | Section::Decisions | Section::Confirmed);
+    let is_aside = matches!(
+        section,
+        Section::Background | Section::Assumptions | Section::OpenQuestions | Section::Decisions | Section::Confirmed
+    );
     if outline.is_body_of_bare_id(index) || (is_aside && block.shape != Shape::Heading && !has_modal(&block.text)) {
         return None;
     }
-    if let Some(found) = pattern!(r"(?i)^(requirement|scenario): *(.+)").captures(&block.text).filter(|_| block.shape == Shape::Heading) {
+    if let Some(found) =
+        pattern!(r"(?i)^(requirement|scenario): *(.+)").captures(&block.text).filter(|_| block.shape == Shape::Heading)
+    {
         let is_criterion = found[1].eq_ignore_ascii_case("scenario");
         return Some(Named { id: found[2].to_owned(), key: None, text: found[2].to_owned(), is_criterion });
     }
     let id_cell = block.cell(pattern!(r"^(?:[a-z]+[ _-])?(?:id|key|#|no\.?|ref)$")).filter(|cell| !cell.is_empty());
     let Some(id) = ids::leading(id_cell.unwrap_or(&block.text)) else {
         let cell = id_cell?;
-        let key = if cell.bytes().all(|it| it.is_ascii_digit()) { Some(ids::key("", cell)) } else { ids::leading(&cell.to_uppercase()).map(|id| id.key) };
+        let key = if cell.bytes().all(|it| it.is_ascii_digit()) {
+            Some(ids::key("", cell))
+        } else {
+            ids::leading(&cell.to_uppercase()).map(|id| id.key)
+        };
         return Some(Named { id: cell.to_owned(), key, text: row_text(block, Some(cell)), is_criterion: false });
     };
     let is_bare_number = id.written.starts_with(|it: char| it.is_ascii_digit());
     let is_something_else = matches!(id.key.series.as_str(), "T" | "STEP" | "Q" | "OQ" | "RFC");
-    if id_cell.is_none() && (is_something_else || (is_bare_number && (block.shape == Shape::Heading || !(has_modal(id.rest) || ids::starts_sentence(id.rest))))) {
+    if id_cell.is_none()
+        && (is_something_else
+            || (is_bare_number
+                && (block.shape == Shape::Heading || !(has_modal(id.rest) || ids::starts_sentence(id.rest)))))
+    {
         return None;
     }
     let text = match block.shape {
@@ -200,20 +249,26 @@ fn named(outline: &Outline, index: usize) -> Option<Named> {
 
 /// The cells that say what is wanted.
 fn row_text(block: &Block, id: Option<&str>) -> String {
-    let is_wording = |name: &str| pattern!("requirement|description|text|summary|title|story|criteri|statement|name|detail").is_match(name);
+    let is_wording = |name: &str| {
+        pattern!("requirement|description|text|summary|title|story|criteri|statement|name|detail").is_match(name)
+    };
     let is_rating = |name: &str| pattern!("^(?:priority|moscow|status|type)$").is_match(name);
-    let filled = || block.cells().iter().filter(|(name, cell)| !cell.is_empty() && Some(cell.as_str()) != id && !is_rating(name));
+    let filled = || {
+        block.cells().iter().filter(|(name, cell)| !cell.is_empty() && Some(cell.as_str()) != id && !is_rating(name))
+    };
     let has_wording = filled().any(|(name, _)| is_wording(name));
     let cells = filled().filter(|(name, _)| !has_wording || is_wording(name) || name.is_empty());
     one_line(&cells.map(|(_, cell)| cell.as_str()).collect::<Vec<_>>().join(" "))
 }
 
 fn has_modal(text: &str) -> bool {
-    pattern!(r"(?i)\b(?:must|shall|should|needs?|ha(?:s|ve) to|required to|wants?|(?:users?|admins?|customers?) can)\b").is_match(text)
+    pattern!(r"(?i)\b(?:must|shall|should|needs?|ha(?:s|ve) to|required to|wants?|(?:users?|admins?|customers?) can)\b")
+        .is_match(text)
 }
 
 fn is_optional(text: &str) -> bool {
-    pattern!(r"(?i:nice[ -]to[ -]have|could[ -]have|if time permits|[(\[]optional[)\]]|^optional(?::|ly\b|$))").is_match(text)
+    pattern!(r"(?i:nice[ -]to[ -]have|could[ -]have|if time permits|[(\[]optional[)\]]|^optional(?::|ly\b|$))")
+        .is_match(text)
         || (pattern!(r"\bMAY\b").is_match(text) && !pattern!(r"\b(?:MUST|SHALL|SHOULD)\b").is_match(text))
 }
 

@@ -24,7 +24,8 @@ pub fn rows(text: &str, file: FileId) -> Vec<Block> {
     }
     let names: Vec<_> = header.iter().map(|name| name.to_lowercase()).collect();
     let row = |(cells, range): Record| {
-        let named = cells.iter().enumerate().map(|(at, cell)| (names.get(at).cloned().unwrap_or_default(), cell.clone()));
+        let named =
+            cells.iter().enumerate().map(|(at, cell)| (names.get(at).cloned().unwrap_or_default(), cell.clone()));
         Block::new(Shape::Row(named.collect()), 0, cells.join(" | "), Span::new(file, range))
     };
     records.into_iter().filter(|(cells, _)| *cells != header).map(row).collect()
@@ -33,7 +34,8 @@ pub fn rows(text: &str, file: FileId) -> Vec<Block> {
 type Record = (Vec<String>, std::ops::Range<usize>);
 
 fn records(text: &str, delimiter: u8) -> Vec<Record> {
-    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let (mut records, mut record) = (Vec::new(), csv::StringRecord::new());
     // Reading UTF-8 from memory with rows of any width cannot fail.
     while reader.read_record(&mut record).unwrap_or(false) {
@@ -41,7 +43,9 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
         let written = text.get(from..end).unwrap_or_default();
         let start = from + written.len() - written.trim_start().len();
         let cells: Vec<_> = record.iter().map(one_line).collect();
-        if cells.iter().any(|cell| !cell.is_empty()) && !["sep=", "```"].iter().any(|mark| written.trim_start().starts_with(mark)) {
+        if cells.iter().any(|cell| !cell.is_empty())
+            && !["sep=", "```"].iter().any(|mark| written.trim_start().starts_with(mark))
+        {
             records.push((cells, start..start + written.trim().len()));
         }
     }

@@ -6,6 +6,7 @@ use sayso_model::{FileId, SourceFile, Span};
 
 use super::blocks::{Block, Shape};
 use super::items::{Start, starts};
+use super::labels::{Label, label, requirement_column, support};
 use super::outline::{Outline, Section};
 use super::passage::{extend, passage, quotations, sentences, topics};
 use super::references::{options, references};
@@ -14,7 +15,8 @@ use super::{confidence, ids, pattern};
 pub fn read_work(file: &SourceFile, id: FileId, stage: Stage) -> Work {
     let outline = Outline::read(file, id);
     let title = outline.blocks.first().filter(|it| it.shape == Shape::Heading).map(|it| it.text.clone());
-    let mut reader = Reader { outline: &outline, work: Work { title, ..Work::default() }, groups: FxHashSet::default() };
+    let mut reader =
+        Reader { outline: &outline, work: Work { title, ..Work::default() }, groups: FxHashSet::default() };
     let (mut owners, mut loose) = (Vec::<Option<usize>>::new(), Vec::new());
     for (index, start) in starts(&outline, stage).into_iter().enumerate() {
         let owner = outline.parents[index].and_then(|parent| owners[parent]);
@@ -38,7 +40,11 @@ pub fn read_work(file: &SourceFile, id: FileId, stage: Stage) -> Work {
     let has_waves = file.text.contains("\"waves\"");
     let waves = pattern!(r#""tasks": *\[([^\]]*)\]"#).captures_iter(&file.text).filter(|_| has_waves);
     for wave in waves.filter_map(|found| found.get(1)) {
-        reader.work.listed_tasks.extend(ids::cited(&wave.as_str().replace('"', ""), Span::new(id, wave.range()), Standing::Labelled));
+        reader.work.listed_tasks.extend(ids::cited(
+            &wave.as_str().replace('"', ""),
+            Span::new(id, wave.range()),
+            Standing::Labelled,
+        ));
     }
     reader.finish()
 }
@@ -50,24 +56,31 @@ struct Reader<'o> {
     groups: FxHashSet<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Label {
-    Requirements,
-    Dependencies,
-}
-
 impl Reader<'_> {
     fn start(&mut self, start: Start, index: usize, group: Option<usize>) -> usize {
         let (block, section) = (&self.outline.blocks[index], self.outline.sections[index]);
         let text = pattern!(r"^(?:\[(?:P\d?|US-?\w+)\] *)+").replace(&start.text, "");
-        let is_prose = block.shape == Shape::Paragraph && start.id.is_none() && matches!(start.kind, ItemKind::Task | ItemKind::Statement);
+        let is_prose = block.shape == Shape::Paragraph
+            && start.id.is_none()
+            && matches!(start.kind, ItemKind::Task | ItemKind::Statement);
         for part in if is_prose { sentences(&text) } else { vec![&*text] } {
-            let mut item = Item::new(String::new(), start.kind, part.to_owned(), Passage { span: block.span, ..Passage::default() });
+            let mut item = Item::new(
+                String::new(),
+                start.kind,
+                part.to_owned(),
+                Passage { span: block.span, ..Passage::default() },
+            );
             (item.id, item.key) = start.id.clone().map_or((String::new(), None), |(id, key)| (id, Some(key)));
-            (item.support, item.is_done) = (if start.is_finding { Some("it records a finding") } else { support(part, section) }, block.is_ticked);
+            (item.support, item.is_done) =
+                (if start.is_finding { Some("it records a finding") } else { support(part, section) }, block.is_ticked);
             item.citations = ids::cited(&start.text[..start.text.len() - text.len()], block.span, Standing::InProse);
             // A phase named after a story is that story's work.
-            for heading in self.outline.ancestors(index).map(|above| &self.outline.blocks[above]).filter(|it| it.shape == Shape::Heading && it.depth > 1) {
+            for heading in self
+                .outline
+                .ancestors(index)
+                .map(|above| &self.outline.blocks[above])
+                .filter(|it| it.shape == Shape::Heading && it.depth > 1)
+            {
                 item.citations.extend(ids::cited(&heading.text, heading.span, Standing::InProse));
             }
             if let Some(group) = group {
@@ -83,12 +96,17 @@ impl Reader<'_> {
     fn add_to(&mut self, owner: usize, index: usize, text: &str) {
         let (block, item) = (&self.outline.blocks[index], &mut self.work.items[owner]);
         let caption = self.outline.parents[index].map_or("", |parent| &self.outline.blocks[parent].text);
-        let inherited = || label(caption).filter(|(_, before, rest)| before.is_empty() && rest.is_empty()).map(|(label, ..)| (label, "", text));
+        let inherited = || {
+            label(caption)
+                .filter(|(_, before, rest)| before.is_empty() && rest.is_empty())
+                .map(|(label, ..)| (label, "", text))
+        };
         let mut prose = text;
         if let Some((label, before, rest)) = label(text).or_else(inherited) {
             let cited = ids::cited(rest, block.span, Standing::Labelled);
             prose = if cited.is_empty() && rest.len() > 4 { text } else { before };
-            item.quotations.extend(quotations(rest, label == Label::Requirements).into_iter().map(|it| (it, block.span)));
+            item.quotations
+                .extend(quotations(rest, label == Label::Requirements).into_iter().map(|it| (it, block.span)));
             for citation in cited {
                 let is_order = label == Label::Dependencies || ids::is_task(&citation.key);
                 if is_order { &mut item.dependencies } else { &mut item.citations }.push(citation);
@@ -98,29 +116,43 @@ impl Reader<'_> {
             return;
         }
         if let Some(order) = pattern!(r"(?i)\bdepends on ([^);]+)").captures(prose) {
-            item.dependencies.extend(ids::cited(&order[1], block.span, Standing::InProse).into_iter().filter(|it| ids::is_task(&it.key)));
+            item.dependencies.extend(
+                ids::cited(&order[1], block.span, Standing::InProse).into_iter().filter(|it| ids::is_task(&it.key)),
+            );
         }
         if item.title.is_empty() {
             item.title = prose.to_owned();
         }
         // In answers and decisions, `[R1]` marks a kind of question.
-        let citable = if item.kind == ItemKind::Task { prose.into() } else { pattern!(r"\[R\d\]").replace_all(prose, "") };
+        let citable =
+            if item.kind == ItemKind::Task { prose.into() } else { pattern!(r"\[R\d\]").replace_all(prose, "") };
         if item.kind != ItemKind::Confirmed {
             item.citations.extend(ids::cited(&citable, block.span, Standing::InProse));
         }
         if let Some(cell) = block.cell(requirement_column()).filter(|_| item.kind == ItemKind::Task) {
             item.citations.extend(ids::cited(cell, block.span, Standing::Labelled));
         }
-        if item.kind != ItemKind::Task && prose.to_lowercase().contains("user confirmed") && item.kind != ItemKind::Statement {
+        if item.kind != ItemKind::Task
+            && prose.to_lowercase().contains("user confirmed")
+            && item.kind != ItemKind::Statement
+        {
             item.kind = ItemKind::Confirmed;
         }
         item.quotations.extend(quotations(prose, false).into_iter().map(|it| (it, block.span)));
-        item.references.extend(references(&Block { text: prose.to_owned(), ..block.clone() }, self.outline.sections[index], caption));
+        item.references.extend(references(
+            &Block { text: prose.to_owned(), ..block.clone() },
+            self.outline.sections[index],
+            caption,
+        ));
         item.options.extend(options(prose, block.span));
         extend(&mut item.passage, prose, block.span);
         if !item.passage.topics.is_disjoint(Topic::Assumption | Topic::EdgeCase) {
-            let is_guess = |it: &Passage| it.topics.contains(Topic::Assumption) || pattern!(r"(?i)^(?:handle (?:the )?)?edge case\b|^what if\b").is_match(&it.text);
-            item.guesses.extend(sentences(prose).into_iter().map(|sentence| passage(sentence, block.span)).filter(is_guess));
+            let is_guess = |it: &Passage| {
+                it.topics.contains(Topic::Assumption)
+                    || pattern!(r"(?i)^(?:handle (?:the )?)?edge case\b|^what if\b").is_match(&it.text)
+            };
+            item.guesses
+                .extend(sentences(prose).into_iter().map(|sentence| passage(sentence, block.span)).filter(is_guess));
         }
     }
 
@@ -129,30 +161,40 @@ impl Reader<'_> {
         let (block, section) = (&self.outline.blocks[index], self.outline.sections[index]);
         let cited = ids::cited(&block.text, block.span, Standing::InProse);
         let first = ids::leading(&block.text);
-        let is_mapping = section == Section::Traceability || block.cell(pattern!("^(?:tasks?|addressed by|covered by)")).is_some();
+        let is_mapping =
+            section == Section::Traceability || block.cell(pattern!("^(?:tasks?|addressed by|covered by)")).is_some();
         match first {
             _ if section == Section::OutOfScope => {
-                self.work.out_of_scope.extend((!self.outline.is_caption[index]).then(|| passage(&block.text, block.span)));
+                self.work
+                    .out_of_scope
+                    .extend((!self.outline.is_caption[index]).then(|| passage(&block.text, block.span)));
             }
             Some(id) if !block.cells().is_empty() && id.is_task() && by_key.contains_key(&id.key) => {
-                let cell = |column| block.cell(column).map_or(Vec::new(), |cell| ids::cited(cell, block.span, Standing::Labelled));
+                let cell = |column| {
+                    block.cell(column).map_or(Vec::new(), |cell| ids::cited(cell, block.span, Standing::Labelled))
+                };
                 let item = &mut self.work.items[by_key[&id.key]];
                 item.citations.extend(cell(requirement_column()));
                 item.dependencies.extend(cell(pattern!("depend")));
             }
-            Some(id) if is_mapping && !id.is_task() && stage != Stage::Research => self.read_mapping(block, &id, cited, by_key),
+            Some(id) if is_mapping && !id.is_task() && stage != Stage::Research => {
+                self.read_mapping(block, &id, cited, by_key)
+            }
             _ => {
                 let caption = self.outline.parents[index].map_or("", |parent| &self.outline.blocks[parent].text);
                 let (named, topics) = (references(block, section, caption), topics(&block.text));
                 let is_claim = named.iter().any(|it| it.is_said_to_exist());
-                let is_assumed = topics.contains(Topic::Assumption) && !self.outline.is_caption[index] && section != Section::Confidence;
+                let is_assumed = topics.contains(Topic::Assumption)
+                    && !self.outline.is_caption[index]
+                    && section != Section::Confidence;
                 if is_assumed || (stage == Stage::Research && is_claim) {
                     let kind = if is_assumed { ItemKind::Assumption } else { ItemKind::Claim };
                     self.start(Start { kind, id: None, text: block.text.clone(), is_finding: false }, index, None);
                 } else {
                     self.work.references.extend(named);
                     self.work.mentioned.extend(cited.into_iter().map(|it| it.key));
-                    self.work.topics |= if section == Section::Tests { topics | Topic::Tests } else { topics - Topic::Tests };
+                    self.work.topics |=
+                        if section == Section::Tests { topics | Topic::Tests } else { topics - Topic::Tests };
                 }
             }
         }
@@ -163,16 +205,23 @@ impl Reader<'_> {
         let first_cell = block.cells().first().map_or(block.text.as_str(), |(_, cell)| cell);
         let mut requirements = ids::cited(first_cell, block.span, Standing::Labelled);
         requirements.retain(|it| it.key.series == id.key.series);
-        let listed = block.cell(pattern!("^(?:tasks?|addressed|covered)")).map(|cell| ids::cited(cell, block.span, Standing::Labelled));
-        for task in listed.unwrap_or_else(|| cited.into_iter().filter(|it| ids::is_task(&it.key) || by_key.contains_key(&it.key)).collect()) {
+        let listed = block
+            .cell(pattern!("^(?:tasks?|addressed|covered)"))
+            .map(|cell| ids::cited(cell, block.span, Standing::Labelled));
+        for task in listed.unwrap_or_else(|| {
+            cited.into_iter().filter(|it| ids::is_task(&it.key) || by_key.contains_key(&it.key)).collect()
+        }) {
             match by_key.get(&task.key) {
                 Some(&index) => self.work.items[index].citations.extend(requirements.iter().cloned()),
-                None if task.standing != Standing::Implied && ids::is_task(&task.key) => self.work.listed_tasks.push(task),
+                None if task.standing != Standing::Implied && ids::is_task(&task.key) => {
+                    self.work.listed_tasks.push(task)
+                }
                 None => {}
             }
         }
         if block.text.contains("Epic ") {
-            let epics: Vec<_> = pattern!(r"Epic (\d+)").captures_iter(&block.text).map(|it| format!("US{}.", &it[1])).collect();
+            let epics: Vec<_> =
+                pattern!(r"Epic (\d+)").captures_iter(&block.text).map(|it| format!("US{}.", &it[1])).collect();
             let stories = self.work.items.iter_mut().filter(|item| epics.iter().any(|epic| item.id.starts_with(epic)));
             stories.for_each(|story| story.citations.extend(requirements.iter().cloned()));
         }
@@ -204,42 +253,22 @@ impl Reader<'_> {
             };
             let (count, written_id) = (counts.entry(prefix).or_default(), item.id.clone());
             let mut repeats = 1;
-            while item.id.is_empty() || (written_id.is_empty() && written.contains(&item.id)) || !taken.insert(item.id.clone()) {
+            while item.id.is_empty()
+                || (written_id.is_empty() && written.contains(&item.id))
+                || !taken.insert(item.id.clone())
+            {
                 (*count, repeats) = (*count + usize::from(written_id.is_empty()), repeats + 1);
-                item.id = if written_id.is_empty() { format!("{prefix}{count}") } else { format!("{written_id} ({repeats})") };
+                item.id = if written_id.is_empty() {
+                    format!("{prefix}{count}")
+                } else {
+                    format!("{written_id} ({repeats})")
+                };
             }
-            item.citations.retain(|it| item.kind == ItemKind::Statement || Some(&it.key) != item.key.as_ref() || it.key.series.is_empty());
+            item.citations.retain(|it| {
+                item.kind == ItemKind::Statement || Some(&it.key) != item.key.as_ref() || it.key.series.is_empty()
+            });
             self.work.items.push(item);
         }
         self.work
     }
-}
-
-fn requirement_column() -> &'static regex::Regex {
-    pattern!("^(?:requirements?|requires|reqs?|covers|traces)")
-}
-
-/// A label such as `Requires:`, with the text before and after it.
-fn label(text: &str) -> Option<(Label, &str, &str)> {
-    let labels = pattern!(
-        r"(?:^|[.;|(] ?|_| [-–—] )(?i:(requirements?(?: addressed| covered)?|requires|validates|covers|implements|addresses|satisfies|traces to)|depends on|dependencies)(?::|$)(?: ?Requirements?\b)?| Requirements?:()"
-    );
-    let found = labels.captures(text)?;
-    let (whole, label) = (found.get(0)?, if found.get(1).or(found.get(2)).is_some() { Label::Requirements } else { Label::Dependencies });
-    Some((label, text[..whole.start()].trim(), text[whole.end()..].trim_matches([' ', '_'])))
-}
-
-/// Why a task needs no requirement of its own.
-fn support(title: &str, section: Section) -> Option<&'static str> {
-    let is_about = |words: &regex::Regex| words.is_match(title);
-    Some(match section {
-        _ if is_about(pattern!(r"(?i)^(?:final )?(?:checkpoint|verify|run|ensure|confirm|validate|review|smoke|manual(?:ly)?|lint|build)\b.*\b(?:tests?|pass(?:es)?|lint\w*|build|works?|checks?|quickstart|e2e|complete|validat\w+)\b|^(?:final )?checkpoint|^(?:verify|run) ")) => "it checks other work",
-        _ if is_about(pattern!(r"(?i)^(?:(?:write|add|update|create|extend|fix) (?:[\w/`-]+ ){0,6})?(?:unit |integration |e2e |property )?tests?\b")) => "it tests other work",
-        _ if is_about(pattern!(r"(?i)^(?:document|docs)\b|^(?:write|add|update|create) .{0,40}\b(?:documentation|docs|readme|changelog)\b")) => "it documents other work",
-        _ if is_about(pattern!(r"(?i)\berror handling\b|^handle .{0,40}\b(?:errors?|failures?|timeouts?)\b")) => "it handles the errors of other work",
-        Section::Tests => "it tests other work",
-        Section::Groundwork => "it prepares or finishes other work",
-        _ if is_about(pattern!(r"(?i)^(?:set ?up|scaffold|initiali[sz]e|install|regenerate|bump)\b|^add .{0,60}\bdependenc(?:y|ies)\b")) => "it prepares or finishes other work",
-        _ => return None,
-    })
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Result, Write};
 
 use sayso_audits::Rule;
-use sayso_audits::trace::{Answer, ItemStanding, Outcome, TraceReport};
+use sayso_audits::trace::{Answer, ItemStanding, ItemSummary, Outcome, TraceReport};
 use sayso_model::Severity;
 use sayso_model::trace::Stage;
 
@@ -13,11 +13,16 @@ use crate::Report;
 use crate::render::escape::markdown_text as text;
 use crate::report::{Finding, Target};
 
-const CHECKLISTS: [(&str, &str); 3] = [("Error handling", "UND-002"), ("Validation", "UND-003"), ("UI states", "UND-006")];
+const CHECKLISTS: [(&str, &str); 3] =
+    [("Error handling", "UND-002"), ("Validation", "UND-003"), ("UI states", "UND-006")];
 
 pub fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
     let features: BTreeSet<_> = report.targets.iter().map(|target| target.name.as_str()).collect();
-    let title = if features.len() == 1 { features.first().map(|it| text(it)).unwrap_or_default() } else { format!("{} features", features.len()) };
+    let title = if features.len() == 1 {
+        features.first().map(|it| text(it)).unwrap_or_default()
+    } else {
+        format!("{} features", features.len())
+    };
     writeln!(out, "# Audit Report: {title}")?;
     let has_parts = report.targets.len() > 1;
     if has_parts {
@@ -30,7 +35,10 @@ pub fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
         if let Some(trace) = details(target) {
             Part { out, target, trace, level: if has_parts { "###" } else { "##" } }.write(date)?;
         }
-        target.not_analysed.iter().try_for_each(|gap| writeln!(out, "\n**Not analysed:** {}: {}", text(&gap.path), text(&gap.reason)))?;
+        target
+            .not_analysed
+            .iter()
+            .try_for_each(|gap| writeln!(out, "\n**Not analysed:** {}: {}", text(&gap.path), text(&gap.reason)))?;
     }
     report.notices.iter().try_for_each(|notice| writeln!(out, "\n**Note:** {}", text(notice)))
 }
@@ -47,19 +55,27 @@ impl Part<'_> {
         let trace = self.trace;
         self.heading("Metadata")?;
         writeln!(self.out, "\n- **Date:** {date}\n- **Audit type:** {}", trace.stage)?;
-        trace.inputs.iter().try_for_each(|input| writeln!(self.out, "- **{}{}:** {}", input.role[..1].to_uppercase(), &input.role[1..], text(&input.path)))?;
+        trace.inputs.iter().try_for_each(|input| {
+            writeln!(self.out, "- **{}{}:** {}", input.role[..1].to_uppercase(), &input.role[1..], text(&input.path))
+        })?;
         self.heading("Executive Summary")?;
-        let gates = trace.gates.iter().map(|gate| [gate.name.clone(), score(gate), gate.needs.clone(), outcome(gate.outcome)]);
+        let gates =
+            trace.gates.iter().map(|gate| [gate.name.clone(), score(gate), gate.needs.clone(), outcome(gate.outcome)]);
         self.table(["Metric", "Score", "Gate", "Status"], gates)?;
         writeln!(self.out, "\n**Overall:** {}", decision(trace.decision))?;
         self.write_hallucination()?;
         self.write_overengineering()?;
         self.write_underengineering()?;
         self.heading("Requirement Traceability")?;
-        let rows = trace.matrix.iter().map(|row| [format!("{}: {}", row.requirement, row.text), status(row).to_owned(), coverage(row), notes(row)]);
+        let rows = trace.matrix.iter().map(|row| {
+            [format!("{}: {}", row.requirement, row.text), status(row).to_owned(), coverage(row), notes(row)]
+        });
         self.table(["Requirement", "Status", "Coverage", "Notes"], rows)?;
         self.heading("Pattern Compliance")?;
-        self.table(["Pattern", "Status", "Notes"], trace.patterns.iter().map(|it| [it.text.clone(), outcome(it.outcome), it.violations.join(", ")]))?;
+        self.table(
+            ["Pattern", "Status", "Notes"],
+            trace.patterns.iter().map(|it| [it.text.clone(), outcome(it.outcome), it.violations.join(", ")]),
+        )?;
         self.list("Violations", of_category(self.target, "convention").map(placed))?;
         self.write_questions()?;
         self.write_verdict()
@@ -69,13 +85,23 @@ impl Part<'_> {
         let (trace, scores) = (self.trace, &self.trace.scores);
         self.analysis("Hallucination", scores.hallucination, scores.bands.hallucination)?;
         let rows = (1..).zip(of_category(self.target, "hallucination"));
-        let rows = rows.map(|(number, it)| [format!("H{number}"), it.message.clone(), kind(it), format!("{}: {}", place(it), it.evidence), severity(it)]);
+        let rows = rows.map(|(number, it)| {
+            [
+                format!("H{number}"),
+                it.message.clone(),
+                kind(it),
+                format!("{}: {}", place(it), it.evidence),
+                severity(it),
+            ]
+        });
         self.table(["ID", "Item", "Type", "Evidence", "Severity"], rows)?;
         let mut sources: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-        trace.links.iter().for_each(|link| sources.entry(&link.item).or_default().push(format!("{} ({})", link.requirement, grounds(link))));
+        trace.links.iter().for_each(|link| {
+            sources.entry(&link.item).or_default().push(format!("{} ({})", link.requirement, grounds(link)))
+        });
         let verified = trace.items.iter().filter_map(|item| match item.standing {
-            ItemStanding::Traced => Some(format!("{}: {} ← {}", item.id, item.text, sources.get(item.id.as_str())?.join("; "))),
-            ItemStanding::UserConfirmed => Some(format!("{}: {} ← User Confirmed", item.id, item.text)),
+            ItemStanding::Traced => Some(format!("{} ← {}", named(item), sources.get(item.id.as_str())?.join("; "))),
+            ItemStanding::UserConfirmed => Some(format!("{} ← User Confirmed", named(item))),
             _ => None,
         });
         self.list("Verified items", verified)?;
@@ -89,7 +115,10 @@ impl Part<'_> {
         let rows = rows.map(|(number, it)| [format!("O{number}"), placed(it), kind(it), it.why.clone(), severity(it)]);
         self.table(["ID", "Item", "Type", "Impact", "Severity"], rows)?;
         let justified = trace.items.iter().filter(|item| item.standing == ItemStanding::Justified);
-        self.list("Justified additions", justified.map(|item| format!("{}: {} ({})", item.id, item.text, item.reason.as_deref().unwrap_or("it is planned"))))?;
+        self.list(
+            "Justified additions",
+            justified.map(|item| format!("{} ({})", named(item), item.reason.as_deref().unwrap_or("it is planned"))),
+        )?;
         self.recommendations("overengineering")
     }
 
@@ -97,11 +126,18 @@ impl Part<'_> {
         let (target, scores) = (self.target, &self.trace.scores);
         self.analysis("Underengineering", scores.underengineering, scores.bands.underengineering)?;
         let rows = (1..).zip(of_category(target, "underengineering"));
-        self.table(["ID", "Missing Item", "PRD Reference", "Severity"], rows.map(|(number, it)| [format!("U{number}"), it.message.clone(), place(it), severity(it)]))?;
+        self.table(
+            ["ID", "Missing Item", "PRD Reference", "Severity"],
+            rows.map(|(number, it)| [format!("U{number}"), it.message.clone(), place(it), severity(it)]),
+        )?;
         writeln!(self.out, "\n**Gaps**\n")?;
         for (name, rule) in CHECKLISTS {
-            let gaps: Vec<_> = target.findings.iter().filter(|it| it.rule == rule).map(|it| text(&it.message)).collect();
-            let is_assessed = self.trace.stage == Stage::Plan || (self.trace.stage == Stage::Code && rule == "UND-002");
+            let gaps: Vec<_> =
+                target.findings.iter().filter(|it| it.rule == rule).map(|it| text(&it.message)).collect();
+            let is_assessed = self.trace.stage == Stage::Plan
+                || (self.trace.stage == Stage::Code
+                    && rule == "UND-002"
+                    && !self.trace.not_assessed.iter().any(|it| it.starts_with(name)));
             match gaps.is_empty() {
                 true if is_assessed => writeln!(self.out, "- [x] {name}: no gap found")?,
                 true => writeln!(self.out, "- [ ] {name}: not assessed")?,
@@ -113,7 +149,8 @@ impl Part<'_> {
 
     fn write_questions(&mut self) -> Result {
         self.heading("Questions")?;
-        let open = self.trace.questions.iter().map(|it| [it.key.clone(), it.text.clone(), "Open".to_owned(), candidates(it)]);
+        let open =
+            self.trace.questions.iter().map(|it| [it.key.clone(), it.text.clone(), "Open".to_owned(), candidates(it)]);
         let answered = self.trace.answers.iter().map(|it| {
             let answer = match it.answer {
                 Answer::Confirm => "User Confirmed",
@@ -129,15 +166,22 @@ impl Part<'_> {
         let (target, trace) = (self.target, self.trace);
         self.heading("Final Verdict")?;
         writeln!(self.out, "\n**{}**", decision(trace.decision))?;
-        let failed = trace.gates.iter().filter(|gate| gate.outcome == Outcome::Fail).map(|gate| format!("The {} gate is not met ({})", gate.name, gate.needs));
-        let (blocking, other): (Vec<_>, Vec<_>) = target.findings.iter().partition(|it| it.severity == Severity::Critical);
+        let failed = trace
+            .gates
+            .iter()
+            .filter(|gate| gate.outcome == Outcome::Fail)
+            .map(|gate| format!("The {} gate is not met ({})", gate.name, gate.needs));
+        let (blocking, other): (Vec<_>, Vec<_>) =
+            target.findings.iter().partition(|it| it.severity == Severity::Critical);
         self.list("Blocking issues", blocking.into_iter().map(placed).chain(failed))?;
         self.list("Non-blocking issues", other.into_iter().map(placed))?;
         self.list("Not assessed", trace.not_assessed.iter().cloned())?;
         self.list("Dismissed", target.dismissed.iter().map(|it| format!("{}: {}", placed(&it.finding), it.reason)))?;
         let next = match (trace.decision.verdict(), trace.stage) {
             (sayso_model::Verdict::Fail, _) => "Resolve the blocking issues, and run the audit again.",
-            (sayso_model::Verdict::Incomplete, _) => "Settle the questions marked for discussion, and run the audit again.",
+            (sayso_model::Verdict::Incomplete, _) => {
+                "Settle the questions marked for discussion, and run the audit again."
+            }
             (_, Stage::Research) => "Go on to the plan.",
             (_, Stage::Plan) => "Go on to the implementation.",
             (_, Stage::Code) => "Go on to review.",
@@ -152,7 +196,14 @@ impl Part<'_> {
 
     fn analysis(&mut self, fault: &str, score: f64, band: impl std::fmt::Display) -> Result {
         self.heading(&format!("{fault} Analysis"))?;
-        writeln!(self.out, "\n**Score:** {} ({band})", number(score))
+        let is_provisional =
+            self.trace.gates.iter().any(|gate| gate.name == fault && gate.outcome == Outcome::Provisional);
+        writeln!(
+            self.out,
+            "\n**Score:** {} ({band}{})",
+            number(score),
+            if is_provisional { ", until the open questions are answered" } else { "" }
+        )
     }
 
     fn recommendations(&mut self, category: &str) -> Result {
@@ -176,6 +227,11 @@ impl Part<'_> {
         }
         entries.try_for_each(|entry| writeln!(self.out, "- {}", text(&entry)))
     }
+}
+
+/// A file's id is its path, which says it all.
+fn named(item: &ItemSummary) -> String {
+    if item.id == item.text { item.id.clone() } else { format!("{}: {}", item.id, item.text) }
 }
 
 fn place(finding: &Finding) -> String {

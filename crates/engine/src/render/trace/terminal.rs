@@ -22,7 +22,9 @@ pub fn write_report(out: &mut String, report: &Report, detail: Detail) -> Result
     for target in &report.targets {
         match details(target) {
             _ if detail == Detail::Quiet => write_lines(out, target)?,
-            Some(trace) if report.targets.len() <= FEW || detail == Detail::Verbose => write_target(out, target, trace, detail)?,
+            Some(trace) if report.targets.len() <= FEW || detail == Detail::Verbose => {
+                write_target(out, target, trace, detail)?
+            }
             Some(trace) => {
                 write_findings(out, target, Severity::Critical, detail)?;
                 write_verdict(out, target, trace)?;
@@ -42,11 +44,29 @@ fn write_target(out: &mut String, target: &Target, trace: &TraceReport, detail: 
     write_findings(out, target, Severity::Info, detail)?;
     write_matrix(out, trace, limit(MAX_ROWS))?;
     let worded = trace.links.iter().filter(|link| link.basis != Basis::Cited);
-    let worded: Vec<_> = worded.map(|link| format!("  {} ← {} {DIM}({}){DIM:#}", visible(&link.requirement), visible(&link.item), visible(&grounds(link)))).collect();
+    let worded: Vec<_> = worded
+        .map(|link| {
+            format!(
+                "  {} ← {} {DIM}({}){DIM:#}",
+                visible(&link.requirement),
+                visible(&link.item),
+                visible(&grounds(link))
+            )
+        })
+        .collect();
     write_list(out, "Links by wording", &worded, limit(MAX_QUESTIONS))?;
     let questions: Vec<_> = trace.questions.iter().map(question).collect();
-    write_list(out, "Questions (answer with --ask, or by key in sayso-answers.toml)", &questions, limit(MAX_QUESTIONS))?;
-    let answers: Vec<_> = trace.answers.iter().map(|it| format!("  {:<8} {} {DIM}({}){DIM:#}", it.answer, visible(&it.text), visible(&it.source))).collect();
+    write_list(
+        out,
+        "Questions (answer with --ask, or by key in sayso-answers.toml)",
+        &questions,
+        limit(MAX_QUESTIONS),
+    )?;
+    let answers: Vec<_> = trace
+        .answers
+        .iter()
+        .map(|it| format!("  {:<8} {} {DIM}({}){DIM:#}", it.answer, visible(&it.text), visible(&it.source)))
+        .collect();
     write_list(out, "Answers", &answers, limit(MAX_QUESTIONS))?;
     let skipped: Vec<_> = trace.not_assessed.iter().map(|check| format!("  {}", visible(check))).collect();
     write_list(out, "Not assessed", &skipped, usize::MAX)?;
@@ -60,8 +80,15 @@ fn write_target(out: &mut String, target: &Target, trace: &TraceReport, detail: 
 }
 
 fn write_verdict(out: &mut String, target: &Target, trace: &TraceReport) -> Result {
-    let (findings, questions) = (plural(target.findings.len(), "finding"), plural(trace.questions.len(), "open question"));
-    writeln!(out, "{} {BOLD}{}{BOLD:#}: {}, with {findings} and {questions}", badge(target.verdict), visible(&target.path), decision(trace.decision))
+    let (findings, questions) =
+        (plural(target.findings.len(), "finding"), plural(trace.questions.len(), "open question"));
+    writeln!(
+        out,
+        "{} {BOLD}{}{BOLD:#}: {}, with {findings} and {questions}",
+        badge(target.verdict),
+        visible(&target.path),
+        decision(trace.decision)
+    )
 }
 
 /// When the matrix is too long to show, the rows that need attention come first.
@@ -74,7 +101,15 @@ fn write_matrix(out: &mut String, trace: &TraceReport, limit: usize) -> Result {
     let width = rows.iter().map(|row| id(row).width()).max().unwrap_or(0);
     let line = |row| {
         let padding = " ".repeat(width - id(row).width());
-        format!("  {}{padding}  {:<13} {:>5}  {}", id(row), status(row), coverage(row), visible(&shorten(&notes(row), 70))).trim_end().to_owned()
+        format!(
+            "  {}{padding}  {:<13} {:>5}  {}",
+            id(row),
+            status(row),
+            coverage(row),
+            visible(&shorten(&notes(row), 70))
+        )
+        .trim_end()
+        .to_owned()
     };
     write_list(out, "Traceability", &rows.into_iter().map(line).collect::<Vec<_>>(), limit)
 }
@@ -92,6 +127,10 @@ fn write_list(out: &mut String, title: &str, lines: &[String], limit: usize) -> 
 }
 
 pub fn question(question: &Question) -> String {
-    let closest = if question.candidates.is_empty() { String::new() } else { format!("\n    {DIM}closest: {}{DIM:#}", visible(&candidates(question))) };
+    let closest = if question.candidates.is_empty() {
+        String::new()
+    } else {
+        format!("\n    {DIM}closest: {}{DIM:#}", visible(&candidates(question)))
+    };
     format!("  {DIM}{}{DIM:#} {}{closest}", question.key, visible(&question.text))
 }
