@@ -8,12 +8,13 @@ use sayso_model::{has_word, words};
 use super::inventions::{share_in, stem_set};
 use super::ledger::{Ledger, Query, excerpt};
 use super::links::Links;
+use super::similarity::Match;
 use super::{Answer, Basis, Case, change, is_main};
 
 /// The share of an excluded feature's words that an item must have to be that feature.
 const EXCLUDED_SHARE: f64 = 0.75;
 /// An item that matches a requirement this well may be about it, so its lack of a citation is no fact.
-/// Half as well is enough where ids are cited only in passing.
+/// Half as well, or two shared words, is enough where ids are cited only in passing.
 const WEAK_SCORE: f32 = 0.12;
 
 pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
@@ -112,9 +113,9 @@ fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &m
     }
     let is_statement = item.kind == ItemKind::Statement;
     let (rule, id, shown) = (if is_statement { "HAL-001" } else { "OVR-001" }, &item.id, excerpt(&item.title));
-    let is_fact = links.is_citing
-        && !is_statement
-        && best.iter().all(|it| it.score < if links.is_declaring { WEAK_SCORE } else { WEAK_SCORE / 2.0 });
+    let is_faint = |it: &Match| it.score < WEAK_SCORE / 2.0 && links.similarity.shared_words(it) < 2;
+    let is_unrelated = |it: &Match| if links.is_declaring { it.score < WEAK_SCORE } else { is_faint(it) };
+    let is_fact = links.is_citing && !is_statement && best.iter().all(is_unrelated);
     let cause = if is_fact {
         "it cites none, and no wording matches"
     } else {

@@ -87,7 +87,7 @@ impl Reader {
         let is_beside_first =
             named.key.as_ref().is_none_or(|key| *self.keys.entry(key.clone()).or_insert(above) == above);
         // An id that comes up again in a note or a summary table defines nothing new.
-        if !is_beside_first && !named.is_criterion && !(block.shape == Shape::Heading || has_modal(&named.text)) {
+        if !(is_beside_first || named.is_criterion || block.shape == Shape::Heading || has_modal(&named.text)) {
             return;
         }
         let parent = owner.map(|it| self.found.entries[it].parent.unwrap_or(it)).filter(|_| named.is_criterion);
