@@ -3,7 +3,7 @@
 mod frontmatter;
 mod json;
 mod toml;
-mod yaml;
+pub mod yaml;
 
 pub use frontmatter::read_frontmatter;
 use sayso_model::{FileId, Node, Span, extension};

@@ -14,16 +14,7 @@ type Quirks = Vec<(Quirk, Span)>;
 
 /// Parses the first document of `text`, which starts `offset` bytes into its file.
 pub fn parse(text: &str, file: FileId, offset: usize) -> Result<(Node, Quirks), DataError> {
-    let mut reader = Reader {
-        events: Parser::new_from_str(text),
-        text,
-        file,
-        offset,
-        byte_offsets: if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() },
-        anchors: FxHashMap::default(),
-        aliased_bytes: 0,
-        quirks: Vec::new(),
-    };
+    let mut reader = Reader::new(text, file, offset);
     loop {
         match reader.next()? {
             (Event::StreamStart | Event::DocumentStart(_), _) => {}
@@ -33,6 +24,18 @@ pub fn parse(text: &str, file: FileId, offset: usize) -> Result<(Node, Quirks), 
                 reader.next()?;
                 return Ok((root, reader.quirks));
             }
+        }
+    }
+}
+
+/// Parses every document of a file.
+pub fn parse_all(text: &str, file: FileId) -> Result<Vec<Node>, DataError> {
+    let (mut reader, mut documents) = (Reader::new(text, file, 0), Vec::new());
+    loop {
+        match reader.next()? {
+            (Event::StreamEnd, _) => return Ok(documents),
+            (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
+            (event, span) => documents.push(reader.node(event, span, 0)?),
         }
     }
 }
@@ -50,6 +53,19 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    fn new(text: &'a str, file: FileId, offset: usize) -> Self {
+        Self {
+            events: Parser::new_from_str(text),
+            text,
+            file,
+            offset,
+            byte_offsets: if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() },
+            anchors: FxHashMap::default(),
+            aliased_bytes: 0,
+            quirks: Vec::new(),
+        }
+    }
+
     fn span(&self, start: usize, end: usize) -> Span {
         let byte = |index: usize| match self.byte_offsets.is_empty() {
             true => index.min(self.text.len()),

@@ -8,7 +8,7 @@ mod python;
 mod shell;
 mod shell_conditions;
 mod shell_words;
-mod tree;
+pub mod tree;
 
 use sayso_model::Language;
 

@@ -1,1 +1,208 @@
-//! Reads a repository's manifests, sources and records of decisions.
+//! Reads what a repository's files use and what its records decide, one file at a time.
+
+mod commands;
+mod containers;
+mod document;
+mod go;
+mod lists;
+mod manifests;
+mod records;
+mod resources;
+mod sources;
+mod telemetry;
+
+use std::ops::Range;
+
+use sayso_model::tech::{Category, Fact, FileFacts, Located, Record};
+use sayso_model::{FileClass, FileId, Language, Node, SourceFile, extension, file_name};
+
+use crate::data::DataError;
+
+/// The kinds of file that can show a technology in use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    GoModule,
+    GoSource,
+    NodePackage,
+    NodeSource,
+    CargoManifest,
+    RustSource,
+    PythonProject,
+    PythonRequirements,
+    PythonSource,
+    Devbox,
+    Shell,
+    Make,
+    Container,
+    Workflow,
+    Yaml,
+    Cue,
+    Terraform,
+    Dagger,
+}
+
+impl Evidence {
+    /// Decided by a file's name, at any depth.
+    pub fn of(path: &str) -> Option<Self> {
+        let name = file_name(path);
+        let is_pipeline = path.starts_with(".github/workflows/")
+            || path.starts_with(".circleci/")
+            || matches!(name, "action.yml" | "action.yaml" | ".gitlab-ci.yml");
+        let is_container = || name.split(['.', '-', '_']).any(|part| matches!(part, "Dockerfile" | "Containerfile"));
+        Some(match (name, extension(path)) {
+            ("go.mod" | "go.work", _) => Self::GoModule,
+            ("package.json", _) => Self::NodePackage,
+            ("Cargo.toml", _) => Self::CargoManifest,
+            ("pyproject.toml", _) => Self::PythonProject,
+            ("devbox.json", _) => Self::Devbox,
+            ("dagger.json", _) => Self::Dagger,
+            ("Makefile" | "makefile" | "GNUmakefile", _) | (_, "mk") => Self::Make,
+            (_, "txt") if name.starts_with("requirements") => Self::PythonRequirements,
+            (_, "go") => Self::GoSource,
+            (_, "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs") => Self::NodeSource,
+            (_, "rs") => Self::RustSource,
+            (_, "py") => Self::PythonSource,
+            (_, "sh" | "bash") => Self::Shell,
+            (_, "yml" | "yaml") if is_pipeline => Self::Workflow,
+            (_, "yml" | "yaml") if !path.starts_with(".github/") => Self::Yaml,
+            (_, "cue") => Self::Cue,
+            (_, "tf") => Self::Terraform,
+            (_, "md" | "dockerignore") => return None,
+            (_, suffix) if suffix == "dockerfile" || is_container() => Self::Container,
+            _ => return None,
+        })
+    }
+
+    /// What the file's presence alone shows.
+    fn implies(self) -> Option<(&'static str, Category)> {
+        let language = match self {
+            Self::GoModule => "go",
+            Self::NodePackage => "node",
+            Self::CargoManifest => "rust",
+            Self::PythonProject | Self::PythonRequirements => "python",
+            Self::Devbox => "devbox",
+            Self::Shell => "bash",
+            Self::Make => "make",
+            Self::Container => "docker",
+            Self::Terraform => "terraform",
+            Self::Dagger => return Some(("dagger", Category::Infrastructure)),
+            _ => return None,
+        };
+        Some((language, Category::Language))
+    }
+}
+
+/// Whether a file's text is needed, or its path says everything.
+pub fn needs_text(path: &str, records: &[Record]) -> bool {
+    Evidence::of(path).is_some()
+        || records.iter().any(|record| !matches!(record, Record::Change(_)) || file_name(path) == "design.md")
+}
+
+/// The facts of one file, which plays the given parts in the policy.
+pub fn read(file: &SourceFile, records: &[Record]) -> FileFacts {
+    let mut notes = Notes { file, facts: Vec::new() };
+    match &file.class {
+        FileClass::Unread(cause) => notes.unread(0..0, cause),
+        FileClass::OutsideLink(target) => {
+            let cause = format!("it is a link to {target}, which is not a file of this repository");
+            notes.add(0..0, Fact::Unread { cause, matters: records.is_empty() });
+        }
+        // A `.ts` file may be a video.
+        FileClass::Media => {}
+        class if class.is_binary() => notes.unread(0..0, "it is not text"),
+        _ => {
+            if crate::guarded(|| read_text(&mut notes, records)).is_none() {
+                notes.unread(0..0, "an internal error stopped its analysis; please report this");
+            }
+        }
+    }
+    notes.facts.sort_by_key(|located| located.range.start);
+    FileFacts { path: file.path.clone(), facts: notes.facts }
+}
+
+fn read_text(notes: &mut Notes, records: &[Record]) {
+    records::read(notes, records);
+    let Some(evidence) = Evidence::of(&notes.file.path).filter(|_| !records.contains(&Record::Entity)) else { return };
+    if let Some((name, category)) = evidence.implies() {
+        notes.uses(notes.file.line_range(0), name, category);
+    }
+    match evidence {
+        Evidence::GoModule => go::read_module(notes),
+        Evidence::GoSource => go::read_source(notes),
+        Evidence::NodePackage => manifests::read_package(notes),
+        Evidence::NodeSource if extension(&notes.file.path).contains("ts") => {
+            sources::read_script(notes, Language::TypeScript)
+        }
+        Evidence::NodeSource => sources::read_script(notes, Language::JavaScript),
+        Evidence::CargoManifest => manifests::read_cargo(notes),
+        Evidence::RustSource => sources::read_rust(notes),
+        Evidence::PythonProject => manifests::read_pyproject(notes),
+        Evidence::PythonRequirements => manifests::read_requirements(notes),
+        Evidence::PythonSource => sources::read_script(notes, Language::Python),
+        Evidence::Devbox => manifests::read_devbox(notes),
+        Evidence::Shell => commands::read_script(notes),
+        Evidence::Make => commands::read_makefile(notes),
+        Evidence::Container => containers::read(notes),
+        Evidence::Workflow => commands::read_workflow(notes),
+        Evidence::Yaml => resources::read_yaml(notes),
+        Evidence::Cue => resources::read_cue(notes),
+        Evidence::Terraform | Evidence::Dagger => {}
+    }
+}
+
+/// The facts of the file that is being read.
+struct Notes<'f> {
+    file: &'f SourceFile,
+    facts: Vec<Located>,
+}
+
+impl<'f> Notes<'f> {
+    fn text(&self) -> &'f str {
+        &self.file.text
+    }
+
+    fn add(&mut self, range: Range<usize>, fact: Fact) {
+        self.facts.push(Located { line: self.file.line(range.start as u32), range, fact });
+    }
+
+    /// Adds a fact unless the file has already shown it.
+    fn add_once(&mut self, range: Range<usize>, fact: Fact) {
+        if !self.facts.iter().any(|known| known.fact == fact) {
+            self.add(range, fact);
+        }
+    }
+
+    fn uses(&mut self, range: Range<usize>, name: &str, category: Category) {
+        self.add_once(range, Fact::Uses { name: name.to_owned(), category });
+    }
+
+    fn unread(&mut self, range: Range<usize>, cause: &str) {
+        self.add_once(range, Fact::Unread { cause: cause.to_owned(), matters: true });
+    }
+
+    /// The value, or else a note of why there is none.
+    fn parsed<T>(&mut self, result: Result<T, DataError>) -> Option<T> {
+        result.map_err(|error| self.unread(error.span.range(), &format!("it does not parse: {}", error.cause))).ok()
+    }
+
+    fn data(&mut self) -> Option<Node> {
+        self.parsed(crate::read_data(&self.file.path, self.text(), FileId::default()))
+    }
+
+    /// Where a slice of the file's own text lies.
+    fn range_of(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.text().as_ptr().addr();
+        start..start + part.len()
+    }
+
+    /// Where a word first stands within a range, or else that range.
+    fn narrowed(&self, range: Range<usize>, word: &str) -> Range<usize> {
+        let text = self.file.slice(range.clone());
+        text.find(word).map_or(range, |at| self.range_of(&text[at..at + word.len()]))
+    }
+}
+
+/// The node at the end of a path of keys.
+fn at<'n>(node: &'n Node, keys: &[&str]) -> Option<&'n Node> {
+    keys.iter().try_fold(node, |node, key| node.get(key))
+}

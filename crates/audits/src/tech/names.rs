@@ -1,0 +1,126 @@
+//! The keys under which a technology may be named in a record. Only whole keys are compared.
+
+use sayso_model::tech::Category;
+
+use super::Policy;
+
+/// Each line is a technology and its other names.
+const ALIASES: &[&[&str]] = &[
+    &["kubernetes", "k8s"],
+    &["opentelemetry", "otel"],
+    &["node", "nodejs", "nodejsslim"],
+    &["yq", "yqgo"],
+    &["go", "golang"],
+    &["python", "python3"],
+    &["rust", "rustc", "rustup"],
+    &["bash", "shell"],
+    &["make", "gnumake", "makefile"],
+    &["helm", "kuberneteshelm"],
+    &["kubevela", "vela"],
+    &["flux", "fluxcd"],
+    &["gotask", "taskfile"],
+    &["protobuf", "protocolbuffers"],
+    &["materialui", "mui"],
+    &["react", "reactdom"],
+    &["tailwindcss", "tailwind"],
+    &["postgresql", "postgres"],
+    &["featureflags", "featureflag"],
+];
+
+/// Parts of a package's name that say what it is for rather than what it is.
+const GENERIC: &str = "adapter api app auth base cli client cmd common config contrib core css db dev dom env file go \
+    golang html http internal io js json kit lib log logger net node parser pkg plugin preset python react router runtime \
+    sdk server solid svelte sync test testing text time tools ts types typescript ui util utils vite vue web x yaml";
+
+/// Hosts that carry anyone's modules, as `host/owner/repository`.
+pub const FORGES: [&str; 5] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht"];
+
+/// A name in lower case, without punctuation or a version, and by its usual spelling.
+pub fn key(name: &str) -> String {
+    let words = name.split_whitespace().filter(|word| !is_version(word));
+    let plain: String =
+        words.flat_map(str::chars).filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    ALIASES.iter().find(|names| names.contains(&plain.as_str())).map_or(plain, |names| names[0].to_owned())
+}
+
+/// `v5`, `1.23` or `0004.`.
+pub fn is_version(word: &str) -> bool {
+    let digits = word.strip_prefix('v').unwrap_or(word);
+    digits.starts_with(|it: char| it.is_ascii_digit()) && digits.chars().all(|it| it.is_ascii_digit() || it == '.')
+}
+
+/// The words of a phrase. Hyphens and dots join, so `playwright-extra` does not name `playwright`.
+pub fn words_of(phrase: &str) -> Vec<&str> {
+    let words = phrase.split(|it: char| !it.is_alphanumeric() && !"-_.".contains(it));
+    words.filter(|word| word.contains(char::is_alphanumeric) && !is_version(word)).collect()
+}
+
+/// The full name's key, then those of the parts that name the same thing.
+pub fn keys_of(name: &str, category: Category, policy: &Policy) -> Vec<String> {
+    let parts: Vec<String> = match category {
+        Category::GoLibrary => go_parts(name),
+        Category::NodeLibrary => match name.strip_prefix('@').and_then(|scoped| scoped.split_once('/')) {
+            Some((scope, package)) => {
+                let is_scope_itself = scope.strip_suffix("js") == Some(package);
+                let own = (is_scope_itself || package.contains('-') || !is_generic(package)).then_some(package);
+                [scope].into_iter().chain(own).map(str::to_owned).collect()
+            }
+            None => Vec::new(),
+        },
+        Category::Pattern => match name {
+            "structured-logging" => vec!["logging".to_owned()],
+            "observability" => vec!["opentelemetry".to_owned(), "telemetry".to_owned()],
+            _ => Vec::new(),
+        },
+        // Nix names a package's major version, as in `nodejs_22` or `go_1_23`.
+        Category::DevboxPackage => name.split_once('_').map(|(stem, _)| stem.to_owned()).into_iter().collect(),
+        _ => Vec::new(),
+    };
+    let aliases = policy.aliases.iter().filter(|(used, _)| super::policy::fits(used, name)).map(|(_, it)| it.as_str());
+    let parts = parts.iter().map(String::as_str).filter(|part| !is_generic(part));
+    let mut keys: Vec<_> = [name].into_iter().chain(parts).chain(aliases).map(key).collect();
+    keys.dedup();
+    keys
+}
+
+fn is_generic(part: &str) -> bool {
+    GENERIC.split(' ').any(|word| word == part)
+}
+
+fn go_parts(module: &str) -> Vec<String> {
+    let segments: Vec<_> = module.split('/').filter(|segment| !is_version(segment)).collect();
+    let bare = |name: &str| {
+        let name = name.rsplit_once('.').filter(|(_, it)| is_version(it) || *it == "go").map_or(name, |(stem, _)| stem);
+        let name = name.strip_prefix("go-").unwrap_or(name);
+        ["-go", "_golang", "-golang"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name).to_owned()
+    };
+    let mut parts = vec![segments.concat()];
+    match segments[..] {
+        [host, owner, repository, ..] if FORGES.contains(&host) => {
+            parts.extend([format!("{owner}/{repository}"), bare(repository)]);
+            // `prometheus/client_golang` goes by its owner's name.
+            parts.push(if is_generic(&bare(repository)) { owner } else { repository }.to_owned());
+        }
+        [host, first, ..] => {
+            // A host such as `go.opentelemetry.io` is the project's own.
+            parts.extend(host.rsplit('.').nth(1).filter(|label| *label != "gopkg").map(str::to_owned));
+            parts.extend([bare(first), bare(segments[segments.len() - 1])]);
+        }
+        _ => {}
+    }
+    parts
+}
+
+/// The technology behind a Kubernetes API group.
+pub fn of_api_version(api_version: &str) -> &str {
+    let group = api_version.split_once('/').map_or("", |(group, _)| group);
+    let labels: Vec<_> = group.split('.').collect();
+    match labels[..] {
+        ["kustomize", "config", "k8s", "io"] => "kustomize",
+        [_] | [.., "k8s", "io"] => "kubernetes",
+        [.., "oam", "dev"] => "kubevela",
+        ["monitoring", "coreos", "com"] => "prometheus",
+        [.., project, "x-k8s", "io"] | [.., project, _] => project,
+        [] => "kubernetes",
+    }
+}

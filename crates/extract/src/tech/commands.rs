@@ -1,0 +1,119 @@
+//! The programs that scripts, makefiles and pipelines start, and the actions that workflows use.
+
+use std::ops::Range;
+
+use sayso_model::tech::Fact;
+use sayso_model::{Language, Node, file_name};
+
+use super::sources::note_flaws;
+use super::{Notes, containers};
+use crate::ir::{Flaw, Op, Program};
+use crate::lang;
+
+/// Words that run the word after them.
+const WRAPPERS: &str = "sudo env exec time nohup nice xargs timeout shell npx bunx pnpx cross-env";
+/// Programs that run another through a subcommand.
+const RUNNERS: &str = "devbox bun pnpm npm yarn uv poetry";
+
+pub fn read_script(notes: &mut Notes) {
+    let text = notes.text();
+    read_shell(notes, text);
+}
+
+/// Blanks all but the recipes and `$(shell …)` calls, so that the rest is shell and every position holds.
+pub fn read_makefile(notes: &mut Notes) {
+    let mut shell = String::new();
+    let mut continues = false;
+    for line in notes.text().split_inclusive('\n') {
+        let start = match line.starts_with('\t') {
+            _ if continues => 0,
+            true => line.len() - line.trim_start_matches(['\t', ' ', '@', '-', '+']).len(),
+            false => line.find("$(shell ").filter(|_| !line.starts_with('#')).unwrap_or(line.trim_end().len()),
+        };
+        continues = line[start..].trim_end().ends_with('\\');
+        shell += &" ".repeat(start);
+        shell += &line[start..].replace("$$", " $");
+    }
+    read_shell(notes, &shell);
+}
+
+fn read_shell(notes: &mut Notes, shell: &str) {
+    let program = lang::parse(Language::Shell, shell);
+    for (name, range) in programs(&program) {
+        notes.add_once(range, Fact::Runs(name.to_owned()));
+    }
+    // The grammar recovers from syntax that it does not know, and the commands around it are still read.
+    note_flaws(notes, program.flaws.iter().find(|flaw| matches!(flaw, Flaw::Guard(_))));
+}
+
+/// Reads a command that is a value in JSON or YAML.
+pub fn read_embedded(notes: &mut Notes, node: &Node) {
+    let Some(text) = node.text() else { return };
+    let program = lang::parse(Language::Shell, &without_expressions(text));
+    for (name, _) in programs(&program) {
+        notes.add_once(notes.narrowed(node.span.range(), name), Fact::Runs(name.to_owned()));
+    }
+}
+
+/// A workflow fills in `${{ … }}` before the shell sees it.
+fn without_expressions(text: &str) -> String {
+    let mut pieces = text.split("${{");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |plain, piece| plain + "${VALUE}" + piece.split_once("}}").map_or(piece, |(_, rest)| rest))
+}
+
+fn programs(program: &Program) -> Vec<(&str, Range<usize>)> {
+    let is_among = |word: &str, list: &str| list.split(' ').any(|it| it == word);
+    let mut found = Vec::new();
+    program.body.visit(&mut |expr| {
+        let Op::Command(command) = &expr.op else { return };
+        let is_setting =
+            |word: &str| word.starts_with(|it: char| it == '-' || it.is_ascii_digit()) || word.contains('=');
+        let words = command.words.iter().map_while(|word| Some((word.as_text()?, word.at.range())));
+        let mut words = words.filter(|(word, _)| !is_setting(word));
+        while let Some((word, range)) = words.next() {
+            let name = file_name(word);
+            if is_among(name, WRAPPERS) {
+                continue;
+            }
+            found.push((name, range));
+            if !is_among(name, RUNNERS) || !words.next().is_some_and(|(verb, _)| is_among(verb, "run exec x dlx")) {
+                break;
+            }
+        }
+    });
+    found
+}
+
+pub fn read_workflow(notes: &mut Notes) {
+    if let Some(root) = notes.data() {
+        read_steps(notes, &root);
+    }
+}
+
+fn read_steps(notes: &mut Notes, node: &Node) {
+    // Inputs and variables are data, whatever their keys are called.
+    for entry in node.entries() {
+        let is_job = entry.value.get("steps").is_some() || entry.value.get("runs-on").is_some();
+        match (entry.key.as_str(), entry.value.text()) {
+            ("with" | "env" | "inputs" | "outputs" | "matrix" | "variables", _) if !is_job => {}
+            ("uses", Some(reference)) => read_action(notes, reference.trim(), entry.value.span.range()),
+            ("run" | "command" | "script" | "before_script" | "after_script", _) if !entry.value.items().is_empty() => {
+                entry.value.items().iter().for_each(|command| read_embedded(notes, command))
+            }
+            _ => read_steps(notes, &entry.value),
+        }
+    }
+    for item in node.items().iter().filter(|item| item.text().is_none()) {
+        read_steps(notes, item);
+    }
+}
+
+fn read_action(notes: &mut Notes, reference: &str, range: Range<usize>) {
+    if let Some(image) = reference.strip_prefix("docker://") {
+        notes.add(range, Fact::Image(containers::image(image)));
+    } else if !reference.starts_with('.') {
+        let (name, version) = reference.split_once('@').unwrap_or((reference, ""));
+        notes.add(range, Fact::Action { name: name.to_owned(), version: version.to_owned() });
+    }
+}

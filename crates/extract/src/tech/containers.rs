@@ -1,0 +1,115 @@
+//! The base images of a Dockerfile or Containerfile.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use sayso_model::tech::{Fact, Image};
+
+use super::Notes;
+
+/// Arguments can double one another, so their values are cut here.
+const MAX_VALUE_CHARACTERS: usize = 1024;
+
+#[derive(Clone, Default)]
+struct Stage {
+    name: Option<String>,
+    /// The image that it descends from, by index; none for `scratch`.
+    base: Option<usize>,
+    user: Option<String>,
+}
+
+pub fn read(notes: &mut Notes) {
+    let mut arguments = FxHashMap::default();
+    let mut stages: Vec<Stage> = Vec::new();
+    let mut images: Vec<(Range<usize>, Image)> = Vec::new();
+    for words in instructions(notes.text()) {
+        let Some((keyword, rest)) = words.split_first() else { continue };
+        let operands: Vec<_> = rest.iter().copied().filter(|word| !word.starts_with("--")).collect();
+        match (keyword.to_ascii_uppercase().as_str(), &operands[..], stages.last_mut()) {
+            // Only the arguments above the first stage reach a `FROM`.
+            ("ARG", _, None) => {
+                for (name, value) in operands.iter().filter_map(|word| word.split_once('=')) {
+                    arguments.insert(name, expand(value, &arguments));
+                }
+            }
+            ("USER", [user, ..], Some(stage)) => stage.user = Some(expand(user, &arguments)),
+            ("FROM", [written, naming @ ..], _) => {
+                let (reference, range) = (expand(written, &arguments), notes.range_of(written));
+                let earlier = stages.iter().find(|stage| stage.name.as_deref() == Some(&reference.to_lowercase()));
+                let mut stage = earlier.cloned().unwrap_or_default();
+                if reference.contains('$') || reference.is_empty() {
+                    notes.unread(range, "a base image depends on a build argument with no default");
+                } else if earlier.is_none() && reference != "scratch" {
+                    stage.base = Some(images.len());
+                    images.push((range, image(&reference)));
+                }
+                stages.push(Stage { name: naming.get(1).map(|name| name.to_lowercase()), ..stage });
+            }
+            _ => {}
+        }
+    }
+    if let Some(Stage { base: Some(base), user, .. }) = stages.pop() {
+        (images[base].1.is_shipped, images[base].1.user) = (true, user);
+    }
+    for (range, image) in images {
+        notes.add(range, Fact::Image(image));
+    }
+}
+
+/// Splits a reference, and spells its name in full.
+pub fn image(written: &str) -> Image {
+    let (reference, digest) = written.split_once('@').unwrap_or((written, ""));
+    let (name, tag) = match reference.rsplit_once(':') {
+        Some((name, tag)) if !tag.contains('/') => (name, Some(tag.to_owned())),
+        _ => (reference, None),
+    };
+    let path = ["docker.io/", "index.docker.io/"].iter().find_map(|hub| name.strip_prefix(hub)).unwrap_or(name);
+    let name = match path.split_once('/') {
+        Some((host, _)) if host.contains(['.', ':']) || host == "localhost" => path.to_owned(),
+        Some(_) => format!("docker.io/{path}"),
+        None => format!("docker.io/library/{path}"),
+    };
+    Image { written: written.to_owned(), name, tag, has_digest: !digest.is_empty(), ..Image::default() }
+}
+
+/// The words of each instruction, without comments and here-documents.
+fn instructions(text: &str) -> Vec<Vec<&str>> {
+    let directives = text.lines().take_while(|line| line.starts_with('#'));
+    let escape = if directives.map(|it| it.replace(' ', "")).any(|it| it == "#escape=`") { '`' } else { '\\' };
+    let (mut all, mut words) = (Vec::new(), Vec::new());
+    let mut lines = text.lines().map(str::trim);
+    while let Some(line) = lines.next() {
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        words.extend(line.trim_end_matches(escape).split_whitespace());
+        if line.ends_with(escape) {
+            continue;
+        }
+        for mark in words.iter().filter_map(|word| word.strip_prefix("<<")) {
+            let mark = mark.trim_matches(['-', '"', '\'']);
+            if let Some(length) = lines.clone().position(|line| !mark.is_empty() && line == mark) {
+                lines.nth(length);
+            }
+        }
+        all.push(std::mem::take(&mut words));
+    }
+    all.push(words);
+    all
+}
+
+/// Fills in `$NAME`, `${NAME}` and `${NAME:-default}`. An unknown one keeps its `$`.
+fn expand(word: &str, arguments: &FxHashMap<&str, String>) -> String {
+    let mut pieces = word.trim_matches(['"', '\'']).split('$');
+    let mut expanded = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (inner, rest) = piece.strip_prefix('{').and_then(|piece| piece.split_once('}')).unwrap_or_else(|| {
+            piece.split_at(piece.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(piece.len()))
+        });
+        let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, it)| (name, Some(it)));
+        let value = arguments.get(name).map(String::as_str).filter(|value| !value.is_empty() || default.is_none());
+        expanded += value.or(default).unwrap_or("$");
+        expanded += rest;
+    }
+    sayso_model::shorten(&expanded, MAX_VALUE_CHARACTERS)
+}
