@@ -6,8 +6,9 @@ use sayso_model::tech::{Check, Record};
 use sayso_model::{extension, file_name, parent};
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "TechSettings")]
 pub struct Policy {
     pub paths: Paths,
     /// The records that a technology needs; all four by default.
@@ -33,8 +34,9 @@ pub struct Policy {
 }
 
 /// Folders or files below the root. One that starts with `**/` may lie at any depth.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(rename = "TechPaths")]
 pub struct Paths {
     pub changes: Vec<String>,
     pub technology_rules: Vec<String>,

@@ -1,1 +1,208 @@
 //! The technology audit as a background loop.
+
+mod agents;
+mod clock;
+mod heartbeat;
+mod iteration;
+mod ledger;
+mod state;
+mod tasks;
+mod tracker;
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+pub use self::clock::{Clock, SystemClock, parse_interval};
+pub use self::heartbeat::{Cadence, Liveness, status};
+use self::heartbeat::{Heartbeat, Status, Summary};
+use self::iteration::{Audits, Done};
+use self::state::State;
+pub use self::tasks::file_audit;
+use self::tasks::Tasks;
+use crate::error::Error;
+use crate::render::tech::totals;
+use crate::tree::git::Repository;
+use crate::{Auditor, Settings};
+
+/// The heartbeat is renewed this often whatever else goes on, since a supervisor allows it 15 minutes.
+const LONGEST_SILENCE: Duration = Duration::from_mins(10);
+/// How often a running audit is looked in on.
+const GLANCE: Duration = Duration::from_millis(50);
+
+pub struct WatchSettings {
+    pub repository: PathBuf,
+    pub state_folder: Option<PathBuf>,
+    pub interval: Duration,
+    pub full_interval: Duration,
+    /// Whether the four escalations open tasks.
+    pub escalates: bool,
+    /// The folders in which to look for `td`, written like `PATH`.
+    pub search_path: std::ffi::OsString,
+    /// The configuration that they name is read anew for each audit.
+    pub audit: Settings,
+}
+
+/// Is given each line of progress.
+pub type Announce<'a> = &'a (dyn Fn(&str) + Sync);
+
+pub struct Watcher<'a> {
+    audits: Audits,
+    pulse: Pulse<'a>,
+    interval: Duration,
+    full_interval: Duration,
+    _lock: File,
+}
+
+/// The heartbeat, and what it takes to write it.
+struct Pulse<'a> {
+    heartbeat: Heartbeat,
+    state: State,
+    clock: &'a dyn Clock,
+    announce: Announce<'a>,
+}
+
+impl<'a> Watcher<'a> {
+    /// Takes the lock. Whatever would make every iteration fail is an error here.
+    pub fn new(settings: WatchSettings, clock: &'a dyn Clock, announce: Announce<'a>) -> Result<Self, Error> {
+        std::fs::read_dir(&settings.repository).map_err(Error::unreadable(&settings.repository))?;
+        Repository::containing(&settings.repository)?;
+        Auditor::new(settings.audit.clone())?;
+        let state = State::at(&settings.repository, settings.state_folder.as_deref());
+        let lock = state.claim()?;
+        let tasks = settings.escalates.then(|| Tasks::new(&settings.repository, &state, &settings.search_path));
+        let session = tasks.as_ref().and_then(Tasks::session);
+        let heartbeat = Heartbeat::succeeding(&state, session, clock.now())?;
+        Ok(Self {
+            audits: Audits::new(settings.repository, settings.audit, state.clone(), tasks),
+            pulse: Pulse { heartbeat, state, clock, announce },
+            interval: settings.interval,
+            full_interval: settings.full_interval,
+            _lock: lock,
+        })
+    }
+
+    /// Audits until the clock says to stop. A failed iteration is logged, and the next one takes up its changes.
+    pub fn run(mut self) -> Result<(), Error> {
+        let beat = &mut self.pulse.heartbeat;
+        (beat.iteration, beat.is_loop, beat.last_comprehensive_utc) = (0, true, None);
+        self.start()?;
+        loop {
+            if let Err(error) = self.iterate() {
+                let message = format!("iteration {} failed and will be retried: {error}", self.pulse.heartbeat.iteration);
+                self.pulse.say(&message);
+                self.pulse.state.log_failure(self.pulse.clock.now(), &message);
+            }
+            if !self.rest() {
+                break;
+            }
+        }
+        self.pulse.heartbeat.status = Status::Completing;
+        self.pulse.renew();
+        self.pulse.say("stopped");
+        Ok(())
+    }
+
+    /// Runs the one iteration that is due, and gives its exit code.
+    pub fn once(mut self) -> Result<u8, Error> {
+        self.start()?;
+        let code = self.iterate().inspect_err(|error| self.pulse.state.log_failure(self.pulse.clock.now(), &error.to_string()))?;
+        self.pulse.heartbeat.write(&self.pulse.state).map(|()| code)
+    }
+
+    fn start(&mut self) -> Result<(), Error> {
+        let Pulse { heartbeat, state, .. } = &self.pulse;
+        heartbeat.write(state)?;
+        let (interval, full_interval) = (clock::spelled(self.interval), clock::spelled(self.full_interval));
+        self.pulse.say(&format!("started: session {}, pid {}", heartbeat.session, heartbeat.pid));
+        self.pulse.say(&format!("incremental audit every {interval}, comprehensive audit every {full_interval}"));
+        self.pulse.say(&format!("heartbeat: {}", state.heartbeat().display()));
+        Ok(())
+    }
+
+    fn iterate(&mut self) -> Result<u8, Error> {
+        let started = self.pulse.clock.now();
+        // Cron starts a run a little early or late, and a clock may be set back.
+        let early = self.interval.min(self.full_interval) / 20;
+        let is_due = |last: Timestamp| clock::between(last, started).is_none_or(|age| age + early >= self.full_interval);
+        let is_full = self.pulse.heartbeat.last_comprehensive_utc.is_none_or(is_due);
+        let result = self.audit(if is_full { Cadence::Comprehensive } else { Cadence::Incremental }, started);
+
+        let beat = &mut self.pulse.heartbeat;
+        beat.iteration += 1;
+        beat.last_error = result.as_ref().err().map(Error::to_string);
+        beat.next_run_utc = clock::after(self.pulse.clock.now(), self.interval.min(self.full_interval));
+        let iteration = beat.iteration;
+        let outcome = result.map(|done| match done {
+            Done::Skipped(reason) => {
+                beat.cadence = Cadence::Incremental;
+                (0, vec![format!("iteration {iteration}: skipped, {reason}")])
+            }
+            Done::Audited { cadence, totals: counts, changed, exit_code, notes } => {
+                (beat.cadence, beat.last_audit_summary) = (cadence, Summary { totals: counts, changes_detected: changed });
+                if cadence == Cadence::Comprehensive {
+                    beat.last_comprehensive_utc = Some(started);
+                }
+                (exit_code, [vec![format!("iteration {iteration}: {cadence} audit, {}", totals(counts))], notes].concat())
+            }
+        });
+        self.pulse.renew();
+        let (code, lines) = outcome?;
+        lines.iter().for_each(|line| self.pulse.say(line));
+        Ok(code)
+    }
+
+    /// Audits on another thread, so that this one can keep the heartbeat fresh.
+    fn audit(&mut self, cadence: Cadence, now: Timestamp) -> Result<Done, Error> {
+        let (audits, pulse) = (&mut self.audits, &mut self.pulse);
+        let patience = self.interval.min(LONGEST_SILENCE);
+        pulse.renew_after(patience * 2);
+        std::thread::scope(|scope| {
+            let (running, ended) = mpsc::channel::<()>();
+            let work = scope.spawn(move || {
+                let _running = running;
+                audits.run(cadence, now)
+            });
+            while ended.recv_timeout(GLANCE) == Err(RecvTimeoutError::Timeout) {
+                pulse.renew_after(patience);
+            }
+            work.join().unwrap_or_else(|_| Err(Error::Usage("an internal error stopped the audit".to_owned())))
+        })
+    }
+
+    /// Waits for the next iteration. False when it is time to stop.
+    fn rest(&mut self) -> bool {
+        let mut left = self.interval.min(self.full_interval);
+        while left > LONGEST_SILENCE {
+            if !self.pulse.clock.wait(LONGEST_SILENCE) {
+                return false;
+            }
+            self.pulse.renew();
+            left -= LONGEST_SILENCE;
+        }
+        self.pulse.clock.wait(left)
+    }
+}
+
+impl Pulse<'_> {
+    fn say(&self, line: &str) {
+        (self.announce)(&format!("[auditor] {}", crate::render::visible(line)));
+    }
+
+    /// A heartbeat that cannot be written goes stale, which is how the supervisor learns of it.
+    fn renew(&mut self) {
+        self.heartbeat.last_run_utc = self.clock.now();
+        if let Err(error) = self.heartbeat.write(&self.state) {
+            self.say(&error.to_string());
+        }
+    }
+
+    fn renew_after(&mut self, silence: Duration) {
+        if clock::between(self.heartbeat.last_run_utc, self.clock.now()).is_none_or(|age| age >= silence) {
+            self.renew();
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The facts of a repository's files. From one commit to the next, only the files that changed are read again.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use sayso_audits::tech::Paths;
+use sayso_extract::tech::{needs_text, read};
+use sayso_model::tech::{Fact, FileFacts, Located};
+use sayso_model::{FileClass, SourceFile};
+
+use super::listing::{NESTED_REPOSITORY, is_skipped};
+use crate::tree::{Content, Entry, Tree};
+
+#[derive(Default)]
+pub struct FactStore {
+    /// The layout under which the facts were read.
+    paths: Paths,
+    /// By path. Each has the id of its blob, if it came from one.
+    files: Vec<(Arc<FileFacts>, Option<String>)>,
+}
+
+impl FactStore {
+    pub fn files(&self) -> Vec<&FileFacts> {
+        self.files.iter().map(|(facts, _)| &**facts).collect()
+    }
+
+    pub fn update(&mut self, tree: &Tree, paths: &Paths) {
+        let reusable = self.files.iter().filter(|_| self.paths == *paths);
+        let known: FxHashMap<_, _> =
+            reusable.filter_map(|(facts, blob)| Some(((facts.path.as_str(), blob.as_deref()?), facts))).collect();
+        let files = tree.entries().par_iter().filter(|entry| !is_skipped(&entry.path)).filter_map(|entry| {
+            let blob = if let Content::Blob(_, id) = &entry.content { Some(id.as_str()) } else { None };
+            let facts = match blob.and_then(|blob| known.get(&(entry.path.as_str(), blob))) {
+                Some(&facts) => Arc::clone(facts),
+                None => Arc::new(facts_of(tree, entry, paths)?),
+            };
+            Some((facts, blob.map(str::to_owned)))
+        });
+        *self = Self { files: files.collect(), paths: paths.clone() };
+    }
+}
+
+fn facts_of(tree: &Tree, entry: &Entry, paths: &Paths) -> Option<FileFacts> {
+    let (path, records) = (&entry.path, paths.records_at(&entry.path));
+    match &entry.content {
+        Content::Unreadable(cause) => {
+            let fact = Fact::Unread { cause: cause.clone(), matters: cause != NESTED_REPOSITORY };
+            Some(FileFacts { path: path.clone(), facts: vec![Located { fact, range: 0..0, line: 1 }] })
+        }
+        _ if needs_text(path, &records) => Some(read(&source(tree, entry), &records)),
+        _ if records.is_empty() => None,
+        _ => Some(read(&SourceFile::without_text(path.clone(), FileClass::Text), &records)),
+    }
+}
+
+/// A file's text under its own path. A link is followed only to a file of the same tree.
+pub fn source(tree: &Tree, entry: &Entry) -> SourceFile {
+    let path = entry.path.clone();
+    let bytes = match &entry.content {
+        Content::Link { written, within } => match within.as_ref().and_then(|target| tree.get(target)) {
+            Some(target) if !matches!(target.content, Content::Link { .. }) => target.content.bytes(),
+            _ => return SourceFile::without_text(path, FileClass::OutsideLink(written.clone())),
+        },
+        content => content.bytes(),
+    };
+    match bytes {
+        Ok(bytes) => sayso_extract::decode(path, bytes),
+        Err(cause) => SourceFile::without_text(path, FileClass::Unread(cause)),
+    }
+}

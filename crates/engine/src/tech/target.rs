@@ -1,0 +1,86 @@
+//! Turns gaps into the findings of one target, so that triage, baselines and every report format apply to them.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use sayso_audits::tech::{GapSeverity, Outcome, TechGap, TechReport};
+use sayso_extract::redact;
+use sayso_model::tech::Fact;
+use sayso_model::{Artifact, Facts, FileClass, FileId, Gap, Kind, SourceFile, Span, file_name};
+
+use super::facts::{FactStore, source};
+use crate::assemble::{Spot, masked};
+use crate::auditor::Auditor;
+use crate::load::Loaded;
+use crate::report::Target;
+use crate::tree::Tree;
+
+impl Auditor {
+    pub(crate) fn technology_target(
+        &self,
+        tree: &Tree,
+        store: &FactStore,
+        mut outcome: Outcome,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Target {
+        let mut unread = Vec::new();
+        for file in store.files().into_iter().filter(|file| is_wanted(&file.path)) {
+            // A file that the policy leaves out has no gap, and must not make the audit incomplete.
+            let has_gap = || outcome.gaps.iter().any(|gap| gap.rule == "TECH-090" && gap.technology == file.path);
+            unread.extend(file.facts.iter().filter_map(|located| match &located.fact {
+                Fact::Unread { cause, matters } => Some((file.path.as_str(), cause, *matters && has_gap())),
+                _ => None,
+            }));
+        }
+        // Only the files that are pointed at are read again, for their excerpts.
+        let paths = outcome.gaps.iter().map(first_path).chain(unread.iter().map(|(path, ..)| *path)).chain([""]);
+        let paths = Vec::from_iter(paths.collect::<BTreeSet<_>>());
+        let id_of = |path: &str| FileId(paths.partition_point(|other| *other < path) as u32);
+        let text_of = |path: &&str| match tree.get(path) {
+            Some(entry) => source(tree, &entry),
+            None => SourceFile::without_text((*path).to_owned(), FileClass::Text),
+        };
+        let files = self.pool.install(|| paths.par_iter().map(text_of).collect());
+        let gaps = unread.iter().map(|&(path, cause, matters)| Gap {
+            span: Span::start_of(id_of(path)),
+            reason: redact(cause),
+            matters,
+        });
+        let loaded = Loaded::new(
+            Artifact { kind: Kind::Repository, folder: file_name(&tree.surroundings).to_owned(), files },
+            Facts { gaps: gaps.collect(), ..Facts::default() },
+        );
+        let findings = outcome.gaps.iter().map(|gap| gap.finding(id_of(first_path(gap)))).collect();
+        let spot = Spot { path: tree.shown(""), root: tree.shown("") };
+        let mut target = self.assemble(&spot, &loaded, findings);
+        follow_triage(&mut outcome.gaps, &target, &spot);
+        if let Some(audit) = &mut target.audits.tech {
+            audit.details = Some(masked(TechReport::from(outcome)));
+        }
+        target
+    }
+}
+
+fn first_path(gap: &TechGap) -> &str {
+    gap.seen.first().map_or("", |place| &place.path)
+}
+
+/// A gap whose finding was dismissed is gone, and one whose severity was changed follows it.
+fn follow_triage(gaps: &mut Vec<TechGap>, target: &Target, spot: &Spot) {
+    let standing = target.findings.iter().map(|finding| (finding, Some(GapSeverity::of(finding.severity))));
+    let mut fates = FxHashMap::default();
+    for (finding, fate) in standing.chain(target.dismissed.iter().map(|it| (&it.finding, None))) {
+        for location in [&finding.location].into_iter().chain(&finding.also_at) {
+            fates.insert((finding.rule.clone(), finding.message.clone(), Some(location.path.clone())), fate);
+        }
+        // A finding lists only so many of its places.
+        fates.entry((finding.rule.clone(), finding.message.clone(), None)).or_insert(fate);
+    }
+    gaps.retain_mut(|gap| {
+        let fate_at = |path| fates.get(&(gap.rule.clone(), redact(&gap.message), path)).copied();
+        let fate = fate_at(Some(spot.file(first_path(gap)))).or_else(|| fate_at(None)).unwrap_or(Some(gap.severity));
+        fate.inspect(|severity| gap.severity = *severity).is_some()
+    });
+    gaps.sort_by_key(|gap| gap.severity);
+}

@@ -1,0 +1,87 @@
+//! The fifteenth domain: what each commit does to the skills, hooks and MCP configurations.
+
+use std::collections::BTreeSet;
+
+use sayso_audits::tech::{GapSeverity, Place, TechGap};
+use sayso_model::tech::{Category, Domain};
+use sayso_model::{Kind, Severity, file_name, parent};
+
+use super::iteration::{History, changed_paths};
+use crate::discover::folders_above;
+use crate::error::Error;
+use crate::layout::is_skill_file;
+use crate::report::{Direction, Target};
+use crate::tree::{Tree, below};
+use crate::{Auditor, Job, Settings};
+
+/// Older commits than these are taken together, under the first of these.
+const MAX_COMMITS: &str = "--max-count=200";
+
+/// Compares each commit with the one before. Without a base, everything at `head` is new.
+pub fn review(history: &History, settings: &Settings, base: Option<&str>, head: &str) -> Result<Vec<TechGap>, Error> {
+    // As a diff, a repository's own configuration cannot weaken this.
+    let auditor = Auditor::new(Settings { job: Job::Diff, ..settings.clone() })?;
+    let list = |base| history.repository.run(&["rev-list", "--first-parent", "--reverse", MAX_COMMITS, &format!("{base}..{head}")]);
+    let listing = base.map(list).transpose()?.filter(|listing| !listing.is_empty()).unwrap_or_else(|| head.to_owned());
+    let mut before = base.map(|base| history.tree(base, &auditor)).transpose()?.unwrap_or_default();
+    let mut gaps = Vec::new();
+    for commit in listing.lines() {
+        let after = history.tree(commit, &auditor)?;
+        let changed = changed_paths(&before, &after);
+        if !changed.is_empty() {
+            let targets = auditor.diff_trees(&without_idle_skills(&before, &changed), &without_idle_skills(&after, &changed));
+            gaps.extend(targets.iter().flat_map(|target| gaps_of(target, commit, &changed)));
+        }
+        before = after;
+    }
+    Ok(gaps)
+}
+
+/// A skill holds all its files, so one with no changed file need not be read. Its files stay for hooks that name them.
+fn without_idle_skills(tree: &Tree, changed: &BTreeSet<String>) -> Tree {
+    let touched: BTreeSet<_> = changed.iter().flat_map(|path| folders_above(path)).collect();
+    let mut tree = tree.clone();
+    tree.retain(|entry| !is_skill_file(file_name(&entry.path)) || touched.contains(parent(&entry.path)));
+    tree
+}
+
+fn gaps_of(target: &Target, commit: &str, changed: &BTreeSet<String>) -> Vec<TechGap> {
+    let place = |path: &str, line| Place { path: path.to_owned(), line, bytes: (0, 0) };
+    let gap = |severity, rule: &str, what: String, action: &str, seen| TechGap {
+        severity,
+        technology: target.path.clone(),
+        category: Category::AgentFile,
+        missing: vec!["review".to_owned()],
+        rule: rule.to_owned(),
+        domain: Domain::AgentFiles,
+        message: format!("commit {commit} {what}"),
+        action: action.to_owned(),
+        seen,
+        matched: Vec::new(),
+        task: None,
+    };
+    let mut gaps = Vec::new();
+    let gained: Vec<_> = target.changes.iter().flatten().filter(|it| it.change == Direction::Gained).collect();
+    if !gained.is_empty() {
+        let powers: Vec<_> = gained.iter().map(|it| format!("{} {}", it.action, it.target)).collect();
+        let what = format!("gives this {} new powers: {}", target.kind, powers.join("; "));
+        let seen = gained.iter().map(|it| place(&it.path, it.line)).collect();
+        gaps.push(gap(GapSeverity::Warning, "powers-gained", what, "Confirm that it should have them, or revert the commit.", seen));
+    }
+    for finding in target.findings.iter().filter(|finding| finding.severity >= Severity::Medium) {
+        let (what, seen) = (format!("brings a finding: {}", finding.message), vec![place(&finding.location.path, finding.location.line)]);
+        gaps.push(gap(GapSeverity::of(finding.severity), &finding.rule, what, &finding.remediation, seen));
+    }
+    let is_own = |path: &str| path == target.path || target.path == "." || below(path, &target.path).is_some();
+    for unread in target.not_analysed.iter().filter(|it| it.could_act && changed.contains(&it.path)) {
+        let what = format!("changes a file that was not analysed: {}", unread.reason);
+        gaps.push(gap(GapSeverity::Warning, "not-analysed", what, "Read the file yourself.", vec![place(&unread.path, 1)]));
+    }
+    // Usage rules are instructions too, and an edit to prose that gains nothing is not worth a line.
+    let edited = changed.iter().find(|path| is_own(path)).filter(|_| gaps.is_empty() && target.kind != Kind::Instructions);
+    if let Some(path) = edited {
+        let quiet = gap(GapSeverity::Info, "powers-unchanged", format!("changes this {} and gains no power", target.kind), "", vec![place(path, 1)]);
+        gaps.push(TechGap { missing: Vec::new(), ..quiet });
+    }
+    gaps
+}

@@ -1,0 +1,122 @@
+//! `heartbeat.json`, and what a supervisor makes of it.
+
+use std::path::Path;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use sayso_audits::tech::GapTotals;
+use serde::{Deserialize, Serialize};
+
+use super::clock::{between, spelled};
+use super::state::{FORMAT_VERSION, State, write_json};
+use crate::error::Error;
+use crate::stored;
+
+const STALE_AFTER: Duration = Duration::from_mins(15);
+
+sayso_model::words! {
+    pub enum Cadence { Incremental, Comprehensive }
+}
+
+sayso_model::words! {
+    pub enum Status { Alive, Completing }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Heartbeat {
+    #[serde(default)]
+    version: u32,
+    pub pid: u32,
+    pub session: String,
+    pub iteration: u64,
+    pub cadence: Cadence,
+    /// Also renewed during a long audit or a long wait.
+    pub last_run_utc: Timestamp,
+    pub next_run_utc: Timestamp,
+    pub status: Status,
+    pub last_audit_summary: Summary,
+    pub last_comprehensive_utc: Option<Timestamp>,
+    /// Why the last iteration failed.
+    pub last_error: Option<String>,
+    /// False after `--once`, when no process is meant to remain.
+    #[serde(default)]
+    pub is_loop: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub totals: GapTotals,
+    pub changes_detected: Vec<String>,
+}
+
+impl Heartbeat {
+    /// This process's first heartbeat. It keeps the schedule of the last one; without that, a full audit is due.
+    pub fn succeeding(state: &State, session: Option<String>, now: Timestamp) -> Result<Self, Error> {
+        let last = match Self::read(state) {
+            Ok(last) => Some(last),
+            Err(error @ Error::Usage(_)) => return Err(error),
+            Err(_) => None,
+        };
+        let pid = std::process::id();
+        Ok(Self {
+            version: FORMAT_VERSION,
+            pid,
+            session: session.unwrap_or_else(|| format!("local-{pid}")),
+            iteration: last.as_ref().map_or(0, |last| last.iteration),
+            cadence: Cadence::Comprehensive,
+            last_run_utc: now,
+            next_run_utc: now,
+            status: Status::Alive,
+            last_comprehensive_utc: last.as_ref().and_then(|last| last.last_comprehensive_utc),
+            last_audit_summary: last.map(|last| last.last_audit_summary).unwrap_or_default(),
+            last_error: None,
+            is_loop: false,
+        })
+    }
+
+    fn read(state: &State) -> Result<Self, Error> {
+        let path = state.heartbeat();
+        let value: serde_json::Value =
+            serde_json::from_str(&stored::read_text(&path)?).map_err(|error| Error::stored(&path, error))?;
+        if let Some(version) = value["version"].as_i64().filter(|&version| version > FORMAT_VERSION.into()) {
+            stored::check_version(Some(version), FORMAT_VERSION)
+                .map_err(|cause| Error::Usage(format!("{}: {cause}", path.display())))?;
+        }
+        serde_json::from_value(value).map_err(|error| Error::stored(&path, error))
+    }
+
+    pub fn write(&self, state: &State) -> Result<(), Error> {
+        write_json(&state.heartbeat(), self)
+    }
+}
+
+/// What a supervisor is told.
+#[derive(Debug, Serialize)]
+pub struct Liveness {
+    pub alive: bool,
+    pub reason: String,
+    heartbeat: Option<Heartbeat>,
+}
+
+/// Whether the auditor of a repository is alive. It writes nothing.
+pub fn status(repository: &Path, state_folder: Option<&Path>, now: Timestamp) -> Liveness {
+    let state = State::at(repository, state_folder);
+    let heartbeat = match Heartbeat::read(&state) {
+        Ok(heartbeat) => heartbeat,
+        Err(error) => return Liveness { alive: false, reason: error.to_string(), heartbeat: None },
+    };
+    let Heartbeat { pid, iteration, last_run_utc, .. } = heartbeat;
+    let (alive, reason) = match between(last_run_utc, now) {
+        _ if heartbeat.status == Status::Completing => (false, format!("it was stopped at {last_run_utc}")),
+        Some(age) if age > STALE_AFTER => {
+            (false, format!("its last heartbeat, at {last_run_utc}, is older than {}", spelled(STALE_AFTER)))
+        }
+        _ if heartbeat.is_loop && !state.is_claimed() => (false, format!("process {pid} ended without stopping")),
+        _ => {
+            let trouble = heartbeat.last_error.as_ref().map(|error| format!(", which failed: {error}"));
+            (true, format!("pid {pid}, iteration {iteration} at {last_run_utc}{}", trouble.unwrap_or_default()))
+        }
+    };
+    Liveness { alive, reason, heartbeat: Some(heartbeat) }
+}

@@ -1,0 +1,210 @@
+//! One audit of the loop: from the last commit seen to HEAD. Only commits are read, never the work tree.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use rustc_hash::FxHashSet;
+use sayso_audits::tech::{GapTotals, Outcome, TechGap, TechReport, domains_of};
+use sayso_model::Verdict;
+use sayso_model::tech::{Category, Domain};
+use serde::Serialize;
+
+use super::state::{FORMAT_VERSION, State, write_json};
+use super::tasks::Tasks;
+use super::{Cadence, agents};
+use crate::auditor::Remarks;
+use crate::error::Error;
+use crate::render::tech::{log, totals};
+use crate::report::NotAnalysed;
+use crate::tech::FactStore;
+use crate::tree::git::Repository;
+use crate::tree::{Content, Tree};
+use crate::{Auditor, Settings, config};
+
+pub struct Audits {
+    root: PathBuf,
+    settings: Settings,
+    state: State,
+    tasks: Option<Tasks>,
+    store: FactStore,
+}
+
+pub enum Done {
+    Skipped(&'static str),
+    Audited { cadence: Cadence, totals: GapTotals, changed: Vec<String>, exit_code: u8, notes: Vec<String> },
+}
+
+/// `latest-findings.json`.
+#[derive(Serialize)]
+struct Findings<'r> {
+    version: u32,
+    timestamp: Timestamp,
+    cadence: Cadence,
+    commit: &'r str,
+    #[serde(flatten)]
+    totals: GapTotals,
+    domains: &'r [String],
+    gaps: &'r [TechGap],
+    not_analysed: &'r [NotAnalysed],
+}
+
+/// The commits of the folder that is watched.
+pub struct History {
+    pub repository: Repository,
+    folder: String,
+}
+
+impl History {
+    fn open(root: &Path) -> Result<Self, Error> {
+        let repository = Repository::containing(root)?;
+        let real = |path: &Path| std::fs::canonicalize(path).map_err(Error::unreadable(path));
+        let (watched, top) = (real(root)?, real(&repository.root)?);
+        let folder = watched.strip_prefix(top).unwrap_or(Path::new("")).to_string_lossy().replace('\\', "/");
+        Ok(Self { repository, folder })
+    }
+
+    /// `None` on a branch with no commit. A HEAD that names a commit which cannot be read is an error.
+    fn head(&self) -> Result<Option<String>, Error> {
+        match self.repository.commit("HEAD") {
+            Ok(commit) => Ok(Some(commit)),
+            Err(error) => {
+                let branch = self.repository.run(&["symbolic-ref", "HEAD"])?;
+                if self.repository.run(&["for-each-ref", &branch])?.is_empty() { Ok(None) } else { Err(error) }
+            }
+        }
+    }
+
+    pub fn tree(&self, commit: &str, auditor: &Auditor) -> Result<Tree, Error> {
+        let mut tree = self.repository.revision(commit)?.narrowed_to(&self.folder);
+        auditor.exclude_from(&mut tree, &mut Remarks::default());
+        Ok(tree)
+    }
+}
+
+/// The paths that were added, changed or deleted.
+pub fn changed_paths(before: &Tree, after: &Tree) -> BTreeSet<String> {
+    let differs = |one: &Content, other: &Content| match (one, other) {
+        (Content::Blob(_, one), Content::Blob(_, other)) => one != other,
+        (Content::Link { written: one, .. }, Content::Link { written: other, .. }) => one != other,
+        (Content::Unreadable(_), Content::Unreadable(_)) => false,
+        _ => true,
+    };
+    let changed = after.entries().iter().filter(|it| before.get(&it.path).is_none_or(|old| differs(&old.content, &it.content)));
+    let deleted = before.entries().iter().filter(|it| after.get(&it.path).is_none());
+    changed.chain(deleted).map(|entry| entry.path.clone()).collect()
+}
+
+/// If git was killed part-way, files look unreadable that are not, and the audit must be done again.
+fn check_reader(tree: &Tree, commit: &str) -> Result<(), Error> {
+    let objects = tree.entries().iter().find_map(|it| if let Content::Blob(objects, _) = &it.content { Some(objects) } else { None });
+    let probe = objects.map_or(Ok(Vec::new()), |objects| objects.read(commit, u64::MAX));
+    probe.map(drop).map_err(|cause| Error::Git { command: "cat-file".to_owned(), cause })
+}
+
+impl Audits {
+    pub fn new(root: PathBuf, settings: Settings, state: State, tasks: Option<Tasks>) -> Self {
+        Self { root, settings, state, tasks, store: FactStore::default() }
+    }
+
+    /// The last commit seen advances last, so whatever stops a run leaves its changes to the next.
+    pub fn run(&mut self, due: Cadence, now: Timestamp) -> Result<Done, Error> {
+        let (history, last_seen) = (History::open(&self.root)?, self.state.last_seen());
+        let Some(head) = history.head()? else {
+            last_seen.map_or_else(|| self.state.save_last_seen(""), |_| Ok(()))?;
+            return Ok(Done::Skipped("the repository has no commit yet"));
+        };
+        if due == Cadence::Incremental && last_seen.as_ref() == Some(&head) {
+            return Ok(Done::Skipped("no changes"));
+        }
+        let auditor = Auditor::new(self.settings.clone())?;
+        let tree = history.tree(&head, &auditor)?;
+        let base = last_seen.as_ref().and_then(|commit| Some((commit.as_str(), history.tree(commit, &auditor).ok()?)));
+        let changed = base.as_ref().map(|(_, before)| changed_paths(before, &tree)).unwrap_or_default();
+        let mut notes = Vec::new();
+        if let Some(commit) = last_seen.as_ref().filter(|commit| base.is_none() && !commit.is_empty()) {
+            notes.push(format!("the last commit seen, {commit}, is gone, so everything was audited"));
+        }
+
+        // Facts are kept only from a run whose reads all went through.
+        let mut store = std::mem::take(&mut self.store);
+        let (cadence, outcome) = match base.as_ref().filter(|_| due == Cadence::Incremental) {
+            Some((_, before)) => (due, increment(&auditor, &mut store, before, &tree, &changed)),
+            None => (Cadence::Comprehensive, auditor.judge_technology(&tree, &mut store)),
+        };
+        let is_full = cadence == Cadence::Comprehensive;
+        let mut target = auditor.technology_target(&tree, &store, outcome, &|path| is_full || changed.contains(path));
+        let mut report = target.audits.tech.take().and_then(|audit| audit.details).unwrap_or_default();
+        let events = match last_seen.as_ref().filter(|commit| **commit != head) {
+            Some(_) => agents::review(&history, &self.settings, base.as_ref().map(|(commit, _)| *commit), &head)?,
+            None => Vec::new(),
+        };
+        check_reader(&tree, &head)?;
+        self.store = store;
+
+        let mut domains: enumset::EnumSet<Domain> = match is_full {
+            true => enumset::EnumSet::all(),
+            false => changed.iter().flat_map(|path| domains_of(path, &auditor.policy.tech.paths)).collect(),
+        };
+        domains.extend(events.first().map(|event| event.domain));
+        report.gaps.splice(0..0, events);
+        report.gaps.sort_by_key(|gap| gap.severity);
+        report.totals = GapTotals::of(&report.gaps);
+        let findings = Findings {
+            version: FORMAT_VERSION,
+            timestamp: now,
+            cadence,
+            commit: &head,
+            totals: report.totals,
+            domains: &domains.iter().map(|domain| domain.to_string()).collect::<Vec<_>>(),
+            gaps: &report.gaps,
+            not_analysed: &target.not_analysed,
+        };
+        notes.extend(self.record(&findings, &report, &changed)?);
+        if let Some(tasks) = &self.tasks {
+            notes.extend(tasks.escalate(&report.gaps, is_full, now)?);
+        }
+        self.state.save_last_seen(&head)?;
+        let exit_code = match target.verdict {
+            verdict if verdict == Verdict::Fail || report.totals.critical > 0 => 1,
+            Verdict::Incomplete => 3,
+            _ => 0,
+        };
+        Ok(Done::Audited { cadence, totals: report.totals, changed: changed.into_iter().collect(), exit_code, notes })
+    }
+
+    /// Writes the log, if one is called for, and the latest findings.
+    fn record(&self, findings: &Findings, report: &TechReport, changed: &BTreeSet<String>) -> Result<Option<String>, Error> {
+        let is_full = findings.cadence == Cadence::Comprehensive;
+        let title = format!("{} Audit — {}", if is_full { "Comprehensive" } else { "Incremental" }, findings.timestamp);
+        let facts = [
+            ("Commit", findings.commit.to_owned()),
+            ("Changed", changed.iter().map(String::as_str).collect::<Vec<_>>().join(", ")),
+            ("Domains", findings.domains.join(", ")),
+            ("Totals", totals(findings.totals)),
+        ];
+        let write = || self.state.log(findings.cadence, findings.timestamp, &log(&title, &facts, report, findings.not_analysed));
+        let path = (is_full || !report.gaps.is_empty()).then(write).transpose()?;
+        write_json(&self.state.file("latest-findings.json"), findings)?;
+        Ok(path.map(|path| format!("log: {}", path.display())))
+    }
+}
+
+/// The gaps in the changed files, and those that the change opened elsewhere, as by deleting a definition.
+fn increment(auditor: &Auditor, store: &mut FactStore, before: &Tree, after: &Tree, changed: &BTreeSet<String>) -> Outcome {
+    let earlier = auditor.judge_technology(before, store).gaps;
+    let known: FxHashSet<_> = earlier.iter().map(TechGap::identity).collect();
+    let is_record = |path: &String| path == config::FILE_NAME || !auditor.policy.tech.paths.records_at(path).is_empty();
+    let (has_new_records, has_new_policy) = (changed.iter().any(is_record), changed.contains(config::FILE_NAME));
+    let mut outcome = auditor.judge_technology(after, store);
+    outcome.gaps.retain_mut(|gap| {
+        gap.seen.sort_by_key(|place| !changed.contains(&place.path));
+        // Both trees were judged by today's configuration, so nothing that it causes would look new.
+        has_new_policy
+            || has_new_records && gap.category <= Category::Pattern
+            || gap.seen.iter().any(|place| changed.contains(&place.path))
+            || !known.contains(&gap.identity())
+    });
+    outcome.inventory.retain(|it| has_new_records || it.seen.iter().any(|place| changed.contains(&place.path)));
+    outcome
+}
