@@ -42,7 +42,10 @@ pub fn run(arguments: Tech, common: &Common, output: &Output) -> Outcome {
     let auditor = Auditor::new(settings(root, common))?;
     if arguments.init {
         let path = auditor.draft_technology_policy(root)?;
-        tell(&format!("Drafted a policy in {}. Review it before you commit it.\n", render::visible(&path.to_string_lossy())));
+        tell(&format!(
+            "Drafted a policy in {}. Review it before you commit it.\n",
+            render::visible(&path.to_string_lossy())
+        ));
         return Ok(0);
     }
     let report = auditor.tech(root, arguments.scope, arguments.subdir.as_deref())?;

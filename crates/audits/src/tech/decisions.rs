@@ -58,11 +58,12 @@ fn gap_of(used: &Used, technology: &Technology, records: &Records, policy: &Poli
         Some(document) => ("TECH-004", format!("{name} is used, but {document} decides against it"), None),
         None if missing.is_empty() => return None,
         None if [Check::Change, Check::UsageRule, Check::Adr].iter().all(lacks) => {
-            let action = match checks.contains(&Check::Change) && policy.adopted.is_none() {
+            let action = match checks.contains(&Check::Change) {
                 true => format!("Open a change named adopt-{}", short_name(used)),
                 false => format!("Record a decision on {name}"),
             };
-            let action = format!("{action}, or replace it with a documented alternative.");
+            let listing = if policy.adopted.is_some() { ", list it under `adopted` in sayso.toml" } else { "" };
+            let action = format!("{action}{listing}, or replace it with a documented alternative.");
             ("TECH-001", format!("{name} is used without a recorded decision"), Some(action))
         }
         None if missing == [Check::Entity] => {

@@ -98,8 +98,9 @@ fn go_parts(module: &str) -> Vec<String> {
     match segments[..] {
         [host, owner, repository, ..] if FORGES.contains(&host) => {
             parts.extend([format!("{owner}/{repository}"), bare(repository)]);
-            // `prometheus/client_golang` goes by its owner's name.
-            parts.push(if is_generic(&bare(repository)) { owner } else { repository }.to_owned());
+            // As with an npm scope, `prometheus/client_golang` and `nats/nats-server` go by their owner's name.
+            let is_owners = is_generic(&bare(repository)) || repository.starts_with(&format!("{owner}-"));
+            parts.extend([repository].into_iter().chain(is_owners.then_some(owner)).map(str::to_owned));
         }
         [host, first, ..] => {
             // A host such as `go.opentelemetry.io` is the project's own.

@@ -2,7 +2,7 @@
 
 use sayso_model::tech::{Category, Domain, Fact, Outline};
 
-use super::{Outcome, Policy, Seen, TechGap};
+use super::{Outcome, Policy, Seen, TechGap, domains_of};
 
 const COMPONENT_TYPES: [&str; 7] = ["webservice", "worker", "task", "cron-task", "daemon", "helm", "k8s-objects"];
 const SECTIONS: [&str; 4] = ["Core Principle", "Key Guidelines", "Common Issues", "See Also"];
@@ -29,9 +29,8 @@ pub fn judge(seen: &[Seen], policy: &Policy, outcome: &mut Outcome) {
             }
             Fact::Unread { cause, matters: true } => {
                 let message = format!("not fully audited: {cause}");
-                outcome
-                    .gaps
-                    .push(it.gap("TECH-090", Domain::Inventory, Category::File, it.path, message).lacking("analysis"));
+                let domain = domains_of(it.path, &policy.paths).iter().next().unwrap_or(Domain::Inventory);
+                outcome.gaps.push(it.gap("TECH-090", domain, Category::File, it.path, message).lacking("analysis"));
             }
             _ => {}
         }

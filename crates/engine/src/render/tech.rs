@@ -37,7 +37,8 @@ fn write_target(out: &mut String, target: &Target, tech: &TechReport, detail: De
             GapSeverity::Info => AnsiColor::Blue,
         };
         let style = style.on_default().bold();
-        let seen = visible(&places(&gap.seen, &root, if detail == Detail::Verbose { usize::MAX } else { 1 })).into_owned();
+        let seen =
+            visible(&places(&gap.seen, &root, if detail == Detail::Verbose { usize::MAX } else { 1 })).into_owned();
         write!(out, "{style}{}[{}]{style:#}: ", gap.severity, gap.rule)?;
         writeln!(out, "{BOLD}{}{BOLD:#} {DIM}({}){DIM:#}", visible(&gap.message), gap.category)?;
         writeln!(out, "     seen: {seen}\n  missing: {}", visible(&gap.missing.join(", ")))?;
@@ -151,7 +152,10 @@ fn item(gap: &TechGap) -> String {
         ("Matched", matches(&gap.matched)),
         ("Action", gap.action.clone()),
     ];
-    let lines = details.iter().filter(|(_, it)| !it.is_empty()).map(|(label, it)| format!("\n  - {label}: {}", markdown_text(it)));
+    let lines = details
+        .iter()
+        .filter(|(_, it)| !it.is_empty())
+        .map(|(label, it)| format!("\n  - {label}: {}", markdown_text(it)));
     let head = format!("{} ({}, {}): {}", code(&gap.technology), gap.category, gap.rule, markdown_text(&gap.message));
     head + &lines.collect::<String>()
 }

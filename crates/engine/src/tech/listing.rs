@@ -25,7 +25,8 @@ pub fn is_skipped(path: &str) -> bool {
 pub fn work_tree(root: &Path) -> Result<Tree, Error> {
     fs::read_dir(root).map_err(Error::unreadable(root))?;
     let real_root = fs::canonicalize(root).map_err(Error::unreadable(root))?;
-    let listed = || Repository::containing(root)?.run(&["ls-files", "--cached", "--others", "--exclude-standard", "-z"]);
+    let listed =
+        || Repository::containing(root)?.run(&["ls-files", "--cached", "--others", "--exclude-standard", "-z"]);
     // Without a working git, the walk reads more rather than less.
     let entries = match root.join(".git").exists().then(listed).and_then(Result::ok) {
         Some(listing) => {

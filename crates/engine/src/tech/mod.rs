@@ -6,8 +6,8 @@ mod target;
 
 use std::path::{Path, PathBuf};
 
-pub use sayso_audits::tech::{Policy as TechSettings, TechScope};
 use sayso_audits::tech::{Outcome, TechReport, audit, draft_policy};
+pub use sayso_audits::tech::{Policy as TechSettings, TechScope};
 use sayso_model::join_path;
 
 pub(crate) use self::facts::FactStore;
@@ -29,9 +29,9 @@ impl Auditor {
             return Err(Error::Usage(format!("nothing to audit in {}: {cause}", root.display())));
         }
         let folder = match subdirectory {
-            Some(typed) => join_path("", typed).filter(|folder| tree.has(folder)).ok_or_else(|| {
-                Error::Usage(format!("{typed} is not a folder with files below {}", root.display()))
-            })?,
+            Some(typed) => join_path("", typed)
+                .filter(|folder| tree.has(folder))
+                .ok_or_else(|| Error::Usage(format!("{typed} is not a folder with files below {}", root.display())))?,
             None => String::new(),
         };
         let is_wanted = |path: &str| path == folder || below(path, &folder).is_some();

@@ -21,7 +21,9 @@ const MAX_COMMITS: &str = "--max-count=200";
 pub fn review(history: &History, settings: &Settings, base: Option<&str>, head: &str) -> Result<Vec<TechGap>, Error> {
     // As a diff, a repository's own configuration cannot weaken this.
     let auditor = Auditor::new(Settings { job: Job::Diff, ..settings.clone() })?;
-    let list = |base| history.repository.run(&["rev-list", "--first-parent", "--reverse", MAX_COMMITS, &format!("{base}..{head}")]);
+    let list = |base| {
+        history.repository.run(&["rev-list", "--first-parent", "--reverse", MAX_COMMITS, &format!("{base}..{head}")])
+    };
     let listing = base.map(list).transpose()?.filter(|listing| !listing.is_empty()).unwrap_or_else(|| head.to_owned());
     let mut before = base.map(|base| history.tree(base, &auditor)).transpose()?.unwrap_or_default();
     let mut gaps = Vec::new();
@@ -29,7 +31,8 @@ pub fn review(history: &History, settings: &Settings, base: Option<&str>, head: 
         let after = history.tree(commit, &auditor)?;
         let changed = changed_paths(&before, &after);
         if !changed.is_empty() {
-            let targets = auditor.diff_trees(&without_idle_skills(&before, &changed), &without_idle_skills(&after, &changed));
+            let targets =
+                auditor.diff_trees(&without_idle_skills(&before, &changed), &without_idle_skills(&after, &changed));
             gaps.extend(targets.iter().flat_map(|target| gaps_of(target, commit, &changed)));
         }
         before = after;
@@ -66,21 +69,43 @@ fn gaps_of(target: &Target, commit: &str, changed: &BTreeSet<String>) -> Vec<Tec
         let powers: Vec<_> = gained.iter().map(|it| format!("{} {}", it.action, it.target)).collect();
         let what = format!("gives this {} new powers: {}", target.kind, powers.join("; "));
         let seen = gained.iter().map(|it| place(&it.path, it.line)).collect();
-        gaps.push(gap(GapSeverity::Warning, "powers-gained", what, "Confirm that it should have them, or revert the commit.", seen));
+        gaps.push(gap(
+            GapSeverity::Warning,
+            "powers-gained",
+            what,
+            "Confirm that it should have them, or revert the commit.",
+            seen,
+        ));
     }
     for finding in target.findings.iter().filter(|finding| finding.severity >= Severity::Medium) {
-        let (what, seen) = (format!("brings a finding: {}", finding.message), vec![place(&finding.location.path, finding.location.line)]);
+        let (what, seen) = (
+            format!("brings a finding: {}", finding.message),
+            vec![place(&finding.location.path, finding.location.line)],
+        );
         gaps.push(gap(GapSeverity::of(finding.severity), &finding.rule, what, &finding.remediation, seen));
     }
     let is_own = |path: &str| path == target.path || target.path == "." || below(path, &target.path).is_some();
     for unread in target.not_analysed.iter().filter(|it| it.could_act && changed.contains(&it.path)) {
         let what = format!("changes a file that was not analysed: {}", unread.reason);
-        gaps.push(gap(GapSeverity::Warning, "not-analysed", what, "Read the file yourself.", vec![place(&unread.path, 1)]));
+        gaps.push(gap(
+            GapSeverity::Warning,
+            "not-analysed",
+            what,
+            "Read the file yourself.",
+            vec![place(&unread.path, 1)],
+        ));
     }
     // Usage rules are instructions too, and an edit to prose that gains nothing is not worth a line.
-    let edited = changed.iter().find(|path| is_own(path)).filter(|_| gaps.is_empty() && target.kind != Kind::Instructions);
+    let edited =
+        changed.iter().find(|path| is_own(path)).filter(|_| gaps.is_empty() && target.kind != Kind::Instructions);
     if let Some(path) = edited {
-        let quiet = gap(GapSeverity::Info, "powers-unchanged", format!("changes this {} and gains no power", target.kind), "", vec![place(path, 1)]);
+        let quiet = gap(
+            GapSeverity::Info,
+            "powers-unchanged",
+            format!("changes this {} and gains no power", target.kind),
+            "",
+            vec![place(path, 1)],
+        );
         gaps.push(TechGap { missing: Vec::new(), ..quiet });
     }
     gaps

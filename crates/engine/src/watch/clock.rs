@@ -62,6 +62,7 @@ pub fn parse_interval(text: &str) -> Result<Duration, String> {
 
 pub fn spelled(length: Duration) -> String {
     let seconds = length.as_secs();
-    let (mark, unit) = UNITS.into_iter().find(|&(_, unit)| seconds >= unit && seconds.is_multiple_of(unit)).unwrap_or(('s', 1));
+    let (mark, unit) =
+        UNITS.into_iter().find(|&(_, unit)| seconds >= unit && seconds.is_multiple_of(unit)).unwrap_or(('s', 1));
     format!("{}{mark}", seconds / unit)
 }

@@ -90,14 +90,18 @@ pub fn changed_paths(before: &Tree, after: &Tree) -> BTreeSet<String> {
         (Content::Unreadable(_), Content::Unreadable(_)) => false,
         _ => true,
     };
-    let changed = after.entries().iter().filter(|it| before.get(&it.path).is_none_or(|old| differs(&old.content, &it.content)));
+    let changed =
+        after.entries().iter().filter(|it| before.get(&it.path).is_none_or(|old| differs(&old.content, &it.content)));
     let deleted = before.entries().iter().filter(|it| after.get(&it.path).is_none());
     changed.chain(deleted).map(|entry| entry.path.clone()).collect()
 }
 
 /// If git was killed part-way, files look unreadable that are not, and the audit must be done again.
 fn check_reader(tree: &Tree, commit: &str) -> Result<(), Error> {
-    let objects = tree.entries().iter().find_map(|it| if let Content::Blob(objects, _) = &it.content { Some(objects) } else { None });
+    let objects = tree
+        .entries()
+        .iter()
+        .find_map(|it| if let Content::Blob(objects, _) = &it.content { Some(objects) } else { None });
     let probe = objects.map_or(Ok(Vec::new()), |objects| objects.read(commit, u64::MAX));
     probe.map(drop).map_err(|cause| Error::Git { command: "cat-file".to_owned(), cause })
 }
@@ -174,7 +178,12 @@ impl Audits {
     }
 
     /// Writes the log, if one is called for, and the latest findings.
-    fn record(&self, findings: &Findings, report: &TechReport, changed: &BTreeSet<String>) -> Result<Option<String>, Error> {
+    fn record(
+        &self,
+        findings: &Findings,
+        report: &TechReport,
+        changed: &BTreeSet<String>,
+    ) -> Result<Option<String>, Error> {
         let is_full = findings.cadence == Cadence::Comprehensive;
         let title = format!("{} Audit — {}", if is_full { "Comprehensive" } else { "Incremental" }, findings.timestamp);
         let facts = [
@@ -183,7 +192,9 @@ impl Audits {
             ("Domains", findings.domains.join(", ")),
             ("Totals", totals(findings.totals)),
         ];
-        let write = || self.state.log(findings.cadence, findings.timestamp, &log(&title, &facts, report, findings.not_analysed));
+        let write = || {
+            self.state.log(findings.cadence, findings.timestamp, &log(&title, &facts, report, findings.not_analysed))
+        };
         let path = (is_full || !report.gaps.is_empty()).then(write).transpose()?;
         write_json(&self.state.file("latest-findings.json"), findings)?;
         Ok(path.map(|path| format!("log: {}", path.display())))
@@ -191,7 +202,13 @@ impl Audits {
 }
 
 /// The gaps in the changed files, and those that the change opened elsewhere, as by deleting a definition.
-fn increment(auditor: &Auditor, store: &mut FactStore, before: &Tree, after: &Tree, changed: &BTreeSet<String>) -> Outcome {
+fn increment(
+    auditor: &Auditor,
+    store: &mut FactStore,
+    before: &Tree,
+    after: &Tree,
+    changed: &BTreeSet<String>,
+) -> Outcome {
     let earlier = auditor.judge_technology(before, store).gaps;
     let known: FxHashSet<_> = earlier.iter().map(TechGap::identity).collect();
     let is_record = |path: &String| path == config::FILE_NAME || !auditor.policy.tech.paths.records_at(path).is_empty();

@@ -49,7 +49,8 @@ impl Ledger {
         }
         let value: serde_json::Value =
             serde_json::from_str(&stored::read_text(&path)?).map_err(|error| Error::stored(&path, error))?;
-        stored::check_version(value["version"].as_i64(), FORMAT_VERSION).map_err(|cause| Error::stored(&path, cause))?;
+        stored::check_version(value["version"].as_i64(), FORMAT_VERSION)
+            .map_err(|cause| Error::stored(&path, cause))?;
         serde_json::from_value(value).map_err(|error| Error::stored(&path, error))
     }
 

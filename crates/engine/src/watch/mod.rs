@@ -21,8 +21,8 @@ pub use self::heartbeat::{Cadence, Liveness, status};
 use self::heartbeat::{Heartbeat, Status, Summary};
 use self::iteration::{Audits, Done};
 use self::state::State;
-pub use self::tasks::file_audit;
 use self::tasks::Tasks;
+pub use self::tasks::file_audit;
 use crate::error::Error;
 use crate::render::tech::totals;
 use crate::tree::git::Repository;
@@ -92,7 +92,8 @@ impl<'a> Watcher<'a> {
         self.start()?;
         loop {
             if let Err(error) = self.iterate() {
-                let message = format!("iteration {} failed and will be retried: {error}", self.pulse.heartbeat.iteration);
+                let message =
+                    format!("iteration {} failed and will be retried: {error}", self.pulse.heartbeat.iteration);
                 self.pulse.say(&message);
                 self.pulse.state.log_failure(self.pulse.clock.now(), &message);
             }
@@ -109,7 +110,9 @@ impl<'a> Watcher<'a> {
     /// Runs the one iteration that is due, and gives its exit code.
     pub fn once(mut self) -> Result<u8, Error> {
         self.start()?;
-        let code = self.iterate().inspect_err(|error| self.pulse.state.log_failure(self.pulse.clock.now(), &error.to_string()))?;
+        let code = self
+            .iterate()
+            .inspect_err(|error| self.pulse.state.log_failure(self.pulse.clock.now(), &error.to_string()))?;
         self.pulse.heartbeat.write(&self.pulse.state).map(|()| code)
     }
 
@@ -127,7 +130,8 @@ impl<'a> Watcher<'a> {
         let started = self.pulse.clock.now();
         // Cron starts a run a little early or late, and a clock may be set back.
         let early = self.interval.min(self.full_interval) / 20;
-        let is_due = |last: Timestamp| clock::between(last, started).is_none_or(|age| age + early >= self.full_interval);
+        let is_due =
+            |last: Timestamp| clock::between(last, started).is_none_or(|age| age + early >= self.full_interval);
         let is_full = self.pulse.heartbeat.last_comprehensive_utc.is_none_or(is_due);
         let result = self.audit(if is_full { Cadence::Comprehensive } else { Cadence::Incremental }, started);
 
@@ -142,11 +146,15 @@ impl<'a> Watcher<'a> {
                 (0, vec![format!("iteration {iteration}: skipped, {reason}")])
             }
             Done::Audited { cadence, totals: counts, changed, exit_code, notes } => {
-                (beat.cadence, beat.last_audit_summary) = (cadence, Summary { totals: counts, changes_detected: changed });
+                (beat.cadence, beat.last_audit_summary) =
+                    (cadence, Summary { totals: counts, changes_detected: changed });
                 if cadence == Cadence::Comprehensive {
                     beat.last_comprehensive_utc = Some(started);
                 }
-                (exit_code, [vec![format!("iteration {iteration}: {cadence} audit, {}", totals(counts))], notes].concat())
+                (
+                    exit_code,
+                    [vec![format!("iteration {iteration}: {cadence} audit, {}", totals(counts))], notes].concat(),
+                )
             }
         });
         self.pulse.renew();

@@ -36,7 +36,9 @@ fn write_text(path: &Path, text: &str) -> Result<(), Error> {
 
 fn refuse_link(path: &Path) -> Result<(), Error> {
     match path.is_symlink() {
-        true => Err(Error::stored(path, "it is a link, and state is not written through one; remove it or use --state-dir")),
+        true => {
+            Err(Error::stored(path, "it is a link, and state is not written through one; remove it or use --state-dir"))
+        }
         false => Ok(()),
     }
 }
@@ -109,7 +111,8 @@ impl State {
     pub fn log(&self, cadence: Cadence, now: Timestamp, text: &str) -> Result<PathBuf, Error> {
         let (prefix, kept) = if cadence == Cadence::Comprehensive { ("audit-", 10) } else { ("incremental-", 20) };
         let time_of = |name: &str| {
-            let stamp = name.strip_prefix(prefix)?.strip_suffix("Z.log").filter(|it| it.len() == 15 && it.is_ascii())?;
+            let stamp =
+                name.strip_prefix(prefix)?.strip_suffix("Z.log").filter(|it| it.len() == 15 && it.is_ascii())?;
             let part = |start: usize, length: usize| &stamp[start..start + length];
             let (date, time) = ([part(0, 4), part(4, 2), part(6, 2)], [part(9, 2), part(11, 2), part(13, 2)]);
             format!("{}T{}Z", date.join("-"), time.join(":")).parse::<Timestamp>().ok()
@@ -128,7 +131,8 @@ impl State {
     /// Adds to `failures.log` if it can: the failure may be a full disk.
     pub fn log_failure(&self, now: Timestamp, message: &str) {
         let path = self.file("failures.log");
-        let (earlier, line) = (read_text(&path).unwrap_or_default(), format!("{now} {}", crate::render::visible(message)));
+        let (earlier, line) =
+            (read_text(&path).unwrap_or_default(), format!("{now} {}", crate::render::visible(message)));
         let lines: Vec<_> = earlier.lines().chain([line.as_str(), ""]).collect();
         let _ = write_text(&path, &lines[lines.len().saturating_sub(KEPT_FAILURES + 1)..].join("\n"));
     }

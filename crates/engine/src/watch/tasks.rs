@@ -49,7 +49,8 @@ impl Tasks {
         let added: Vec<_> = wanted.into_iter().filter_map(|task| ledger.add(task)).collect();
         let mut notes = Vec::new();
         match &self.tracker {
-            None => notes.extend(added.iter().map(|title| format!("added to {}: {title}", Ledger::path(&self.state).display()))),
+            None => notes
+                .extend(added.iter().map(|title| format!("added to {}: {title}", Ledger::path(&self.state).display()))),
             Some(tracker) => {
                 if let Err(cause) = hand_over(&mut ledger, tracker, &mut notes) {
                     notes.push(format!("{cause}; the tasks wait in {}", Ledger::path(&self.state).display()));
@@ -101,7 +102,11 @@ pub fn file_audit(
     let child = |gap: &TechGap| {
         let subject = match (gap.category, gap.rule.as_str(), gap.seen.first()) {
             (_, "TECH-001", _) => format!("Adopt: {}", gap.technology),
-            (Category::Action | Category::BaseImage | Category::Instrumentation | Category::Resource, _, Some(place)) => {
+            (
+                Category::Action | Category::BaseImage | Category::Instrumentation | Category::Resource,
+                _,
+                Some(place),
+            ) => {
                 format!("Refactor: {} in {}", gap.message, place.path)
             }
             _ => format!("Gap: {} ({})", gap.technology, gap.rule),
@@ -113,7 +118,8 @@ pub fn file_audit(
     if children.is_empty() {
         return Ok(Vec::new());
     }
-    let feature = Task { kind: "feature".to_owned(), ..task(&title, "The gaps that `sayso tech` found.".to_owned(), now) };
+    let feature =
+        Task { kind: "feature".to_owned(), ..task(&title, "The gaps that `sayso tech` found.".to_owned(), now) };
     let tasks = Tasks::new(repository, &State::at(repository, state_folder), search_path);
     tasks.open([vec![feature], children].concat(), false)
 }
@@ -122,7 +128,9 @@ fn task(title: &str, description: String, now: Timestamp) -> Task {
     let title = visible(title.trim());
     // Two long titles may differ only past the cut.
     let title = match title.chars().count() > MAX_TITLE_CHARACTERS {
-        true => format!("{} {}", shorten(&title, MAX_TITLE_CHARACTERS - 10), &blake3::hash(title.as_bytes()).to_hex()[..8]),
+        true => {
+            format!("{} {}", shorten(&title, MAX_TITLE_CHARACTERS - 10), &blake3::hash(title.as_bytes()).to_hex()[..8])
+        }
         false => title.into_owned(),
     };
     Task { title, description, kind: "task".to_owned(), status: "open".to_owned(), parent: None, created_utc: now }

@@ -51,8 +51,8 @@ impl Tracker {
     pub fn unclosed(&self) -> Result<FxHashMap<String, String>, String> {
         // Without `--all` deferred tasks are hidden, and a limit of 0 means 50.
         let listing = self.run(&["list", "--all", "--json", "--limit", "1000000"])?;
-        let issues: Option<Vec<Issue>> =
-            serde_json::from_str(&listing).map_err(|error| format!("td list did not print a list of tasks: {error}"))?;
+        let issues: Option<Vec<Issue>> = serde_json::from_str(&listing)
+            .map_err(|error| format!("td list did not print a list of tasks: {error}"))?;
         Ok(issues.into_iter().flatten().filter(|it| it.status != "closed").map(|it| (it.title, it.id)).collect())
     }
 
@@ -81,19 +81,26 @@ impl Tracker {
         };
         match child.wait().map_err(|error| fail(&error))?.success() {
             true => Ok(printed),
-            false => Err(fail(&shorten(&one_line(&(printed + &errors.recv_timeout(PATIENCE).unwrap_or_default())), 200))),
+            false => {
+                Err(fail(&shorten(&one_line(&(printed + &errors.recv_timeout(PATIENCE).unwrap_or_default())), 200)))
+            }
         }
     }
 
     /// `td` runs `git status`, which would start the monitor, hooks and filters that the repository's configuration names.
     fn git_environment(&self) -> Vec<(String, String)> {
         let filters = Repository::containing(&self.repository)
-            .and_then(|it| it.run(&["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|smudge|process|required)$"]))
+            .and_then(|it| {
+                it.run(&["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|smudge|process|required)$"])
+            })
             .unwrap_or_default();
         let fixed = [("core.fsmonitor", "false"), ("core.hooksPath", "/dev/null"), ("diff.ignoreSubmodules", "all")];
         let settings: Vec<_> = fixed.into_iter().chain(filters.lines().map(|key| (key, ""))).collect();
         let pairs = settings.iter().enumerate().flat_map(|(index, &(key, value))| {
-            [(format!("GIT_CONFIG_KEY_{index}"), key.to_owned()), (format!("GIT_CONFIG_VALUE_{index}"), value.to_owned())]
+            [
+                (format!("GIT_CONFIG_KEY_{index}"), key.to_owned()),
+                (format!("GIT_CONFIG_VALUE_{index}"), value.to_owned()),
+            ]
         });
         pairs.chain([("GIT_CONFIG_COUNT".to_owned(), settings.len().to_string())]).collect()
     }

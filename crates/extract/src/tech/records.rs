@@ -10,7 +10,7 @@ use super::{Notes, at, lists};
 use crate::data::yaml;
 
 /// A change whose name starts so is a decision about what follows; `fix-redis-timeout` is not.
-const DECIDING_VERBS: &str = "adopt add select choose use introduce support evaluate initialize migrate switch";
+const DECIDING_VERBS: &str = "adopt add select choose use introduce support evaluate initialize";
 
 pub fn read(notes: &mut Notes, records: &[Record]) {
     let is_markdown = !records.is_empty() && extension(&notes.file.path) == "md";
@@ -47,8 +47,16 @@ fn phrase_of(name: &str) -> String {
 
 fn read_change(notes: &mut Notes, change: &str, document: &Document) {
     let phrase = phrase_of(change);
-    let subject = phrase.split_once(' ').filter(|(verb, _)| has_word(verb, DECIDING_VERBS));
-    name(notes, 0..0, Check::Change, subject.map_or("", |(_, subject)| subject), Form::Phrase);
+    let subject = match phrase.split_once(' ') {
+        // What is left behind is not what is adopted.
+        Some(("replace" | "migrate" | "switch", rest)) => {
+            let rest = format!(" {rest}");
+            rest.rsplit_once(" with ").or(rest.rsplit_once(" to ")).map(|(_, adopted)| adopted.to_owned())
+        }
+        Some((verb, rest)) if has_word(verb, DECIDING_VERBS) => Some(rest.to_owned()),
+        _ => None,
+    };
+    name(notes, 0..0, Check::Change, &subject.unwrap_or_default(), Form::Phrase);
     if notes.file.name() != "design.md" {
         return;
     }
@@ -91,11 +99,10 @@ fn read_rule(notes: &mut Notes, record: &Record, document: &Document) {
     for heading in document.headings() {
         if *record == Record::PatternRule {
             name(notes, heading.range.clone(), Check::UsageRule, heading.text(), Form::Topic);
-        } else if heading.level() <= Some(2) {
-            // An ecosystem's file has a section for each tool, such as `Package Management (npm + Bun)`.
-            for part in heading.text().replace("Usage Rules", "").split(['(', ')', '+', ',', '&', ':', '—']) {
-                name(notes, heading.range.clone(), Check::UsageRule, part, Form::Name);
-            }
+        }
+        // One file may have a section for each tool, such as `Package Management (npm + Bun)`.
+        for part in heading.text().replace("Usage Rules", "").split(['(', ')', '+', ',', '&', ':', '—']) {
+            name(notes, heading.range.clone(), Check::UsageRule, part, Form::Name);
         }
     }
     let value = |key| document.frontmatter.text(key).map(str::to_owned);
@@ -134,7 +141,7 @@ fn read_adr(notes: &mut Notes, document: &Document) {
     let status = section.first().map(|block| block.text()).or(document.frontmatter.text("status")).or_else(labelled);
     let first_word = status.and_then(|status| status.split_whitespace().next()).unwrap_or_default();
     let is_against = has_word(first_word, "rejected superseded deprecated withdrawn");
-    // The title keeps the hyphens inside names, so the file's name counts only where there is no title or it is a link.
+    // A title keeps the hyphens inside names, which a file's name loses. A linked design's title may name nothing.
     let title = document.title().map(|title| (title.text().to_owned(), title.range.clone()));
     let is_own_title = title.as_ref().is_some_and(|(title, _)| !title.starts_with("Design"));
     let named = (!is_own_title).then(|| (phrase_of(stem(&notes.file.path)), 0..0));

@@ -46,7 +46,8 @@ pub fn read_rust(notes: &mut Notes) {
     let kind_at = |index: Option<usize>| tokens.get(index?).map(Node::kind);
     for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind().ends_with("identifier")) {
         let (name, before) = (&text[token.byte_range()], kind_at(index.checked_sub(1)));
-        let is_inner = before == Some("::") && kind_at(index.checked_sub(2)) == Some("identifier");
+        let has_parent = matches!(kind_at(index.checked_sub(2)), Some("identifier" | "crate" | "self" | "super"));
+        let is_inner = before == Some("::") && has_parent;
         let starts_path = kind_at(Some(index + 1)) == Some("::") || matches!(before, Some("use" | "crate"));
         note_pattern(notes, name, token.byte_range());
         if starts_path && !is_inner && seen.insert(name) {
