@@ -112,6 +112,8 @@ pub enum Fact {
         ecosystem: Ecosystem,
         module: String,
     },
+    /// A devbox package that comes from a git repository, by that repository's name.
+    Flake(String),
     /// A program that a script, recipe or workflow step starts.
     Runs(String),
     Action {
@@ -209,6 +211,8 @@ pub struct Mention {
 pub enum Form {
     /// The text as a whole is a name.
     Name,
+    /// The same for the heading of a section, which is often a common noun.
+    Section,
     /// Names stand among other words.
     Phrase,
     /// A phrase in a pattern rule, which can document a pattern only.

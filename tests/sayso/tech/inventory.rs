@@ -61,8 +61,8 @@ fn devbox_packages_are_named_without_versions_and_join_their_language() {
             "devbox.json",
             r#"{"packages": ["nodejs-slim@24", "github:acme/tool/main", "github:NixOS/nixpkgs#hello"]}"#,
         )
-        .file("a/devbox.json", r#"{"packages": {"delve": "latest"}}"#)
-        .file("package.json", "{}");
+        .file("a/devbox.json", r#"{"packages": {"delve": "latest", "github:acme/shop": ""}}"#)
+        .file("package.json", r#"{"name": "@shop/root"}"#);
     assert_eq!(used(&folder, "devbox-package"), ["delve", "hello", "tool"]);
     assert_eq!(used(&folder, "language"), ["devbox", "node"]);
 }

@@ -78,6 +78,10 @@ fn a_usage_rule_is_a_file_a_section_or_what_a_table_points_to() {
     }
     assert!(matched(&using("zod").file(".opencode/rules/technologies/README.md", "# Zod\n"), "zod").is_empty());
 
+    let (own, general) = (".opencode/rules/technologies/zod.md", ".opencode/rules/patterns/code/a.md");
+    assert_eq!(matched(&using("zod").file(general, "## Zod\n").file(own, ""), "zod"), [format!("usage-rule {own}")]);
+    assert!(matched(&using("@acme/storage").file(general, "## Storage\n"), "@acme/storage").is_empty());
+
     let design = "### Technology Adoption\n| Domain | Rule file |\n|---|---|\n| zod | `patterns/code/input.md` |\n";
     let folder = using("zod").file(DESIGN, design);
     assert_eq!(matched(&folder, "zod").len(), 1, "the rule does not exist yet");

@@ -114,11 +114,12 @@ fn find_records<'f>(used: &[Used], seen: &[Seen<'f>], policy: &Policy) -> Vec<Re
     for it in seen {
         let Fact::Names(mention) = it.fact() else { continue };
         for (technology, key_rank) in index.named_by(mention) {
-            if mention.form == Form::Topic && used[technology].category != Category::Pattern {
+            if !can_name(mention, &used[technology]) {
                 continue;
             }
             let records = &mut records[technology];
-            let rank = (mention.is_against, key_rank, mention.text.len());
+            let rank =
+                (mention.is_against, 2 * key_rank + usize::from(mention.form == Form::Section), mention.text.len());
             records.offer(mention.check, rank, it.path);
             // A row's rule counts only if the file exists, and a rule that bears the name itself is the better answer.
             if let Some(rule) = mention.rule.as_deref().and_then(|written| find_rule(written, &rules)) {
@@ -129,6 +130,19 @@ fn find_records<'f>(used: &[Used], seen: &[Seen<'f>], policy: &Policy) -> Vec<Re
         }
     }
     records
+}
+
+fn can_name(mention: &Mention, used: &Used) -> bool {
+    match mention.form {
+        Form::Topic => used.category == Category::Pattern,
+        // A section called `Storage` is not about `@acme/storage`.
+        Form::Section => {
+            used.name.strip_prefix('@').and_then(|scoped| scoped.split_once('/')).is_none_or(|(scope, last)| {
+                key(&mention.text) != key(last) || last.contains('-') || scope.starts_with(last)
+            })
+        }
+        Form::Name | Form::Phrase => true,
+    }
 }
 
 /// The path may be written from the root or from the folder of the rules.
@@ -167,7 +181,7 @@ impl Index {
 
     /// In a phrase the longest name wins, so `React Router` does not name React where both are in use.
     fn named_by(&self, mention: &Mention) -> Vec<(usize, usize)> {
-        if mention.form == Form::Name {
+        if matches!(mention.form, Form::Name | Form::Section) {
             return self.0.get(&key(&mention.text)).cloned().unwrap_or_default();
         }
         let words = words_of(&mention.text);

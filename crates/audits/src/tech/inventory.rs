@@ -22,6 +22,7 @@ pub fn take<'f>(seen: &[Seen<'f>], policy: &Policy, outcome: &mut Outcome) -> Ve
     for &it in seen.iter().filter(|it| !it.is_in_test()) {
         sightings.extend(match it.fact() {
             Fact::Uses { name, category } => Some((*category, name.as_str(), it)),
+            Fact::Flake(name) if !is_own(name, seen) => Some((Category::DevboxPackage, name.as_str(), it)),
             Fact::Runs(name) if TOOLS.split(' ').any(|tool| tool == name) || policy.tools.contains(name) => {
                 Some((Category::Tool, name.as_str(), it))
             }
@@ -45,6 +46,12 @@ pub fn take<'f>(seen: &[Seen<'f>], policy: &Policy, outcome: &mut Outcome) -> Ve
         ignored.inspect(|(_, reason)| outcome.leave_out(&it.name, it.category, reason)).is_none()
     });
     used
+}
+
+/// A repository may install itself as a flake, and its own packages then bear that name.
+fn is_own(repository: &str, seen: &[Seen]) -> bool {
+    let bears = |name: &str| name.split(['@', '/']).any(|segment| segment == repository);
+    seen.iter().any(|it| matches!(it.fact(), Fact::Provides { name, .. } if bears(name)))
 }
 
 impl Used<'_> {

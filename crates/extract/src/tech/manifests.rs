@@ -86,7 +86,11 @@ pub fn read_devbox(notes: &mut Notes) {
         let name = match package.split_once(':') {
             _ if package.starts_with("path:") || package.starts_with(['.', '/']) => continue,
             _ if package.contains('#') => package.rsplit('#').next().unwrap_or(package),
-            Some(("github" | "gitlab", reference)) => reference.split(['/', '?']).nth(1).unwrap_or(reference),
+            Some(("github" | "gitlab", reference)) => {
+                let repository = reference.split(['/', '?']).nth(1).unwrap_or(reference);
+                notes.add(span.range(), Fact::Flake(repository.to_owned()));
+                continue;
+            }
             Some((_, reference)) => file_name(without_version(reference)),
             None => without_version(package),
         };

@@ -100,9 +100,10 @@ fn read_rule(notes: &mut Notes, record: &Record, document: &Document) {
         if *record == Record::PatternRule {
             name(notes, heading.range.clone(), Check::UsageRule, heading.text(), Form::Topic);
         }
+        let form = if heading.level() == Some(1) { Form::Name } else { Form::Section };
         // One file may have a section for each tool, such as `Package Management (npm + Bun)`.
         for part in heading.text().replace("Usage Rules", "").split(['(', ')', '+', ',', '&', ':', '—']) {
-            name(notes, heading.range.clone(), Check::UsageRule, part, Form::Name);
+            name(notes, heading.range.clone(), Check::UsageRule, part, form);
         }
     }
     let value = |key| document.frontmatter.text(key).map(str::to_owned);
