@@ -83,3 +83,11 @@ fn in_a_git_repository_ignored_files_are_left_out_and_new_ones_are_not() {
     std::fs::remove_file(folder.path().join("gone.tf")).unwrap();
     assert_eq!(used(&folder.file("new.sh", ""), ""), ["bash"]);
 }
+
+#[test]
+fn a_pattern_is_seen_in_code_and_not_in_ordinary_words() {
+    let ordinary = Folder::new().file("a.ts", "// featureFlag\nconst meter = 'slog'; tracer.follow(meter);\n");
+    assert!(used(&ordinary, "pattern").is_empty());
+    let folder = ordinary.file("b.ts", "this.meter.createCounter('a');\n").file("c.py", "if feature_flags.on: pass\n");
+    assert_eq!(used(&folder, "pattern"), ["feature-flags", "observability"]);
+}

@@ -123,7 +123,7 @@ fn spellings(ecosystem: Ecosystem, name: &str) -> Vec<String> {
 fn command_of(package: &str) -> Option<&str> {
     let known = COMMANDS.iter().find(|(name, _)| *name == package).map(|(_, command)| *command);
     known.or(match package.strip_prefix('@').and_then(|scoped| scoped.split_once('/')) {
-        Some((scope, "cli")) => Some(scope),
+        Some((scope, "cli" | "core")) => Some(scope),
         Some((scope, name)) => scope.starts_with(name).then_some(name),
         None => Some(package.strip_suffix("-cli").unwrap_or(package)),
     })

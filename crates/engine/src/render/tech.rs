@@ -4,6 +4,7 @@ use std::fmt::{Result, Write};
 
 use anstyle::AnsiColor;
 use sayso_audits::tech::{GapSeverity, GapTotals, Matched, Place, TechGap, TechReport, Technology};
+use textwrap::{WordSeparator, WordSplitter};
 
 use super::escape::{markdown_text, visible};
 use super::tally::{self, plural};
@@ -70,7 +71,8 @@ fn write_target(out: &mut String, target: &Target, tech: &TechReport, detail: De
 fn write_names<'n>(out: &mut String, label: &str, names: impl Iterator<Item = &'n str>) -> Result {
     let line = format!("{label}: {}", visible(&names.collect::<Vec<_>>().join(", ")));
     let options = textwrap::Options::new(WIDTH).subsequent_indent("  ").break_words(false);
-    writeln!(out, "{}", textwrap::fill(&line, options.word_splitter(textwrap::WordSplitter::NoHyphenation)))
+    let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
+    writeln!(out, "{}", textwrap::fill(&line, options))
 }
 
 /// What is in use with no policy or list to hold it against.

@@ -12,6 +12,9 @@ use crate::interface::imported;
 use crate::ir::{Flaw, Op};
 use crate::lang;
 
+const INSTRUMENTING: [&str; 8] =
+    [".start", ".in_span", ".span_builder", ".create", ".int64", ".float64", ".u64_", ".f64_"];
+
 pub fn read_script(notes: &mut Notes, language: Language) {
     let ecosystem = if language == Language::Python { Ecosystem::Python } else { Ecosystem::Node };
     let program = lang::parse(language, notes.text());
@@ -59,9 +62,12 @@ pub fn read_rust(notes: &mut Notes) {
 /// Notes the pattern that an identifier gives away.
 pub fn note_pattern(notes: &mut Notes, identifier: &str, range: Range<usize>) {
     let is_flag = || ["FeatureFlag", "featureFlag", "feature_flag"].iter().any(|mark| identifier.contains(mark));
+    let after = || notes.file.slice(range.end..range.end + 20).trim_start().to_lowercase();
     let pattern = match identifier {
         "slog" | "zap" | "logrus" => "structured-logging",
-        "otel" | "opentelemetry" | "tracer" | "meter" => "observability",
+        "otel" | "opentelemetry" => "observability",
+        // These are ordinary words too, so they count where they start a span or make an instrument.
+        "tracer" | "meter" if INSTRUMENTING.iter().any(|call| after().starts_with(call)) => "observability",
         "isEnabled" | "IsEnabled" | "getFlag" | "GetFlag" => "feature-flags",
         _ if identifier.len() > 10 && is_flag() => "feature-flags",
         _ => return,
