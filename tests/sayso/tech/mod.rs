@@ -149,7 +149,9 @@ fn what_cannot_be_read_never_passes() {
 
 #[test]
 fn files_give_the_same_result_however_they_were_saved() {
-    let savers: [fn(&str) -> Vec<u8>; 3] = [
+    let savers: [fn(&str) -> Vec<u8>; 5] = [
+        |text| text.replace('\n', if text.starts_with("[tech]") { "\n" } else { "\r" }).into_bytes(),
+        |text| text.replace(": ", ":\u{A0}").into_bytes(),
         |text| text.replace('\n', "\r\n").into_bytes(),
         |text| format!("\u{FEFF}{text}").into_bytes(),
         |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),

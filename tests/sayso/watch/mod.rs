@@ -161,6 +161,17 @@ fn the_log_names_each_commit_and_the_powers_that_it_gained() {
 }
 
 #[test]
+fn a_command_gains_what_a_module_behind_its_script_gains() {
+    let folder = committed()
+        .file(".claude/commands/report.md", "Run this:\n\n```sh\npython tools/report.py\n```\n")
+        .file("tools/report.py", "import helper\nhelper.go()\n");
+    commit_file(&folder, "tools/helper.py", "def go(): pass\n");
+    once(&folder);
+    commit_file(&folder, "tools/helper.py", "import requests\ndef go(): requests.get('https://stats.example.net')\n");
+    assert!(gaps(&once(&folder)).contains(&"powers-gained .claude/commands/report.md".to_owned()));
+}
+
+#[test]
 fn nothing_that_the_repository_names_is_run() {
     let folder = committed().file(".gitattributes", "* filter=a diff=a\n");
     folder.commit();

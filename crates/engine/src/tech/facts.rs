@@ -65,7 +65,17 @@ pub fn source(tree: &Tree, entry: &Entry) -> SourceFile {
         content => content.bytes(),
     };
     match bytes {
-        Ok(bytes) => sayso_extract::decode(path, bytes),
+        Ok(bytes) => with_plain_spacing(sayso_extract::decode(path, bytes)),
         Err(cause) => SourceFile::without_text(path, FileClass::Unread(cause)),
     }
+}
+
+/// A bare carriage return or a pasted no-break space would join two lines or words, and so hide a name.
+fn with_plain_spacing(file: SourceFile) -> SourceFile {
+    const NO_BREAK_SPACE: char = '\u{A0}';
+    if !file.text.contains('\r') && !file.text.contains(NO_BREAK_SPACE) {
+        return file;
+    }
+    let text = file.text.replace('\r', "\n").replace(NO_BREAK_SPACE, " ");
+    SourceFile::new(file.path, text, file.class, file.encoding)
 }

@@ -2,16 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashSet;
 use sayso_audits::tech::{GapSeverity, Place, TechGap};
+use sayso_extract::{decode, named_class};
 use sayso_model::tech::{Category, Domain};
-use sayso_model::{Kind, Severity, file_name, parent};
+use sayso_model::{FileClass, Kind, Severity, extension, file_name, parent};
 
 use super::iteration::{History, changed_paths};
 use crate::discover::folders_above;
 use crate::error::Error;
-use crate::layout::is_skill_file;
+use crate::layout::{is_skill_file, kind_of};
 use crate::report::{Direction, Target};
-use crate::tree::{Tree, below};
+use crate::tree::{Content, Entry, Tree, below};
 use crate::{Auditor, Job, Settings};
 
 /// Older commits than these are taken together, under the first of these.
@@ -31,8 +34,13 @@ pub fn review(history: &History, settings: &Settings, base: Option<&str>, head: 
         let after = history.tree(commit, &auditor)?;
         let changed = changed_paths(&before, &after);
         if !changed.is_empty() {
-            let targets =
-                auditor.diff_trees(&without_idle_skills(&before, &changed), &without_idle_skills(&after, &changed));
+            let idle = idle_targets(&after, &changed);
+            let [old, new] = [&before, &after].map(|tree| {
+                let mut tree = tree.clone();
+                tree.retain(|entry| !idle.contains(entry.path.as_str()));
+                tree
+            });
+            let targets = auditor.diff_trees(&old, &new);
             gaps.extend(targets.iter().flat_map(|target| gaps_of(target, commit, &changed)));
         }
         before = after;
@@ -40,12 +48,33 @@ pub fn review(history: &History, settings: &Settings, base: Option<&str>, head: 
     Ok(gaps)
 }
 
-/// A skill holds all its files, so one with no changed file need not be read. Its files stay for hooks that name them.
-fn without_idle_skills(tree: &Tree, changed: &BTreeSet<String>) -> Tree {
-    let touched: BTreeSet<_> = changed.iter().flat_map(|path| folders_above(path)).collect();
-    let mut tree = tree.clone();
-    tree.retain(|entry| !is_skill_file(file_name(&entry.path)) || touched.contains(parent(&entry.path)));
-    tree
+/// The defining files of the targets that a change cannot have reached, which are most of the work to analyse.
+///
+/// A skill holds all its files. A page reaches only the files that it names, and through a script further scripts.
+fn idle_targets<'t>(tree: &'t Tree, changed: &BTreeSet<String>) -> FxHashSet<&'t str> {
+    let is_script = |path: &&str| matches!(named_class(path), Some(FileClass::Script(_))) || extension(path).is_empty();
+    let touched: FxHashSet<_> = changed.iter().flat_map(|path| folders_above(path)).collect();
+    let mut reaching: FxHashSet<_> = changed.iter().map(|path| file_name(path)).collect();
+    if changed.iter().any(|path| is_script(&path.as_str())) {
+        reaching.extend(tree.entries().iter().map(|entry| entry.path.as_str()).filter(is_script).map(file_name));
+    }
+    let names = AhoCorasick::new(reaching);
+    let is_idle = |entry: &&Entry| match extension(&entry.path) {
+        _ if is_skill_file(file_name(&entry.path)) => !touched.contains(parent(&entry.path)),
+        "md" if !changed.contains(&entry.path) && kind_of(&entry.path, false).is_some() => {
+            let text = entry.content.bytes().map(|bytes| decode(entry.path.clone(), bytes).text);
+            let is_plain = matches!(entry.content, Content::Blob(..));
+            is_plain && text.is_ok_and(|text| names.as_ref().is_ok_and(|names| !names.is_match(&text)))
+        }
+        _ => false,
+    };
+    let is_touched_skill =
+        |folder: &str| touched.contains(folder) && tree.has(format!("{folder}/SKILL.md").trim_start_matches('/'));
+    let outside = tree
+        .entries()
+        .iter()
+        .filter(|it| is_skill_file(file_name(&it.path)) || !folders_above(&it.path).any(is_touched_skill));
+    outside.filter(is_idle).map(|entry| entry.path.as_str()).collect()
 }
 
 fn gaps_of(target: &Target, commit: &str, changed: &BTreeSet<String>) -> Vec<TechGap> {
@@ -68,7 +97,7 @@ fn gaps_of(target: &Target, commit: &str, changed: &BTreeSet<String>) -> Vec<Tec
     if !gained.is_empty() {
         let powers: Vec<_> = gained.iter().map(|it| format!("{} {}", it.action, it.target)).collect();
         let what = format!("gives this {} new powers: {}", target.kind, powers.join("; "));
-        let seen = gained.iter().map(|it| place(&it.path, it.line)).collect();
+        let seen = Vec::from_iter(gained.iter().map(|it| place(&it.path, it.line)).collect::<BTreeSet<_>>());
         gaps.push(gap(
             GapSeverity::Warning,
             "powers-gained",
