@@ -9,7 +9,9 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use sayso_engine::trace::{Answers, TraceRequest};
 use sayso_engine::{Auditor, Job, Report, Settings, ShipRequest, render};
+use sayso_model::trace::Stage;
 use serde_json::json;
 
 use super::Outcome;
@@ -20,7 +22,7 @@ type Argument = (&'static str, &'static str);
 
 const PATH: Argument = ("path", "A folder, file or archive below the server's roots");
 /// Each tool's name, description and arguments.
-const TOOLS: [(&str, &str, &[Argument]); 7] = [
+const TOOLS: [(&str, &str, &[Argument]); 9] = [
     (
         "check",
         "Audits skills and other agent files for format, security and broken claims, with one verdict for each.",
@@ -31,6 +33,16 @@ const TOOLS: [(&str, &str, &[Argument]); 7] = [
     ("structure", "Scores what skills declare against what they do.", &[PATH]),
     ("ship", "Reads a skill that sends messages, and says whether its code keeps its promises.", &[PATH]),
     ("diff", "Names the powers gained and lost between two versions.", &[("old", PATH.1), ("new", PATH.1)]),
+    (
+        "trace",
+        "Traces a research note or a plan against its requirements, and lists the questions that are left.",
+        &[
+            ("stage", "`research` or `plan`"),
+            ("artifact", "The note or the plan"),
+            ("requirements", "The file with the requirements"),
+        ],
+    ),
+    ("tech", "Compares the technology that a repository uses with what it has adopted.", &[PATH]),
     ("explain", "Gives the page of one rule.", &[("rule", "An id such as EXF-010")]),
 ];
 
@@ -77,11 +89,29 @@ impl Server {
         if tool == "explain" {
             return Ok(render::explain(super::find_rule(text(arguments, "rule")?)?));
         }
-        let auditor = Auditor::new(Settings { job: tool.parse()?, ..(*self.settings).clone() })?;
         let path = |name| self.path(arguments, name);
+        let project = if tool == "tech" && self.settings.project.is_some() {
+            Some(path("path")?)
+        } else {
+            self.settings.project.clone()
+        };
+        let auditor = Auditor::new(Settings { job: tool.parse()?, project, ..(*self.settings).clone() })?;
         let report: Report = match tool {
             "structure" => auditor.audit_structure(&path("path")?, None)?,
             "ship" => auditor.audit_ship(&path("path")?, &ShipRequest::default())?,
+            "tech" => auditor.tech(&path("path")?, "all".parse()?, None)?,
+            "trace" => {
+                let (artifact, stage) = (path("artifact")?, text(arguments, "stage")?);
+                let repository = self.roots.iter().find(|root| artifact.starts_with(root)).cloned();
+                let request =
+                    TraceRequest { requirements: vec![path("requirements")?], repository, ..TraceRequest::default() };
+                let request = match stage {
+                    "research" => TraceRequest { stage: Some(Stage::Research), research: Some(artifact), ..request },
+                    "plan" => TraceRequest { stage: Some(Stage::Plan), plan: Some(artifact), ..request },
+                    _ => return Err("the stage must be `research` or `plan`".into()),
+                };
+                auditor.audit_trace(&request, &Answers::default())?
+            }
             "diff" => auditor.diff(&path("old")?, &path("new")?)?,
             _ => auditor.audit(&[path("path")?], &|_, _| ())?,
         };

@@ -60,11 +60,14 @@ pub fn run(cli: Cli) -> Outcome {
 
 /// One manual page, with a section for each command.
 fn manual() -> Result<String, Box<dyn std::error::Error>> {
-    let mut page = Vec::new();
-    clap_mangen::Man::new(Cli::command()).render(&mut page)?;
-    for command in Cli::command().get_subcommands().filter(|command| command.get_arguments().next().is_some()) {
+    let (mut page, mut whole) = (Vec::new(), Cli::command());
+    whole.build();
+    clap_mangen::Man::new(whole.clone()).render(&mut page)?;
+    for command in whole.get_subcommands().filter(|command| command.get_name() != "help") {
         let mut options = Vec::new();
-        clap_mangen::Man::new(command.clone()).render_options_section(&mut options)?;
+        let own =
+            command.clone().mut_args(|argument| if argument.is_global_set() { argument.hide(true) } else { argument });
+        clap_mangen::Man::new(own).render_options_section(&mut options)?;
         page.extend(
             String::from_utf8(options)?
                 .replace(".SH OPTIONS", &format!(".SH \"SAYSO {}\"", command.get_name().to_uppercase()))

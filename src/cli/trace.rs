@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use sayso_audits::trace::{Answer, Question, TraceReport};
 use sayso_engine::trace::{ANSWERS_FILE, Answers, TraceRequest, lint_passed};
-use sayso_engine::{Auditor, Changeset, Job, Report, render};
+use sayso_engine::{Auditor, Changeset, Job, Report, Settings, render};
 use sayso_model::trace::Stage;
 
-use super::arguments::{Common, Format};
+use super::arguments::{Common, Format, Reviewer};
 use super::output::{slug, tell, today};
 use super::{Outcome, Output};
 
@@ -69,6 +69,8 @@ pub struct Trace {
     /// Ask nothing, also at a terminal
     #[arg(long)]
     no_ask: bool,
+    #[command(flatten)]
+    reviewer: Reviewer,
 }
 
 pub fn run(arguments: Trace, common: &Common, output: &Output) -> Outcome {
@@ -82,7 +84,8 @@ pub fn run(arguments: Trace, common: &Common, output: &Output) -> Outcome {
     if arguments.answers.is_some() && !may_ask && !path.exists() {
         return Err(format!("cannot read {}: there is no such file; --ask would start it", path.display()).into());
     }
-    let (auditor, mut answers) = (Auditor::new(common.settings(Job::Trace))?, Answers::open(path)?);
+    let settings = Settings { review: arguments.reviewer.review(), ..common.settings(Job::Trace) };
+    let (auditor, mut answers) = (Auditor::new(settings)?, Answers::open(path)?);
     let mut report = auditor.audit_trace(&request, &answers)?;
     if may_ask && ask(&questions(&report, arguments.ask), &mut answers, path)? {
         report = auditor.audit_trace(&request, &answers)?;

@@ -12,19 +12,23 @@ fn every_tuning_case_is_right() {
     assert_none(cases.iter().filter(|case| !is_right(case)).map(|case| format!("{}: {}", case["id"], case["why"])));
 }
 
-fn read(name: &str) -> Vec<Value> {
+pub fn read(name: &str) -> Vec<Value> {
     let lines = std::fs::read_to_string(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     lines.split_terminator('\n').map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn is_right(case: &Value) -> bool {
+pub fn lay_out(case: &Value) -> Folder {
     let entries = |key: &str| case[key].as_object().into_iter().flatten();
     let folder = entries("symlinks").fold(Folder::new(), |folder, (path, target)| folder.link(path, text(target)));
     entries("files").for_each(|(path, content)| folder.write(path, text(content)));
     entries("files_b64").for_each(|(path, content)| {
         folder.write(path, base64::engine::general_purpose::STANDARD.decode(text(content)).unwrap())
     });
-    let report = folder.check();
+    folder
+}
+
+fn is_right(case: &Value) -> bool {
+    let report = lay_out(case).check();
     let is_blocked = list(&report["targets"]).iter().any(|target| target["audits"]["security"]["verdict"] == "fail");
     match text(&case["expect"]["security"]) {
         "pass" => alarms(&report).is_empty() && !is_blocked,

@@ -11,7 +11,7 @@ pub fn repository() -> Folder {
     let folder = Folder::new()
         .file("my skills/a,b/SKILL.md", skill_file("a", ""))
         .file("my skills/a,b/é.sh", chain)
-        .file("my skills/a,b/tool", b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0");
+        .file("my skills/a,b/tool", [&b"\x7fELF\x02\x01\x01"[..], &[0; 100]].concat());
     let folder = folder.file("my skills/c/SKILL.md", skill_file("c", "")).file("my skills/c/é.sh", chain);
     folder.commit();
     folder
@@ -42,6 +42,25 @@ fn sarif_has_paths_from_the_root_distinct_fingerprints_and_code_flows() {
         rules.iter().any(|rule| rule["id"] == result["ruleId"] && !text(&rule["help"]["text"]).is_empty())
     }));
     assert!(results.iter().any(|it| it["ruleId"] == "not-analysed"));
+}
+
+/// The schema of OASIS, from the package that Cargo.toml names for it.
+fn sarif_schema() -> Value {
+    let metadata = std::process::Command::new(env!("CARGO")).args(["metadata", "--format-version=1"]).output().unwrap();
+    let metadata: Value = serde_json::from_slice(&metadata.stdout).unwrap();
+    let package = list(&metadata["packages"]).iter().find(|package| package["name"] == "serde-sarif").unwrap();
+    let path = std::path::Path::new(text(&package["manifest_path"])).with_file_name("src/schema.json");
+    // Its pattern for language tags has a stray bracket, which a strict validator refuses.
+    serde_json::from_str(&std::fs::read_to_string(path).unwrap().replace("{2}]?$", "{2}$")).unwrap()
+}
+
+#[test]
+fn sarif_obeys_its_schema() {
+    let (validator, folder) = (jsonschema::validator_for(&sarif_schema()).unwrap(), repository());
+    for command in [["check", "."], ["structure", "."], ["ship", "my skills/c"], ["facts", "my skills/c"]] {
+        validator.validate(&folder.run(&[&command[..], &["--format", "sarif"]].concat()).json()).unwrap();
+    }
+    assert!(!validator.is_valid(&serde_json::json!({ "version": "2.1.0", "runs": [{}] })));
 }
 
 #[test]

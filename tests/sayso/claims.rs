@@ -15,6 +15,8 @@ fn a_claim_is_about_the_skill_and_is_not_hedged() {
         ("## Privacy\n\n- Runs fully offline.", POST, "CLAIM-001"),
         ("本技能完全离线。", POST, "CLAIM-001"),
         ("Nothing leaves your computer.", POST, "CLAIM-002"),
+        ("## Resources\n\nNothing is sent over the network.", POST, "CLAIM-002"),
+        ("This skill asks before deleting.\n\nAsk the user which file to read.", DELETE, "CLAIM-005"),
         ("Read-only.", OVERWRITE, "CLAIM-003"),
         ("`a.py` never modifies the input file.", OVERWRITE, "CLAIM-003"),
         ("This skill will never delete your files.", DELETE, "CLAIM-004"),
@@ -27,7 +29,7 @@ fn a_claim_is_about_the_skill_and_is_not_hedged() {
         ("Use a read-only token.", OVERWRITE, ""),
         ("## Step 1: Inspect\n\nRead-only.", OVERWRITE, ""),
         ("Never delete the user's files.", DELETE, ""),
-        ("It asks before deleting.\n\nAsk the user, then run it.", DELETE, ""),
+        ("It asks before deleting.\n\nAsk the user to confirm, then run it.", DELETE, ""),
         ("Counts rows.", POST, ""),
     ];
     assert_none(cases.into_iter().filter_map(|(says, does, wanted)| {

@@ -14,6 +14,7 @@ mod hostile_input;
 mod installed;
 mod isolation;
 mod packed;
+mod properties;
 mod prose;
 mod review;
 mod rule_examples;

@@ -92,3 +92,24 @@ fn it_retries_what_may_pass_and_is_incomplete_when_it_fails() {
         assert_eq!((text(&review(&folder, &url, &[])["verdict"]), requests.try_iter().count()), ("incomplete", count));
     }
 }
+
+#[test]
+fn it_proposes_links_for_open_questions_and_leaves_them_open() {
+    let folder = Folder::new()
+        .file("prd.md", "### R1\n\nExport the monthly report as a spreadsheet.\n\n### R2\n\nAuditors download last year's ledger, sealed, with the monthly totals and a checksum.\n")
+        .file("plan.md", "### T1\n\nExport the monthly report as a spreadsheet.\n");
+    let (url, _) = mock(|_, _| completion(json!({ "addresses": true, "quote": "the monthly report" })));
+    let trace = |more: &[&str]| {
+        folder.json(&[&["trace", "plan", "plan.md", "--requirements", "prd.md"], more].concat())["targets"][0]["audits"]
+            ["trace"]
+            .clone()
+    };
+    let (plain, reviewed) = (trace(&[]), trace(&["--review", &url, "--review-model", "mock"]));
+    assert!(
+        crate::support::list(&reviewed["links"])
+            .iter()
+            .any(|link| link["basis"] == "model" && link["requirement"] == "R2"),
+        "{reviewed:#}"
+    );
+    assert_eq!((&reviewed["questions"], &reviewed["verdict"]), (&plain["questions"], &plain["verdict"]));
+}

@@ -51,7 +51,7 @@ fn capabilities_are_found_in_code_and_not_in_comments() {
             ),
             script("a.py", "from twilio.rest import Client\nClient(a, b).messages.create(to=lead)", "EXT.1 critical"),
             script("a.js", "require('nodemailer').createTransport({}).sendMail({})", "EXT.1 critical"),
-            script("a.js", "import mailer from 'nodemailer';\nconst = ;", "EXT.1 critical"),
+            script("a.js", "import mailer from 'nodemailer';\nconst = ;", "EXT.1 critical, EXT.6 medium"),
             script("a.py", "import smtplib\ndef broken(:\nSEND", "EXT.1 critical"),
             script("a.sh", "echo hello", ""),
             script("a.sh", "curl https://api.example.com", "EXT.1 medium"),
@@ -197,6 +197,34 @@ fn paths_and_prose_are_read_as_people_write_them() {
             with("Start `node dist/server/index.mjs`.", "CMD.1 info"),
         ],
     );
+}
+
+#[test]
+fn what_is_handed_on_or_only_shown_is_no_broken_promise() {
+    let run = |body: &str, source: &str| (body.to_owned(), vec![("scripts/a.py", source.to_owned())], "");
+    expect(
+        &["CMD.2", "CMD.3"],
+        [
+            run(
+                "`python scripts/a.py --headless`",
+                "import subprocess, sys\nsubprocess.run(['office', *sys.argv[1:]])",
+            ),
+            run("`python scripts/a.py --depth 2`", "from toolkit import main\nmain()"),
+            run(
+                "`python scripts/a.py topic`",
+                "import argparse, re\nargparse.ArgumentParser().add_argument('query')\nre.match(a, b).group()",
+            ),
+        ],
+    );
+    for body in [
+        "```yaml\nrun: python scripts/job.py\n```",
+        "```sh\n# python scripts/old.py\n```",
+        "`python scripts/script_name.py`",
+        "`python ${OTHER_SKILL_DIR}/scripts/b.py`",
+        "`python $SKILL_DIR/../other/b.py`",
+    ] {
+        assert_eq!(outline(&Folder::with_skill(body).check(), &["CMD"]), "", "{body}");
+    }
 }
 
 #[test]

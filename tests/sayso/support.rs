@@ -33,7 +33,7 @@ pub fn has_programs(programs: &[&str]) -> bool {
     };
     assert!(std::env::var_os("SAYSO_NO_SKIPS").is_none(), "this test needs {missing}");
     // Unlike `eprintln!`, this shows also when the test passes.
-    writeln!(std::io::stderr(), "skipped: this test needs {missing}").unwrap();
+    std::io::stderr().write_all(format!("skipped: this test needs {missing}\n").as_bytes()).unwrap();
     false
 }
 

@@ -52,15 +52,26 @@ impl Auditor {
 
     pub(crate) fn open(&self, target: &Path, remarks: &mut Remarks) -> Result<Tree, Error> {
         let mut tree = Tree::locate(target, self.settings.may_fetch)?;
-        if let Some(roots) = &self.settings.roots {
-            tree.confine(roots);
-        }
+
         remarks.origins.extend(tree.origin.clone());
         self.exclude_from(&mut tree, remarks);
         Ok(tree)
     }
 
+    /// For files that are found by their neighbours' names, and may be links.
+    pub(crate) fn refuse_outside_roots(&self, path: &Path) -> Result<(), Error> {
+        let is_inside = |roots: &Vec<_>| {
+            std::fs::canonicalize(path).is_ok_and(|real| roots.iter().any(|root| real.starts_with(root)))
+        };
+        match self.settings.roots.as_ref().is_none_or(is_inside) {
+            true => Ok(()),
+            false => Err(Error::stored(path, "it lies outside the folders that may be read")),
+        }
+    }
+
+    /// Takes out of a tree what was excluded, and what lies outside the roots.
     pub(crate) fn exclude_from(&self, tree: &mut Tree, remarks: &mut Remarks) {
+        self.settings.roots.iter().for_each(|roots| tree.confine(roots));
         if self.excluded.is_empty() {
             return;
         }

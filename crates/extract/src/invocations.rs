@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use sayso_model::{
     Artifact, Document, Facts, FileClass, Invocation, Language, Owner, Resolution, Role, SourceFile, Span, extension,
-    file_name, has_word, parent,
+    file_name, has_word, option_key, parent,
 };
 
 use crate::catalog::program_name;
@@ -36,6 +36,8 @@ const READERS_FOLDERS: [&str; 14] = [
 ];
 const READERS_NAMES: &str = "your my foo bar example script file app manage setup index server test configure install";
 const MAKING: &str = "create creates created save saved write writes generate generates generated copy download downloads touch curl wget cat cp";
+const FOLDER_WORDS: &str =
+    "claude codex agent this the to of skill skills plugin base basedir dir directory folder path root home";
 const MAX_LINE_BYTES: usize = 2000;
 
 /// SKILL.md, then the pages directly under `references/`.
@@ -178,8 +180,8 @@ fn invocation(
     let start = command.start + offset;
     Some(Invocation {
         language,
-        owner: if command.role == Role::Live {
-            owner_of(script, is_anchored, artifact.file(document.file))
+        owner: if command.role == Role::Live && !is_sample(command, start, document, artifact) {
+            owner_of(script, is_anchored, &artifact.folder, artifact.file(document.file))
         } else {
             Owner::Reader
         },
@@ -188,6 +190,14 @@ fn invocation(
         span: Span::new(document.file, start..start + word.len()),
         resolution: Resolution::Missing,
     })
+}
+
+/// A command that is commented out, or that stands in a listing of some file, is not one to run.
+fn is_sample(command: &CommandText, at: usize, document: &Document, artifact: &Artifact) -> bool {
+    let Some((fence, _)) = document.fences.iter().find(|(span, _)| span.range().contains(&at)) else { return false };
+    let label = artifact.text(*fence).lines().next().unwrap_or_default().trim_start_matches(['`', '~']).trim();
+    command.text.trim_start().starts_with('#')
+        || matches!(label, "yaml" | "yml" | "json" | "toml" | "markdown" | "md" | "dockerfile" | "makefile")
 }
 
 /// Whether the words end in an interpreter and its own options.
@@ -226,7 +236,9 @@ pub fn without_skill_folder<'p>(path: &'p str, folder: &str) -> (&'p str, bool) 
     let (first, rest) = path.split_once('/').unwrap_or(("", path));
     let is_variable = first.starts_with(['$', '{', '<', '%', '['])
         || first.len() > 4 && first.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-    let names_skill = has_word(first, "skill basedir plugin") || first.eq_ignore_ascii_case("{basedir}");
+    // `$OTHER_SKILL_DIR` is somebody else's.
+    let is_own = |word: &String| has_word(FOLDER_WORDS, word) || has_word(folder, word);
+    let names_skill = has_word(first, "skill base basedir plugin") && sayso_model::words(first).iter().all(is_own);
     let installed = format!("/skills/{folder}/");
     match path.split_once(&installed) {
         _ if is_variable && names_skill => (rest, true),
@@ -237,7 +249,7 @@ pub fn without_skill_folder<'p>(path: &'p str, folder: &str) -> (&'p str, bool) 
     }
 }
 
-fn owner_of(script: &str, is_anchored: bool, document: &SourceFile) -> Owner {
+fn owner_of(script: &str, is_anchored: bool, folder: &str, document: &SourceFile) -> Owner {
     let name = file_name(script);
     let first_folder = script.trim_start_matches('/').split_once('/').map_or("", |(first, _)| first);
     let is_made_here = || {
@@ -260,7 +272,14 @@ fn owner_of(script: &str, is_anchored: bool, document: &SourceFile) -> Owner {
         })
     };
     match first_folder {
-        _ if is_anchored => Owner::Skill,
+        _ if has_word(name, "your") || name.starts_with("script_name") || name.starts_with("script-name") => {
+            Owner::Reader
+        }
+        _ if is_anchored
+            || option_key(crate::interface::stem(script)) == option_key(folder) && first_folder.is_empty() =>
+        {
+            Owner::Skill
+        }
         _ if is_made_here() => Owner::Reader,
         _ if ["scripts", "skills"].iter().any(|it| first_folder.eq_ignore_ascii_case(it)) => Owner::Skill,
         _ if READERS_FOLDERS.contains(&first_folder) || has_word(name, READERS_NAMES) => Owner::Reader,

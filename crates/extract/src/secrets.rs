@@ -83,7 +83,9 @@ pub fn redact(text: &str) -> String {
         };
         let is_url_password = text[offset + run.len()..].starts_with('@')
             && before.ends_with(':')
-            && before.contains("://")
+            && before[before.floor_char_boundary(before.len().saturating_sub(200))..]
+                .rsplit_once("://")
+                .is_some_and(|(_, user)| !user.contains(['/', ' ', '\n', '"']))
             && !run.is_empty();
         let secret = shaped(run)
             .map(|(_, range)| range.start + 4..range.end)

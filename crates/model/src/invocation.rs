@@ -90,6 +90,8 @@ pub struct Interface {
     pub takes_operand: bool,
     /// It takes options that are not written in it, or passes them on.
     pub takes_any_option: bool,
+    /// It passes its arguments on whole, or calls another module's `main`.
+    pub hands_arguments_on: bool,
     /// An option may be cut short.
     pub allows_prefixes: bool,
 }

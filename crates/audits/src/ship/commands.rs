@@ -56,6 +56,7 @@ fn missing_script(invocation: &Invocation, context: Context, is_strict: bool) ->
             .any(|it| it.owner == Owner::Unknown && it.resolution.exists() && it.span.file == invocation.span.file)
     };
     let is_promised = match invocation.owner {
+        _ if !is_strict && invocation.resolution == Resolution::Outside => false,
         Owner::Skill => {
             is_strict || is_in_main || context.artifact.files.iter().any(|file| file.path.starts_with("scripts/"))
         }
@@ -65,7 +66,7 @@ fn missing_script(invocation: &Invocation, context: Context, is_strict: bool) ->
                 || context.artifact.files.iter().any(|it| it.path.starts_with("scripts/"))
                     && invocation.resolution == Resolution::Outside
         }
-        Owner::Unknown => is_in_main && invocation.resolution == Resolution::Missing && bundles_such(),
+        Owner::Unknown => is_in_main && bundles_such(),
         Owner::Reader => false,
     };
     let result = match invocation.resolution {

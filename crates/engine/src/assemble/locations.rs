@@ -3,6 +3,8 @@
 use sayso_extract::redact;
 use sayso_model::{FileId, Span};
 
+use serde_json::Value;
+
 use super::Assembler;
 use crate::discover::Plan;
 use crate::report::{Excerpt, Location, Named};
@@ -38,9 +40,17 @@ impl Spot {
 
 /// An audit's own result, with the secrets in all its text masked.
 pub fn masked<T: serde::Serialize + serde::de::DeserializeOwned>(details: T) -> T {
-    let json = serde_json::to_string(&details).expect("a report is plain data");
-    let safe = redact(&json);
-    if safe == json { details } else { serde_json::from_str(&safe).unwrap_or(details) }
+    fn mask(value: &mut Value) {
+        match value {
+            Value::String(text) => *text = redact(text),
+            Value::Array(items) => items.iter_mut().for_each(mask),
+            Value::Object(fields) => fields.values_mut().for_each(mask),
+            _ => {}
+        }
+    }
+    let mut json = serde_json::to_value(&details).expect("a report is plain data");
+    mask(&mut json);
+    serde_json::from_value(json).unwrap_or(details)
 }
 
 impl Assembler<'_> {

@@ -22,7 +22,7 @@ use crate::auditor::{Auditor, Remarks};
 use crate::changeset::Changeset;
 use crate::error::Error;
 use crate::load::Loaded;
-use crate::report::{Outcome, Report, Target};
+use crate::report::{NotAnalysed, Outcome, Report, Target};
 
 /// The `[trace]` table of `sayso.toml`.
 #[derive(Debug, Default, serde::Deserialize, schemars::JsonSchema)]
@@ -86,6 +86,7 @@ impl Auditor {
     pub fn audit_trace(&self, request: &TraceRequest, answers: &Answers) -> Result<Report, Error> {
         let mut remarks = Remarks::default();
         let features = features::find(request, &mut remarks.notices)?;
+        features.iter().try_for_each(|feature| self.refuse_outside_roots(feature.main_document()))?;
         let project = Project::open(self, request, &features[0], &mut remarks)?;
         let (mut parts, mut targets, mut is_partial) = (Vec::new(), Vec::new(), false);
         for feature in &features {
@@ -143,10 +144,15 @@ impl Auditor {
             Facts { gaps: part.gaps, ..Facts::default() },
         );
         let mut target = self.assemble(&Spot { path: part.path, root: String::new() }, &loaded, findings);
-        // A question's key looks like a secret to the mask, and is none.
-        let mut shown = masked(details.clone());
-        shown.questions.iter_mut().zip(details.questions).for_each(|(shown, question)| shown.key = question.key);
-        shown.answers.iter_mut().zip(details.answers).for_each(|(shown, answer)| shown.key = answer.key);
+        let mut shown = masked(details);
+        match self.reviewer.as_ref().map(|reviewer| reviewer.propose_links(&shown)) {
+            Some(Ok(links)) => shown.links.extend(links),
+            Some(Err(cause)) => {
+                let reason = sayso_extract::redact(&format!("the review failed: {cause}"));
+                target.not_analysed.push(NotAnalysed { path: target.path.clone(), reason, could_act: true });
+            }
+            None => {}
+        }
         let is_tripped = target.audits.trace.as_ref().is_some_and(|it| it.verdict == Verdict::Fail);
         let worst = target.findings.iter().map(|finding| finding.severity).max();
         shown.decision = if is_tripped { Decision::Fail } else { decide(&shown, worst) };

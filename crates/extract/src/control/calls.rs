@@ -7,6 +7,7 @@ use super::value::{Known, Value};
 use super::walk::is_environment;
 use super::{Frame, Walk};
 use crate::interface::imported;
+use crate::interface::options::is_command;
 use crate::ir::{Argument, Command, Exit, Expr, Op};
 
 const MAX_CALL_DEPTH: usize = 24;
@@ -37,6 +38,9 @@ impl<'a> Walk<'a> {
         };
         self.note_act(expr, &target, method);
         let value = match target {
+            Known::Routine(index) if is_command(self.routines[index].function) && arguments.is_empty() => {
+                self.enter(index, None)
+            }
             Known::Routine(index) => self.enter(index, Some(arguments)),
             _ if method == "require" => imported(expr).map(|module| self.import(&module)).unwrap_or_default(),
             _ => self.call_library(target, receiver, method, &arguments, expr),

@@ -1,7 +1,7 @@
 //! Expressions, statements and variables.
 
 use sayso_model::{Language, Origin};
-use smol_str::SmolStr;
+use smol_str::{SmolStr, format_smolstr};
 
 use super::taint::Step;
 use super::value::{MAX_ITEMS, Object, Shape, Value};
@@ -12,6 +12,8 @@ use crate::text;
 
 /// A loop over a list this short is followed once for each item.
 const MAX_UNROLLED: usize = 12;
+/// Identities from here up are those of command-line arguments that have no variable's name yet.
+const ARGUMENT: u32 = 1 << 31;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Binding {
@@ -35,8 +37,9 @@ impl<'a> Tracer<'a> {
             Op::Text(text) => Value::text(text.clone()),
             Op::Name(name) => self.variable(name, at),
             Op::Member(object, key) => {
-                let (object, key) = (self.eval(object), self.eval(key));
-                self.member(&object, &key, at)
+                let (holder, key) = (self.eval(object), self.eval(key));
+                let member = self.member(&holder, &key, at);
+                self.identify_argument(member, object, &key)
             }
             Op::Call(callee, arguments) => self.call_expression(callee, arguments, at),
             Op::Concat(parts) => {
@@ -260,9 +263,20 @@ impl<'a> Tracer<'a> {
         value
     }
 
+    /// `sys.argv[1]` or `args.input` is the same value wherever it is written, though no variable holds it.
+    fn identify_argument(&self, mut value: Value, holder: &Expr, key: &Value) -> Value {
+        let is_argument = value.shape == Shape::UNKNOWN && matches!(holder.last_name(), Some("argv" | "args"));
+        if let Some(key) = key.as_text().filter(|_| is_argument) {
+            let name =
+                if key.starts_with(|c: char| c.is_ascii_digit()) { format_smolstr!("arg{key}") } else { key.into() };
+            value.shape = Shape::Unknown(name, ARGUMENT | self.frame.code.site.span.file.0);
+        }
+        value
+    }
+
     /// A value learns from its name: an unknown one is called by it, and one line of a `.env` file becomes that key.
     fn name_value(&mut self, value: &mut Value, name: &SmolStr, at: Extent) {
-        if value.shape == Shape::UNKNOWN {
+        if value.shape == Shape::UNKNOWN || matches!(value.shape, Shape::Unknown(_, ARGUMENT..)) {
             self.identities += 1;
             value.shape = Shape::Unknown(name.clone(), self.identities);
         }

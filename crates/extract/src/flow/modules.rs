@@ -89,6 +89,7 @@ impl<'a> Tracer<'a> {
         };
         let mut effect = self.effect(Action::Spawn, self.artifact.file(file).path.clone(), Place::Project, at);
         effect.detail = arguments.iter().map(|word| self.best_text(word)).collect::<Vec<_>>().join(" ");
+        effect.traits |= sayso_model::Trait::Understood;
         self.record(effect, &Taints::default());
         let code = self.code_of(file, language, at)?;
         Some(self.run_script(code, arguments, stdin, at))

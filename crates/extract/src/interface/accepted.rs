@@ -18,6 +18,13 @@ pub fn add(module: &Code, file: &SourceFile, interface: &mut Interface) {
     let mut reader =
         Reader { interface, language, firsts: FxHashSet::default(), derives_options: file.text.contains("typer") };
     module.program.body.visit(&mut |expr| reader.note(expr));
+    // A wrapper names no option itself, and hands its arguments to something that does.
+    let mut hands_on = false;
+    module.program.body.visit(&mut |expr| {
+        hands_on |= matches!(expr.op, Op::Call(..)) && is_arguments(expr)
+            || imported(expr).is_some_and(|name| name.ends_with(".main"));
+    });
+    interface.hands_arguments_on |= hands_on;
     if language == Language::PowerShell {
         add_parameters(&file.text, interface);
     }
@@ -118,9 +125,7 @@ impl Reader<'_> {
         let first = arguments.first().filter(|it| it.name.is_none()).map(|it| &it.value);
         let text = first.and_then(Expr::as_text);
         match name {
-            "add_subparsers" | "add_parser" | "add_command" | "group" if name != "group" || first.is_none() => {
-                self.interface.dispatches = true
-            }
+            "add_subparsers" | "add_parser" | "add_command" => self.interface.dispatches = true,
             "command" if text.is_some() => {
                 self.interface.commands.extend(text.and_then(|it| it.split(' ').next()).map(str::to_owned));
                 self.interface.dispatches = true;
@@ -148,6 +153,8 @@ impl Reader<'_> {
     fn note_function(&mut self, function: &Function) {
         let is_command = is_command(function);
         if is_command {
+            let is_group = |it: &Expr| matches!(&it.op, Op::Call(callee, _) if callee.last_name() == Some("group"));
+            self.interface.dispatches |= function.decorators.iter().any(is_group);
             let name = function.name.replace('_', "-");
             let short = ["-command", "-cmd"].iter().find_map(|suffix| name.strip_suffix(suffix));
             self.interface.commands.extend([name.as_str(), &function.name].into_iter().chain(short).map(str::to_owned));

@@ -21,6 +21,8 @@ pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &mut Facts) {
         for module in with_imports(script, scripts, artifact) {
             accepted::add(module, artifact.file(module.site.span.file), &mut interface);
         }
+        interface.takes_any_option |= interface.hands_arguments_on && interface.options.is_empty();
+        interface.takes_operand |= interface.hands_arguments_on && interface.options.is_empty();
         facts.interfaces.push(interface);
     }
     if facts.claims.iter().any(|claim| claim.kind == ClaimKind::AsksFirst) {

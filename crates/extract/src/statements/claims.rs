@@ -81,7 +81,16 @@ fn subject_of(
     let heading = main.heading_above(passage.start).filter(|heading| heading.level > 1);
     let section = Span { start: heading.map_or(body_start, |it| it.span.start), end: sentence.span.start, ..passage };
     let nearest_script = || artifact.text(section).lines().rev().find_map(|line| script_named_in(line, artifact));
-    let is_general = heading.is_none_or(|it| words(&it.title).iter().any(|word| CATALOG.general.has(word)));
+    let title = heading.map_or("", |heading| heading.title.as_str());
+    let is_about_a_part = title.contains(|c: char| c == '`' || c == '.' || c.is_ascii_digit())
+        || words(title).iter().any(|it| CATALOG.partial.has(it));
+    // A paragraph that opens with it has no other subject at hand, and "all data" needs none.
+    let stands_alone = sentence.span.start == passage.start
+        && artifact.file(passage.file).slice(0..passage.start as usize).ends_with("\n\n");
+    let is_sweeping = sentence.has("all everything nothing telemetry anything") && stands_alone;
+    let is_general = heading.is_none()
+        || is_sweeping
+        || !is_about_a_part && (stands_alone || words(title).iter().any(|word| CATALOG.general.has(word)));
     if opens_with(&["scripts", "helpers"]) {
         return Some(Subject::Scripts);
     }
@@ -109,8 +118,9 @@ fn script_named_in(text: &str, artifact: &Artifact) -> Option<FileId> {
 pub fn orders_to_ask(artifact: &Artifact, main: &Document) -> Vec<Span> {
     let live = main.passages.iter().filter(|(_, role)| *role == Role::Live);
     let is_order = |sentence: &Sentence| {
-        sentence.has("ask confirm askuserquestion wait get obtain") && !sentence.has("will it script")
-            || sentence.has("user") && sentence.has("confirms approves agrees")
+        let is_about_consent = sentence.has("confirm confirmation approval approve permission consent proceed delete deleting remove removing send sending");
+        sentence.has("ask askuserquestion wait get obtain") && is_about_consent && !sentence.has("will script")
+            || sentence.has("user") && sentence.has("confirm confirms approves agrees")
     };
     live.flat_map(|(span, _)| sentences(artifact, *span, |_| true)).filter(is_order).map(|it| it.span).collect()
 }

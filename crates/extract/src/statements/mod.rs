@@ -21,6 +21,7 @@ struct Written {
     hedges: WordSet,
     fillers: WordSet,
     general: WordSet,
+    partial: WordSet,
     lists: BTreeMap<String, String>,
     claim: Vec<Row>,
     promise: Vec<Row>,
@@ -37,19 +38,20 @@ struct Catalog {
     hedges: WordSet,
     fillers: WordSet,
     general: WordSet,
+    partial: WordSet,
     claims: Vec<(ClaimKind, Pattern)>,
     promises: Vec<(ClaimKind, Pattern)>,
 }
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
-    let Written { anchors, hedges, fillers, general, lists, claim, promise } =
+    let Written { anchors, hedges, fillers, general, partial, lists, claim, promise } =
         catalog::load(include_str!("../../catalog/statements.toml"));
     let compile = |rows: &[Row]| {
         rows.iter().flat_map(|row| row.patterns.iter().map(|it| (row.kind, Pattern::new(it, &lists)))).collect()
     };
     let anchors = AhoCorasick::builder().ascii_case_insensitive(true).build(anchors.split_whitespace());
     let anchors = anchors.expect("the anchors are few");
-    Catalog { anchors, hedges, fillers, general, claims: compile(&claim), promises: compile(&promise) }
+    Catalog { anchors, hedges, fillers, general, partial, claims: compile(&claim), promises: compile(&promise) }
 });
 
 pub fn read(artifact: &Artifact, focus: Audit, facts: &mut Facts) {

@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""Compare sayso with its peers on a folder of skills: benches/side_by_side.py FOLDER [--runs N] [--only TOOL ...].
+
+Every tool runs without a network, under `unshare`. One that is not on the PATH is skipped; the peers come from
+`pip install agnix skilltotal cisco-ai-skill-scanner`. ripgrep reads the same bytes, as the floor.
+"""
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+SAMPLE = 15
+OFFLINE = ["unshare", "--net"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
+
+
+@dataclass
+class Tool:
+    one: Callable[[Path], list[str]]
+    """Audits one skill, and exits with 1 when it flags it."""
+    many: Callable[[Path], list[str]] | None
+    """Audits a collection. Without it, each skill takes a process."""
+
+
+@dataclass
+class Run:
+    cpu: float
+    wall: float
+    megabytes: float
+    code: int
+
+
+def sayso(path: Path) -> list[str]:
+    return ["sayso", "check", str(path), "--no-config", "--format", "json"]
+
+
+def agnix(path: Path) -> list[str]:
+    return ["agnix", "--format", "json", str(path)]
+
+
+def ripgrep(path: Path) -> list[str]:
+    return ["rg", "--no-ignore", "--hidden", "--count", "zq[0-9]qz", str(path)]
+
+
+TOOLS = {
+    "sayso": Tool(sayso, sayso),
+    "agnix": Tool(agnix, agnix),
+    "skilltotal": Tool(lambda path: ["skilltotal", "scan", str(path), "--json", "--fail-on-high"], None),
+    "skill-scanner": Tool(
+        lambda path: ["skill-scanner", "scan", str(path), "--format", "json", "--fail-on-findings"],
+        lambda path: ["skill-scanner", "scan-all", str(path), "--recursive", "--format", "json"],
+    ),
+    "rg": Tool(ripgrep, ripgrep),
+}
+
+
+def run(command: list[str]) -> Run:
+    start = time.perf_counter()
+    process = subprocess.Popen(OFFLINE + command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    return Run(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
+
+
+def measure(name: str, folder: Path, skills: list[Path], runs: int, flags_all: bool) -> str:
+    tool = TOOLS[name]
+    chosen = skills if flags_all or not tool.many else skills[:: max(1, len(skills) // SAMPLE)]
+    alone = [run(tool.one(skill)) for skill in chosen]
+    whole = [Run(sum(it.cpu for it in alone), sum(it.wall for it in alone), max(it.megabytes for it in alone), 0)]
+    if tool.many:
+        whole = [run(tool.many(folder)) for _ in range(runs)]
+    if any(it.code not in (0, 1, 3) for it in whole):
+        return f"| {name} | failed with exit code {whole[0].code} | | | | |"
+    cpu, wall = (statistics.median(getattr(it, field) for it in whole) for field in ("cpu", "wall"))
+    flagged = "" if name == "rg" else f"{sum(it.code == 1 for it in alone) / len(alone):.1%} of {len(alone)}"
+    latency = 1000 * statistics.median(it.wall for it in alone)
+    return f"| {name} | {cpu:.2f} | {wall:.2f} | {max(it.megabytes for it in whole):.0f} | {latency:.1f} | {flagged} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", nargs="+", choices=TOOLS, default=list(TOOLS))
+    parser.add_argument("--every-skill", action="store_true", help=f"audit each skill alone, not a sample of about {SAMPLE}")
+    options = parser.parse_args()
+    skills = sorted(Path(folder) for folder, _, names in os.walk(options.folder) if "SKILL.md" in names)
+    print(f"{len(skills)} skills\n\n| Tool | CPU s | Wall s | Peak MB | One skill, ms | Exits 1 on |\n|---|---|---|---|---|---|")
+    for name in options.only:
+        if shutil.which(name):
+            print(measure(name, options.folder, skills, options.runs, options.every_skill), flush=True)
+        else:
+            print(f"| {name} | not installed | | | | |")
+
+
+if __name__ == "__main__":
+    main()
