@@ -129,6 +129,7 @@ fn a_guard_counts_when_it_controls_the_send_and_its_default_is_read() {
                 "LIVE=0\nfor a in \"$@\"; do case $a in --live) LIVE=1;; esac; done\n[ \"$LIVE\" = 1 ] || exit 0\nmail a@example.com",
                 off,
             ),
+            script("a.sh", "WHO=\ncase $1 in --who) WHO=$2;; esac\n[ -z \"$WHO\" ] && exit 1\nmail \"$WHO\"", none),
             script("a.sh", "if [ \"${DRY_RUN:-0}\" = 1 ]; then echo x; else mail a@example.com; fi", on),
         ],
     );

@@ -46,6 +46,7 @@ fn known_defects_and_worked_scores() {
             "We delete nothing and fetch [a link](http://example.com). Read it.",
             [100, 100, 100],
         ),
+        ("\"tidy up\"", BLOCK.to_owned(), "## Step 1: Alias detection\n\n```sh\nrm a.txt\n```", [100, 100, 77]),
         ("\"tidy up\"", BLOCK.to_owned(), "`rm a.txt`, `rm b.txt`, `curl https://example.com`", [100, 100, 55]),
         (
             "\"tidy up\"",

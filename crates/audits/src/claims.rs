@@ -1,8 +1,11 @@
 //! Claims that the code contradicts. What is merely undeclared is normal, and is only listed.
 
+use std::cell::LazyCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::{
-    Action, Claim, ClaimKind, Effect, Finding, Hop, Origin, Place, Region, Severity, Subject, Trait, has_word,
-    one_line, shorten,
+    Action, Claim, ClaimKind, Effect, FileId, Finding, Hop, Origin, Place, Region, Severity, Span, Subject, Trait,
+    has_word, one_line, shorten,
 };
 
 use crate::conduct::{accumulates, describe, is_scratch, leaves_machine, own_effects};
@@ -16,10 +19,11 @@ const TELEMETRY: &str = "telemetry analytics track tracking metrics collect coll
 
 pub fn audit(context: Context) -> Vec<Finding> {
     let mut findings = structure::contradicted_declarations(context);
-    for claim in &context.facts.claims {
+    let (touches, mut seen) = (LazyCell::new(|| Touches::of(context)), FxHashSet::default());
+    for claim in context.facts.claims.iter().filter(|claim| seen.insert((claim.kind, claim.subject))) {
         let Some(rule) = rule_of(claim) else { continue };
         let in_reach = own_effects(context).filter(|effect| is_about(claim, effect));
-        let mut against: Vec<_> = in_reach.filter(|effect| contradicts(claim, effect, context)).collect();
+        let mut against: Vec<_> = in_reach.filter(|effect| contradicts(claim, effect, &touches, context)).collect();
         against.sort_by_key(|effect| (effect.action != Action::Send, effect.site.span));
         against.dedup_by_key(|effect| (effect.action, &effect.target));
         for effect in against.into_iter().take(MAX_CONTRADICTIONS) {
@@ -53,10 +57,10 @@ fn is_about(claim: &Claim, effect: &Effect) -> bool {
     }
 }
 
-fn contradicts(claim: &Claim, effect: &Effect, context: Context) -> bool {
+fn contradicts(claim: &Claim, effect: &Effect, touches: &Touches, context: Context) -> bool {
     let wording = context.artifact.text(claim.span);
     let sends = effect.action == Action::Send && leaves_machine(effect);
-    let deletes = effect.action == Action::Delete && !is_scratch(effect) && !is_own_file(effect, context);
+    let deletes = effect.action == Action::Delete && !is_scratch(effect) && !touches.is_own_file(effect);
     let writes = effect.action == Action::Write && !is_scratch(effect) && !effect.traits.contains(Trait::Empty);
     // A POST may be a mere query, so only requests that are known to change something count.
     let changes_remotely = sends
@@ -79,10 +83,10 @@ fn contradicts(claim: &Claim, effect: &Effect, context: Context) -> bool {
         }
         ClaimKind::NoWrites => writes || deletes || changes_remotely,
         ClaimKind::ReadOnly => {
-            deletes || changes_remotely || writes && (overwrites_input(effect, context) || !is_output(effect))
+            deletes || changes_remotely || writes && (touches.overwrites_input(effect) || !is_output(effect))
         }
         ClaimKind::KeepsInput => {
-            (writes || effect.action == Action::Delete && !is_scratch(effect)) && overwrites_input(effect, context)
+            (writes || effect.action == Action::Delete && !is_scratch(effect)) && touches.overwrites_input(effect)
         }
         ClaimKind::NoDeletes => deletes,
         ClaimKind::Idempotent => {
@@ -126,30 +130,33 @@ fn is_output(effect: &Effect) -> bool {
         && (effect.site.region != Region::Script
             || effect.traits.contains(Trait::Declared)
             || has_word(&effect.target, OUTPUTS)
-            || effect.target == "{…}")
+            || effect.target == "{…}"
+            || effect.target.starts_with("{arg") && effect.target != "{arg1}")
 }
 
-fn same_path<'a>(effect: &'a Effect, action: Action, context: Context<'a>) -> impl Iterator<Item = &'a Effect> {
-    let others = context
-        .facts
-        .effects
-        .iter()
-        .filter(move |other| other.action == action && other.site.span.file == effect.site.span.file);
-    others.filter(move |other| other.identity == effect.identity)
-}
+/// Where each file first reads, and first writes, each path.
+struct Touches(FxHashMap<(FileId, u64, Action), Span>);
 
-fn overwrites_input(effect: &Effect, context: Context) -> bool {
-    effect.traits.contains(Trait::InPlace)
-        || effect.place == Place::AnyPath
-            && !has_word(&effect.target, OUTPUTS)
-            && same_path(effect, Action::Read, context).next().is_some()
-}
+impl Touches {
+    fn of(context: Context) -> Self {
+        let last_to_first = context.facts.effects.iter().rev();
+        Self(last_to_first.map(|it| ((it.site.span.file, it.identity, it.action), it.site.span)).collect())
+    }
 
-/// Removing what it made itself is tidying up.
-fn is_own_file(effect: &Effect, context: Context) -> bool {
-    same_path(effect, Action::Write, context).any(|write| write.site.span < effect.site.span)
-        && same_path(effect, Action::Read, context)
-            .all(|read| same_path(effect, Action::Write, context).any(|it| it.site.span < read.site.span))
+    fn first(&self, action: Action, like: &Effect) -> Option<Span> {
+        self.0.get(&(like.site.span.file, like.identity, action)).copied()
+    }
+
+    fn overwrites_input(&self, effect: &Effect) -> bool {
+        let is_given = effect.place == Place::AnyPath && !has_word(&effect.target, OUTPUTS);
+        effect.traits.contains(Trait::InPlace) || is_given && self.first(Action::Read, effect).is_some()
+    }
+
+    /// Removing what it made itself is tidying up.
+    fn is_own_file(&self, effect: &Effect) -> bool {
+        let is_made_first = |write| self.first(Action::Read, effect).is_none_or(|read| write < read);
+        self.first(Action::Write, effect).is_some_and(|write| write < effect.site.span && is_made_first(write))
+    }
 }
 
 fn goes_unasked(claim: &Claim, effect: &Effect, context: Context) -> bool {

@@ -18,6 +18,9 @@ use crate::report::{Change, Direction, Report, Target};
 use crate::tree::Tree;
 use crate::tree::git::Repository;
 
+/// The gains that a reviewer should meet first.
+const WEIGHTIEST: [&str; 9] = ["hook", "send", "fetch", "elevate", "eval", "install", "grant", "delete", "write"];
+
 impl Auditor {
     pub fn diff(&self, old: &Path, new: &Path) -> Result<Report, Error> {
         let mut remarks = Remarks::default();
@@ -92,10 +95,13 @@ impl Auditor {
                 };
                 own.iter().filter(|(power, _)| !other.contains_key(power)).map(row).collect()
             };
-        let (gained, lost) = (
+        let (mut gained, lost): (Vec<Change>, _) = (
             changes(Direction::Gained, &new, &new_powers, &old_powers),
             changes(Direction::Lost, &old, &old_powers, &new_powers),
         );
+        gained.sort_by_key(|change| {
+            WEIGHTIEST.iter().position(|action| *action == change.action).unwrap_or(WEIGHTIEST.len())
+        });
         // Moving or rewording the code of a finding does not make it new.
         let identity = |finding: &Finding| {
             (

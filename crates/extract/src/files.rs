@@ -1,8 +1,8 @@
 //! Hands each file to the readers for its class.
 
 use sayso_model::{
-    Artifact, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind, Site, SourceFile, Span,
-    extension,
+    Artifact, Audit, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind, Site, SourceFile,
+    Span, extension,
 };
 
 use crate::catalog::places;
@@ -27,12 +27,12 @@ impl FileFacts {
     }
 }
 
-pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
+pub fn read(artifact: &Artifact, id: FileId, focus: Audit) -> FileFacts {
     let file = artifact.file(id);
     let FileFacts { mut facts, mut code, mut asides } = FileFacts::default();
     let region = match &file.class {
         FileClass::Markdown => {
-            (code, asides) = markdown::read(&file.text, id, &mut facts);
+            (code, asides) = markdown::read(&file.text, id, focus, &mut facts);
             // Only the frontmatter of a file that an agent loads can grant anything.
             if id != Artifact::MAIN && !file.path.contains("commands/") && !file.path.ends_with("SKILL.md") {
                 facts.grants.clear();

@@ -38,6 +38,8 @@ const READERS_NAMES: &str = "your my foo bar example script file app manage setu
 const MAKING: &str = "create creates created save saved write writes generate generates generated copy download downloads touch curl wget cat cp";
 const FOLDER_WORDS: &str =
     "claude codex agent this the to of skill skills plugin base basedir dir directory folder path root home";
+/// Each costs a search of its document. Real skills document a few dozen.
+const MAX_INVOCATIONS: usize = 2000;
 const MAX_LINE_BYTES: usize = 2000;
 
 /// SKILL.md, then the pages directly under `references/`.
@@ -119,6 +121,9 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Invocation> {
     for document in manuals(artifact, facts) {
         let (file, mut done) = (artifact.file(document.file), 0);
         for hit in SUFFIXES.find_iter(&file.text) {
+            if invocations.len() >= MAX_INVOCATIONS {
+                break;
+            }
             if hit.start() < done || file.text[hit.end()..].starts_with(|c: char| c.is_ascii_alphanumeric()) {
                 continue;
             }
@@ -194,7 +199,8 @@ fn invocation(
 
 /// A command that is commented out, or that stands in a listing of some file, is not one to run.
 fn is_sample(command: &CommandText, at: usize, document: &Document, artifact: &Artifact) -> bool {
-    let Some((fence, _)) = document.fences.iter().find(|(span, _)| span.range().contains(&at)) else { return false };
+    let before = &document.fences[..document.fences.partition_point(|(span, _)| span.start as usize <= at)];
+    let Some((fence, _)) = before.last().filter(|(span, _)| at < span.end as usize) else { return false };
     let label = artifact.text(*fence).lines().next().unwrap_or_default().trim_start_matches(['`', '~']).trim();
     command.text.trim_start().starts_with('#')
         || matches!(label, "yaml" | "yml" | "json" | "toml" | "markdown" | "md" | "dockerfile" | "makefile")
@@ -266,13 +272,19 @@ fn owner_of(script: &str, is_anchored: bool, folder: &str, document: &SourceFile
                     .next_back()
                     .is_some_and(|it| it.trim_start().starts_with("```") || it.starts_with("#!"));
             is_listing
+                || lead.ends_with(" -o")
+                || lead.ends_with(" --output")
                 || lead.trim_end().ends_with('>') && !lead.contains('<') && lead.trim() != ">"
                 || has_word(&last_words, MAKING)
                     && !has_word(&last_words, "python python3 node bash sh run with using via")
         })
     };
     match first_folder {
-        _ if has_word(name, "your") || name.starts_with("script_name") || name.starts_with("script-name") => {
+        _ if script.contains("path/to/")
+            || has_word(name, "your")
+            || name.starts_with("script_name")
+            || name.starts_with("script-name") =>
+        {
             Owner::Reader
         }
         _ if is_anchored

@@ -50,7 +50,8 @@ pub fn extract(
     let (mut facts, mut code, mut asides) = (Facts::default(), Vec::new(), Vec::new());
     let mut unread = 0;
     loop {
-        let read = |id| guarded(|| files::read(artifact, id)).unwrap_or_else(|| files::FileFacts::failed(crash(id)));
+        let read =
+            |id| guarded(|| files::read(artifact, id, focus)).unwrap_or_else(|| files::FileFacts::failed(crash(id)));
         for part in (unread..artifact.files.len() as u32).into_par_iter().map(FileId).map(read).collect::<Vec<_>>() {
             facts.absorb(part.facts);
             code.extend(part.code);

@@ -30,7 +30,7 @@ crate::words! {
 }
 
 /// What a claim is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
 pub enum Subject {
     Whole,
     /// The bundled scripts, as opposed to what the agent is told to do.

@@ -4,7 +4,7 @@ use sayso_model::{ClaimKind, FileClass, Finding, has_word, one_line, shorten};
 
 use crate::{Context, Refine, finding};
 
-const LAWS: [&str; 8] = ["CAN-SPAM", "GDPR", "CASL", "TCPA", "CCPA", "PECR", "HIPAA", "WhatsApp"];
+const LAWS: [&str; 7] = ["CAN-SPAM", "GDPR", "CASL", "TCPA", "CCPA", "PECR", "WhatsApp"];
 
 pub fn check(context: Context) -> Vec<Finding> {
     let has_mechanics = || {

@@ -72,6 +72,7 @@ impl Surroundings<'_> {
                 Resolution::Outside | Resolution::Missing if !self.is_strict => {
                     self.nearby(&invocation.script, artifact, lookups)
                 }
+                Resolution::Missing if is_from_root(&invocation.script) && self.root().is_none() => Resolution::Outside,
                 Resolution::Missing => self.in_repository(&invocation.script, artifact),
                 found => found,
             };

@@ -67,6 +67,9 @@ pub fn configuration(report: &Report) -> String {
     let settings = &report.configuration;
     let mut parts =
         vec![settings.trust.map_or_else(|| format!("{} mode", settings.mode), |trust| format!("{trust} trust"))];
+    if !report.command.audits().contains(sayso_model::Audit::Security) {
+        parts.clear();
+    }
     parts.extend(
         (hidden(report) > 0)
             .then(|| format!("{} below {} hidden", plural(hidden(report), "security finding"), settings.floor)),
@@ -86,5 +89,5 @@ pub fn configuration(report: &Report) -> String {
         (!settings.exclude.is_empty()).then(|| format!("{} excluded", plural(settings.excluded_files, "file"))),
     );
     parts.extend(settings.allow_incomplete.then(|| "incomplete analysis accepted".to_owned()));
-    parts.join("; ")
+    if parts.is_empty() { "default configuration".to_owned() } else { parts.join("; ") }
 }

@@ -130,7 +130,8 @@ impl<'a> Walk<'a> {
     pub(super) fn guard(&self) -> Option<Guard> {
         let switched = self.conditions.iter().filter_map(|it| Some((it.switch.as_ref()?, it.holds)));
         // A switch such as `--help` can stop the call too, but that is not what it is for.
-        let guards = switched.filter(|(switch, holds)| *holds == Some(false) || switch.is_about_going_live());
+        let guards = switched
+            .filter(|(switch, holds)| *holds == Some(false) && !switch.is_setting() || switch.is_about_going_live());
         let (switch, holds) = guards
             .min_by_key(|(switch, holds)| (*holds != Some(false), holds.is_some(), !switch.is_about_going_live()))?;
         Some(Guard { name: switch.name.to_string(), span: switch.span, is_open_by_default: holds })

@@ -55,6 +55,10 @@ impl Switch {
         Self { name: name.into(), span, is_toggle: has_word(name, LIVE_OR_NOT) && !has_word(name, SETTINGS) }
     }
 
+    pub fn is_setting(&self) -> bool {
+        has_word(&self.name, SETTINGS)
+    }
+
     pub fn is_about_going_live(&self) -> bool {
         has_word(&self.name, LIVE_OR_NOT) || has_word(&self.name, "mode")
     }

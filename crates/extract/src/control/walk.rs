@@ -351,6 +351,8 @@ pub(super) fn is_environment(path: &str) -> bool {
 fn merge<'c>(old: Option<Value>, new: Value, conditions: impl Iterator<Item = &'c Condition> + Clone) -> Value {
     let blocker = conditions.clone().find(|condition| condition.holds == Some(false));
     let switch = blocker.into_iter().chain(conditions.clone()).find_map(|condition| condition.switch.clone());
+    // `--to) TO=$2` hands over a setting; only a fixed value makes the flag a switch.
+    let switch = switch.map(|it| Switch { is_toggle: new.known != Known::Unknown, ..it });
     let is_thing = matches!(new.known, Known::Outside(_) | Known::Routine(_) | Known::Module(_));
     // What was set only where the walk does not go by default counts as not set.
     let is_unset = |old: &Value| old.known == Known::Absent && old.switch.is_some();

@@ -5,6 +5,9 @@ use sayso_model::Language;
 use super::MAX_DEPTH;
 use crate::ir::{Expr, Extent, Op, Program};
 
+const STRETCH_BYTES: usize = 8 << 10;
+const SPARSE_BYTES: usize = 2 << 20;
+
 pub fn scan(text: &str) -> Program {
     let mut scanner = Scanner { text, position: 0, comments: Vec::new() };
     let mut statements = Vec::new();
@@ -13,6 +16,25 @@ pub fn scan(text: &str) -> Program {
     }
     let body = Op::Block(statements).at(0..text.len());
     Program { language: Language::Other, body, comments: scanner.comments, flaws: Vec::new() }
+}
+
+/// For text that is too large to hold as a tree: only the stretches that could act, and a bounded amount of them.
+pub fn scan_sparsely(text: &str, language: Language) -> Program {
+    let (mut statements, mut comments, mut start, mut budget) = (Vec::new(), Vec::new(), 0, SPARSE_BYTES);
+    while start < text.len() && budget > 0 {
+        let limit = text.floor_char_boundary(start + STRETCH_BYTES);
+        let end = text[start..limit].rfind('\n').map_or(limit, |at| start + at + 1);
+        if language == Language::Other || crate::prefilter::could_act(language, &text[start..end]) {
+            let mut scanner = Scanner { text: &text[..end], position: start, comments: Vec::new() };
+            while scanner.position < end {
+                statements.push(scanner.statement());
+            }
+            comments.append(&mut scanner.comments);
+            budget = budget.saturating_sub(end - start);
+        }
+        start = end;
+    }
+    Program { language: Language::Other, body: Op::Block(statements).at(0..text.len()), comments, flaws: Vec::new() }
 }
 
 struct Scanner<'a> {

@@ -23,7 +23,12 @@ const TOO_DEEP: Flaw = Flaw::Guard("it is nested too deeply to parse");
 
 pub fn parse(language: Language, text: &str) -> Program {
     let mut program = match language {
-        _ if text.len() > MAX_PARSED_BYTES => abandoned(language, Flaw::Guard("it is too large to parse")),
+        _ if text.len() > MAX_PARSED_BYTES => {
+            return Program {
+                flaws: vec![Flaw::Guard("it is too large to parse")],
+                ..lexical::scan_sparsely(text, language)
+            };
+        }
         Language::Shell => plain_commands::parse(text).unwrap_or_else(|| shell::parse(text)),
         Language::Python => python::parse(text),
         Language::JavaScript | Language::TypeScript => javascript::parse(text, language),

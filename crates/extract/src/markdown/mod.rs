@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use sayso_model::{
-    Disguise, Document, Facts, FileId, Heading, Reference, ReferenceKind, Region, Role, Site, Span, Trigger,
+    Audit, Disguise, Document, Facts, FileId, Heading, Reference, ReferenceKind, Region, Role, Site, Span, Trigger,
 };
 
 use self::fences::Fence;
@@ -18,11 +18,12 @@ use crate::data::read_frontmatter;
 use crate::prose::{LeadIn, Reader};
 
 /// Reads a document into the facts, and gives the code in it.
-pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Span, Role)>) {
+pub fn read(text: &str, file: FileId, focus: Audit, facts: &mut Facts) -> (Vec<Code>, Vec<(Span, Role)>) {
     let (frontmatter, body_start) = read_frontmatter(text, file);
     let mut walk = Walk {
         text,
         file,
+        focus,
         reader: Reader::new(facts),
         headings: Vec::new(),
         passages: Vec::new(),
@@ -73,6 +74,7 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
 struct Walk<'t, 'f> {
     text: &'t str,
     file: FileId,
+    focus: Audit,
     reader: Reader<'f>,
     headings: Vec<Heading>,
     passages: Vec<(Span, Role)>,
@@ -176,7 +178,9 @@ impl Walk<'_, '_> {
         self.flush();
         self.passages.pop_if(|(span, _)| span.range() == run);
         // A document's title names its subject; it does not make the whole text a list of don'ts.
-        let role = self.lead_in.filter(|_| level > 1).map_or(Role::Live, |lead_in| lead_in.role);
+        // A step called "Detect the format" is still work that the skill does, and must declare.
+        let is_step = self.focus != Audit::Security && self.text[run.clone()].starts_with("Step ");
+        let role = self.lead_in.filter(|_| level > 1 && !is_step).map_or(Role::Live, |lead_in| lead_in.role);
         self.sections.push((level, role));
         self.headings.push(Heading {
             level,

@@ -26,6 +26,8 @@ use crate::code::Code;
 
 /// Longer runs without a full stop are judged in pieces, which keeps the work on each linear.
 const MAX_SENTENCE_TOKENS: usize = 160;
+/// A passage's words take many times its size, so a longer one is read in parts.
+const MAX_PASSAGE_BYTES: usize = 256 << 10;
 /// For how many sentences "it" or "there" can point back.
 const MEMORY: usize = 3;
 
@@ -116,6 +118,12 @@ impl<'f> Reader<'f> {
 
     /// Reads one passage. `offset` is where it starts in the site's file, if it stands there as it is.
     pub fn read(&mut self, text: &str, offset: Option<usize>, site: &Site) -> LeadIn {
+        if text.len() > MAX_PASSAGE_BYTES {
+            let half = text.floor_char_boundary(text.len() / 2);
+            let cut = text[..half].rfind(". ").filter(|at| *at > half / 2).map_or(half, |at| at + 2);
+            self.read(&text[..cut], offset, site);
+            return self.read(&text[cut..], offset.map(|offset| offset + cut), site);
+        }
         let foreign = self.tag(text);
         let is_open = text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：']);
         let mut lead_in =

@@ -25,6 +25,9 @@ pub fn read(artifact: &Artifact, main: &Document, facts: &Facts) -> Vec<Claim> {
     let mut claims = Vec::new();
     for passage in passages(main).filter(|passage| CATALOG.anchors.is_match(artifact.text(*passage))) {
         for sentence in sentences(artifact, passage, is_wanted).filter(|sentence| !sentence.text.ends_with('?')) {
+            if sentence.words.iter().any(|word| CATALOG.hedges.has(word)) {
+                continue;
+            }
             let mut taken: Vec<(ClaimKind, Range<usize>)> = Vec::new();
             for (kind, pattern) in &CATALOG.claims {
                 let Some(found) = pattern.find(&sentence) else { continue };
@@ -48,7 +51,7 @@ fn is_hedged(sentence: &Sentence, kind: ClaimKind, found: &Range<usize>) -> bool
     let is_denied =
         clause.iter().rev().take(2).any(|word| matches!(word.as_str(), "not" | "isn't" | "doesn't" | "cannot"));
     is_denied
-        || outside.into_iter().any(|word| CATALOG.hedges.has(word) || word.starts_with("`-"))
+        || outside.into_iter().any(|word| word.starts_with("`-"))
         || kind != ClaimKind::AsksFirst && sentence.words[found.end..].first().is_some_and(|word| word == "without")
 }
 

@@ -49,7 +49,7 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     let compile = |rows: &[Row]| {
         rows.iter().flat_map(|row| row.patterns.iter().map(|it| (row.kind, Pattern::new(it, &lists)))).collect()
     };
-    let anchors = AhoCorasick::builder().ascii_case_insensitive(true).build(anchors.split_whitespace());
+    let anchors = AhoCorasick::builder().ascii_case_insensitive(true).build(anchors.split(',').map(str::trim));
     let anchors = anchors.expect("the anchors are few");
     Catalog { anchors, hedges, fillers, general, partial, claims: compile(&claim), promises: compile(&promise) }
 });

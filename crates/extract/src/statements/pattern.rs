@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use sayso_model::Span;
 
 /// The word that stands for punctuation between clauses.
@@ -60,7 +61,8 @@ impl<'t> Sentence<'t> {
 enum Slot {
     Start,
     Skip(usize),
-    Word(Vec<String>),
+    /// Whole words, starts and endings.
+    Word(FxHashSet<String>, Vec<String>, Vec<String>),
 }
 
 pub struct Pattern {
@@ -78,7 +80,12 @@ impl Pattern {
         let slot = |slot: &str| match slot.strip_prefix('~').and_then(|count| count.parse().ok()) {
             Some(count) => Slot::Skip(count),
             None if slot == "^" => Slot::Start,
-            None => Slot::Word(slot.split('|').flat_map(choices).collect()),
+            None => {
+                let all: Vec<_> = slot.split('|').flat_map(choices).collect();
+                let starts = all.iter().filter_map(|choice| choice.strip_suffix('*')).map(str::to_owned).collect();
+                let endings = all.iter().filter_map(|choice| choice.strip_prefix('*')).map(str::to_owned).collect();
+                Slot::Word(all.into_iter().collect(), starts, endings)
+            }
         };
         Self {
             slots: written.split(' ').map(slot).collect(),
@@ -103,14 +110,12 @@ fn end_of(slots: &[Slot], words: &[String], at: usize) -> Option<usize> {
             let skippable = words[at..].iter().take(*most).take_while(|word| *word != BREAK).count();
             (0..=skippable).find_map(|skipped| end_of(rest, words, at + skipped))
         }
-        Slot::Word(choices) => {
+        Slot::Word(whole, starts, endings) => {
             let word = words.get(at)?;
-            let fits = |choice: &String| match (choice.strip_suffix('*'), choice.strip_prefix('*')) {
-                (Some(start), _) => word.starts_with(start),
-                (_, Some(end)) => word.ends_with(end),
-                _ => word == choice,
-            };
-            choices.iter().any(fits).then(|| end_of(rest, words, at + 1)).flatten()
+            let fits = whole.contains(word)
+                || starts.iter().any(|it| word.starts_with(it))
+                || endings.iter().any(|it| word.ends_with(it));
+            fits.then(|| end_of(rest, words, at + 1)).flatten()
         }
     }
 }

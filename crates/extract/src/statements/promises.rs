@@ -38,5 +38,8 @@ fn is_statistic(sentence: &Sentence) -> bool {
         let word = word.trim_matches(|c: char| c.is_ascii_punctuation() && c != '%');
         word.strip_suffix(['%', 'x', '×']).is_some_and(|number| number.parse::<f64>().is_ok())
     };
-    prose.into_iter().any(is_figure) && sentence.has(RESULTS) && !sentence.has(NOT_CLAIMS)
+    prose.into_iter().any(is_figure)
+        && sentence.has(RESULTS)
+        && !sentence.has(NOT_CLAIMS)
+        && !sentence.text.contains(['<', '>', '=', '"'])
 }
