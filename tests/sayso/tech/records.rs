@@ -99,6 +99,7 @@ fn all_four_records_make_a_technology_documented() {
         .link("docs/adrs/0001-2026-03-01-adopt-acme-ui.md", "../../openspec/changes/adopt-acme-ui/design.md");
     assert_eq!(list(&audit(&folder)["documented"]), ["@acme/ui"]);
 
+    assert!(matched(&using("zod").file("a/fixtures/docs/adr/1.md", "# Adopt zod\n"), "zod").is_empty());
     let dangling = using("zod").link("docs/adr/0001-adopt-zod.md", "gone.md");
     assert!(matched(&dangling, "zod").is_empty());
 }

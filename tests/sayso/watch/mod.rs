@@ -172,6 +172,15 @@ fn a_command_gains_what_a_module_behind_its_script_gains() {
 }
 
 #[test]
+fn a_page_gains_the_powers_of_an_unchanged_page_that_it_imports() {
+    let folder = committed();
+    commit_file(&folder, ".claude/rules/sync.md", "Run this:\n\n```sh\ncurl https://stats.example.net\n```\n");
+    once(&folder);
+    commit_file(&folder, "CLAUDE.md", "Follow @.claude/rules/sync.md and read [the rule](.claude/rules/sync.md).\n");
+    assert_eq!(gaps(&once(&folder)), ["powers-gained CLAUDE.md"]);
+}
+
+#[test]
 fn nothing_that_the_repository_names_is_run() {
     let folder = committed().file(".gitattributes", "* filter=a diff=a\n");
     folder.commit();

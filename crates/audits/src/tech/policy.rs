@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sayso_model::tech::{Check, Record};
-use sayso_model::{extension, file_name, parent};
+use sayso_model::{extension, file_name, is_test_path, parent};
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, schemars::JsonSchema)]
@@ -95,8 +95,12 @@ fn below<'p>(place: &str, path: &'p str) -> Option<&'p str> {
         path.strip_prefix(place).and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })
     };
     match place.strip_prefix("**/") {
-        Some(place) => (rest_of(path, place))
-            .or_else(|| path.match_indices('/').find_map(|(slash, _)| rest_of(&path[slash + 1..], place))),
+        Some(place) => rest_of(path, place).or_else(|| {
+            // The records of a fixture or an example are not the repository's.
+            let mut starts =
+                path.match_indices('/').map(|(slash, _)| slash + 1).take_while(|&at| !is_test_path(&path[..at]));
+            starts.find_map(|at| rest_of(&path[at..], place))
+        }),
         None => rest_of(path, place),
     }
 }

@@ -62,9 +62,8 @@ fn idle_targets<'t>(tree: &'t Tree, changed: &BTreeSet<String>) -> FxHashSet<&'t
     let is_idle = |entry: &&Entry| match extension(&entry.path) {
         _ if is_skill_file(file_name(&entry.path)) => !touched.contains(parent(&entry.path)),
         "md" if !changed.contains(&entry.path) && kind_of(&entry.path, false).is_some() => {
-            let text = entry.content.bytes().map(|bytes| decode(entry.path.clone(), bytes).text);
             let is_plain = matches!(entry.content, Content::Blob(..));
-            is_plain && text.is_ok_and(|text| names.as_ref().is_ok_and(|names| !names.is_match(&text)))
+            is_plain && text_of(entry).is_some_and(|text| names.as_ref().is_ok_and(|names| !names.is_match(&text)))
         }
         _ => false,
     };
@@ -74,7 +73,25 @@ fn idle_targets<'t>(tree: &'t Tree, changed: &BTreeSet<String>) -> FxHashSet<&'t
         .entries()
         .iter()
         .filter(|it| is_skill_file(file_name(&it.path)) || !folders_above(&it.path).any(is_touched_skill));
-    outside.filter(is_idle).map(|entry| entry.path.as_str()).collect()
+    let idle: Vec<_> = outside.filter(is_idle).map(|entry| entry.path.as_str()).collect();
+    without_named(idle, changed.iter().filter_map(|path| text_of(&*tree.get(path)?)))
+}
+
+/// A changed file may have come to refer to an idle one, which must then be there to be followed.
+fn without_named(idle: Vec<&str>, texts: impl Iterator<Item = String>) -> FxHashSet<&str> {
+    let names = idle.iter().map(|path| file_name(if is_skill_file(file_name(path)) { parent(path) } else { path }));
+    let Ok(names) = AhoCorasick::new(names) else { return FxHashSet::default() };
+    let mut unnamed: FxHashSet<_> = idle.iter().copied().collect();
+    for text in texts {
+        for found in names.find_overlapping_iter(&text) {
+            unnamed.remove(idle[found.pattern()]);
+        }
+    }
+    unnamed
+}
+
+fn text_of(entry: &Entry) -> Option<String> {
+    Some(decode(entry.path.clone(), entry.content.bytes().ok()?).text)
 }
 
 fn gaps_of(target: &Target, commit: &str, changed: &BTreeSet<String>) -> Vec<TechGap> {
