@@ -91,3 +91,12 @@ fn a_pattern_is_seen_in_code_and_not_in_ordinary_words() {
     let folder = ordinary.file("b.ts", "this.meter.createCounter('a');\n").file("c.py", "if feature_flags.on: pass\n");
     assert_eq!(used(&folder, "pattern"), ["feature-flags", "observability"]);
 }
+
+#[test]
+fn go_code_in_a_comment_or_a_string_is_no_import() {
+    let source =
+        "package a\nimport \"github.com/acme/real\"\nvar a = `\nimport \"github.com/acme/text\"\nfunc b() {}\n`\n";
+    let folder = Folder::new().file("a.go", source);
+    assert_eq!(used(&folder, "library"), ["github.com/acme/real"]);
+    assert_eq!(super::gaps(&audit(&folder)), ["TECH-005 no policy"]);
+}

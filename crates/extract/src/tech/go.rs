@@ -1,6 +1,7 @@
 //! Go modules and Go source.
 
 use sayso_model::tech::{Category, Ecosystem, Fact, Need};
+use sayso_model::{SourceFile, is_test_path};
 
 use super::sources::{note_pattern, parse, walk};
 use super::{Notes, telemetry};
@@ -47,8 +48,22 @@ fn read_directive(notes: &mut Notes, directive: &str, arguments: &[&str], commen
     }
 }
 
+/// The part of a file that can hold a fact. Without a sign of a pattern, that is its imports.
+fn telling_part(file: &SourceFile) -> &str {
+    let signs = "slog zap logrus log.With otel opentelemetry racer meter. eatureFlag feature_flag sEnabled etFlag";
+    if !is_test_path(&file.path) && signs.split(' ').any(|sign| file.text.contains(sign)) {
+        return &file.text;
+    }
+    let imports = file.text.rfind("\nimport").or(file.text.find("package ")).unwrap_or(0);
+    file.text[imports..].find("\nfunc ").map_or(&file.text, |length| &file.text[..=imports + length])
+}
+
 pub fn read_source(notes: &mut Notes) {
-    let Some(tree) = parse(notes, tree_sitter_go::LANGUAGE.into()) else { return };
+    let grammar = || tree_sitter_go::LANGUAGE.into();
+    let (whole, part) = (notes.text(), telling_part(notes.file));
+    // The cut may have fallen inside a comment or a string.
+    let tree = parse(notes, grammar(), part).filter(|tree| part.len() == whole.len() || !tree.root_node().has_error());
+    let Some(tree) = tree.or_else(|| parse(notes, grammar(), whole)) else { return };
     let (text, root) = (notes.text(), tree.root_node());
     let (mut is_traced, mut declarations_start) = (false, None);
     let mut error = None;

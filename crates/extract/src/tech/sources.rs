@@ -36,8 +36,8 @@ pub fn read_script(notes: &mut Notes, language: Language) {
 }
 
 pub fn read_rust(notes: &mut Notes) {
-    let Some(tree) = parse(notes, tree_sitter_rust::LANGUAGE.into()) else { return };
     let text = notes.text();
+    let Some(tree) = parse(notes, tree_sitter_rust::LANGUAGE.into(), text) else { return };
     // Tokens rather than items, because paths also stand inside macro calls and attributes.
     let mut tokens = Vec::new();
     walk(tree.root_node(), |node| {
@@ -85,8 +85,8 @@ pub fn note_flaws(notes: &mut Notes, flaw: Option<&Flaw>) {
     }
 }
 
-pub fn parse(notes: &mut Notes, grammar: tree_sitter::Language) -> Option<Tree> {
-    let parsed = lang::tree::parse(&mut lang::tree::new_parser(grammar), notes.text());
+pub fn parse(notes: &mut Notes, grammar: tree_sitter::Language, text: &str) -> Option<Tree> {
+    let parsed = lang::tree::parse(&mut lang::tree::new_parser(grammar), text);
     note_flaws(notes, parsed.as_ref().err());
     parsed.ok()
 }
