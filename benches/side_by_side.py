@@ -21,9 +21,11 @@ OFFLINE = ["unshare", "--net"] + ([] if os.geteuid() == 0 else ["--map-root-user
 @dataclass
 class Tool:
     one: Callable[[Path], list[str]]
-    """Audits one skill, and exits with 1 when it flags it."""
+    """Audits one skill."""
     many: Callable[[Path], list[str]] | None
     """Audits a collection. Without it, each skill takes a process."""
+    flagged: int = 1
+    """The exit code with which it flags a skill."""
 
 
 @dataclass
@@ -49,7 +51,7 @@ def ripgrep(path: Path) -> list[str]:
 TOOLS = {
     "sayso": Tool(sayso, sayso),
     "agnix": Tool(agnix, agnix),
-    "skilltotal": Tool(lambda path: ["skilltotal", "scan", str(path), "--json", "--fail-on-high"], None),
+    "skilltotal": Tool(lambda path: ["skilltotal", "scan", str(path), "--json", "--fail-on-high"], None, flagged=2),
     "skill-scanner": Tool(
         lambda path: ["skill-scanner", "scan", str(path), "--format", "json", "--fail-on-findings"],
         lambda path: ["skill-scanner", "scan-all", str(path), "--recursive", "--format", "json"],
@@ -75,7 +77,7 @@ def measure(name: str, folder: Path, skills: list[Path], runs: int, flags_all: b
     if any(it.code not in (0, 1, 3) for it in whole):
         return f"| {name} | failed with exit code {whole[0].code} | | | | |"
     cpu, wall = (statistics.median(getattr(it, field) for it in whole) for field in ("cpu", "wall"))
-    flagged = "" if name == "rg" else f"{sum(it.code == 1 for it in alone) / len(alone):.1%} of {len(alone)}"
+    flagged = "" if name == "rg" else f"{sum(it.code == tool.flagged for it in alone) / len(alone):.1%} of {len(alone)}"
     latency = 1000 * statistics.median(it.wall for it in alone)
     return f"| {name} | {cpu:.2f} | {wall:.2f} | {max(it.megabytes for it in whole):.0f} | {latency:.1f} | {flagged} |"
 
@@ -88,7 +90,7 @@ def main() -> None:
     parser.add_argument("--every-skill", action="store_true", help=f"audit each skill alone, not a sample of about {SAMPLE}")
     options = parser.parse_args()
     skills = sorted(Path(folder) for folder, _, names in os.walk(options.folder) if "SKILL.md" in names)
-    print(f"{len(skills)} skills\n\n| Tool | CPU s | Wall s | Peak MB | One skill, ms | Exits 1 on |\n|---|---|---|---|---|---|")
+    print(f"{len(skills)} skills\n\n| Tool | CPU s | Wall s | Peak MB | One skill, ms | Flags |\n|---|---|---|---|---|---|")
     for name in options.only:
         if shutil.which(name):
             print(measure(name, options.folder, skills, options.runs, options.every_skill), flush=True)

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use crate::error::Error;
 use crate::tree::git::Repository;
-use crate::tree::{Content, Entry, Tree};
+use crate::tree::{Content, Entry, Tree, slashed};
 
 const FETCHED: [&str; 6] = [".git", "node_modules", ".devbox", "vendor", ".venv", "site-packages"];
 const GENERATED: [&str; 4] = [".gen.go", ".generated.ts", ".gen.ts", ".min.js"];
@@ -72,8 +72,4 @@ fn entry(root: &Path, path: &str) -> Option<Entry> {
         Err(error) => Content::Unreadable(error.to_string()),
     };
     Some(Entry { path: path.to_owned(), content })
-}
-
-fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

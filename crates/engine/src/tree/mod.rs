@@ -11,7 +11,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use disk::is_skill;
+pub use disk::{is_skill, slashed};
 use sayso_extract::{SNIFF_BYTES, binary_class, is_container, unpack};
 use sayso_model::{FileClass, SourceFile, join_path, parent};
 
