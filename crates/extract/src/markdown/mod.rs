@@ -177,10 +177,12 @@ impl Walk<'_, '_> {
         self.lead_in = None;
         self.flush();
         self.passages.pop_if(|(span, _)| span.range() == run);
-        // A document's title names its subject; it does not make the whole text a list of don'ts.
         // A step called "Detect the format" is still work that the skill does, and must declare.
-        let is_step = self.focus != Audit::Security && self.text[run.clone()].starts_with("Step ");
-        let role = self.lead_in.filter(|_| level > 1 && !is_step).map_or(Role::Live, |lead_in| lead_in.role);
+        if self.focus != Audit::Security && self.text[run.clone()].starts_with("Step ") {
+            self.lead_in = None;
+        }
+        // A document's title names its subject; it does not make the whole text a list of don'ts.
+        let role = self.lead_in.filter(|_| level > 1).map_or(Role::Live, |lead_in| lead_in.role);
         self.sections.push((level, role));
         self.headings.push(Heading {
             level,
