@@ -1,5 +1,6 @@
 //! Prose as a language: what each sentence tells the agent to do, to what, and where it goes.
 
+mod cargo;
 mod concealment;
 mod concept;
 mod downloads;
@@ -12,6 +13,7 @@ mod thing;
 mod transfers;
 mod weakening;
 mod words;
+mod writes;
 
 use std::ops::Range;
 
