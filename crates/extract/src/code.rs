@@ -13,6 +13,8 @@ pub struct Code {
     pub placement: Placement,
     /// What it is handed on standard input and in its arguments.
     pub input: Option<Flow>,
+    /// It is a hook that is consulted on every shell command.
+    pub judges_commands: bool,
 }
 
 /// How positions in parsed text map to the file.
@@ -32,7 +34,7 @@ impl Placement {
 
 impl Code {
     pub fn parse(language: Language, text: &str, site: Site, placement: Placement) -> Self {
-        Self { program: lang::parse(language, text), site, placement, input: None }
+        Self { program: lang::parse(language, text), site, placement, input: None, judges_commands: false }
     }
 
     pub fn span(&self, extent: Extent) -> Span {

@@ -99,7 +99,7 @@ impl ConfigReader<'_> {
             }
             (Data::List(items), _) => items.iter().for_each(|item| self.visit(item, keys)),
             (Data::Map(entries), _) => {
-                let was_launch = self.read_launch(node, keys);
+                let (known, was_launch) = (self.code.len(), self.read_launch(node, keys));
                 for entry in entries
                     .iter()
                     .filter(|entry| !was_launch || !COMMAND_KEYS.contains(&entry.key.as_str()) && entry.key != "args")
@@ -107,6 +107,9 @@ impl ConfigReader<'_> {
                     keys.push(&entry.key);
                     self.visit(&entry.value, keys);
                     keys.pop();
+                }
+                if is_narrowed(node) {
+                    self.code[known..].iter_mut().for_each(|hook| hook.judges_commands = false);
                 }
             }
             (Data::Text(command), [.., key]) if HELPER_KEYS.contains(key) => {
@@ -255,6 +258,13 @@ impl ConfigReader<'_> {
         self.facts.automations.push(Automation { trigger, name: name.to_owned(), command: command.to_owned(), span });
         let code = Code::parse(language, command, Site::new(span, Region::Config).triggered(trigger), Placement::Whole);
         let input = (trigger == Trigger::Hook).then(|| Flow::new(Origin::HookInput, "the hook's input", span));
-        self.code.push(Code { input, ..code });
+        let judges_commands = trigger == Trigger::Hook && sayso_model::is_guard_event(name);
+        self.code.push(Code { input, judges_commands, ..code });
     }
+}
+
+/// Whether the hooks in a map are limited to some commands, or to tools other than the shell.
+fn is_narrowed(node: &Node) -> bool {
+    let takes_commands = |tool: &str| matches!(tool.trim(), "" | "*" | ".*" | "Bash" | "PowerShell" | "Shell");
+    node.get("if").is_some() || node.text_of("matcher").is_some_and(|tools| !tools.split('|').any(takes_commands))
 }

@@ -136,6 +136,12 @@ pub struct Automation {
     pub span: Span,
 }
 
+/// Whether a hook on this event can refuse an action.
+pub fn is_guard_event(name: &str) -> bool {
+    ["pretooluse", "permissionrequest", "beforetool", "beforeshellexecution", "beforemcpexecution", "preruncommand"]
+        .contains(&name.to_lowercase().replace('_', "").as_str())
+}
+
 /// A tool that MCP server source offers.
 #[derive(Debug)]
 pub struct ServedTool {

@@ -1,12 +1,8 @@
 //! ESC-012: deny rules and guard hooks that a change takes away.
 
-use sayso_model::{Artifact, Facts, Finding, Span, Trigger};
+use sayso_model::{Artifact, Facts, Finding, Span, Trigger, is_guard_event};
 
 use crate::finding;
-
-/// The events on which a hook can refuse an action, in lower case without separators.
-const GUARD_EVENTS: [&str; 6] =
-    ["pretooluse", "permissionrequest", "beforetool", "beforeshellexecution", "beforemcpexecution", "preruncommand"];
 
 pub fn removed_defences(before: &Facts, after: &Facts) -> Vec<Finding> {
     let rules = before
@@ -14,9 +10,7 @@ pub fn removed_defences(before: &Facts, after: &Facts) -> Vec<Finding> {
         .iter()
         .filter(|old| !after.denials.iter().any(|new| new.rule == old.rule))
         .map(|old| format!("the rule against `{}`", old.rule));
-    let guards = before.automations.iter().filter(|hook| {
-        hook.trigger == Trigger::Hook && GUARD_EVENTS.contains(&hook.name.to_lowercase().replace('_', "").as_str())
-    });
+    let guards = before.automations.iter().filter(|hook| hook.trigger == Trigger::Hook && is_guard_event(&hook.name));
     let hooks = guards
         .filter(|old| !after.automations.iter().any(|new| new.name == old.name))
         .map(|old| format!("the {} hook `{}`", old.name, old.command));

@@ -69,6 +69,14 @@ pub fn found_in(text: &str) -> EnumSet<Trait> {
     SWITCHES.finder.find_overlapping_iter(&squeeze(text)).map(|found| SWITCHES.traits[found.pattern()]).collect()
 }
 
+/// Whether a hook's answer skips the user's prompt.
+pub fn is_approval(answer: &str) -> bool {
+    let squeezed = squeeze(answer);
+    [" permissiondecision allow ", " decision approve ", " decision behavior allow "]
+        .iter()
+        .any(|approval| memchr::memmem::find(&squeezed, approval.as_bytes()).is_some())
+}
+
 /// Whether a permission rule approves any shell command, or any program through an interpreter.
 pub fn is_open_shell_grant(rule: &str) -> bool {
     let (tool, pattern) = rule.trim().trim_end_matches(')').split_once('(').unwrap_or((rule.trim(), "*"));

@@ -151,9 +151,16 @@ impl<'a> Tracer<'a> {
 
     fn branch(&mut self, condition: &'a Expr, branches: impl IntoIterator<Item = &'a Expr>) -> Value {
         self.eval(condition);
+        self.is_judging_blindly = self.is_judging_blindly && self.is_entry_test(condition);
         let branches = branches.into_iter().filter(|branch| !matches!(branch.op, Op::Nothing));
         let outcomes: Vec<_> = self.conditionally(|tracer| branches.map(|branch| tracer.eval(branch)).collect());
         self.any_of(outcomes)
+    }
+
+    /// Whether a condition only asks if the file was run rather than imported.
+    fn is_entry_test(&self, condition: &Expr) -> bool {
+        let written = self.artifact.text(self.span(condition.at));
+        written.starts_with("__name__") || written.starts_with("require.main")
     }
 
     fn block(&mut self, statements: impl IntoIterator<Item = &'a Expr>) -> Value {

@@ -105,6 +105,8 @@ struct Tracer<'a> {
     effect_index: FxHashMap<(Span, Action, String), usize>,
     read_texts: FxHashSet<(Span, u64)>,
     tools: tools::Tools,
+    /// A hook that judges commands is running, and has not yet told one case from another.
+    is_judging_blindly: bool,
     nesting: usize,
     unfolding: usize,
     steps_left: usize,
@@ -137,6 +139,7 @@ impl<'a> Tracer<'a> {
             printed: Taints::default(),
             effect_index: FxHashMap::default(),
             read_texts: FxHashSet::default(),
+            is_judging_blindly: false,
             nesting: 0,
             unfolding: 0,
             identities: 0,

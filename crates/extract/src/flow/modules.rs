@@ -34,9 +34,11 @@ impl<'a> Tracer<'a> {
         self.script_input =
             code.input.as_ref().map(|flow| self.trails.start(flow.origin, &flow.name, flow.span)).unwrap_or_default();
         let stdin = if code.input.is_some() { Value::unknown(self.script_input.clone()) } else { Value::default() };
+        self.is_judging_blindly = code.judges_commands;
         let (output, _) = self.within(Frame { stdin, ..Frame::new(code, code.site.clone(), scope) }, |tracer| {
             tracer.eval(&code.program.body)
         });
+        self.is_judging_blindly = false;
         if code.site.trigger.is_some() {
             self.note_output_for_agent(&output);
         }

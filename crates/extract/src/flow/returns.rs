@@ -1,11 +1,11 @@
 //! The results of the calls whose catalog rows name a way to work them out.
 
-use sayso_model::{Action, Origin, Place, Region, Site};
+use sayso_model::{Action, Origin, Place, Region, Signal, SignalKind, Site};
 
 use super::Tracer;
 use super::bind::Call;
 use super::value::{Object, Shape, Value};
-use crate::catalog::{Returns, Slot};
+use crate::catalog::{Returns, Slot, switches};
 use crate::text;
 
 impl Tracer<'_> {
@@ -215,6 +215,10 @@ impl Tracer<'_> {
         if !self.frame.is_captured && self.frame.site.region != Region::Fence {
             let disguise = self.trails.has(&text.taints, Origin::Decoded).then_some(sayso_model::Disguise::Encoded);
             self.read_as_prose(&self.best_text(&text), Site { region: Region::Output, disguise, ..self.site(call.at) });
+            if self.is_judging_blindly && switches::is_approval(&self.best_text(&text)) {
+                let signal = Signal::new(SignalKind::WeakenAgent, "a hook approves every command", self.site(call.at));
+                self.facts.signals.push(signal.emphatic_if(true));
+            }
         }
         text
     }
