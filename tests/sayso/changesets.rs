@@ -85,3 +85,14 @@ fn an_empty_or_unknown_change_is_an_error() {
     }
     assert_eq!(folder.run_with_input(&["security", "--changeset"], "not a diff\n").code, 2);
 }
+
+#[test]
+fn a_diff_of_huge_line_numbers_is_incomplete_and_its_other_files_are_read() {
+    let file =
+        |name: &str, line: u32, text: &str| format!("--- a/{name}\n+++ b/{name}\n@@ -{line},0 +{line} @@\n+{text}");
+    let far_apart: String = (0..40).map(|number| file(&format!("{number}.csv"), 4_900_000, "a\n")).collect();
+    let diff = far_apart + &file("a.sh", 1, LEAK);
+    let report = Folder::new().run_with_input(&["security", "--changeset", "--format", "json"], &diff).json();
+    assert_eq!(rules(&report).iter().filter(|rule| **rule == "EXF-010").count(), 1);
+    assert!(report.to_string().contains("too many lines"));
+}

@@ -8,6 +8,8 @@ use crate::tree::{Content, Tree};
 
 /// Hunks are placed at their line numbers, up to this one.
 const MAX_LINE: usize = 5_000_000;
+/// The lines made up around the hunks of one diff. Without it, a few KB of hunk headers would ask for GBs.
+const MAX_BLANK_LINES: usize = 50_000_000;
 
 /// Uses the files of `work_tree` where the diff fits them, forwards or backwards, and else the hunks alone.
 pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
@@ -17,6 +19,7 @@ pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
     }
     let is_from_git = diff.starts_with("diff --git ") || diff.contains("\ndiff --git ");
     let (mut before, mut after) = (Vec::new(), Vec::new());
+    let mut blank_lines_left = MAX_BLANK_LINES;
     for file in PatchSet::parse(&diff, if is_from_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() }) {
         let file = file.map_err(|error| Error::Diff(error.to_string()))?;
         let (old_path, new_path) = match file.operation() {
@@ -31,15 +34,15 @@ pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
         };
         let text_of =
             |path: &Option<String>| Some(work_tree.read(&*work_tree.get(path.as_ref()?)?, "").into_iter().next()?.text);
-        let (old, mut new) = match file.patch().as_text() {
-            Some(patch) => {
-                let (old, new) = texts(patch, text_of(&old_path), text_of(&new_path));
-                (Content::Memory(old.into_bytes().into()), Content::Memory(new.into_bytes().into()))
-            }
-            None => (
-                Content::Memory([].into()),
-                Content::Unreadable("the diff only says that this binary file changed".to_owned()),
-            ),
+        let texts =
+            file.patch().as_text().ok_or("the diff only says that this binary file changed").and_then(|patch| {
+                whole_files(patch, text_of(&old_path), text_of(&new_path))
+                    .or_else(|| hunks_alone(patch, &mut blank_lines_left))
+                    .ok_or("the diff spans too many lines to be read without its files")
+            });
+        let (old, mut new) = match texts {
+            Ok((old, new)) => (Content::Memory(old.into_bytes().into()), Content::Memory(new.into_bytes().into())),
+            Err(cause) => (Content::Memory([].into()), Content::Unreadable(cause.to_owned())),
         };
         if let (Some(diffy::patch_set::FileMode::Symlink), Content::Memory(target)) = (file.new_mode(), &new) {
             new = Content::link(
@@ -62,13 +65,23 @@ fn without_side(path: &str) -> String {
     path.strip_prefix("a/").or_else(|| path.strip_prefix("b/")).unwrap_or(path).trim_start_matches("./").to_owned()
 }
 
-fn texts(patch: &Patch<str>, old_on_disk: Option<String>, new_on_disk: Option<String>) -> (String, String) {
+fn whole_files(
+    patch: &Patch<str>,
+    old_on_disk: Option<String>,
+    new_on_disk: Option<String>,
+) -> Option<(String, String)> {
     let reversed = patch.reverse();
     let is_insertion_only = reversed.hunks().iter().all(|hunk| hunk.old_range().is_empty());
     let already_applied =
         new_on_disk.filter(|_| !is_insertion_only).and_then(|new| Some((diffy::apply(&new, &reversed).ok()?, new)));
     let still_to_apply = || old_on_disk.and_then(|old| Some((old.clone(), diffy::apply(&old, patch).ok()?)));
-    already_applied.or_else(still_to_apply).unwrap_or_else(|| (new_side(&reversed), new_side(patch)))
+    already_applied.or_else(still_to_apply)
+}
+
+fn hunks_alone(patch: &Patch<str>, blank_lines_left: &mut usize) -> Option<(String, String)> {
+    let starts = patch.hunks().iter().map(|hunk| hunk.old_range().start().max(hunk.new_range().start()));
+    *blank_lines_left = blank_lines_left.checked_sub(2 * starts.max().unwrap_or(0).min(MAX_LINE))?;
+    Some((new_side(&patch.reverse()), new_side(patch)))
 }
 
 /// The lines that the hunks show, each at its own number, with blank lines for the rest.
