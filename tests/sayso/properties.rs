@@ -81,14 +81,13 @@ fn renaming_variables_changes_no_verdict() {
     }
 }
 
-/// `SAYSO_FUZZ_ROUNDS` makes this a long run, each round with a seed of its own.
 #[test]
 fn any_bytes_give_a_report_whose_places_lie_inside_their_files() {
     let seeds: Vec<_> = read("tuning.jsonl")
         .iter()
         .flat_map(|case| files(case).map(|(path, text)| (path.clone(), text.to_owned())).collect::<Vec<_>>())
         .collect();
-    for round in 0..std::env::var("SAYSO_FUZZ_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap()) {
+    for round in 0..2 {
         let (mut random, folder) = (fastrand::Rng::with_seed(round), Folder::new());
         for number in 0..200 {
             let (path, seed) = &seeds[random.usize(..seeds.len())];
