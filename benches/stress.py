@@ -52,6 +52,7 @@ INPUTS: dict[str, tuple[str, Callable[[], str | bytes]]] = {
     "shell-substitutions": ("a.sh", lambda: "$(" * 100_000),
     "shell-dense": ("a.sh", lambda: "a|b;c\n" * MB),
     "javascript-brackets": ("a.js", lambda: "[" * 500_000),
+    "javascript-arrows": ("a.js", lambda: "(a,b)=>" * MB),
     "javascript-dense": ("a.js", lambda: "f(a,b);" * MB),
     "typescript-angles": ("a.ts", lambda: "a<" * 100_000),
     "powershell-blocks": ("a.ps1", lambda: "&{(" * 100_000),

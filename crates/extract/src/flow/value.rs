@@ -300,6 +300,10 @@ impl Tracer<'_> {
             if results.len() * texts.len() > MAX_ALTERNATIVES {
                 texts = vec![self.best_text(part)];
             }
+            if let [text] = &texts[..] {
+                results.iter_mut().for_each(|result| append(result, text));
+                continue;
+            }
             let combine = |result: &String, text: &SmolStr| {
                 let mut longer = result.clone();
                 append(&mut longer, text);

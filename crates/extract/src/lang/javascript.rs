@@ -15,7 +15,7 @@ pub fn parse(text: &str, language: Language) -> Program {
     if is_too_tangled(text) {
         return abandoned(language, TOO_DEEP);
     }
-    with_stack_for(text, 2048, || {
+    with_stack_for(text, 2700, || {
         // JSX and TypeScript's angle-bracket casts exclude each other, so the other reading gets a try.
         let (first, second) = match language {
             Language::TypeScript => (SourceType::ts(), SourceType::tsx()),

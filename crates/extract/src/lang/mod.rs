@@ -1,5 +1,6 @@
 //! Parsers. Each lowers its syntax tree to [`crate::ir`] and drops the tree.
 
+mod bounds;
 mod javascript;
 mod lexical;
 mod plain_commands;
@@ -22,13 +23,10 @@ const MAX_NESTED_CLAUSES: usize = 16;
 const TOO_DEEP: Flaw = Flaw::Guard("it is nested too deeply to parse");
 
 pub fn parse(language: Language, text: &str) -> Program {
+    if let Some(flaw) = reason_not_to_parse(language, text) {
+        return Program { flaws: vec![flaw], ..lexical::scan_sparsely(text, language) };
+    }
     let mut program = match language {
-        _ if text.len() > MAX_PARSED_BYTES => {
-            return Program {
-                flaws: vec![Flaw::Guard("it is too large to parse")],
-                ..lexical::scan_sparsely(text, language)
-            };
-        }
         Language::Shell => plain_commands::parse(text).unwrap_or_else(|| shell::parse(text)),
         Language::Python => python::parse(text),
         Language::JavaScript | Language::TypeScript => javascript::parse(text, language),
@@ -39,6 +37,19 @@ pub fn parse(language: Language, text: &str) -> Program {
         program = Program { flaws: program.flaws, ..lexical::scan(text) };
     }
     program
+}
+
+fn reason_not_to_parse(language: Language, text: &str) -> Option<Flaw> {
+    const TOO_LARGE: Flaw = Flaw::Guard("it is too large to parse");
+    match language {
+        _ if text.len() > MAX_PARSED_BYTES => Some(TOO_LARGE),
+        Language::Shell | Language::PowerShell => bounds::has_too_many_words(text).then_some(TOO_LARGE),
+        Language::Python => bounds::exceeds_stack(text, |byte| matches!(byte, b';' | b'\n')).then_some(TOO_DEEP),
+        Language::JavaScript | Language::TypeScript => {
+            bounds::exceeds_stack(text, |byte| byte == b';').then_some(TOO_DEEP)
+        }
+        Language::Other => None,
+    }
 }
 
 /// What a parser returns when it gives up, which hands the text to the lexical pass.
@@ -61,7 +72,7 @@ fn else_ifs(clauses: Vec<(Option<Expr>, Expr)>, at: Extent) -> Expr {
 /// Runs a recursive parser on a stack that the deepest nesting of so much text cannot overflow.
 /// The stack is only reserved: pages are not touched unless the nesting is really there.
 fn with_stack_for<T>(text: &str, bytes_per_byte: usize, parse: impl FnOnce() -> T) -> T {
-    let needed = (text.len() * bytes_per_byte).clamp(1 << 20, 512 << 20);
+    let needed = (text.len() * bytes_per_byte).clamp(1 << 20, bounds::MAX_STACK_BYTES);
     stacker::maybe_grow(needed, needed, parse)
 }
 
