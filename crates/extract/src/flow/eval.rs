@@ -92,7 +92,10 @@ impl<'a> Tracer<'a> {
             Op::Assign(target, value) => self.eval_assignment(target, value, Binding::Assign, at),
             Op::Declare(target, value) => self.eval_assignment(target, value, Binding::Declare, at),
             Op::Block(statements) => self.block(statements),
-            Op::Chain(links) => self.block(links.iter().map(|(_, link)| link)),
+            Op::Chain(links) => {
+                self.is_judging_blindly &= links.len() < 2;
+                self.block(links.iter().map(|(_, link)| link))
+            }
             Op::Branch(condition, branches) => self.branch(condition, branches),
             Op::If(parts) => self.branch(&parts[0], &parts[1..]),
             Op::While(parts) if self.is_shell_like() => self.block(parts.iter()),
