@@ -244,11 +244,20 @@ pub fn without_skill_folder<'p>(path: &'p str, folder: &str) -> (&'p str, bool) 
         || first.len() > 4 && first.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     // `$OTHER_SKILL_DIR` is somebody else's.
     let is_own = |word: &String| has_word(FOLDER_WORDS, word) || has_word(folder, word);
-    let names_skill = has_word(first, "skill base basedir plugin") && sayso_model::words(first).iter().all(is_own);
+    let words = sayso_model::words(first);
+    let names_skill = (has_word(first, "skill base basedir plugin")
+        || words.len() > 1
+            && words.iter().any(|word| has_word(folder, word))
+            && has_word(first, "dir directory folder"))
+        && words.iter().all(is_own);
     let installed = format!("/skills/{folder}/");
     match path.split_once(&installed) {
         _ if is_variable && names_skill => (rest, true),
-        Some((home, below)) if file_name(home).starts_with('.') && !home.ends_with('.') || home.starts_with('$') => {
+        Some((home, below))
+            if file_name(home).starts_with('.') && !home.ends_with('.')
+                || home.starts_with('$')
+                || home.ends_with("path/to") =>
+        {
             (below, true)
         }
         _ => (path.trim_start_matches("./"), false),

@@ -82,7 +82,10 @@ fn first_prompt(script: &Code) -> Option<Span> {
     script.program.body.visit(&mut |expr| {
         let asks = match &expr.op {
             Op::Call(callee, _) => callee.last_name().is_some_and(|name| {
-                sayso_model::has_word(name, "input confirm prompt question ask shouldprocess shouldcontinue")
+                // The verb comes first: `confirm_delete` asks, and `improve_prompt` does not.
+                let verb = sayso_model::words(name).into_iter().next().unwrap_or_default();
+                name == "raw_input"
+                    || sayso_model::has_word(&verb, "input confirm prompt question ask shouldprocess shouldcontinue")
             }),
             Op::Command(command) => match command.words.iter().filter_map(Expr::as_text).collect::<Vec<_>>()[..] {
                 ["rm" | "mv" | "cp", option, ..] => {
