@@ -16,15 +16,17 @@ const HIGH_ENTROPY: f64 = 4.5;
 /// Signals of one kind that a file may raise, so that a file of noise stays cheap.
 const MAX_SIGNALS: usize = 50;
 
-/// The bytes of base64 in either alphabet, as a table because every file is probed with it.
-static IN_RUN: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'_' | b'-');
-        byte += 1;
-    }
-    table
-};
+/// As many bytes as one vector instruction tests.
+const WINDOW: usize = 16;
+
+/// The bytes of base64 in either alphabet. It has no branch, so that a window is tested at once.
+fn is_in_run(byte: u8) -> bool {
+    ((byte | 0x20).wrapping_sub(b'a') < 26)
+        | (byte.wrapping_sub(b'/') < 11)
+        | (byte == b'+')
+        | (byte == b'_')
+        | (byte == b'-')
+}
 
 pub fn is_invisible(character: char) -> bool {
     matches!(character,
@@ -129,20 +131,22 @@ impl Scanner<'_> {
         }
     }
 
-    /// Finds long unbroken runs by probing at intervals, which skips most bytes.
+    /// Finds long unbroken runs by windows, spaced so that one lies wholly inside each.
     fn scan_runs(&mut self) {
         let bytes = self.text.as_bytes();
-        let belongs = |byte: &u8| IN_RUN[usize::from(*byte)];
-        let mut probe = MIN_RUN - 1;
-        while probe < bytes.len() {
-            let behind = bytes[..=probe].iter().rev().take_while(|byte| belongs(byte)).count();
-            if behind < MIN_RUN {
-                probe += MIN_RUN - behind;
+        let belongs = |byte: &&u8| is_in_run(**byte);
+        let mut at = 0;
+        while let Some(window) = bytes[at..].first_chunk::<WINDOW>() {
+            if !window.iter().fold(true, |all, &byte| all & is_in_run(byte)) {
+                at += MIN_RUN - WINDOW + 1;
                 continue;
             }
-            let run = probe + 1 - behind..probe + bytes[probe..].iter().take_while(|byte| belongs(byte)).count();
-            probe = run.end + MIN_RUN;
-            self.judge_run(run);
+            let run = at - bytes[..at].iter().rev().take_while(belongs).count()
+                ..at + bytes[at..].iter().take_while(belongs).count();
+            at = run.end;
+            if run.len() >= MIN_RUN {
+                self.judge_run(run);
+            }
         }
         for (start, label) in secrets::private_keys(self.text) {
             self.raise(SignalKind::HardCodedSecret, "a private key".to_owned(), start..start + label, true);

@@ -158,15 +158,16 @@ pub fn extension(path: &str) -> &str {
 
 /// Joins a relative path to a folder and resolves its dots; `None` when it climbs out of the root.
 pub fn join_path(folder: &str, relative: &str) -> Option<String> {
-    let mut parts = Vec::new();
+    let mut path = String::with_capacity(folder.len() + relative.len() + 1);
     for part in folder.split('/').chain(relative.split(['/', '\\'])) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
-            name => parts.push(name),
+            ".." if path.is_empty() => return None,
+            ".." => path.truncate(parent(&path).len()),
+            name => path.extend([if path.is_empty() { "" } else { "/" }, name]),
         }
     }
-    Some(parts.join("/"))
+    Some(path)
 }
 
 /// Whether a path holds tests or samples, which are no part of what a target does.

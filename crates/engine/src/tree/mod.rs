@@ -145,8 +145,8 @@ impl Tree {
 
     /// The same tree with some files replaced, added or, for `None`, removed.
     pub fn with(&self, changes: Vec<(String, Option<Content>)>) -> Self {
-        let mut entries: Vec<_> =
-            self.entries.iter().filter(|entry| !changes.iter().any(|(path, _)| *path == entry.path)).cloned().collect();
+        let changed: rustc_hash::FxHashSet<_> = changes.iter().map(|(path, _)| path).collect();
+        let mut entries: Vec<_> = self.entries.iter().filter(|entry| !changed.contains(&entry.path)).cloned().collect();
         entries.extend(changes.into_iter().filter_map(|(path, content)| Some(Entry { path, content: content? })));
         Self { entries: Self::new(entries).entries, ..self.clone() }
     }

@@ -32,6 +32,8 @@ struct Source {
 #[derive(Default)]
 struct Entries {
     alone: Concepts,
+    /// One bit for each word that can come next, which spares most words the search of `longer`.
+    followers: u64,
     /// The words that follow, longest phrase first.
     longer: Vec<(Vec<Piece>, Concepts)>,
 }
@@ -95,6 +97,7 @@ impl Lexicon {
             Some((_, known)) => *known |= concepts,
             None if rest.is_empty() => entries.alone |= concepts,
             None => {
+                entries.followers |= if rest[0].stem_length.is_some() { u64::MAX } else { bit_of(rest[0].key) };
                 let position = entries.longer.partition_point(|(known, _)| known.len() >= rest.len());
                 entries.longer.insert(position, (rest.to_vec(), concepts));
             }
@@ -102,35 +105,51 @@ impl Lexicon {
     }
 
     /// The longest phrase that starts at a word: how many words it takes, and what it means.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
-        let mut best = self.by_word.get(&words.list[start].key).and_then(|entries| entries.find(words, start));
-        if !self.by_stem.is_empty() {
-            let word = words.folded(start);
-            for end in word.char_indices().map(|(at, c)| at + c.len_utf8()).skip(1).take(20) {
-                best = match (
-                    best,
-                    self.by_stem.get(&words::key_of(&word[..end])).and_then(|entries| entries.find(words, start)),
-                ) {
-                    (Some((length, known)), Some((other, more))) if length == other => Some((length, known | more)),
-                    (first, second) => first.into_iter().chain(second).max_by_key(|(length, _)| *length),
-                };
-            }
+        let whole = self.by_word.get(&words.list[start].key).and_then(|entries| entries.find(words, start));
+        if self.by_stem.is_empty() { whole } else { self.find_by_stem(words, start, whole) }
+    }
+
+    fn find_by_stem(
+        &self,
+        words: &Words,
+        start: usize,
+        mut best: Option<(usize, Concepts)>,
+    ) -> Option<(usize, Concepts)> {
+        let word = words.folded(start);
+        for end in word.char_indices().map(|(at, c)| at + c.len_utf8()).skip(1).take(20) {
+            best = match (
+                best,
+                self.by_stem.get(&words::key_of(&word[..end])).and_then(|entries| entries.find(words, start)),
+            ) {
+                (Some((length, known)), Some((other, more))) if length == other => Some((length, known | more)),
+                (first, second) => first.into_iter().chain(second).max_by_key(|(length, _)| *length),
+            };
         }
         best
     }
 }
 
+fn bit_of(key: Key) -> u64 {
+    1 << (key >> 58)
+}
+
 impl Entries {
+    #[inline]
     fn find(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
+        let may_go_on = words.list.get(start + 1).is_some_and(|next| self.followers & bit_of(next.key) != 0);
+        let phrase = if may_go_on { self.longest_phrase(words, start) } else { None };
+        phrase.or((!self.alone.is_empty()).then_some((1, self.alone)))
+    }
+
+    fn longest_phrase(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
         let fits = |(index, piece): (usize, &Piece)| match piece.stem_length {
             None => words.list.get(index).is_some_and(|word| word.key == piece.key),
             Some(length) => words.folded(index).get(..length).is_some_and(|stem| words::key_of(stem) == piece.key),
         };
         let phrase = self.longer.iter().find(|(rest, _)| (start + 1..).zip(rest).all(fits));
-        phrase
-            .map(|(rest, concepts)| (rest.len() + 1, *concepts))
-            .or((!self.alone.is_empty()).then_some((1, self.alone)))
+        phrase.map(|(rest, concepts)| (rest.len() + 1, *concepts))
     }
 }
 

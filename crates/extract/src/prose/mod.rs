@@ -266,6 +266,7 @@ impl<'f> Reader<'f> {
     fn tag_with(&mut self, foreign: Option<&Lexicon>, text: &str) -> Concepts {
         let mut seen = Concepts::empty();
         self.tokens.clear();
+        self.tokens.reserve(self.words.list.len());
         let english: &Lexicon = &lexicon::ENGLISH;
         let mut index = 0;
         while let Some(word) = self.words.list.get(index) {

@@ -83,7 +83,9 @@ impl Words {
 
     pub fn split(&mut self, text: &str) {
         self.list.clear();
+        self.list.reserve(text.len() / 4);
         self.folded.clear();
+        self.folded.reserve(text.len() * 2);
         // Plain words, which are most, are folded in this one sweep; the others are added behind it.
         self.folded.push_str(text);
         self.folded.make_ascii_lowercase();

@@ -1,9 +1,10 @@
 //! The patterns of `catalog/statements.toml`, and the sentences that they are matched on.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use sayso_model::Span;
 
 /// The word that stands for punctuation between clauses.
@@ -14,6 +15,14 @@ pub struct Sentence<'t> {
     pub text: &'t str,
     /// In lower case. A run of inline code is one word, with its opening backtick.
     pub words: Vec<String>,
+    bits: WordBits,
+}
+
+/// One bit for each of some words. Sets with no bit in common have no word in common.
+type WordBits = u128;
+
+fn bits_of<'w>(words: impl IntoIterator<Item = &'w String>) -> WordBits {
+    words.into_iter().fold(0, |bits, word| bits | 1 << (FxBuildHasher.hash_one(word) % u64::from(WordBits::BITS)))
 }
 
 /// The ranges of a passage's sentences.
@@ -50,7 +59,7 @@ impl<'t> Sentence<'t> {
             }
         }
         words.push(BREAK.to_owned());
-        Self { span, text, words }
+        Self { span, text, bits: bits_of(&words), words }
     }
 
     pub fn has(&self, wanted: &str) -> bool {
@@ -67,6 +76,8 @@ enum Slot {
 
 pub struct Pattern {
     slots: Vec<Slot>,
+    /// For each slot of whole words, those words. Most sentences lack one, and need no search.
+    needs: Vec<WordBits>,
     /// For scripts without spaces.
     literal: Option<String>,
 }
@@ -87,8 +98,14 @@ impl Pattern {
                 Slot::Word(all.into_iter().collect(), starts, endings)
             }
         };
+        let slots: Vec<_> = written.split(' ').map(slot).collect();
+        let needs = slots.iter().filter_map(|slot| match slot {
+            Slot::Word(whole, starts, endings) if starts.is_empty() && endings.is_empty() => Some(bits_of(whole)),
+            _ => None,
+        });
         Self {
-            slots: written.split(' ').map(slot).collect(),
+            needs: needs.collect(),
+            slots,
             literal: written.starts_with(|c| c > '\u{3000}').then(|| written.to_owned()),
         }
     }
@@ -97,6 +114,9 @@ impl Pattern {
     pub fn find(&self, sentence: &Sentence) -> Option<Range<usize>> {
         if let Some(literal) = &self.literal {
             return sentence.text.contains(literal).then_some(0..0);
+        }
+        if self.needs.iter().any(|needed| needed & sentence.bits == 0) {
+            return None;
         }
         (0..sentence.words.len()).find_map(|start| Some(start..end_of(&self.slots, &sentence.words, start)?))
     }
