@@ -103,7 +103,7 @@ def fuzz(reader: str, binary: Path, arguments: list[str]) -> int:
         for path, text in PROJECT.items():
             Path(folder, path).parent.mkdir(exist_ok=True)
             Path(folder, path).write_text(text)
-        command = [binary, "-max_len=6000", "-timeout=10", "-print_final_stats=1", f"-artifact_prefix={faults}/", *arguments]
+        command = [binary, "-max_len=6000", "-len_control=0", "-entropic=0", "-timeout=10", f"-artifact_prefix={faults}/", *arguments]
         replays = any(not argument.startswith("-") for argument in arguments)
         environment = os.environ | {"FUZZ_JOBS": jobs, "FUZZ_FILES": files}
         return subprocess.run(command + ([] if replays else [corpus]), cwd=folder, env=environment).returncode
