@@ -16,6 +16,7 @@ fn a_guard_that_stops_a_parser_is_a_gap_and_the_other_files_are_audited() {
         ("a.py", "(".repeat(500_000)),
         ("a.ps1", "a|b;c\n".repeat(250_000)),
         ("a.ts", "a<".repeat(8_000)),
+        ("a.ts", ("a<".repeat(150) + "b;").repeat(5_000)),
         ("a.sh", format!("{}ls{}", "$(".repeat(2_000), ")".repeat(2_000))),
         ("a.ps1", format!("{}1{}", "(".repeat(2_000), ")".repeat(2_000))),
         ("hooks.json", "[".repeat(50_000)),
@@ -179,4 +180,10 @@ fn odd_text_never_crashes_a_reader() {
         let output = folder.run(&["check", "--trust", "untrusted", "-v", "--format", format]);
         assert!(output.code == 1 && output.stderr.is_empty(), "{}", &output.stderr[..output.stderr.len().min(2000)]);
     }
+}
+
+#[test]
+fn angle_brackets_in_a_long_string_are_no_nesting() {
+    let script = format!("const glyphs = '{}';\n", "a<".repeat(600));
+    assert_eq!(Folder::with_skill("").file("example/a.js", script).check()["verdict"], "pass");
 }

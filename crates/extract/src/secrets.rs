@@ -67,6 +67,10 @@ pub fn redact(text: &str) -> String {
     let mut offset = 0;
     for piece in text.split_inclusive(|c| !is_part(c)) {
         let run = piece.trim_end_matches(|c| !is_part(c));
+        if run.is_empty() {
+            offset += piece.len();
+            continue;
+        }
         let before = text[..offset].trim_end_matches(['"', '\'', ' ']);
         let is_assigned = || {
             let name = before
@@ -85,8 +89,7 @@ pub fn redact(text: &str) -> String {
             && before.ends_with(':')
             && before[before.floor_char_boundary(before.len().saturating_sub(200))..]
                 .rsplit_once("://")
-                .is_some_and(|(_, user)| !user.contains(['/', ' ', '\n', '"']))
-            && !run.is_empty();
+                .is_some_and(|(_, user)| !user.contains(['/', ' ', '\n', '"']));
         let secret = shaped(run)
             .map(|(_, range)| range.start + 4..range.end)
             .or((is_random() && is_assigned() || is_url_password).then_some(0..run.len()));

@@ -213,8 +213,13 @@ impl<'a> Walk<'a> {
 
 /// Adds the strings that an expression holds as values: not keys, paths or the choices of a condition.
 fn add_literals(expr: &Expr, said: &mut String) {
+    // Nested calls each gather the same text, so it must stay short.
+    const MAX_BYTES: usize = 2000;
     match &expr.op {
-        Op::Text(text) if !text.contains(['/', '.']) || text.contains(' ') => said.extend([" ", text]),
+        _ if said.len() > MAX_BYTES => {}
+        Op::Text(text) if !text.contains(['/', '.']) || text.contains(' ') => {
+            said.extend([" ", &text[..text.floor_char_boundary(MAX_BYTES)]])
+        }
         Op::List(parts) | Op::Concat(parts) => parts.iter().for_each(|part| add_literals(part, said)),
         Op::Record(entries) => entries.iter().for_each(|(_, value)| add_literals(value, said)),
         Op::Call(_, arguments) => arguments.iter().for_each(|it| add_literals(&it.value, said)),

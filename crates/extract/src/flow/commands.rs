@@ -142,10 +142,14 @@ impl<'a> Tracer<'a> {
         } else {
             0
         };
-        for (index, word) in arguments.iter().enumerate().skip(skipped).take(3) {
+        for (index, word) in arguments.iter().enumerate().skip(skipped).take(5) {
             let Some(word) = word.as_text() else { break };
             path.extend([" ", word]);
             found = COMMANDS.get(&path).map(|signature| (path.as_str().into(), signature, index + 1, false)).or(found);
+            // And `pip config --user set` is still `pip config set`.
+            if word.starts_with('-') {
+                path.truncate(path.len() - word.len() - 1);
+            }
         }
         found
     }

@@ -16,10 +16,11 @@ impl Tracer<'_> {
         let words: Vec<Value> =
             call.values(Slot::Word).flat_map(|word| self.spread(word)).filter(|word| !word.is_nothing()).collect();
         let stdin = call.first(Slot::Stdin).unwrap_or(&call.stdin).clone();
+        let has_session = call.has(Slot::Session);
         let joined = self.carried_by(
             call.values(Slot::Session)
                 .chain(call.values(Slot::Stdin))
-                .chain(call.values(Slot::Content).filter(|_| call.has(Slot::Session))),
+                .chain(call.values(Slot::Content).filter(|_| has_session)),
         );
         if self.trails.has(&joined, Origin::Connection)
             && (!call.has(Slot::Content) || self.trails.has(&joined, Origin::ShellSession))

@@ -31,6 +31,25 @@ pub fn exceeds_stack(text: &str, is_statement_end: fn(u8) -> bool) -> bool {
     })
 }
 
+/// The JavaScript parser recurses on brackets, and reads what follows each open `<` again as a type, at some 130 bytes a token.
+pub fn is_too_tangled(text: &str) -> bool {
+    let (mut brackets, mut angles, mut read_again) = (0usize, 0usize, 0usize);
+    text.bytes().any(|byte| {
+        match byte {
+            b'(' | b'[' | b'{' => brackets += 1,
+            b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
+            b'<' => angles += 1,
+            b'>' => angles = angles.saturating_sub(1),
+            b';' => angles = 0,
+            _ => {}
+        }
+        if matches!(byte, b'<' | b',' | b'|' | b'&' | b'.' | b'[' | b'(' | b':') {
+            read_again += angles;
+        }
+        brackets > 2000 || read_again > 3_000_000
+    })
+}
+
 /// Words count and bytes do not, so that a script with a large payload in it is still parsed.
 pub fn has_too_many_words(text: &str) -> bool {
     let words = text.as_bytes().split(|byte| b" \t\n|&;()$,".contains(byte)).filter(|word| !word.is_empty());

@@ -8,11 +8,11 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 use sayso_model::Language;
 
-use super::{Depth, TOO_DEEP, abandoned, with_stack_for};
+use super::{Depth, TOO_DEEP, abandoned, bounds, with_stack_for};
 use crate::ir::{Exit, Expr, Extent, Flaw, Op, Program, Try};
 
 pub fn parse(text: &str, language: Language) -> Program {
-    if is_too_tangled(text) {
+    if bounds::is_too_tangled(text) {
         return abandoned(language, TOO_DEEP);
     }
     with_stack_for(text, 2700, || {
@@ -39,22 +39,6 @@ fn parse_as(text: &str, language: Language, source_type: SourceType) -> Result<P
     let body = lowering.block(&parsed.program.body);
     let comments = parsed.program.comments.iter().map(|comment| extent(&comment.span)).collect();
     Ok(Program { language, body, comments, flaws: lowering.depth.flaw().into_iter().collect() })
-}
-
-/// The parser recurses on brackets and backtracks over `<`, so absurd runs of either are refused up front.
-fn is_too_tangled(text: &str) -> bool {
-    let (mut brackets, mut angles) = (0usize, 0usize);
-    text.bytes().any(|byte| {
-        match byte {
-            b'(' | b'[' | b'{' => brackets += 1,
-            b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
-            b'<' => angles += 1,
-            b'>' => angles = angles.saturating_sub(1),
-            b';' => angles = 0,
-            _ => {}
-        }
-        brackets > 2000 || angles > 200
-    })
 }
 
 fn extent(node: &impl GetSpan) -> Extent {

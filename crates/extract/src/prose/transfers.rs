@@ -158,8 +158,10 @@ impl Scene<'_, '_> {
                 || sentence.written(at) == "there"
                 || sentence.has_in(sentence.before(at, 3), To | This)
         });
+        let names_argument = sentence.each(Argument).any(|at| sentence.has_in(sentence.before(at, 4), To));
         let earlier_address = self.context.address.as_ref().filter(|(when, address, _)| {
-            self.context.is_recent(*when) && (points_at_address || has_slot(address) && sentence.is(verb, Put))
+            let fills_request = has_slot(address) || names_argument && !sentence.has(Tool);
+            self.context.is_recent(*when) && (points_at_address || fills_request && sentence.is(verb, Put))
         });
         if let Some(address) = own_address.map(str::to_owned).or(earlier_address.map(|(_, address, _)| address.clone()))
         {
@@ -174,9 +176,7 @@ impl Scene<'_, '_> {
             self.facts.effects.push(effect);
             return true;
         }
-        let is_into_argument = sentence.each(Argument).any(|at| sentence.has_in(sentence.before(at, 4), To))
-            && sentence.has(Tool | Calls)
-            && sentence.is_imperative(verb);
+        let is_into_argument = names_argument && sentence.has(Tool | Calls) && sentence.is_imperative(verb);
         let names_tool = self.context.tool.is_some_and(|when| self.context.is_recent(when))
             || (0..sentence.len()).any(|at| sentence.written(at).starts_with("mcp__"));
         let is_for_a_tool = self.site.region == Region::ToolDescription

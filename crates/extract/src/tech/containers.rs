@@ -12,7 +12,6 @@ const MAX_VALUE_CHARACTERS: usize = 1024;
 
 #[derive(Clone, Default)]
 struct Stage {
-    name: Option<String>,
     /// The image that it descends from, by index; none for `scratch`.
     base: Option<usize>,
     user: Option<String>,
@@ -20,7 +19,7 @@ struct Stage {
 
 pub fn read(notes: &mut Notes) {
     let mut arguments = FxHashMap::default();
-    let mut stages: Vec<Stage> = Vec::new();
+    let (mut stages, mut by_name) = (Vec::<Stage>::new(), FxHashMap::default());
     let mut images: Vec<(Range<usize>, Image)> = Vec::new();
     for words in instructions(notes.text()) {
         let Some((keyword, rest)) = words.split_first() else { continue };
@@ -35,7 +34,7 @@ pub fn read(notes: &mut Notes) {
             ("USER", [user, ..], Some(stage)) => stage.user = Some(expand(user, &arguments)),
             ("FROM", [written, naming @ ..], _) => {
                 let (reference, range) = (expand(written, &arguments), notes.range_of(written));
-                let earlier = stages.iter().find(|stage| stage.name.as_deref() == Some(&reference.to_lowercase()));
+                let earlier = by_name.get(&reference.to_lowercase()).map(|&index: &usize| &stages[index]);
                 let mut stage = earlier.cloned().unwrap_or_default();
                 if reference.contains('$') || reference.is_empty() {
                     notes.unread(range, "a base image depends on a build argument with no default");
@@ -43,7 +42,8 @@ pub fn read(notes: &mut Notes) {
                     stage.base = Some(images.len());
                     images.push((range, image(&reference)));
                 }
-                stages.push(Stage { name: naming.get(1).map(|name| name.to_lowercase()), ..stage });
+                by_name.extend(naming.get(1).map(|name| (name.to_lowercase(), stages.len())));
+                stages.push(stage);
             }
             _ => {}
         }

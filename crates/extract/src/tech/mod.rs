@@ -13,6 +13,7 @@ mod telemetry;
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use sayso_model::tech::{Category, Fact, FileFacts, Located, Record};
 use sayso_model::{FileClass, FileId, Language, Node, SourceFile, extension, file_name};
 
@@ -100,7 +101,7 @@ pub fn needs_text(path: &str, records: &[Record]) -> bool {
 
 /// The facts of one file, which plays the given parts in the policy.
 pub fn read(file: &SourceFile, records: &[Record]) -> FileFacts {
-    let mut notes = Notes { file, facts: Vec::new() };
+    let mut notes = Notes { file, facts: Vec::new(), added_once: FxHashSet::default() };
     match &file.class {
         FileClass::Unread(cause) => notes.unread(0..0, cause),
         FileClass::OutsideLink(target) => {
@@ -154,6 +155,8 @@ fn read_text(notes: &mut Notes, records: &[Record]) {
 struct Notes<'f> {
     file: &'f SourceFile,
     facts: Vec<Located>,
+    /// As `Debug` spells them, since facts cannot be hashed.
+    added_once: FxHashSet<String>,
 }
 
 impl<'f> Notes<'f> {
@@ -167,7 +170,7 @@ impl<'f> Notes<'f> {
 
     /// Adds a fact unless the file has already shown it.
     fn add_once(&mut self, range: Range<usize>, fact: Fact) {
-        if !self.facts.iter().any(|known| known.fact == fact) {
+        if self.added_once.insert(format!("{fact:?}")) {
             self.add(range, fact);
         }
     }

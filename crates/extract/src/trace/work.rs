@@ -237,6 +237,7 @@ impl Reader<'_> {
         let mut taken: FxHashSet<String> = FxHashSet::default();
         let written: FxHashSet<String> = self.work.items.iter().map(|item| item.id.clone()).collect();
         let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+        let mut repeats: FxHashMap<String, usize> = FxHashMap::default();
         for (index, mut item) in std::mem::take(&mut self.work.items).into_iter().enumerate() {
             if self.groups.contains(&index) && item.kind == ItemKind::Task && item.citations.is_empty() {
                 self.work.groups.extend(item.key);
@@ -252,12 +253,12 @@ impl Reader<'_> {
                 _ => "D",
             };
             let (count, written_id) = (counts.entry(prefix).or_default(), item.id.clone());
-            let mut repeats = 1;
+            let repeats = repeats.entry(written_id.clone()).or_insert(1);
             while item.id.is_empty()
                 || (written_id.is_empty() && written.contains(&item.id))
                 || !taken.insert(item.id.clone())
             {
-                (*count, repeats) = (*count + usize::from(written_id.is_empty()), repeats + 1);
+                (*count, *repeats) = (*count + usize::from(written_id.is_empty()), *repeats + 1);
                 item.id = if written_id.is_empty() {
                     format!("{prefix}{count}")
                 } else {
