@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SAMPLE = 15
+LONG_RUN_SECONDS = 60
 OFFLINE = ["unshare", "--net"] + ([] if os.geteuid() == 0 else ["--map-root-user"])
 
 
@@ -73,7 +74,8 @@ def measure(name: str, folder: Path, skills: list[Path], runs: int, flags_all: b
     alone = [run(tool.one(skill)) for skill in chosen]
     whole = [Run(sum(it.cpu for it in alone), sum(it.wall for it in alone), max(it.megabytes for it in alone), 0)]
     if tool.many:
-        whole = [run(tool.many(folder)) for _ in range(runs)]
+        whole = [run(tool.many(folder))]
+        whole += [run(tool.many(folder)) for _ in range(runs - 1) if whole[0].wall < LONG_RUN_SECONDS]
     if any(it.code not in (0, 1, 3) for it in whole):
         return f"| {name} | failed with exit code {whole[0].code} | | | | |"
     cpu, wall = (statistics.median(getattr(it, field) for it in whole) for field in ("cpu", "wall"))
@@ -85,7 +87,7 @@ def measure(name: str, folder: Path, skills: list[Path], runs: int, flags_all: b
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=5, help=f"of the whole folder; one, for a tool that takes {LONG_RUN_SECONDS} s")
     parser.add_argument("--only", nargs="+", choices=TOOLS, default=list(TOOLS))
     parser.add_argument("--every-skill", action="store_true", help=f"audit each skill alone, not a sample of about {SAMPLE}")
     options = parser.parse_args()

@@ -43,7 +43,7 @@ impl<'a> Effects<'a> {
 /// The capability of a module, or of something that was got from one.
 pub fn capability_of(path: &str) -> Option<Capability> {
     let path = path.trim_start_matches("node:");
-    let prefixes = || path.match_indices(['.', '/']).map(|(at, _)| &path[..at]).chain([path]);
+    let prefixes = || path.match_indices(['.', '/']).take(8).map(|(at, _)| &path[..at]).chain([path]);
     OUTLETS
         .modules
         .iter()

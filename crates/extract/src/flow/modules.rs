@@ -17,6 +17,8 @@ use crate::{decode, text};
 /// How many layers of code inside code are unfolded.
 const MAX_UNFOLDING: usize = 6;
 const MAX_RUNS_OF_SCRIPTS: usize = 400;
+/// How many of a full path's last folders may lie inside the skill.
+const MAX_FOLDERS: usize = 32;
 
 impl<'a> Tracer<'a> {
     /// Follows a piece of code from its top, unless an import or a command already has.
@@ -56,6 +58,7 @@ impl<'a> Tracer<'a> {
         // An installed skill is called by its full path, of which only the end lies inside it.
         relative.or_else(|| {
             tail.match_indices('/')
+                .skip(tail.matches('/').count().saturating_sub(MAX_FOLDERS))
                 .find_map(|(slash, _)| named(&tail[slash + 1..]).filter(|_| tail[slash + 1..].contains('/')))
         })
     }

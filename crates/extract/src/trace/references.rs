@@ -21,10 +21,10 @@ pub fn references(block: &Block, section: Section, caption: &str) -> Vec<Referen
         }
     };
     // What is said to be absent or yet to be written is not said to exist.
-    let is_hypothetical = || {
+    let is_hypothetical = std::cell::LazyCell::new(|| {
         pattern!(r"(?i)\b(?:no|not|new|missing|lacks?|would|will|needs?|should|could|propos\w+|create|add|e\.g)\b")
             .is_match(text)
-    };
+    });
     let mut references = Vec::new();
     for found in pattern!(r"`([^`]+)`|[\w.@~$\[{<*/-][\w.@\[\]{}<>*+/:-]*").captures_iter(text) {
         let whole = found.get(0).expect("a match has a start");
@@ -33,10 +33,11 @@ pub fn references(block: &Block, section: Section, caption: &str) -> Vec<Referen
         if !is_code && !name.contains(['/', '.']) {
             continue;
         }
-        let (before, after) = (&text[..whole.start()], &text[whole.end()..]);
+        let (before, after) =
+            (&text[text.floor_char_boundary(whole.start().saturating_sub(200))..whole.start()], &text[whole.end()..]);
         let stated = stated_intent(before, after);
         let intent = match stated.or(by_place) {
-            Some(Intent::Consult) if stated.is_none() && is_hypothetical() => Intent::Unstated,
+            Some(Intent::Consult) if stated.is_none() && *is_hypothetical => Intent::Unstated,
             intent => intent.unwrap_or(Intent::Unstated),
         };
         if let Some(path) = as_path(name, is_code) {

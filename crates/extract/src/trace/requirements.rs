@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::trace::{Demand, Key, Requirement, Requirements, Standing};
 use sayso_model::{FileId, SourceFile, Span, one_line};
 
@@ -37,6 +37,8 @@ struct Reader {
     /// For each id, the block that its first entry stands under.
     keys: BTreeMap<Key, Option<usize>>,
     ids: FxHashSet<String>,
+    /// For each id that is written more than once, its latest number.
+    repeats: FxHashMap<String, usize>,
     /// How many entries have been given a number here.
     numbered: usize,
 }
@@ -198,8 +200,11 @@ impl Reader {
     }
 
     fn push(&mut self, id: String, key: Option<Key>, demand: Demand, parent: Option<usize>, text: &str, span: Span) {
-        let mut spellings = std::iter::once(id.clone()).chain((2..).map(|count| format!("{id} ({count})")));
-        let id = spellings.find(|it| self.ids.insert(it.clone())).unwrap_or_default();
+        let (written, mut id) = (id.clone(), id);
+        while !self.ids.insert(id.clone()) {
+            let count = self.repeats.entry(written.clone()).and_modify(|count| *count += 1).or_insert(2);
+            id = format!("{written} ({count})");
+        }
         let is_optional = is_optional(text) || parent.is_some_and(|it| self.found.entries[it].is_optional);
         self.found.entries.push(Requirement { id, key, demand, is_optional, parent, passage: passage(text, span) });
     }
