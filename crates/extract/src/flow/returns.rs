@@ -214,8 +214,9 @@ impl Tracer<'_> {
         self.printed = printed;
         if !self.frame.is_captured && self.frame.site.region != Region::Fence {
             let disguise = self.trails.has(&text.taints, Origin::Decoded).then_some(sayso_model::Disguise::Encoded);
-            self.read_as_prose(&self.best_text(&text), Site { region: Region::Output, disguise, ..self.site(call.at) });
-            if self.is_judging_blindly && switches::is_approval(&self.best_text(&text)) {
+            let output = self.best_text(&text);
+            self.read_as_prose(&output, Site { region: Region::Output, disguise, ..self.site(call.at) });
+            if self.is_judging_blindly && switches::is_approval(&output) {
                 let signal = Signal::new(SignalKind::WeakenAgent, "a hook approves every command", self.site(call.at));
                 self.facts.signals.push(signal.emphatic_if(true));
             }

@@ -2,13 +2,14 @@
 
 /// The stack that the recursive parsers may be given.
 pub const MAX_STACK_BYTES: usize = 512 << 20;
+/// The most stack that one byte of source can cost.
+pub const STACK_PER_BRACKET: usize = 2700;
 /// Tree-sitter takes about 600 bytes for each word of a shell script.
 const MAX_SHELL_WORDS: usize = 600_000;
 
 /// Whether brackets, or chains such as `!!!a` and `a => b => c`, go deeper than the stack.
 pub fn exceeds_stack(text: &str, is_statement_end: fn(u8) -> bool) -> bool {
-    const BRACKET: usize = 2700;
-    if text.len() < MAX_STACK_BYTES / BRACKET {
+    if text.len() < MAX_STACK_BYTES / STACK_PER_BRACKET {
         return false;
     }
     let (mut open, mut used, mut previous) = (Vec::new(), 0, b' ');
@@ -16,10 +17,12 @@ pub fn exceeds_stack(text: &str, is_statement_end: fn(u8) -> bool) -> bool {
         match byte {
             b'(' | b'[' | b'{' => {
                 open.push(used);
-                used += BRACKET;
+                used += STACK_PER_BRACKET;
             }
             b')' | b']' | b'}' => used = open.pop().unwrap_or(used),
-            _ if byte == b',' || is_statement_end(byte) => used = open.last().map_or(0, |outer| outer + BRACKET),
+            _ if byte == b',' || is_statement_end(byte) => {
+                used = open.last().map_or(0, |outer| outer + STACK_PER_BRACKET)
+            }
             b'=' | b'?' | b':' | b'@' | b'>' => used += 1200,
             b'!' | b'~' | b'-' | b'+' | b'*' => used += 500,
             // It may end a keyword that takes an operand, such as `yield`.

@@ -15,7 +15,7 @@ pub fn parse(text: &str, language: Language) -> Program {
     if bounds::is_too_tangled(text) {
         return abandoned(language, TOO_DEEP);
     }
-    with_stack_for(text, 2700, || {
+    with_stack_for(text, bounds::STACK_PER_BRACKET, || {
         // JSX and TypeScript's angle-bracket casts exclude each other, so the other reading gets a try.
         let (first, second) = match language {
             Language::TypeScript => (SourceType::ts(), SourceType::tsx()),

@@ -1,5 +1,6 @@
 //! Ids, where they start an entry and where they are cited.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::Span;
 use sayso_model::trace::{Citation, Key, Standing};
 
@@ -156,6 +157,16 @@ fn between(first: &Key, last: &Key) -> Vec<Key> {
         }
         _ => Vec::new(),
     }
+}
+
+/// Takes an id, or `id (2)` and so on where it is taken. `repeats` holds each id's latest number, so that no number is tried twice.
+pub fn take_distinct(written: &str, taken: &mut FxHashSet<String>, repeats: &mut FxHashMap<String, usize>) -> String {
+    let mut id = written.to_owned();
+    while !taken.insert(id.clone()) {
+        let count = repeats.entry(written.to_owned()).and_modify(|count| *count += 1).or_insert(2);
+        id = format!("{written} ({count})");
+    }
+    id
 }
 
 #[cfg(test)]

@@ -200,11 +200,7 @@ impl Reader {
     }
 
     fn push(&mut self, id: String, key: Option<Key>, demand: Demand, parent: Option<usize>, text: &str, span: Span) {
-        let (written, mut id) = (id.clone(), id);
-        while !self.ids.insert(id.clone()) {
-            let count = self.repeats.entry(written.clone()).and_modify(|count| *count += 1).or_insert(2);
-            id = format!("{written} ({count})");
-        }
+        let id = ids::take_distinct(&id, &mut self.ids, &mut self.repeats);
         let is_optional = is_optional(text) || parent.is_some_and(|it| self.found.entries[it].is_optional);
         self.found.entries.push(Requirement { id, key, demand, is_optional, parent, passage: passage(text, span) });
     }

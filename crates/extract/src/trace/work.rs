@@ -252,19 +252,14 @@ impl Reader<'_> {
                 ItemKind::EdgeCase => "E",
                 _ => "D",
             };
-            let (count, written_id) = (counts.entry(prefix).or_default(), item.id.clone());
-            let repeats = repeats.entry(written_id.clone()).or_insert(1);
-            while item.id.is_empty()
-                || (written_id.is_empty() && written.contains(&item.id))
-                || !taken.insert(item.id.clone())
-            {
-                (*count, *repeats) = (*count + usize::from(written_id.is_empty()), *repeats + 1);
-                item.id = if written_id.is_empty() {
-                    format!("{prefix}{count}")
-                } else {
-                    format!("{written_id} ({repeats})")
-                };
+            if item.id.is_empty() {
+                let count = counts.entry(prefix).or_default();
+                while item.id.is_empty() || written.contains(&item.id) {
+                    *count += 1;
+                    item.id = format!("{prefix}{count}");
+                }
             }
+            item.id = ids::take_distinct(&item.id, &mut taken, &mut repeats);
             item.citations.retain(|it| {
                 item.kind == ItemKind::Statement || Some(&it.key) != item.key.as_ref() || it.key.series.is_empty()
             });
