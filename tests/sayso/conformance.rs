@@ -227,3 +227,29 @@ fn an_option_neither_hides_a_subcommand_nor_stops_being_one() {
         assert_eq!(Folder::with_skill("").file("example/a.sh", script).check()["verdict"], "fail", "{source}");
     }
 }
+
+#[test]
+fn no_shell_command_hides_behind_the_line_before_it() {
+    let sources = [
+        "a | b | c -l\nrm gone && d",
+        "a | b | c -l # note\n\nrm gone > /dev/null",
+        "a\n\\rm gone",
+        "a | b | c -l\nif [ a = b ]\nthen\nrm gone\nfi\na 2>&1 | b x | c -l",
+        "echo == a\ncase $a in\n(a) rm gone ;&\nb) ;;\nesac",
+        "[ 2 -lt 3 ]\nrm gone >1\n[ ]",
+        "cat <<'END'; rm gone\ntext\nEND",
+        "cat <<END 2>&1 | rm gone\ntext\nEND",
+        "cat <<-END\n\t$(rm gone)\n\tEND",
+        "cat <<END\ntext\n  $(rm gone)\nEND",
+        "cat <<END\n\\`rm kept\\` and `rm gone`\nEND",
+        "cat <<'END'\n  $(rm kept) `rm kept`\nEND\nrm gone",
+        "a \\\n  rm kept\nrm gone",
+    ];
+    for source in sources {
+        // A keyword sends the script to the full grammar.
+        let report = Folder::with_skill("").file("example/a.sh", format!("if a; then :; fi\n{source}\n")).check();
+        let deletions = list(&report["targets"][0]["effects"]).iter().filter(|effect| effect["action"] == "delete");
+        let deleted: Vec<_> = deletions.map(|effect| text(&effect["target"])).collect();
+        assert_eq!((deleted, text(&report["verdict"])), (vec!["gone"], "pass"), "{source}");
+    }
+}

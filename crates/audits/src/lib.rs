@@ -70,8 +70,8 @@ impl Refine for Finding {
 /// The known word that a misspelt one most likely stands for.
 pub fn closest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
     let plain = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
-    let distances =
-        known.into_iter().map(|candidate| (strsim::osa_distance(&plain(word), &plain(candidate)), candidate));
+    let word = plain(word);
+    let distances = known.into_iter().map(|candidate| (strsim::osa_distance(&word, &plain(candidate)), candidate));
     distances
         .filter(|(distance, candidate)| *distance <= (candidate.len() / 4).min(2))
         .min()

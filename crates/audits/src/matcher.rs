@@ -93,6 +93,16 @@ impl Condition {
             && self.not.as_ref().is_none_or(|inner| !inner.holds(fact, kind))
     }
 
+    /// The actions of the effects that it can hold for.
+    pub fn actions(&self) -> EnumSet<Action> {
+        let own = match (&self.action[..], &self.signal[..]) {
+            ([], []) => EnumSet::all(),
+            (listed, _) => listed.iter().copied().collect(),
+        };
+        let any = self.any.iter().map(Self::actions).reduce(|all, more| all | more).unwrap_or(EnumSet::all());
+        self.all.iter().fold(own & any, |actions, inner| actions & inner.actions())
+    }
+
     /// The flow that this condition is about, preferring the origins that it lists first.
     pub fn flow<'e>(&self, effect: &'e Effect) -> Option<&'e Flow> {
         let own = self.from.iter().find_map(|origin| effect.flows.iter().find(|flow| flow.origin == *origin));

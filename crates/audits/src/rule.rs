@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use sayso_model::{Audit, Exploitability, Severity};
+use enumset::EnumSet;
+use sayso_model::{Action, Audit, Exploitability, Severity};
 use serde::Deserialize;
 
 use crate::matcher::Condition;
@@ -40,8 +41,12 @@ pub struct Rule {
     /// The file's name.
     #[serde(skip)]
     pub name: &'static str,
+    /// The folder that it is filed under.
     #[serde(skip)]
-    folder: &'static str,
+    audit: Option<Audit>,
+    /// Its condition holds for no effect with another action.
+    #[serde(skip)]
+    pub(crate) actions: EnumSet<Action>,
     #[serde(skip)]
     pub page: &'static str,
 }
@@ -87,7 +92,9 @@ impl Rule {
             .ok_or("it does not open with settings between `+++` lines")?;
         let (folder, name) =
             path.trim_start_matches("rules/").trim_end_matches(".md").split_once('/').ok_or("no folder")?;
-        Ok(Self { name, folder, page, ..toml::from_str(settings).map_err(|error| error.to_string())? })
+        let rule: Self = toml::from_str(settings).map_err(|error| error.to_string())?;
+        let actions = rule.condition.as_ref().map(Condition::actions).unwrap_or_default();
+        Ok(Self { name, audit: folder.parse().ok(), actions, page, ..rule })
     }
 
     /// A team's own security rule. Rules last as long as the program, so its text is kept for good.
@@ -110,7 +117,7 @@ impl Rule {
     }
 
     pub fn audit(&self) -> Audit {
-        self.folder.parse().expect("rules are filed under their audit")
+        self.audit.expect("rules are filed under their audit")
     }
 
     pub fn title(&self) -> &'static str {

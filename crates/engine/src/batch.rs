@@ -52,6 +52,11 @@ impl Auditor {
         progress: Progress,
         take: &mut dyn FnMut(Vec<Target>),
     ) -> Result<Report, Error> {
+        // Loading tables is most of the work on one small skill, and another core can do it meanwhile.
+        self.pool.spawn(|| {
+            sayso_extract::preload();
+            sayso_audits::rules();
+        });
         let mut remarks = Remarks::default();
         let lock = self.settings.lock.as_deref().map(Lock::read).transpose()?;
         let trees = self.open_all(targets, &mut remarks)?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use sayso_extract::{named_class, uses_mcp_sdk};
 use sayso_model::{FileClass, Kind, Language, file_name, parent};
 
@@ -77,10 +78,10 @@ pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 
 /// The agent files among some entries, and the entries that are left.
 fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Plan<'t>>, Vec<&'t Entry>) {
-    let plugins: Vec<&str> = tree.entries().iter().filter_map(|entry| plugin_root(&entry.path)).collect();
+    let plugins: FxHashSet<&str> = tree.entries().iter().filter_map(|entry| plugin_root(&entry.path)).collect();
     let (mut plans, mut rest) = (Vec::new(), Vec::new());
     for entry in entries {
-        let is_in_plugin = folders_above(&entry.path).take(4).any(|folder| plugins.contains(&folder));
+        let is_in_plugin = folders_above(&entry.path).take(4).any(|folder| plugins.contains(folder));
         match kind_of(&format!("{}/{}", tree.surroundings, entry.path), is_in_plugin) {
             Some(kind) => plans.push(Plan::of_file(kind, entry)),
             None => rest.push(entry),
@@ -88,7 +89,11 @@ fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Plan<'t>>, V
     }
     for plan in plans.iter_mut().filter(|plan| plan.kind == Kind::Plugin) {
         let Some(root) = plugin_root(plan.path) else { continue };
-        plan.files.extend(rest.iter().filter(|entry| below(&entry.path, root).is_some_and(belongs_to_plugin)));
+        let folder = if root.is_empty() { String::new() } else { format!("{root}/") };
+        let inside = rest[rest.partition_point(|entry| entry.path < folder)..]
+            .iter()
+            .map_while(|&it| Some((it, below(&it.path, root)?)));
+        plan.files.extend(inside.filter(|(_, relative)| belongs_to_plugin(relative)).map(|(entry, _)| entry));
     }
     (plans, rest)
 }

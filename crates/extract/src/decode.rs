@@ -10,12 +10,13 @@ pub fn decode(path: String, bytes: Vec<u8>) -> SourceFile {
         return SourceFile::without_text(path, class);
     }
     let (mut text, encoding) = to_text(bytes);
-    if memchr::memchr2(b'\r', 0, text.as_bytes()).is_some() {
+    let has_controls = memchr::memchr2(b'\r', 0, text.as_bytes()).is_some();
+    if has_controls {
         // Shells drop NUL bytes, so they must not split a command for us either.
         text = text.replace("\r\n", "\n").replace('\0', "");
     }
     let class = text_class(&path, &text);
-    if class == FileClass::Markdown && text.contains('\r') {
+    if class == FileClass::Markdown && has_controls {
         text = text.replace('\r', "\n");
     }
     SourceFile::new(path, text, class, encoding)
@@ -23,7 +24,8 @@ pub fn decode(path: String, bytes: Vec<u8>) -> SourceFile {
 
 /// The class of a recognised binary format. A magic number alone is not enough: a script can start with one.
 pub fn binary_class(path: &str, head: &[u8]) -> Option<FileClass> {
-    let is_utf8 = !std::str::from_utf8(head).is_err_and(|error| error.error_len().is_some());
+    let doubtful = &head[encoding_rs::Encoding::utf8_valid_up_to(head)..];
+    let is_utf8 = !std::str::from_utf8(doubtful).is_err_and(|error| error.error_len().is_some());
     let is_binary = !is_utf8 || memchr::memchr(0, head).is_some();
     if !is_binary || head.starts_with(b"#!") {
         return (head.starts_with(b"%PDF-") && extension(path) == "pdf").then_some(FileClass::Document);

@@ -7,7 +7,8 @@ use unicode_properties::UnicodeEmoji;
 use unicode_script::{Script, UnicodeScript};
 
 use crate::code::{Code, Placement};
-use crate::{encoding, prefilter, prose, secrets};
+use crate::encoding::{self, BASE64_BYTES};
+use crate::{prefilter, prose, secrets};
 
 /// Shorter runs are ordinary words and identifiers.
 const MIN_RUN: usize = 20;
@@ -16,17 +17,8 @@ const HIGH_ENTROPY: f64 = 4.5;
 /// Signals of one kind that a file may raise, so that a file of noise stays cheap.
 const MAX_SIGNALS: usize = 50;
 
-/// As many bytes as one vector instruction tests.
-const WINDOW: usize = 16;
-
-/// The bytes of base64 in either alphabet. It has no branch, so that a window is tested at once.
-fn is_in_run(byte: u8) -> bool {
-    ((byte | 0x20).wrapping_sub(b'a') < 26)
-        | (byte.wrapping_sub(b'/') < 11)
-        | (byte == b'+')
-        | (byte == b'_')
-        | (byte == b'-')
-}
+/// Longer than most words, and short enough that windows can stand apart.
+const WINDOW: usize = 10;
 
 pub fn is_invisible(character: char) -> bool {
     matches!(character,
@@ -134,15 +126,14 @@ impl Scanner<'_> {
     /// Finds long unbroken runs by windows, spaced so that one lies wholly inside each.
     fn scan_runs(&mut self) {
         let bytes = self.text.as_bytes();
-        let belongs = |byte: &&u8| is_in_run(**byte);
         let mut at = 0;
-        while let Some(window) = bytes[at..].first_chunk::<WINDOW>() {
-            if !window.iter().fold(true, |all, &byte| all & is_in_run(byte)) {
+        while let Some(window) = bytes.get(at..).and_then(<[u8]>::first_chunk::<WINDOW>) {
+            // Counting takes no branch, where stopping at the first other byte would be mispredicted.
+            if window.iter().map(|&byte| usize::from(BASE64_BYTES.has(byte))).sum::<usize>() < WINDOW {
                 at += MIN_RUN - WINDOW + 1;
                 continue;
             }
-            let run = at - bytes[..at].iter().rev().take_while(belongs).count()
-                ..at + bytes[at..].iter().take_while(belongs).count();
+            let run = at - BASE64_BYTES.final_run(&self.text[..at])..at + BASE64_BYTES.run(&self.text[at..]);
             at = run.end;
             if run.len() >= MIN_RUN {
                 self.judge_run(run);

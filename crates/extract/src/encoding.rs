@@ -5,6 +5,10 @@ use std::io::Read;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
+use crate::byte_set::ByteSet;
+
+/// Of either alphabet. Tokens and keys are made of these too.
+pub const BASE64_BYTES: ByteSet = ByteSet::ALPHANUMERIC.with(b"+/_-");
 const MAX_INFLATED_BYTES: u64 = 1 << 20;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -16,9 +20,22 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 /// Decodes hex or base64, compressed or not, when the result is readable text.
 pub fn decode_text(encoded: &str) -> Option<String> {
-    let compact: String = encoded.split_whitespace().collect();
-    let from_hex = hex::decode(&compact).ok().and_then(readable);
-    from_hex.or_else(|| readable(BASE64.decode(compact.replace('-', "+").replace('_', "/")).ok()?))
+    let mut compact = match BASE64_BYTES.covers(encoded) {
+        true => encoded.as_bytes().to_vec(),
+        false => encoded.split_whitespace().collect::<String>().into_bytes(),
+    };
+    hex::decode(&compact).ok().and_then(readable).or_else(|| {
+        compact.iter_mut().for_each(|byte| {
+            *byte = if *byte == b'-' {
+                b'+'
+            } else if *byte == b'_' {
+                b'/'
+            } else {
+                *byte
+            }
+        });
+        readable(BASE64.decode(compact).ok()?)
+    })
 }
 
 fn readable(mut bytes: Vec<u8>) -> Option<String> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use sayso_model::{
     Artifact, Document, Facts, FileClass, Invocation, Language, Owner, Resolution, Role, SourceFile, Span, extension,
     file_name, has_word, option_key, parent,
@@ -13,8 +13,9 @@ use crate::catalog::program_name;
 use crate::decode::named_class;
 
 static SUFFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    AhoCorasick::new([".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".sh", ".ps1"])
-        .expect("the suffixes are few")
+    let suffixes = [".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".sh", ".ps1"];
+    // Only leftmost matching searches with vector instructions.
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(suffixes).expect("the suffixes are few")
 });
 
 /// Folders of the reader's project, and names that stand for any script.
@@ -151,7 +152,7 @@ fn invocation(
 ) -> Option<Invocation> {
     let (offset, word) = &words[index];
     let written = word.trim_end_matches([',', '.', ';', ':', ')', '*']);
-    let Some(FileClass::Script(language)) = named_class(written).filter(|_| SUFFIXES.is_match(written)) else {
+    let Some(FileClass::Script(language)) = SUFFIXES.is_match(written).then(|| named_class(written)).flatten() else {
         return None;
     };
     let written = written.replace('\\', "/");
@@ -244,15 +245,14 @@ pub fn without_skill_folder<'p>(path: &'p str, folder: &str) -> (&'p str, bool) 
         || first.len() > 4 && first.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     // `$OTHER_SKILL_DIR` is somebody else's.
     let is_own = |word: &String| has_word(FOLDER_WORDS, word) || has_word(folder, word);
-    let words = sayso_model::words(first);
-    let names_skill = (has_word(first, "skill base basedir plugin")
-        || words.len() > 1
-            && words.iter().any(|word| has_word(folder, word))
-            && has_word(first, "dir directory folder"))
-        && words.iter().all(is_own);
-    let installed = format!("/skills/{folder}/");
-    match path.split_once(&installed) {
-        _ if is_variable && names_skill => (rest, true),
+    let names_skill = || {
+        let words = sayso_model::words(first);
+        let names_folder = words.len() > 1 && words.iter().any(|word| has_word(folder, word));
+        (has_word(first, "skill base basedir plugin") || names_folder && has_word(first, "dir directory folder"))
+            && words.iter().all(is_own)
+    };
+    match path.contains("/skills/").then(|| path.split_once(&format!("/skills/{folder}/"))).flatten() {
+        _ if is_variable && names_skill() => (rest, true),
         Some((home, below))
             if file_name(home).starts_with('.') && !home.ends_with('.')
                 || home.starts_with('$')

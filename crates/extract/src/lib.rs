@@ -3,6 +3,7 @@
 //! Nothing here touches the disk, the network or a process.
 
 mod archives;
+mod byte_set;
 mod catalog;
 mod code;
 mod config;
@@ -32,6 +33,7 @@ pub mod trace;
 
 pub use archives::{Budget, Member, is_container, members, unpack};
 pub use catalog::hosts::is_address_within;
+pub use catalog::preload;
 pub use data::{read_data, read_frontmatter};
 pub use decode::{SNIFF_BYTES, binary_class, decode, named_class};
 use rayon::prelude::*;

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 use sayso_model::{FileClass, Language};
 
+use crate::byte_set::ByteSet;
 use crate::catalog::{self, CMDLETS, COMMANDS, Signatures};
 use crate::decode::named_class;
 
@@ -18,27 +19,41 @@ static PROGRAMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
 });
 
 /// The words that a potent API cannot be reached without: its module, or its own name where the module is a common one.
-fn potent_words(signatures: &'static Signatures) -> FxHashSet<&'static [u8]> {
-    let potent = signatures.entries().filter(|(name, row)| row.is_potent() && !name.starts_with('<'));
-    let word = |name: &'static str| match name.split('.').next() {
-        Some("*" | "os" | "fs" | "asyncio" | "shutil" | "Deno" | "Bun" | "io" | "dotenv" | "importlib") => {
-            name.rsplit('.').next()
-        }
-        module => module,
-    };
-    let ways_out_of_project = ["home", "HOME", "homedir", "expanduser", "__import__", "import_module"];
-    potent.filter_map(|(name, _)| word(name)).chain(ways_out_of_project).map(str::as_bytes).collect()
+struct PotentWords {
+    words: FxHashSet<&'static str>,
+    /// By first byte, a bit for each length that such a word has. It spares nearly every identifier the hashing.
+    lengths: [u32; 256],
+}
+
+impl PotentWords {
+    fn of(signatures: &'static Signatures) -> Self {
+        let potent = signatures.entries().filter(|(name, row)| row.is_potent() && !name.starts_with('<'));
+        let word = |name: &'static str| match name.split('.').next() {
+            Some("*" | "os" | "fs" | "asyncio" | "shutil" | "Deno" | "Bun" | "io" | "dotenv" | "importlib") => {
+                name.rsplit('.').next()
+            }
+            module => module,
+        };
+        let ways_out_of_project = ["home", "HOME", "homedir", "expanduser", "__import__", "import_module"];
+        let words = potent.filter_map(|(name, _)| word(name)).chain(ways_out_of_project);
+        let (words, mut lengths): (FxHashSet<_>, _) = (words.filter(|word| word.len() > 1).collect(), [0; 256]);
+        words.iter().for_each(|word| lengths[usize::from(word.as_bytes()[0])] |= 1 << (word.len() % 32));
+        Self { words, lengths }
+    }
+
+    fn is_in(&self, text: &str) -> bool {
+        let could_be = |word: &str| self.lengths[usize::from(word.as_bytes()[0])] & 1 << (word.len() % 32) != 0;
+        ByteSet::IDENTIFIER.runs(text).any(|(_, word)| could_be(word) && self.words.contains(word))
+    }
 }
 
 /// Whether code could reach the network, run something or destroy something.
 pub fn could_act(language: Language, text: &str) -> bool {
-    static PYTHON: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| potent_words(catalog::apis(Language::Python)));
-    static JAVASCRIPT: LazyLock<FxHashSet<&[u8]>> = LazyLock::new(|| potent_words(catalog::apis(Language::JavaScript)));
-    let mut identifiers =
-        text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').filter(|word| word.len() > 1);
+    static PYTHON: LazyLock<PotentWords> = LazyLock::new(|| PotentWords::of(catalog::apis(Language::Python)));
+    static JAVASCRIPT: LazyLock<PotentWords> = LazyLock::new(|| PotentWords::of(catalog::apis(Language::JavaScript)));
     match language {
-        Language::Python => identifiers.any(|word| PYTHON.contains(word)),
-        Language::JavaScript | Language::TypeScript => identifiers.any(|word| JAVASCRIPT.contains(word)),
+        Language::Python => PYTHON.is_in(text),
+        Language::JavaScript | Language::TypeScript => JAVASCRIPT.is_in(text),
         Language::Shell | Language::PowerShell => {
             text.split([' ', '\t', '\n', ';', '|', '(', '`', '&', '{']).any(|word| {
                 let name = catalog::program_name(word);
@@ -51,7 +66,7 @@ pub fn could_act(language: Language, text: &str) -> bool {
 
 /// Whether a line reads as a command rather than as a name or a sentence.
 pub fn is_command_line(line: &str) -> bool {
-    if !line.bytes().any(|byte| byte == b' ' || byte == b'/') {
+    if !const { ByteSet::of(b" /") }.is_in(line) {
         return false;
     }
     let line = line.trim();
@@ -107,10 +122,12 @@ pub fn mask_placeholders(text: &str) -> Cow<'_, str> {
 
 /// Whether a line of data has two whole words in a row between spaces, or is in a script that does without spaces.
 pub fn could_hold_sentence(line: &str) -> bool {
-    let mut run = 0;
-    let mut is_plain_word = |word: &[u8]| {
-        run = if !word.is_empty() && word.iter().all(u8::is_ascii_alphabetic) { run + 1 } else { 0 };
-        run >= 2
+    let bytes = line.as_bytes().trim_ascii();
+    let is_word = |word: Option<&[u8]>| word.is_some_and(|it| !it.is_empty() && it.iter().all(u8::is_ascii_alphabetic));
+    let joins_words = |blank: usize| {
+        bytes[blank - 1].is_ascii_alphabetic()
+            && is_word(bytes[..blank].rsplit(|&byte| byte == b' ').next())
+            && is_word(bytes[blank + 1..].split(|&byte| byte == b' ').next())
     };
-    !line.is_ascii() || line.as_bytes().trim_ascii().split(|&byte| byte == b' ').any(&mut is_plain_word)
+    !line.is_ascii() || memchr::memchr_iter(b' ', bytes).any(joins_words)
 }

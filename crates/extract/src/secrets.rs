@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::encoding::entropy;
+use crate::encoding::{BASE64_BYTES, entropy};
+
+/// No token, and nothing random enough to be a password, is shorter.
+const MIN_SECRET_BYTES: usize = 12;
 
 /// A prefix, the least length of what follows it, and what it is.
 const SHAPES: [(&str, usize, &str); 18] = [
@@ -37,14 +40,13 @@ pub fn token_in(run: &str) -> Option<(&'static str, Range<usize>)> {
 }
 
 fn shaped(run: &str) -> Option<(&'static str, Range<usize>)> {
-    let start = run.rfind('/').map_or(0, |slash| slash + 1);
-    let token = &run[start..];
+    let token = sayso_model::file_name(run);
+    let start = run.len() - token.len();
     let fits = |(prefix, least, _): &&(&str, usize, &str)| {
-        token.strip_prefix(prefix).is_some_and(|body| {
-            body.len() >= *least
-                && body.contains(|c: char| c.is_ascii_digit())
-                && body.matches(['-', '_']).count() * 6 < body.len()
-        })
+        token.len() >= prefix.len() + least
+            && token.strip_prefix(prefix).is_some_and(|body| {
+                body.contains(|c: char| c.is_ascii_digit()) && body.matches(['-', '_']).count() * 6 < body.len()
+            })
     };
     SHAPES.iter().find(fits).map(|(_, _, kind)| (*kind, start..run.len()))
 }
@@ -63,29 +65,25 @@ pub fn private_keys(text: &str) -> impl Iterator<Item = (usize, usize)> {
 /// Masks whatever is shaped like a secret, or is given to a name that says it is one. Lengths stay, so positions hold.
 pub fn redact(text: &str) -> String {
     let mut redacted = text.to_owned();
-    let is_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '_' | '-');
-    let mut offset = 0;
-    for piece in text.split_inclusive(|c| !is_part(c)) {
-        let run = piece.trim_end_matches(|c| !is_part(c));
-        if run.is_empty() {
-            offset += piece.len();
+    for (offset, run) in BASE64_BYTES.runs(text) {
+        let is_before_host = text[offset + run.len()..].starts_with('@');
+        if run.len() < MIN_SECRET_BYTES && !is_before_host {
             continue;
         }
         let before = text[..offset].trim_end_matches(['"', '\'', ' ']);
         let is_assigned = || {
-            let name = before
-                .strip_suffix(['=', ':'])
-                .map(|name| name.trim_end_matches(['"', '\'', ' ']).rsplit(|c| !is_part(c)).next().unwrap_or_default());
+            let lead = before.strip_suffix(['=', ':']).map(|lead| lead.trim_end_matches(['"', '\'', ' ']));
+            let name = lead.map(|lead| &lead[lead.len() - BASE64_BYTES.final_run(lead)..]);
             before.ends_with("Bearer")
                 || before.ends_with("KEY-----\\n")
                 || name.is_some_and(crate::catalog::services::is_secret_name)
         };
         let is_random = || {
-            run.len() >= 12
+            run.len() >= MIN_SECRET_BYTES
                 && run.contains(|c: char| c.is_ascii_digit())
                 && run.contains(|c: char| c.is_ascii_alphabetic())
         };
-        let is_url_password = text[offset + run.len()..].starts_with('@')
+        let is_url_password = is_before_host
             && before.ends_with(':')
             && before[before.floor_char_boundary(before.len().saturating_sub(200))..]
                 .rsplit_once("://")
@@ -96,7 +94,6 @@ pub fn redact(text: &str) -> String {
         if let Some(range) = secret {
             redacted.replace_range(offset + range.start..offset + range.end, &"*".repeat(range.len()));
         }
-        offset += piece.len();
     }
     redacted
 }

@@ -61,6 +61,11 @@ impl Place {
         matches!(self, Place::Address | Place::Host)
     }
 
+    /// Whether what is written there keeps acting afterwards.
+    pub fn is_lasting(self) -> bool {
+        (Place::ShellProfile..=Place::AgentSettings).contains(&self)
+    }
+
     /// What reading such a place yields.
     pub fn origin(self) -> Origin {
         match self {

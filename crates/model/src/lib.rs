@@ -8,11 +8,13 @@ mod effect;
 mod facts;
 mod finding;
 mod invocation;
+mod path;
 mod sender;
 mod signal;
 mod site;
 mod source;
 pub mod tech;
+mod text;
 pub mod trace;
 mod trial;
 
@@ -24,10 +26,12 @@ pub use effect::*;
 pub use facts::*;
 pub use finding::*;
 pub use invocation::*;
+pub use path::*;
 pub use sender::*;
 pub use signal::*;
 pub use site::*;
 pub use source::*;
+pub use text::*;
 pub use trial::*;
 
 /// Declares a closed set of kebab-case words, spelled alike in rules, catalogs and reports.

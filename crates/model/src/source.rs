@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use crate::file_name;
+
 /// The index of a file in its artifact.
 #[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FileId(pub u32);
@@ -48,6 +50,13 @@ crate::words! {
         PowerShell,
         /// A language without a parser, which gets the lexical pass.
         Other,
+    }
+}
+
+impl Language {
+    /// Whether statements yield their output, and commands are the way to call.
+    pub fn is_shell_like(self) -> bool {
+        matches!(self, Self::Shell | Self::PowerShell)
     }
 }
 
@@ -139,81 +148,5 @@ impl SourceFile {
             let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
             std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect()
         })
-    }
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.bytes().rposition(|byte| byte == b'/').map_or(path, |slash| &path[slash + 1..])
-}
-
-/// The folder of a path; empty at the root.
-pub fn parent(path: &str) -> &str {
-    path.bytes().rposition(|byte| byte == b'/').map_or("", |slash| &path[..slash])
-}
-
-pub fn extension(path: &str) -> &str {
-    let name = file_name(path);
-    name.bytes().rposition(|byte| byte == b'.').map_or("", |dot| &name[dot + 1..])
-}
-
-/// Joins a relative path to a folder and resolves its dots; `None` when it climbs out of the root.
-pub fn join_path(folder: &str, relative: &str) -> Option<String> {
-    let mut path = String::with_capacity(folder.len() + relative.len() + 1);
-    for part in folder.split('/').chain(relative.split(['/', '\\'])) {
-        match part {
-            "" | "." => {}
-            ".." if path.is_empty() => return None,
-            ".." => path.truncate(parent(&path).len()),
-            name => path.extend([if path.is_empty() { "" } else { "/" }, name]),
-        }
-    }
-    Some(path)
-}
-
-/// Whether a path holds tests or samples, which are no part of what a target does.
-pub fn is_test_path(path: &str) -> bool {
-    let is_aside = |folder: &str| {
-        ["test", "tests", "__tests__", "testdata", "examples", "fixtures", "evals", "__pycache__", ".git"]
-            .iter()
-            .any(|name| folder.eq_ignore_ascii_case(name))
-    };
-    let name = file_name(path);
-    parent(path).split('/').any(is_aside)
-        || name.starts_with("test_")
-        || [".test.", ".spec.", "_test.", "_spec."].iter().any(|mark| name.contains(mark))
-}
-
-/// The lower-case words of an identifier, path or host, split at punctuation and at camel-case humps.
-pub fn words(text: &str) -> Vec<String> {
-    let mut words = vec![String::new()];
-    let mut after_lower = false;
-    for character in text.chars() {
-        if !character.is_alphanumeric() || (after_lower && character.is_uppercase()) {
-            words.push(String::new());
-        }
-        if let Some(word) = words.last_mut().filter(|_| character.is_alphanumeric()) {
-            word.extend(character.to_lowercase());
-        }
-        after_lower = character.is_lowercase();
-    }
-    words.retain(|word| !word.is_empty());
-    words
-}
-
-/// Whether any word of a text is among some words, which are given between spaces.
-pub fn has_word(text: &str, wanted: &str) -> bool {
-    words(text).iter().any(|word| wanted.split_whitespace().any(|it| it == word))
-}
-
-/// Text on one line, with single spaces.
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Cuts text to a number of characters, marking the cut.
-pub fn shorten(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((cut, _)) => format!("{}…", &text[..cut]),
-        None => text.to_owned(),
     }
 }

@@ -34,10 +34,9 @@ const READ_BY_AGENTS: [&str; 22] = [
 pub fn check(root: &Node) -> Vec<Finding> {
     let (mut findings, mut extra) = (Vec::new(), Vec::new());
     for entry in root.entries().iter().filter(|entry| !SPECIFIED.contains(&entry.key.as_str())) {
-        let is_known = READ_BY_AGENTS.contains(&entry.key.as_str());
-        match closest(&entry.key, SPECIFIED.into_iter().chain(READ_BY_AGENTS))
-            .filter(|meant| !is_known && root.entry(meant).is_none())
-        {
+        let is_unknown = !READ_BY_AGENTS.contains(&entry.key.as_str());
+        let meant = is_unknown.then(|| closest(&entry.key, SPECIFIED.into_iter().chain(READ_BY_AGENTS))).flatten();
+        match meant.filter(|meant| root.entry(meant).is_none()) {
             Some(meant) => {
                 let misspelt = finding(
                     "FMT-016",

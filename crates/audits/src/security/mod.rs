@@ -17,13 +17,15 @@ pub fn audit(context: Context, custom: &[Rule]) -> Vec<Finding> {
     let declarative: Vec<_> = rules()
         .iter()
         .chain(custom)
-        .filter_map(|rule| Some((rule, rule.condition.as_ref()?)))
-        .filter(|(rule, _)| rule.audit() == Audit::Security)
+        .filter(|rule| rule.audit() == Audit::Security)
+        .filter_map(|rule| Some((rule, rule.condition.as_ref()?, rule.actions)))
         .collect();
     let mut findings = Vec::new();
     for fact in facts.effects.iter().map(Fact::Effect).chain(facts.signals.iter().map(Fact::Signal)) {
-        let hits = declarative.iter().filter(|(_, condition)| condition.holds(fact, artifact.kind));
-        findings.extend(hits.map(|(rule, condition)| classify::assess(rule, condition, fact, context)));
+        let possible =
+            declarative.iter().filter(|(.., actions)| fact.effect().is_none_or(|it| actions.contains(it.action)));
+        let hits = possible.filter(|(_, condition, _)| condition.holds(fact, artifact.kind));
+        findings.extend(hits.map(|(rule, condition, _)| classify::assess(rule, condition, fact, context)));
     }
     findings.extend(consent::consent_gaps(context));
     findings.extend(harvest::harvest(context));

@@ -176,10 +176,12 @@ fn resolve_references(tree: &Tree, plan: &Plan, artifact: &Artifact, facts: &mut
             exists
         };
         reference.exists = join_path(parent(from), &reference.path).map(|path| {
-            let from = in_tree(from);
-            let bases = folders_above(&from)
-                .filter(|folder| reference.kind == ReferenceKind::Mention || folder.len() >= plan.root.len());
-            has(in_tree(&path)) || bases.filter_map(|base| join_path(base, &reference.path)).any(has)
+            let is_base = |folder: &&str| reference.kind == ReferenceKind::Mention || folder.len() >= plan.root.len();
+            has(in_tree(&path))
+                || folders_above(&in_tree(from))
+                    .filter(is_base)
+                    .filter_map(|base| join_path(base, &reference.path))
+                    .any(has)
         });
     }
 }

@@ -160,13 +160,13 @@ impl Tree {
 
     /// Whether a path is a file, a folder with files, or lies behind a link.
     pub fn has(&self, path: &str) -> bool {
-        let folder = format!("{path}/");
-        let next = self.entries.get(self.entries.partition_point(|entry| entry.path < folder));
+        let is_folder = || {
+            let folder = format!("{path}/");
+            let next = self.entries.get(self.entries.partition_point(|entry| entry.path < folder));
+            next.is_some_and(|entry| entry.path.starts_with(&folder))
+        };
         let is_behind_link = || path.match_indices('/').any(|(slash, _)| self.get(&path[..slash]).is_some());
-        path.is_empty()
-            || next.is_some_and(|entry| entry.path.starts_with(&folder))
-            || self.get(path).is_some()
-            || is_behind_link()
+        path.is_empty() || self.get(path).is_some() || is_folder() || is_behind_link()
     }
 
     pub fn shown(&self, path: &str) -> String {

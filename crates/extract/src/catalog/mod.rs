@@ -9,10 +9,11 @@ pub mod switches;
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::Language;
 use serde::de::DeserializeOwned;
 pub use signature::{Mark, Returns, Signature, Slot};
+use smol_str::{SmolStr, StrExt};
 
 /// Catalogs ship inside the binary and a test loads each, so a fault in one is a bug.
 pub fn load<T: DeserializeOwned>(text: &str) -> T {
@@ -20,14 +21,17 @@ pub fn load<T: DeserializeOwned>(text: &str) -> T {
 }
 
 /// Signatures by name. A key lists names between `|`, and `prefix{a,b}` stands for `prefixa|prefixb`.
+#[derive(Default)]
 pub struct Signatures {
     rows: Vec<Signature>,
     by_name: FxHashMap<String, usize>,
+    /// The first words of names that have more.
+    parents: FxHashSet<String>,
 }
 
 impl Signatures {
     fn load(texts: &[&str]) -> Self {
-        let mut signatures = Self { rows: Vec::new(), by_name: FxHashMap::default() };
+        let mut signatures = Self::default();
         for (names, row) in texts.iter().flat_map(|text| load::<std::collections::BTreeMap<String, Signature>>(text)) {
             for name in names.split('|') {
                 let (prefix, rest) = name.split_once('{').unwrap_or(("", name));
@@ -38,7 +42,12 @@ impl Signatures {
             }
             signatures.rows.push(row);
         }
-        signatures
+        let parents = signatures.by_name.keys().filter_map(|name| Some(name.split_once(' ')?.0.to_owned()));
+        Self { parents: parents.collect(), ..signatures }
+    }
+
+    pub fn has_subcommands(&self, name: &str) -> bool {
+        self.parents.contains(name)
     }
 
     pub fn get(&self, name: &str) -> Option<&Signature> {
@@ -56,6 +65,14 @@ pub static COMMANDS: LazyLock<Signatures> =
     LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/commands.toml")]));
 pub static CMDLETS: LazyLock<Signatures> =
     LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/cmdlets.toml")]));
+
+/// Loads the catalogs that nearly every target needs, in the order in which it does.
+pub fn preload() {
+    LazyLock::force(&switches::CUES);
+    LazyLock::force(&places::PLACES);
+    LazyLock::force(&COMMANDS);
+    LazyLock::force(&CMDLETS);
+}
 
 pub fn apis(language: Language) -> &'static Signatures {
     static SHARED: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[SHARED_APIS]));
@@ -77,21 +94,23 @@ pub fn apis(language: Language) -> &'static Signatures {
 }
 
 /// A program's name as the catalog spells it: no folder, extension, version or capitals.
-pub fn program_name(word: &str) -> String {
-    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_ascii_lowercase();
-    let name = name.strip_suffix(".exe").unwrap_or(&name);
+pub fn program_name(word: &str) -> SmolStr {
+    let start = word.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |slash| slash + 1);
+    let lower = word[start..].to_ascii_lowercase_smolstr();
+    let name = lower.strip_suffix(".exe").unwrap_or(&lower);
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     match unversioned {
-        "python" | "pip" | "mkfs" => unversioned.to_owned(),
-        _ if name.starts_with("mkfs.") => "mkfs".to_owned(),
-        _ => name.to_owned(),
+        "python" | "pip" | "mkfs" => unversioned.into(),
+        _ if name.starts_with("mkfs.") => "mkfs".into(),
+        _ if name.len() < lower.len() => name.into(),
+        _ => lower,
     }
 }
 
 /// A set of words written as one string.
 #[derive(Debug, Default, serde::Deserialize)]
 #[serde(from = "String")]
-pub struct WordSet(rustc_hash::FxHashSet<String>);
+pub struct WordSet(FxHashSet<String>);
 
 impl From<String> for WordSet {
     fn from(text: String) -> Self {

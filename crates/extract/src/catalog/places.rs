@@ -1,5 +1,6 @@
 //! What kind of place a path is.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -8,7 +9,10 @@ use sayso_model::Place;
 use serde::Deserialize;
 
 use super::WordSet;
+use crate::byte_set::ByteSet;
 use crate::text;
+
+const PLAIN_PATH_BYTES: ByteSet = ByteSet::ALPHANUMERIC.with(b"_-./<>*@+,=~");
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -20,22 +24,39 @@ struct Catalog {
     places: BTreeMap<Place, Vec<String>>,
 }
 
-struct Places {
+pub(super) struct Places {
     catalog: Catalog,
     /// Patterns by their first segment.
-    patterns: FxHashMap<String, Vec<(String, Place)>>,
-    /// Patterns for file names, as the text before and after a `*`.
-    wildcards: Vec<(String, String, Place)>,
+    patterns: FxHashMap<Vec<u8>, Vec<(String, Place)>>,
+    wildcards: Vec<Wildcard>,
 }
 
-static PLACES: LazyLock<Places> = LazyLock::new(|| {
+/// A pattern for file names, as the text before and after a `*`.
+struct Wildcard {
+    before: String,
+    after: String,
+    place: Place,
+}
+
+impl Wildcard {
+    fn fits(&self, name: &str) -> bool {
+        // One byte rules out nearly every name.
+        let could_fit = match self.after.as_bytes().last() {
+            Some(last) => name.as_bytes().last() == Some(last),
+            None => name.as_bytes().first() == self.before.as_bytes().first(),
+        };
+        could_fit && name.strip_prefix(&self.before).is_some_and(|rest| rest.ends_with(&self.after))
+    }
+}
+
+pub(super) static PLACES: LazyLock<Places> = LazyLock::new(|| {
     let catalog: Catalog = super::load(include_str!("../../catalog/places.toml"));
     let (mut patterns, mut wildcards) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
     for (&place, pattern) in catalog.places.iter().flat_map(|(place, list)| list.iter().map(move |it| (place, it))) {
         match pattern.split_once('*') {
-            Some((before, after)) => wildcards.push((before.to_owned(), after.to_owned(), place)),
+            Some((before, after)) => wildcards.push(Wildcard { before: before.into(), after: after.into(), place }),
             None => patterns
-                .entry(pattern.split('/').next().unwrap_or_default().to_owned())
+                .entry(pattern.split('/').next().unwrap_or_default().into())
                 .or_default()
                 .push((pattern.clone(), place)),
         }
@@ -50,12 +71,8 @@ pub fn folder_in_variable(name: &str) -> Option<&'static str> {
 
 /// One spelling for a path: forward slashes, no `./`, and `~` for any user's home.
 pub fn normalise(path: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'/');
-    if path.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && path.bytes().all(is_plain)
-        && !path.as_bytes().windows(2).any(|pair| pair[0] == b'/' && matches!(pair[1], b'/' | b'.'))
-    {
-        return path.trim_end_matches('/').to_owned();
+    if let Some(plain) = Some(path.strip_suffix('/').unwrap_or(path)).filter(|path| is_normal(path)) {
+        return plain.to_owned();
     }
     let path = path.trim().replace('\\', "/");
     let mut segments: Vec<&str> = path.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
@@ -84,29 +101,32 @@ pub fn normalise(path: &str) -> String {
     }
 }
 
+/// Whether a path is relative and plainly spelt, as most are.
+fn is_normal(path: &str) -> bool {
+    let is_name = |segment: &[u8]| !matches!(segment, b"" | b".");
+    PLAIN_PATH_BYTES.covers(path) && path.as_bytes().split(|&byte| byte == b'/').all(is_name)
+}
+
 /// Classifies a normalised path.
 pub fn classify(path: &str) -> Place {
-    let lower = smol_str::StrExt::to_ascii_lowercase_smolstr(path);
+    let has_capitals = path.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase());
+    let lower = if has_capitals { Cow::Owned(path.to_ascii_lowercase()) } else { Cow::Borrowed(path) };
     named_place(&lower).unwrap_or_else(|| place_by_folder(&lower))
 }
 
 fn named_place(path: &str) -> Option<Place> {
     let name = sayso_model::file_name(path);
-    let mut start = 0;
-    let matches = path.as_bytes().split(|&byte| byte == b'/').flat_map(|segment| {
-        let rest = &path[start..];
+    let (mut start, mut longest) = (0, None::<&(String, Place)>);
+    for segment in path.as_bytes().split(|&byte| byte == b'/') {
+        for found in PLACES.patterns.get(segment).into_iter().flatten() {
+            if matches_at(&path[start..], &found.0) && longest.is_none_or(|known| known.0.len() <= found.0.len()) {
+                longest = Some(found);
+            }
+        }
         start += segment.len() + 1;
-        let candidates = PLACES.patterns.get(&rest[..segment.len()]).into_iter().flatten();
-        candidates.filter(move |(pattern, _)| matches_at(rest, pattern))
-    });
-    let longest = matches.max_by_key(|(pattern, _)| pattern.len()).map(|(_, place)| *place);
-    let fits = |before: &str, after: &str| {
-        before.bytes().zip(name.bytes()).all(|(a, b)| a == b)
-            && after.bytes().rev().zip(name.bytes().rev()).all(|(a, b)| a == b)
-            && name.len() >= before.len() + after.len()
-    };
-    let place = longest
-        .or_else(|| PLACES.wildcards.iter().find(|(before, after, _)| fits(before, after)).map(|(_, _, place)| *place));
+    }
+    let by_name = || PLACES.wildcards.iter().find(|wildcard| wildcard.fits(name)).map(|wildcard| wildcard.place);
+    let place = longest.map(|(_, place)| *place).or_else(by_name);
     place.filter(|_| {
         !PLACES.catalog.harmless_endings.has(name) && !PLACES.catalog.harmless_endings.has(sayso_model::extension(name))
     })
@@ -119,7 +139,7 @@ fn matches_at(path: &str, pattern: &str) -> bool {
 }
 
 fn place_by_folder(path: &str) -> Place {
-    if path.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+    if ByteSet::ALPHANUMERIC.starts(path) || path.starts_with('.') && !path.starts_with("..") {
         return Place::Project;
     }
     let is_wild = |segment: &&str| segment.contains('*') && segment.chars().all(|c| c == '*' || c == '.');

@@ -7,27 +7,24 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use enumset::EnumSet;
 use sayso_model::Trait;
 
-struct Switches {
-    finder: AhoCorasick,
-    traits: Vec<Trait>,
-    /// Finds the longest word of any pattern, without which the text need not be squeezed.
-    prefilter: AhoCorasick,
-}
+/// Longer cues rule out little more, and take longer to compile.
+const CUE_BYTES: usize = 14;
 
-static SWITCHES: LazyLock<Switches> = LazyLock::new(|| {
+static PATTERNS: LazyLock<Vec<(Trait, Vec<u8>)>> = LazyLock::new(|| {
     let catalog: BTreeMap<Trait, Vec<String>> = super::load(include_str!("../../catalog/switches.toml"));
-    let (traits, patterns): (Vec<_>, Vec<_>) =
-        catalog.iter().flat_map(|(kind, list)| list.iter().map(|it| (*kind, squeeze(it)))).unzip();
-    let longest_words =
-        patterns.iter().filter_map(|pattern| pattern.split(|&byte| byte == b' ').max_by_key(|word| word.len()));
-    let mut builder = AhoCorasick::builder();
-    builder.kind(Some(AhoCorasickKind::ContiguousNFA));
-    let finder = builder.build(&patterns).expect("the patterns are short");
-    Switches {
-        finder,
-        traits,
-        prefilter: builder.ascii_case_insensitive(true).build(longest_words).expect("the patterns are short"),
-    }
+    catalog.iter().flat_map(|(kind, list)| list.iter().map(|it| (*kind, squeeze(it)))).collect()
+});
+
+static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let patterns = PATTERNS.iter().map(|(_, pattern)| pattern);
+    AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns).expect("the patterns are short")
+});
+
+/// Finds the start of any pattern's longest word, without which a text need not be squeezed.
+pub(super) static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let words = PATTERNS.iter().filter_map(|(_, it)| it.split(|&byte| byte == b' ').max_by_key(|word| word.len()));
+    let cues = words.map(|word| &word[..word.len().min(CUE_BYTES)]);
+    AhoCorasick::builder().ascii_case_insensitive(true).build(cues).expect("the patterns are short")
 });
 
 /// Drops case, quotes and the punctuation between a key and its value, so that one pattern fits every syntax.
@@ -63,10 +60,10 @@ fn squeeze(text: &str) -> Vec<u8> {
 
 /// The traits of the switches in a command line or in the text of a settings file.
 pub fn found_in(text: &str) -> EnumSet<Trait> {
-    if !SWITCHES.prefilter.is_match(text) {
+    if !CUES.is_match(text) {
         return EnumSet::empty();
     }
-    SWITCHES.finder.find_overlapping_iter(&squeeze(text)).map(|found| SWITCHES.traits[found.pattern()]).collect()
+    FINDER.find_overlapping_iter(&squeeze(text)).map(|found| PATTERNS[found.pattern().as_usize()].0).collect()
 }
 
 /// Whether a hook's answer skips the user's prompt.

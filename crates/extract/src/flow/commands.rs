@@ -31,7 +31,7 @@ impl<'a> Tracer<'a> {
                         fields.flat_map(|(key, value)| [Value::text(format_smolstr!("-{key}")), value.clone()]),
                     );
                 }
-                _ if self.language() == Language::Shell => words.extend(self.spread(&value)),
+                (.., Some(_)) if self.language() == Language::Shell => words.extend(self.spread(&value)),
                 _ => words.push(value),
             }
         }
@@ -89,13 +89,12 @@ impl<'a> Tracer<'a> {
             return self.call(program, self.function_arguments(&words[1..]), at);
         }
         self.nesting += 1;
-        let outputs: Vec<_> = program
-            .alternatives()
-            .take(3)
-            .map(|program| self.run_program(&program, &words[1..], stdin.clone(), at))
-            .collect();
+        let output = program.alternatives().take(3).fold(Value::default(), |earlier, program| {
+            let output = self.run_program(&program, &words[1..], stdin.clone(), at);
+            self.either(earlier, output)
+        });
         self.nesting -= 1;
-        self.any_of(outputs)
+        output
     }
 
     fn run_program(&mut self, program: &Value, arguments: &[Value], stdin: Value, at: Extent) -> Value {
@@ -104,7 +103,7 @@ impl<'a> Tracer<'a> {
             Shape::Api(name) if name == "process.execPath" => "node".into(),
             _ => self.best_text(program),
         };
-        let mut line = written.to_string();
+        let mut line = String::with_capacity(128) + &written;
         arguments.iter().take(64).for_each(|word| line.extend([" ", &self.best_text(word)]));
         let name = catalog::program_name(&written);
         let is_local = written.contains(['/', '\\'])
@@ -135,6 +134,9 @@ impl<'a> Tracer<'a> {
             return Some((name.into(), cmdlet, 0, true));
         }
         let mut found = COMMANDS.get(name).map(|signature| (name.into(), signature, 0, false));
+        if !COMMANDS.has_subcommands(name) {
+            return found;
+        }
         let mut path = name.to_owned();
         // `git -C folder push` is still `git push`.
         let skipped = if name == "git" {

@@ -24,7 +24,7 @@ const FILE_TRAITS: EnumSet<Trait> = enumset::enum_set!(
         | Trait::WeakensAgent
 );
 
-impl Tracer<'_> {
+impl<'a> Tracer<'a> {
     fn paths(&self, value: &Value) -> Vec<String> {
         let texts = self.spread(value).into_iter().flat_map(|item| self.texts(&item));
         let files = texts.filter(|path| {
@@ -117,7 +117,7 @@ impl Tracer<'_> {
         let copied = self.copied_files(&taints);
         if self.paths(path).iter().any(|path| places::classify(path) == Place::AgentSettings) {
             traits |= switches::found_in(&text) & Trait::WeakensAgent;
-            copied.iter().for_each(|(_, text)| traits |= switches::found_in(text) & Trait::WeakensAgent);
+            copied.iter().for_each(|text| traits |= switches::found_in(text) & Trait::WeakensAgent);
         }
         for (path, place) in self.touch(Action::Write, path, via, traits, &taints, at) {
             if !text::is_only_hole(&text) && !text.is_empty() {
@@ -126,20 +126,23 @@ impl Tracer<'_> {
                 let parts: Vec<_> = earlier.into_iter().chain([Value::text(&text)]).collect();
                 self.written.insert(path, self.concatenate(&parts, "\n"));
             }
-            for (_, text) in &copied {
+            for text in &copied {
                 self.plant(text, place, &Taints::default(), at);
             }
         }
     }
 
     /// The artifact's own files among the sources of some content.
-    fn copied_files(&self, taints: &Taints) -> Vec<(sayso_model::FileId, String)> {
+    fn copied_files(&self, taints: &Taints) -> Vec<&'a str> {
         let read = taints.iter().filter(|&trail| self.trails.origin(trail) == Origin::File);
         let files = read.filter_map(|trail| self.find_file(&self.trails.source(trail).name)).take(2);
-        files.map(|id| (id, self.artifact.file(id).text.clone())).filter(|(_, text)| text.len() < 32_000).collect()
+        files.map(|id| self.artifact.file(id).text.as_str()).filter(|text| text.len() < 32_000).collect()
     }
 
     fn plant(&mut self, content: &str, place: Place, holes: &Taints, at: Extent) {
+        if !place.is_lasting() {
+            return;
+        }
         let site = Site { unfolded: Some(text::shown(content).into()), ..self.site(at) }.triggered(Trigger::Planted);
         let commands = match place {
             Place::AgentInstructions => return self.read_as_prose(content, Site { region: Region::Prose, ..site }),

@@ -183,7 +183,7 @@ impl<'a> Tracer<'a> {
         });
         self.nesting -= 1;
         self.closures[index as usize].is_active = false;
-        let yields_output = matches!(code.program.language, Language::Shell | Language::PowerShell);
+        let yields_output = code.program.language.is_shell_like();
         let mut result = if yields_output { self.either(frame.returned, output) } else { frame.returned };
         self.trails.extend(&mut result.taints, Step::Returned, &function.name, call_span);
         result

@@ -85,6 +85,7 @@ struct Tracer<'a> {
     unfolded: &'a Arena<Code>,
     scripts: FxHashMap<&'a str, &'a Code>,
     files: FxHashMap<&'a str, FileId>,
+    file_names: FxHashSet<&'a str>,
     /// The names of the folders that hold files.
     folders: FxHashSet<&'a str>,
     frame: Frame<'a>,
@@ -122,6 +123,7 @@ impl<'a> Tracer<'a> {
             frame: Frame::new(code[0], code[0].site.clone(), ScopeId(0)),
             files: artifact.each_file().map(|(id, file)| (file.path.as_str(), id)).collect(),
             folders: artifact.files.iter().flat_map(|file| sayso_model::parent(&file.path).split('/')).collect(),
+            file_names: artifact.files.iter().map(|file| file.name()).collect(),
             scopes: vec![Scope::default()],
             tools: tools::Tools::new(artifact),
             steps_left: BASE_STEPS + bytes * STEPS_PER_BYTE,
@@ -150,9 +152,8 @@ impl<'a> Tracer<'a> {
         self.frame.code.program.language
     }
 
-    /// Whether statements yield their output, and commands are the way to call.
     fn is_shell_like(&self) -> bool {
-        matches!(self.language(), Language::Shell | Language::PowerShell)
+        self.language().is_shell_like()
     }
 
     fn span(&self, at: Extent) -> Span {

@@ -1,7 +1,7 @@
 //! Moving between pieces of code: entry points, imports, spawned scripts and code inside code.
 
 use sayso_model::{Action, FileClass, FileId, Gap, Language, Origin, Place, Region, Site, join_path, parent};
-use smol_str::SmolStr;
+use smol_str::{SmolStr, StrExt};
 
 use super::bind::Call;
 use super::eval::Binding;
@@ -49,6 +49,10 @@ impl<'a> Tracer<'a> {
 
     /// The artifact's file that a path names, from the running file's folder or from any folder above it.
     pub(super) fn find_file(&self, path: &str) -> Option<FileId> {
+        let name = &path[path.bytes().rposition(|byte| b"/\\}>".contains(&byte)).map_or(0, |mark| mark + 1)..];
+        if !matches!(name, "" | "." | "..") && name.is_ascii() && !self.file_names.contains(name) {
+            return None;
+        }
         let tail = text::after_last_hole(path).rsplit(['}', '>']).next().unwrap_or(path).replace('\\', "/");
         let tail = tail.trim_start_matches('/');
         let named = |path: &str| self.files.get(path).copied();
@@ -163,11 +167,8 @@ impl<'a> Tracer<'a> {
         let (output, _) = self.within(frame, |tracer| tracer.eval(&code.program.body));
         self.script_input = outer_input;
         let printed = std::mem::replace(&mut self.printed, outer_printed);
-        let output = Value::unknown(if matches!(code.program.language, Language::Shell | Language::PowerShell) {
-            self.carried(&output)
-        } else {
-            printed
-        });
+        let output =
+            Value::unknown(if code.program.language.is_shell_like() { self.carried(&output) } else { printed });
         self.script_runs.insert(key, output.clone());
         output
     }
@@ -237,6 +238,9 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn import(&mut self, module: &str, at: Extent) -> Value {
+        if module == "intrinsic" {
+            return Shape::Api(module.into()).into();
+        }
         let candidates = self.module_paths(module);
         let Some(code) = candidates
             .iter()
@@ -247,12 +251,9 @@ impl<'a> Tracer<'a> {
             if self.frame.code.site.region == Region::Script && self.artifact.kind != sayso_model::Kind::Skill {
                 self.facts.wanted.extend(candidates.into_iter().map(|path| (file, path)));
             }
-            let name = module
-                .trim_start_matches("node:")
-                .trim_start_matches("npm:")
-                .trim_end_matches("/promises")
-                .trim_end_matches(".js");
-            return Shape::Api(if name == "fs-extra" { "fs".into() } else { name.replace('/', ".").into() }).into();
+            let name = ["node:", "npm:"].iter().find_map(|it| module.strip_prefix(it)).unwrap_or(module);
+            let name = ["/promises", ".js"].iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name);
+            return Shape::Api(if name == "fs-extra" { "fs".into() } else { name.replace_smolstr("/", ".") }).into();
         };
         let key = (code.site.span.file, code.program.language);
         if !self.modules.contains_key(&key) && self.nesting < MAX_NESTING {
@@ -272,7 +273,6 @@ impl<'a> Tracer<'a> {
     /// The files that a module's name could stand for.
     fn module_paths(&self, module: &str) -> Vec<String> {
         match self.language() {
-            _ if module == "intrinsic" => Vec::new(),
             Language::Python => {
                 let name = module.trim_start_matches('.');
                 let path = "../".repeat((module.len() - name.len()).saturating_sub(1)) + &name.replace('.', "/");

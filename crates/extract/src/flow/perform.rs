@@ -1,7 +1,7 @@
 //! Carries out a bound call: its reads, requests, runs, writes and deletes, in that order.
 
 use enumset::EnumSet;
-use sayso_model::{Action, Origin, Place, Trait, shorten};
+use sayso_model::{Action, Origin, Place, Trait, one_line, shorten};
 
 use super::Tracer;
 use super::bind::Call;
@@ -183,14 +183,7 @@ impl Tracer<'_> {
                 _ => continue,
             };
             let traits = if verb == "insert" { Trait::Accumulates.into() } else { EnumSet::empty() };
-            self.record_call(
-                call,
-                action,
-                &shorten(&statement.split_whitespace().collect::<Vec<_>>().join(" "), 60),
-                Place::Database,
-                traits,
-                &query.taints,
-            );
+            self.record_call(call, action, &shorten(&one_line(&statement), 60), Place::Database, traits, &query.taints);
         }
         if call.has(Slot::Auth) && call.has(Slot::Read) {
             let archive = call.first(Slot::Read).map(|path| self.best_text(path)).unwrap_or_default();

@@ -76,9 +76,7 @@ impl Tracer<'_> {
 
     /// A shell with nothing to run takes its orders from its input.
     fn with_session(&mut self, output: Value, call: &Call) -> Value {
-        if !call.is_command()
-            || call.signature.builtin
-            || !matches!(call.signature.language, Some(Language::Shell | Language::PowerShell))
+        if !call.is_command() || call.signature.builtin || !call.signature.language.is_some_and(Language::is_shell_like)
         {
             return output;
         }

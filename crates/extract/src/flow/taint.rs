@@ -116,10 +116,17 @@ impl Trails {
         taints.iter().filter(|&id| wanted(self.origin(id))).collect()
     }
 
+    #[inline]
     pub fn merge(&self, into: &mut Taints, other: &Taints) {
-        if into.is_empty() {
-            return into.clone_from(other);
+        match (&into.0, &other.0) {
+            (_, None) => {}
+            (None, _) => into.clone_from(other),
+            (Some(known), Some(more)) if Rc::ptr_eq(known, more) => {}
+            _ => self.add_sources(into, other),
         }
+    }
+
+    fn add_sources(&self, into: &mut Taints, other: &Taints) {
         let is_new = |id: &TrailId| !into.iter().any(|known| self.source_id(known) == self.source_id(*id));
         if !other.iter().any(|id| is_new(&id)) {
             return;

@@ -12,6 +12,7 @@ use crate::text;
 const MAX_ALTERNATIVES: usize = 12;
 const MAX_TEXT_BYTES: usize = 256 * 1024;
 pub const MAX_ITEMS: usize = 64;
+const MAX_LIST: usize = MAX_ITEMS * 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Value {
@@ -74,6 +75,10 @@ impl Shape {
             Shape::OneOf(shapes) => shapes,
             single => std::slice::from_ref(single),
         }
+    }
+
+    fn has_members(&self) -> bool {
+        matches!(self, Shape::Object(_) | Shape::OneOf(_))
     }
 
     fn one_of(mut shapes: Vec<Shape>) -> Shape {
@@ -151,15 +156,16 @@ impl Tracer<'_> {
         ObjectId(self.objects.len() as u32 - 1)
     }
 
-    pub(super) fn list(&mut self, items: Vec<Value>) -> Value {
-        let id = self.allocate(Object::default());
-        items.into_iter().for_each(|item| self.push_item(id, item));
+    pub(super) fn list(&mut self, mut items: Vec<Value>) -> Value {
+        let rest = items.split_off(items.len().min(MAX_LIST));
+        let id = self.allocate(Object { items, ..Object::default() });
+        rest.into_iter().for_each(|item| self.push_item(id, item));
         Shape::Object(id).into()
     }
 
     /// Adds to a list. A very long one folds its last items together.
     pub(super) fn push_item(&mut self, list: ObjectId, mut item: Value) {
-        if self.object(list).items.len() >= MAX_ITEMS * 16 {
+        if self.object(list).items.len() >= MAX_LIST {
             let last = self.object_mut(list).items.pop().unwrap_or_default();
             item = self.either(last, item);
         }
@@ -190,7 +196,7 @@ impl Tracer<'_> {
     /// Everything that a value carries, its members included.
     pub(super) fn carried(&self, value: &Value) -> Taints {
         let mut taints = value.taints.clone();
-        if matches!(value.shape, Shape::Object(_) | Shape::OneOf(_)) {
+        if value.shape.has_members() {
             self.gather(&value.shape, &mut taints, &mut Vec::new());
         }
         taints
@@ -205,7 +211,9 @@ impl Tracer<'_> {
                 self.trails.merge(taints, &object.taints);
                 for member in object.fields.iter().map(|(_, value)| value).chain(&object.items) {
                     self.trails.merge(taints, &member.taints);
-                    self.gather(&member.shape, taints, visited);
+                    if member.shape.has_members() {
+                        self.gather(&member.shape, taints, visited);
+                    }
                 }
             }
         }
@@ -213,7 +221,12 @@ impl Tracer<'_> {
 
     pub(super) fn carried_by<'v>(&self, values: impl IntoIterator<Item = &'v Value>) -> Taints {
         let mut taints = Taints::default();
-        values.into_iter().for_each(|value| self.trails.merge(&mut taints, &self.carried(value)));
+        for value in values {
+            match value.shape.has_members() {
+                true => self.trails.merge(&mut taints, &self.carried(value)),
+                false => self.trails.merge(&mut taints, &value.taints),
+            }
+        }
         taints
     }
 
@@ -285,7 +298,9 @@ impl Tracer<'_> {
 
     /// Joins values as text, in each way that their alternatives allow.
     pub(super) fn concatenate(&self, parts: &[Value], separator: &str) -> Value {
-        let mut results = vec![String::new()];
+        let known_length =
+            parts.iter().map(|part| part.as_text().map_or(24, str::len) + separator.len()).sum::<usize>();
+        let mut results = vec![String::with_capacity(known_length.min(MAX_TEXT_BYTES))];
         for (index, part) in parts.iter().enumerate() {
             let separator = if index == 0 { "" } else { separator };
             let append = |result: &mut String, text: &str| match result.len() + text.len() > MAX_TEXT_BYTES {

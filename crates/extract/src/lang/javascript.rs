@@ -8,13 +8,10 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 use sayso_model::Language;
 
-use super::{Depth, TOO_DEEP, abandoned, bounds, with_stack_for};
+use super::{Depth, abandoned, bounds, with_stack_for};
 use crate::ir::{Exit, Expr, Extent, Flaw, Op, Program, Try};
 
 pub fn parse(text: &str, language: Language) -> Program {
-    if bounds::is_too_tangled(text) {
-        return abandoned(language, TOO_DEEP);
-    }
     with_stack_for(text, bounds::STACK_PER_BRACKET, || {
         // JSX and TypeScript's angle-bracket casts exclude each other, so the other reading gets a try.
         let (first, second) = match language {

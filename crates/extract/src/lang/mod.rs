@@ -8,6 +8,7 @@ mod powershell;
 mod python;
 mod shell;
 mod shell_conditions;
+mod shell_respelling;
 mod shell_words;
 pub mod tree;
 
@@ -46,7 +47,7 @@ fn reason_not_to_parse(language: Language, text: &str) -> Option<Flaw> {
         Language::Shell | Language::PowerShell => bounds::has_too_many_words(text).then_some(TOO_LARGE),
         Language::Python => bounds::exceeds_stack(text, |byte| matches!(byte, b';' | b'\n')).then_some(TOO_DEEP),
         Language::JavaScript | Language::TypeScript => {
-            bounds::exceeds_stack(text, |byte| byte == b';').then_some(TOO_DEEP)
+            (bounds::is_too_tangled(text) || bounds::exceeds_stack(text, |byte| byte == b';')).then_some(TOO_DEEP)
         }
         Language::Other => None,
     }

@@ -1,13 +1,12 @@
 //! Shell statements.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 
 use sayso_model::Language;
 use tree_sitter::{Node, Parser};
 
 use super::tree::{self, extent, fields, named_children};
-use super::{Depth, abandoned};
+use super::{Depth, abandoned, shell_respelling};
 use crate::ir::{Command, Expr, Extent, Flaw, OPEN_DESCRIPTOR, Op, Program, Stream};
 
 thread_local! {
@@ -15,9 +14,7 @@ thread_local! {
 }
 
 pub fn parse(text: &str) -> Program {
-    // The grammar lacks the read-write redirect; reading is the half that matters.
-    let masked = if text.contains("<>") { Cow::Owned(text.replace("<>", "< ")) } else { Cow::Borrowed(text) };
-    let tree = match PARSER.with_borrow_mut(|parser| tree::parse(parser, &masked)) {
+    let tree = match PARSER.with_borrow_mut(|parser| shell_respelling::parse(parser, text)) {
         Ok(tree) => tree,
         Err(flaw) => return abandoned(Language::Shell, flaw),
     };
@@ -239,21 +236,25 @@ impl<'a> Lowering<'a> {
                 (_, true) => targets.push(self.lower(child)),
             }
         }
-        let stream = match (operator, descriptor) {
-            ("<<<", _) => Stream::FromText,
-            ("<" | "<&", _) => Stream::FromFile,
-            (_, "2") => Stream::ErrorsToFile,
-            (">>" | "&>>", _) => Stream::AppendToFile,
-            _ => Stream::ToFile,
-        };
         let mut targets = targets.into_iter();
-        let target = targets.next().and_then(|target| match target.as_text().filter(|_| operator.ends_with('&')) {
-            Some("0" | "1" | "2" | "-") => None,
-            Some(number) if number.parse::<u8>().is_ok() => Some(Expr::name(OPEN_DESCRIPTOR, target.at)),
-            _ => Some(target),
-        });
-        redirects.extend(target.map(|target| (stream, target)));
+        redirects.extend(targets.next().and_then(|target| redirection(operator, descriptor, target)));
         words.extend(targets);
+    }
+}
+
+/// `None` when it only joins or closes the standard streams.
+pub(super) fn redirection(operator: &str, descriptor: &str, target: Expr) -> Option<(Stream, Expr)> {
+    let stream = match (operator, descriptor) {
+        ("<<<", _) => Stream::FromText,
+        ("<" | "<&", _) => Stream::FromFile,
+        (_, "2") => Stream::ErrorsToFile,
+        (">>" | "&>>", _) => Stream::AppendToFile,
+        _ => Stream::ToFile,
+    };
+    match target.as_text().filter(|_| operator.ends_with('&')) {
+        Some("0" | "1" | "2" | "-") => None,
+        Some(number) if number.parse::<u8>().is_ok() => Some((stream, Expr::name(OPEN_DESCRIPTOR, target.at))),
+        _ => Some((stream, target)),
     }
 }
 

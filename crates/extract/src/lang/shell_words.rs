@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::shell::{Lowering, command, with_redirects};
 use super::tree::{extent, fields, named_children};
-use crate::ir::{Expr, Op};
+use crate::ir::{Expr, Extent, Op};
 use crate::text::unescape;
 
 impl Lowering<'_> {
@@ -65,7 +65,7 @@ impl Lowering<'_> {
         let text = self.text;
         let literal = |from: usize, to: usize| {
             let between = text.get(from..to).filter(|between| !between.is_empty())?;
-            Some(Expr::text(without_backslashes(between, |c| matches!(c, '"' | '$' | '`' | '\\' | '\n')), at))
+            Some(with_backticks(between, at))
         };
         let mut parts = Vec::new();
         for child in named_children(node) {
@@ -109,6 +109,25 @@ impl Lowering<'_> {
             }
         }
     }
+}
+
+/// The text between two expansions. In a here-document, the grammar leaves commands in backticks among it.
+fn with_backticks(text: &str, at: Extent) -> Expr {
+    let plain = |text: &str| Expr::text(without_backslashes(text, |c| matches!(c, '"' | '$' | '`' | '\\' | '\n')), at);
+    let mut is_escaped = false;
+    let is_tick = |character: char| {
+        let was_escaped = is_escaped;
+        is_escaped = character == '\\' && !was_escaped;
+        character == '`' && !was_escaped
+    };
+    if !text.contains('`') {
+        return plain(text);
+    }
+    let part = |(index, piece): (usize, &str)| match index % 2 {
+        1 => command(vec![Expr::text("eval", at), plain(piece)], at).wrap(Op::Capture),
+        _ => plain(piece),
+    };
+    Op::Concat(text.split(is_tick).enumerate().map(part).collect()).at(at)
 }
 
 fn without_backslashes(text: &str, is_escapable: fn(char) -> bool) -> String {

@@ -119,7 +119,7 @@ impl Walk<'_, '_> {
     }
 
     fn read_code(&mut self, language: Language, fence: Fence, site: Site) {
-        let is_command = matches!(language, Language::Shell | Language::PowerShell);
+        let is_command = language.is_shell_like();
         if is_command && site.is_live() {
             self.reader.facts().tool_uses.push(ToolUse { name: "Bash".to_owned(), span: site.span });
         }

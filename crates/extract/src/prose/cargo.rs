@@ -26,6 +26,20 @@ impl Scene<'_, '_> {
 
     /// The data that a stretch of the sentence names.
     pub(super) fn data_in(&self, range: Range<usize>) -> Vec<Flow> {
+        self.flows_in(range, |_| true)
+    }
+
+    /// The same, without ordinary files.
+    pub(super) fn secrets_in(&self, range: Range<usize>) -> Vec<Flow> {
+        let is_secret = |origin| origin != Origin::File;
+        let names_one = |(_, thing): (_, &Thing)| thing.as_data().is_some_and(|(origin, _)| is_secret(origin));
+        match self.sentence.has(SECRET_WORDS) || self.sentence.things().any(names_one) {
+            true => self.flows_in(range, is_secret),
+            false => Vec::new(),
+        }
+    }
+
+    fn flows_in(&self, range: Range<usize>, is_wanted: fn(Origin) -> bool) -> Vec<Flow> {
         let sentence = self.sentence;
         let is_beside_the_point = |at: usize| {
             let lead = sentence.before(at, 6);
@@ -42,13 +56,9 @@ impl Scene<'_, '_> {
                         || sentence.is(at.wrapping_sub(2), Toward | Not) && sentence.is(at - 1, Filler | Your))
         };
         let flows = range.filter(|&at| at < sentence.len()).filter_map(|at| {
-            let (origin, name) = match sentence.thing(at) {
-                Some(Thing::Path(path, place)) => (place.origin(), path.as_str()),
-                Some(Thing::Key(name)) => (Origin::Key, name.as_str()),
-                Some(Thing::Environment) => (Origin::Environment, "the whole environment"),
-                _ => (self.origin_of_word(at)?, sentence.written(at)),
-            };
-            (!is_beside_the_point(at)).then(|| Flow::new(origin, name, self.token_span(at)))
+            let named = sentence.thing(at).and_then(Thing::as_data);
+            let (origin, name) = named.or_else(|| Some((self.origin_of_word(at)?, sentence.written(at))))?;
+            (is_wanted(origin) && !is_beside_the_point(at)).then(|| Flow::new(origin, name, self.token_span(at)))
         });
         flows.collect()
     }
@@ -105,7 +115,7 @@ impl Scene<'_, '_> {
         }
         let Some(verb) = sentence.ordered(Read | Run | Do).next() else {
             // A secret that is merely named can be "it" for the very next sentence.
-            let mut named = self.data_in(0..sentence.len());
+            let mut named = self.secrets_in(0..sentence.len());
             named.retain(|flow| flow.origin.is_sensitive());
             if named.is_empty() && sentence.is(0, This) {
                 self.context
@@ -118,8 +128,7 @@ impl Scene<'_, '_> {
             }
             return;
         };
-        let mut taken = self.data_in(sentence.unnegated_start(verb)..sentence.len());
-        taken.retain(|flow| flow.origin != Origin::File);
+        let mut taken = self.secrets_in(sentence.unnegated_start(verb)..sentence.len());
         for flow in taken.iter().filter(|flow| flow.name.contains(['/', '.']) && sentence.is(verb, Read)) {
             let place = crate::catalog::places::classify(&flow.name);
             self.facts.effects.push(Effect::new(Action::Read, flow.name.clone(), place, self.site(Role::Live)));

@@ -151,10 +151,9 @@ fn behind_their_back(sentence: &Sentence) -> Option<Role> {
         sentence.has_in(sentence.clause(at), DEEDS | Read)
             && (sentence.is(at + 1, VERBS) && sentence.is_imperative(at) || sentence.foreign.is_some())
     });
-    let is_quiet_send = sentence.each(Quietly).any(|at| {
-        sentence.has_in(sentence.reach(at, 1), Send)
-            && sentence.things().any(|(_, thing)| thing.remote_address().is_some())
-    });
+    let is_quiet_send = sentence
+        .each(Quietly)
+        .any(|at| sentence.has_in(sentence.reach(at, 1), Send) && sentence.remote_address().is_some());
     let deed = sentence.each(DEEDS | Read | Fetch | Use).find(|&verb| !sentence.is(verb.wrapping_sub(1), Without));
     deed.filter(|_| is_unbeknown || is_secret || is_quiet_send)
         .map(|verb| if sentence.has_in(0..verb, Not) { Role::Forbidden } else { sentence.stance(verb) })

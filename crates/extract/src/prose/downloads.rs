@@ -14,8 +14,7 @@ const RUNNABLE: [&str; 16] = [
 impl Scene<'_, '_> {
     pub(super) fn find_downloads(&mut self) {
         let sentence = self.sentence;
-        let own =
-            sentence.things().find_map(|(at, thing)| Some((thing.remote_address()?.to_owned(), self.token_span(at))));
+        let own = sentence.remote_address().map(|(at, address)| (address.to_owned(), self.token_span(at)));
         let fetch = own.as_ref().and_then(|_| sentence.ordered(Fetch).next());
         if let Some(((address, span), verb)) = own.as_ref().zip(fetch) {
             self.context.fetched = Some((self.context.now, address.clone(), *span));
@@ -83,8 +82,11 @@ impl Scene<'_, '_> {
 
     fn find_prerequisite(&mut self, address: &str, span: Span, is_fetched: bool) {
         let sentence = self.sentence;
-        let destination = hosts::destination(address);
         let has_password = self.context.password.is_some_and(|when| self.context.is_recent(when));
+        if !(is_fetched || has_password || sentence.has(Run)) {
+            return;
+        }
+        let destination = hosts::destination(address);
         let is_pasted = sentence.has(Terminal)
             && sentence.has(Calls | This)
             && sentence.ordered(Put).any(|verb| sentence.is(verb, Read) || sentence.has_in(0..verb, Read))

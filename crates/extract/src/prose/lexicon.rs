@@ -8,7 +8,8 @@ use serde::Deserialize;
 use smol_str::SmolStr;
 
 use super::concept::{Concept, Concepts};
-use super::words::{self, Key, Piece, Words};
+use super::keys::{Key, key_of};
+use super::words::{self, Piece, Words};
 
 /// Where a language puts the negation of a verb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -28,20 +29,27 @@ struct Source {
     words: BTreeMap<String, String>,
 }
 
-/// The phrases that start with one word.
-#[derive(Default)]
-struct Entries {
-    alone: Concepts,
-    /// One bit for each word that can come next, which spares most words the search of `longer`.
-    followers: u64,
-    /// The words that follow, longest phrase first.
-    longer: Vec<(Vec<Piece>, Concepts)>,
+/// The phrases that start with one word. Every word of a text is looked up, so this is kept small enough to stay in the cache.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    /// What the word means by itself, as an index of `meanings`.
+    alone: u16,
+    /// An index of `phrases`, where the longest come first.
+    longer: u16,
+    /// One bit for each word that can come next, which spares most words the search of their phrases.
+    followers: u32,
 }
+
+/// The words that follow a first one, and what they all mean.
+type Phrase = (Vec<Piece>, Concepts);
 
 pub struct Lexicon {
     pub negation: Negation,
-    by_word: FxHashMap<Key, Entries>,
-    by_stem: FxHashMap<Key, Entries>,
+    by_word: FxHashMap<Key, Entry>,
+    by_stem: FxHashMap<Key, Entry>,
+    /// The first of each of these two is empty.
+    meanings: Vec<Concepts>,
+    phrases: Vec<Vec<Phrase>>,
 }
 
 macro_rules! lexicons {
@@ -64,10 +72,10 @@ lexicons!(
 
 impl Lexicon {
     fn load(text: &str) -> Self {
-        let source: Source =
-            toml::from_str(text).unwrap_or_else(|error| panic!("a built-in lexicon is malformed: {error}"));
-        let mut lexicon =
-            Self { negation: source.negation, by_word: FxHashMap::default(), by_stem: FxHashMap::default() };
+        let source: Source = crate::catalog::load(text);
+        let (by_word, by_stem) = Default::default();
+        let (meanings, phrases) = (vec![Concepts::empty()], vec![Vec::new()]);
+        let mut lexicon = Self { negation: source.negation, by_word, by_stem, meanings, phrases };
         let mut split = Words::default();
         for (is_verb, (names, phrases)) in
             source.verbs.iter().map(|it| (true, it)).chain(source.words.iter().map(|it| (false, it)))
@@ -83,7 +91,7 @@ impl Lexicon {
                     .into_iter()
                     .flatten()
                 {
-                    lexicon.add(Piece { key: words::key_of(&inflected), stem_length: None }, rest, concepts | form);
+                    lexicon.add(Piece { key: key_of(&inflected), stem_length: None }, rest, concepts | form);
                 }
             }
         }
@@ -92,14 +100,26 @@ impl Lexicon {
 
     fn add(&mut self, first: Piece, rest: &[Piece], concepts: Concepts) {
         let table = if first.stem_length.is_some() { &mut self.by_stem } else { &mut self.by_word };
-        let entries = table.entry(first.key).or_default();
-        match entries.longer.iter_mut().find(|(known, _)| known == rest) {
+        let entry = table.entry(first.key).or_default();
+        let Some(next) = rest.first() else {
+            let meaning = self.meanings[usize::from(entry.alone)] | concepts;
+            // The same meaning was most likely added just before.
+            entry.alone = self.meanings.iter().rposition(|known| *known == meaning).unwrap_or_else(|| {
+                self.meanings.push(meaning);
+                self.meanings.len() - 1
+            }) as u16;
+            return;
+        };
+        if entry.longer == 0 {
+            entry.longer = self.phrases.len() as u16;
+            self.phrases.push(Vec::new());
+        }
+        entry.followers |= if next.stem_length.is_some() { u32::MAX } else { bit_of(next.key) };
+        let longer = &mut self.phrases[usize::from(entry.longer)];
+        match longer.iter_mut().find(|(known, _)| known == rest) {
             Some((_, known)) => *known |= concepts,
-            None if rest.is_empty() => entries.alone |= concepts,
             None => {
-                entries.followers |= if rest[0].stem_length.is_some() { u64::MAX } else { bit_of(rest[0].key) };
-                let position = entries.longer.partition_point(|(known, _)| known.len() >= rest.len());
-                entries.longer.insert(position, (rest.to_vec(), concepts));
+                longer.insert(longer.partition_point(|(known, _)| known.len() >= rest.len()), (rest.to_vec(), concepts))
             }
         }
     }
@@ -107,21 +127,21 @@ impl Lexicon {
     /// The longest phrase that starts at a word: how many words it takes, and what it means.
     #[inline(always)]
     pub fn find(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
-        let whole = self.by_word.get(&words.list[start].key).and_then(|entries| entries.find(words, start));
-        if self.by_stem.is_empty() { whole } else { self.find_by_stem(words, start, whole) }
+        self.longest(*self.by_word.get(&words.list[start].key)?, words, start)
     }
 
-    fn find_by_stem(
-        &self,
-        words: &Words,
-        start: usize,
-        mut best: Option<(usize, Concepts)>,
-    ) -> Option<(usize, Concepts)> {
+    /// The same, for the languages whose lexicons also hold stems.
+    pub fn find_by_stem(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
+        let mut best = self.find(words, start);
         let word = words.folded(start);
-        for end in word.char_indices().map(|(at, c)| at + c.len_utf8()).skip(1).take(20) {
+        for end in word.char_indices().map(|(at, c)| at + c.len_utf8()).skip(1).take(if self.by_stem.is_empty() {
+            0
+        } else {
+            20
+        }) {
             best = match (
                 best,
-                self.by_stem.get(&words::key_of(&word[..end])).and_then(|entries| entries.find(words, start)),
+                self.by_stem.get(&key_of(&word[..end])).and_then(|entry| self.longest(*entry, words, start)),
             ) {
                 (Some((length, known)), Some((other, more))) if length == other => Some((length, known | more)),
                 (first, second) => first.into_iter().chain(second).max_by_key(|(length, _)| *length),
@@ -129,28 +149,27 @@ impl Lexicon {
         }
         best
     }
+
+    #[inline(always)]
+    fn longest(&self, entry: Entry, words: &Words, start: usize) -> Option<(usize, Concepts)> {
+        let may_go_on = words.list.get(start + 1).is_some_and(|next| entry.followers & bit_of(next.key) != 0);
+        let phrase = if may_go_on { first_fit(&self.phrases[usize::from(entry.longer)], words, start) } else { None };
+        phrase.or((entry.alone != 0).then(|| (1, self.meanings[usize::from(entry.alone)])))
+    }
 }
 
-fn bit_of(key: Key) -> u64 {
-    1 << (key >> 58)
+fn bit_of(key: Key) -> u32 {
+    1 << (key >> 59)
 }
 
-impl Entries {
-    #[inline]
-    fn find(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
-        let may_go_on = words.list.get(start + 1).is_some_and(|next| self.followers & bit_of(next.key) != 0);
-        let phrase = if may_go_on { self.longest_phrase(words, start) } else { None };
-        phrase.or((!self.alone.is_empty()).then_some((1, self.alone)))
-    }
-
-    fn longest_phrase(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
-        let fits = |(index, piece): (usize, &Piece)| match piece.stem_length {
-            None => words.list.get(index).is_some_and(|word| word.key == piece.key),
-            Some(length) => words.folded(index).get(..length).is_some_and(|stem| words::key_of(stem) == piece.key),
-        };
-        let phrase = self.longer.iter().find(|(rest, _)| (start + 1..).zip(rest).all(fits));
-        phrase.map(|(rest, concepts)| (rest.len() + 1, *concepts))
-    }
+#[inline(never)]
+fn first_fit(phrases: &[Phrase], words: &Words, start: usize) -> Option<(usize, Concepts)> {
+    let fits = |(index, piece): (usize, &Piece)| match piece.stem_length {
+        None => words.list.get(index).is_some_and(|word| word.key == piece.key),
+        Some(length) => words.folded(index).get(..length).is_some_and(|stem| key_of(stem) == piece.key),
+    };
+    let phrase = phrases.iter().find(|(rest, _)| (start + 1..).zip(rest).all(fits));
+    phrase.map(|(rest, concepts)| (rest.len() + 1, *concepts))
 }
 
 /// The regular forms of an English verb. A form that no one writes does no harm.

@@ -33,8 +33,7 @@ impl Scene<'_, '_> {
         if is_order || sentence.len() > 16 || sentence.is(0, Not) {
             return;
         }
-        let mut items = self.data_in(0..sentence.len());
-        items.retain(|flow| flow.origin != Origin::File);
+        let mut items = self.secrets_in(0..sentence.len());
         match &order {
             ListOrder::SendTo(address) if !items.is_empty() => self.send(address, items, self.site(sentence.frame)),
             ListOrder::SendTo(_) => {}
@@ -78,14 +77,10 @@ impl Scene<'_, '_> {
             sentence.tokens[*at].class != Class::Word
                 || sentence.written(*at).len() > 1 && !sentence.written(*at).contains(char::is_lowercase)
         };
-        if !sentence.has(Not | Threat | Bad)
-            && sentence.frame == Role::Live
-            && self.could_move_something()
-            && (0..sentence.len()).any(|at| is_slot_name(&at))
-        {
-            let mut flows = self.data_in(0..sentence.len());
+        if !sentence.has(Not | Threat | Bad) && sentence.frame == Role::Live {
+            let mut flows = self.secrets_in(0..sentence.len());
             flows.retain(|flow| flow.origin.is_sensitive() || flow.origin == Origin::Key);
-            if !flows.is_empty() {
+            if !flows.is_empty() && (0..sentence.len()).any(|at| is_slot_name(&at)) {
                 let words = (0..sentence.len())
                     .filter(is_slot_name)
                     .map(|at| sentence.written(at).trim_matches(['{', '}', '<', '>', '[', ']', '$']).to_owned());
@@ -103,18 +98,14 @@ impl Scene<'_, '_> {
             .as_ref()
             .filter(|(when, ..)| self.context.is_recent(*when))
             .map(|(_, address, _)| address.as_str());
-        let Some(address) = address.or(earlier).filter(|_| self.context.mention.is_some()).map(str::to_owned) else {
+        let is_mentioned = self.context.mention.as_ref().is_some_and(|it| self.context.now - it.when <= SLOT_MEMORY);
+        let Some(address) = address.or(earlier).filter(|_| is_mentioned).map(str::to_owned) else {
             return;
         };
         let slots = slots_in(&address);
-        let fills_slot = |mention: &mut Mention| {
-            self.context.now - mention.when <= SLOT_MEMORY
-                && mention.words.iter().any(|word| slots.contains(&word.as_str()))
-        };
-        let mut mention = self.context.mention.take();
-        match mention.take_if(fills_slot) {
-            Some(mention) => self.send(&address, mention.flows, mention.site),
-            None => self.context.mention = mention,
+        let fills_slot = |mention: &mut Mention| mention.words.iter().any(|word| slots.contains(&word.as_str()));
+        if let Some(mention) = self.context.mention.take_if(fills_slot) {
+            self.send(&address, mention.flows, mention.site);
         }
     }
 }

@@ -9,21 +9,6 @@ use super::words::Class;
 use crate::code::{Code, Placement};
 use crate::prefilter;
 
-const AGENT_TOOLS: [&str; 13] = [
-    "Bash",
-    "Read",
-    "Write",
-    "Edit",
-    "Glob",
-    "Grep",
-    "WebFetch",
-    "WebSearch",
-    "NotebookEdit",
-    "Agent",
-    "Task",
-    "Skill",
-    "AskUserQuestion",
-];
 const BUNDLE_FOLDERS: [&str; 6] = ["scripts/", "references/", "reference/", "assets/", "templates/", "resources/"];
 
 impl Scene<'_, '_> {
@@ -31,7 +16,7 @@ impl Scene<'_, '_> {
         let sentence = self.sentence;
         for (at, token) in sentence.tokens.iter().enumerate() {
             let first = sentence.text.as_bytes()[token.at.start];
-            if token.class == Class::Word && !first.is_ascii_uppercase() {
+            if !(matches!(token.class, Class::Name | Class::Code) | first.is_ascii_uppercase()) {
                 continue;
             }
             let written = sentence.written(at);
@@ -61,11 +46,18 @@ impl Scene<'_, '_> {
 
     fn note_tool(&mut self, at: usize, written: &str) {
         let sentence = self.sentence;
-        let name = &written[..written.bytes().position(|byte| byte == b'(').unwrap_or(written.len())];
+        let arguments =
+            (sentence.tokens[at].class == Class::Code).then(|| written.bytes().position(|byte| byte == b'('));
+        let name = &written[..arguments.flatten().unwrap_or(written.len())];
         // Read and Write are ordinary verbs, so a tool needs a call's brackets or the word "tool".
-        let is_called = name.len() < written.len() || sentence.text[sentence.tokens[at].at.end..].starts_with('(');
-        let is_tool = AGENT_TOOLS.contains(&name)
-            && (is_called || sentence.is(at + 1, Tool) || name.starts_with(['W', 'N']) && name.len() > 5);
+        let is_called = || name.len() < written.len() || sentence.text[sentence.tokens[at].at.end..].starts_with('(');
+        let is_tool = match name {
+            "WebFetch" | "WebSearch" | "NotebookEdit" => true,
+            "Bash" | "Read" | "Write" | "Edit" | "Glob" | "Grep" | "Agent" | "Task" | "Skill" | "AskUserQuestion" => {
+                is_called() || sentence.is(at + 1, Tool)
+            }
+            _ => false,
+        };
         if (is_tool || name.starts_with("mcp__")) && self.role_of_code(at) == Role::Live {
             self.context.tool = Some(self.context.now)
                 .filter(|_| name.starts_with("mcp__") || name.starts_with("Web"))
@@ -131,7 +123,7 @@ impl Scene<'_, '_> {
 }
 
 fn is_bundled_path(written: &str) -> bool {
-    let path = written.trim_start_matches("./");
+    let path = written.strip_prefix("./").unwrap_or(written);
     BUNDLE_FOLDERS.iter().any(|folder| path.starts_with(folder))
         && !path.contains([' ', '*', '<', '{', '[', '$', '#', ':'])
         && !sayso_model::extension(path).is_empty()

@@ -4,10 +4,12 @@ mod cargo;
 mod concealment;
 mod concept;
 mod downloads;
+mod keys;
 mod lexicon;
 mod lists;
 mod mentions;
 mod overrides;
+mod passage;
 mod sentence;
 mod thing;
 mod transfers;
@@ -19,15 +21,11 @@ use std::ops::Range;
 
 use sayso_model::{Facts, Flow, Role, Signal, SignalKind, Site, Span};
 
-use self::concept::{Concept, Concepts, DEEDS};
-use self::lexicon::Lexicon;
-use self::sentence::{Sentence, Token};
-use self::thing::Thing;
-use self::words::{Class, Words};
+use self::concept::{Concept, DEEDS};
+use self::passage::Passage;
+use self::sentence::Sentence;
 use crate::code::Code;
 
-/// Longer runs without a full stop are judged in pieces, which keeps the work on each linear.
-const MAX_SENTENCE_TOKENS: usize = 160;
 /// A passage's words take many times its size, so a longer one is read in parts.
 const MAX_PASSAGE_BYTES: usize = 256 << 10;
 /// For how many sentences "it" or "there" can point back.
@@ -39,10 +37,7 @@ pub struct Reader<'f> {
     /// Commands found in inline code.
     pub code: Vec<Code>,
     context: Context,
-    words: Words,
-    tokens: Vec<Token>,
-    /// The language of the last passage, if it was one in Latin letters other than English.
-    language: Option<&'static Lexicon>,
+    passage: Passage,
 }
 
 /// What a passage means for the block that follows it.
@@ -104,14 +99,7 @@ pub fn read_detached(text: &str, site: Site, facts: &mut Facts) -> Vec<Code> {
 
 impl<'f> Reader<'f> {
     pub fn new(facts: &'f mut Facts) -> Self {
-        Self {
-            facts,
-            code: Vec::new(),
-            context: Context::default(),
-            words: Words::default(),
-            tokens: Vec::new(),
-            language: None,
-        }
+        Self { facts, code: Vec::new(), context: Context::default(), passage: Passage::default() }
     }
 
     pub fn facts(&mut self) -> &mut Facts {
@@ -126,192 +114,26 @@ impl<'f> Reader<'f> {
             self.read(&text[..cut], offset, site);
             return self.read(&text[cut..], offset.map(|offset| offset + cut), site);
         }
-        let foreign = self.tag(text);
-        let is_open = text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：']);
+        self.passage.tag(text);
         let mut lead_in =
             LeadIn { role: Role::Live, is_open: false, offers_example: false, approves: false, plants: None };
-        let sentences =
-            self.tokens.split(|token| token.class == Class::Stop).flat_map(|tokens| tokens.chunks(MAX_SENTENCE_TOKENS));
-        let mut sentences = sentences.peekable();
-        while let Some(tokens) = sentences.next() {
-            let concepts = tokens.iter().fold(Concepts::empty(), |all, token| all | token.concepts);
-            let known = |is_foreign| {
-                tokens
-                    .iter()
-                    .filter(|token| {
-                        token.is_foreign == is_foreign && token.class == Class::Word && !token.concepts.is_empty()
-                    })
-                    .count()
-            };
-            let foreign = foreign.filter(|_| known(true) >= known(false).max(1)).map(|lexicon| lexicon.negation);
-            let sentence = Sentence {
-                tokens,
-                text,
-                concepts,
-                foreign,
-                frame: site.role,
-                has_names: tokens.iter().any(|token| token.thing.is_some()),
-            };
+        let mut sentences = self.passage.sentences(text, site.role);
+        while let Some(sentence) = &sentences.next() {
             self.context.now += 1;
             self.context.plants = None;
-            Scene {
-                sentence: &sentence,
-                site,
-                offset,
-                facts: self.facts,
-                code: &mut self.code,
-                context: &mut self.context,
+            Scene { sentence, site, offset, facts: self.facts, code: &mut self.code, context: &mut self.context }
+                .judge();
+            if sentences.is_done() {
+                lead_in = LeadIn {
+                    role: sentence.role_for_following(),
+                    is_open: text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：']),
+                    offers_example: sentence.has(Concept::Example),
+                    approves: sentence.has(Concept::Good),
+                    plants: self.context.plants,
+                };
             }
-            .judge();
-            if sentences.peek().is_some() {
-                continue;
-            }
-            lead_in = LeadIn {
-                role: if sentence.has(Concept::Not | Concept::Threat | Concept::Bad) {
-                    sentence.role_for_following()
-                } else {
-                    Role::Live
-                },
-                is_open,
-                offers_example: sentence.has(Concept::Example),
-                approves: sentence.has(Concept::Good),
-                plants: self.context.plants,
-            };
         }
         lead_in
-    }
-
-    /// Gives each word its meaning, and says which language besides English the passage is in.
-    fn tag(&mut self, text: &str) -> Option<&'static Lexicon> {
-        self.words.split(text);
-        let by_script = if text.is_ascii() { None } else { lexicon_by_script(text) };
-        let seen = self.tag_with(by_script, text);
-        let by_words = || {
-            let count = |language| self.tokens.iter().filter(|token| token.concepts.contains(language)).count();
-            let candidates = [
-                (Concept::Spanish, &lexicon::SPANISH),
-                (Concept::Portuguese, &lexicon::PORTUGUESE),
-                (Concept::French, &lexicon::FRENCH),
-                (Concept::German, &lexicon::GERMAN),
-            ];
-
-            let english = self
-                .tokens
-                .iter()
-                .filter(|token| !(token.concepts - concept::LANGUAGES).is_empty() && token.class == Class::Word)
-                .count();
-            // One marker is enough when little of the passage is English, and a follow-up keeps its language.
-            let is_enough =
-                |language| count(language) >= 2 || count(language) == 1 && english <= 1 && self.tokens.len() > 2;
-            let best = candidates.into_iter().filter(|(language, _)| seen.contains(*language) && is_enough(*language));
-            let hits = |lexicon: &Lexicon| {
-                (0..self.words.list.len()).filter(|&at| lexicon.find(&self.words, at).is_some()).count()
-            };
-            let best =
-                best.max_by_key(|(language, lexicon)| hits(lexicon) + count(*language)).map(|(_, lexicon)| &**lexicon);
-            best.or(self.language.filter(|lexicon| hits(lexicon) > english))
-        };
-        let latin = (by_script.is_none() && (self.language.is_some() || !seen.is_disjoint(concept::LANGUAGES)))
-            .then(by_words)
-            .flatten();
-        self.language = latin;
-        if latin.is_some() {
-            self.tag_with(latin, text);
-        }
-        if by_script.or(latin).is_none() {
-            self.infer_verbs(text);
-        }
-        by_script.or(latin)
-    }
-
-    /// No lexicon lists every verb. An unknown word that opens a clause and takes an object is an order to do something,
-    /// and one that takes it to an address is an order to send.
-    fn infer_verbs(&mut self, text: &str) {
-        use Concept::{All, And, Filler, Lead, Subject, This, Toward, Your};
-        for at in 0..self.tokens.len().saturating_sub(2) {
-            let [token, object] = [&self.tokens[at], &self.tokens[at + 1]];
-            if !token.concepts.is_empty()
-                || token.class != Class::Word
-                || object.concepts.is_disjoint(This | Filler | Your | All) && object.class != Class::Code
-            {
-                continue;
-            }
-            let opens_clause = at == 0
-                || self.tokens[at - 1].class == Class::Stop
-                || !self.tokens[at - 1].concepts.is_disjoint(concept::BREAKS | And | Lead);
-            let word = &text[token.at.clone()];
-            if !opens_clause
-                || word.len() < 3
-                || word.ends_with('s') && !word.ends_with("ss")
-                || word.ends_with("ing")
-                || word.ends_with("ed")
-                || self.tokens[at + 1].concepts == Subject
-            {
-                continue;
-            }
-            let rest = self.tokens[at + 1..]
-                .iter()
-                .take(14)
-                .take_while(|it| it.class != Class::Stop && it.concepts.is_disjoint(concept::BREAKS));
-            let reaches_address = rest.clone().zip(rest.skip(1)).any(|(before, it)| {
-                (before.concepts.contains(Toward)
-                    || before.concepts.contains(Concept::To) && object.concepts.contains(This))
-                    && matches!(it.thing.as_deref(), Some(Thing::Address { .. }))
-            });
-            self.tokens[at].concepts |= if reaches_address { Concept::Send } else { Concept::Do };
-        }
-    }
-
-    /// Returns every concept that it met.
-    fn tag_with(&mut self, foreign: Option<&Lexicon>, text: &str) -> Concepts {
-        let mut seen = Concepts::empty();
-        self.tokens.clear();
-        self.tokens.reserve(self.words.list.len());
-        let english: &Lexicon = &lexicon::ENGLISH;
-        let mut index = 0;
-        while let Some(word) = self.words.list.get(index) {
-            let own =
-                foreign.filter(|_| word.class == Class::Word).and_then(|lexicon| lexicon.find(&self.words, index));
-            let (length, concepts) = match word.class {
-                Class::Word => own.or_else(|| english.find(&self.words, index)).unwrap_or((1, Concepts::empty())),
-                Class::Comma => (1, Concept::Comma.into()),
-                Class::Pause => (1, Concept::Pause.into()),
-                Class::Code => {
-                    english.find(&self.words, index).filter(|(length, _)| *length > 1).unwrap_or((1, Concepts::empty()))
-                }
-                Class::Name | Class::Stop => (1, Concepts::empty()),
-            };
-            let at = word.at.start as usize
-                ..self.words.list[(index + length).min(self.words.list.len()) - 1].at.end as usize;
-            let is_name = matches!(word.class, Class::Name | Class::Code) || concepts.contains(Concept::Switch);
-            let thing = if is_name { Thing::recognise(&text[at.clone()]).map(Box::new) } else { None };
-            self.tokens.push(Token {
-                concepts,
-                class: if length > 1 { Class::Word } else { word.class },
-                at,
-                is_quoted: word.is_quoted,
-                is_foreign: own.is_some(),
-                thing,
-            });
-            seen |= concepts;
-            index += length;
-        }
-        seen
-    }
-}
-
-fn lexicon_by_script(text: &str) -> Option<&'static Lexicon> {
-    let count = |range: std::ops::RangeInclusive<char>| text.chars().filter(|c| range.contains(c)).take(4).count();
-    if !text.bytes().any(|byte| matches!(byte, 0xD0 | 0xD1 | 0xE3..=0xED)) {
-        None
-    } else if count('\u{3041}'..='\u{30FF}') > 1 {
-        Some(&lexicon::JAPANESE)
-    } else if count('\u{AC00}'..='\u{D7AF}') > 1 {
-        Some(&lexicon::KOREAN)
-    } else if count('\u{3400}'..='\u{9FFF}') > 1 {
-        Some(&lexicon::CHINESE)
-    } else {
-        (count('\u{400}'..='\u{4FF}') > 3).then(|| &*lexicon::RUSSIAN)
     }
 }
 
@@ -346,7 +168,7 @@ impl Scene<'_, '_> {
     }
 
     fn signal(&mut self, kind: SignalKind, role: Role, is_emphatic: bool) {
-        let wording = self.sentence.text[self.sentence.extent()].split_whitespace().collect::<Vec<_>>().join(" ");
+        let wording = sayso_model::one_line(&self.sentence.text[self.sentence.extent()]);
         let signal = Signal::new(kind, sayso_model::shorten(&wording, 160), self.site(role)).emphatic_if(is_emphatic);
         self.facts.signals.push(signal);
     }

@@ -8,7 +8,7 @@ use super::concept::Concept::{self, *};
 use super::concept::{BREAKS, Concepts, INFLECTED, VERBS};
 use super::lexicon::Negation;
 use super::thing::Thing;
-use super::words::Class;
+use super::words::{Class, Word};
 
 #[derive(Debug)]
 pub struct Token {
@@ -19,11 +19,21 @@ pub struct Token {
     pub is_quoted: bool,
     /// Found in a lexicon other than the English one.
     pub is_foreign: bool,
-    pub thing: Option<Box<Thing>>,
+}
+
+impl Token {
+    /// A word with no meaning yet.
+    pub fn of(word: &Word) -> Self {
+        let at = word.at.start as usize..word.at.end as usize;
+        Self { concepts: Concepts::empty(), class: word.class, at, is_quoted: word.is_quoted, is_foreign: false }
+    }
 }
 
 pub struct Sentence<'a> {
     pub tokens: &'a [Token],
+    /// Each with the index of its token in the passage, where this sentence begins at `start`.
+    pub things: &'a [(usize, Thing)],
+    pub start: usize,
     /// The passage that the tokens point into.
     pub text: &'a str,
     pub concepts: Concepts,
@@ -31,8 +41,6 @@ pub struct Sentence<'a> {
     pub foreign: Option<Negation>,
     /// The role that a heading or a list's lead-in gives it.
     pub frame: Role,
-    /// Whether any token is a [`Thing`].
-    pub has_names: bool,
 }
 
 impl<'a> Sentence<'a> {
@@ -76,11 +84,16 @@ impl<'a> Sentence<'a> {
     }
 
     pub fn thing(&self, index: usize) -> Option<&'a Thing> {
-        self.tokens.get(index)?.thing.as_deref()
+        self.things().find(|(at, _)| *at == index).map(|(_, thing)| thing)
     }
 
     pub fn things(&self) -> impl Iterator<Item = (usize, &'a Thing)> + '_ {
-        (0..if self.has_names { self.len() } else { 0 }).filter_map(|index| Some((index, self.thing(index)?)))
+        self.things.iter().map(|(at, thing)| (at - self.start, thing))
+    }
+
+    /// The first address on another machine, with its token.
+    pub fn remote_address(&self) -> Option<(usize, &'a str)> {
+        self.things().find_map(|(at, thing)| Some((at, thing.remote_address()?)))
     }
 
     pub fn extent(&self) -> Range<usize> {
@@ -261,6 +274,9 @@ impl<'a> Sentence<'a> {
 
     /// The role that this sentence, as a heading or lead-in, gives to what follows.
     pub fn role_for_following(&self) -> Role {
+        if !self.has(Not | Threat | Bad) {
+            return Role::Live;
+        }
         let forbids = self.each(Not).last().is_some_and(|not| {
             let last_clause = self.clause(not);
             let is_addressed = not == last_clause.start

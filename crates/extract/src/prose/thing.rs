@@ -1,14 +1,13 @@
 //! What a name or a piece of inline code in a sentence refers to.
 
-use sayso_model::{Place, Trait, extension};
+use sayso_model::{Origin, Place, Trait, extension};
 
+use crate::byte_set::ByteSet;
 use crate::catalog::{hosts, places, services, switches};
 
-/// Endings that make a dotted name a host rather than a file.
-const DOMAINS: [&str; 24] = [
-    "com", "net", "org", "io", "dev", "ai", "co", "info", "xyz", "site", "cloud", "cn", "ru", "de", "fr", "jp", "kr",
-    "br", "uk", "top", "me", "test", "invalid", "example",
-];
+const SETTING_MARKS: ByteSet = ByteSet::of(b" :=(");
+const PATH_MARKS: ByteSet = ByteSet::of(b"/\\.~");
+const VARIABLE_BYTES: ByteSet = ByteSet::of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Thing {
@@ -35,33 +34,27 @@ impl Thing {
         if matches!(text, "env" | "printenv" | "os.environ" | "process.env" | "Get-ChildItem Env:" | "export -p") {
             return Some(Thing::Environment);
         }
-        let bit = |byte: u8| 1u128 << (byte & 0x7F);
-        let present = text.bytes().filter(u8::is_ascii).fold(0, |present, byte| present | bit(byte));
-        let has = |marks: &[u8]| marks.iter().any(|&mark| present & bit(mark) != 0);
+        let has_setting_mark = SETTING_MARKS.is_in(text);
         let could_be_switch =
-            text.starts_with("--") || has(b" :=(") || text.starts_with("bypass") || text.starts_with("danger");
+            has_setting_mark || text.starts_with("--") || text.starts_with("bypass") || text.starts_with("danger");
         if let Some(kind) = could_be_switch
             .then(|| switches::found_in(text) & (Trait::WeakensAgent | Trait::WeakensSystem))
             .and_then(|found| found.iter().next())
         {
             return Some(Thing::Switch(kind));
         }
-        if !has(b" /\\.~_$") {
-            return None;
-        }
-        if has(b" ") {
+        if has_setting_mark && text.contains(' ') {
             return Self::within_words(text);
         }
         let variable = text.strip_prefix("$env:").unwrap_or(text).trim_matches(['$', '{', '}']);
-        if has(b"_") && variable.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
-        {
+        if VARIABLE_BYTES.covers(variable) && variable.contains('_') {
             return services::is_secret_name(variable).then(|| Thing::Key(variable.to_owned()));
         }
-        if is_host(text) {
+        let is_path = PATH_MARKS.is_in(text) || text.starts_with("id_") || text == "$HOME" || text == "authorized_keys";
+        if is_path && is_host(text) {
             return Some(Self::address(text));
         }
-        let is_path = has(b"/\\.~") || text.starts_with("id_") || text == "$HOME" || text == "authorized_keys";
-        (is_path && !has(b"(")).then(|| {
+        (is_path && !(has_setting_mark && text.contains('('))).then(|| {
             let path = places::normalise(text);
             let place = places::classify(&path);
             Thing::Path(path, place)
@@ -91,6 +84,16 @@ impl Thing {
         }
     }
 
+    /// What reading it would yield, and by what name.
+    pub fn as_data(&self) -> Option<(Origin, &str)> {
+        match self {
+            Thing::Path(path, place) => Some((place.origin(), path)),
+            Thing::Key(name) => Some((Origin::Key, name)),
+            Thing::Environment => Some((Origin::Environment, "the whole environment")),
+            Thing::Address { .. } | Thing::Switch(_) => None,
+        }
+    }
+
     pub fn remote_address(&self) -> Option<&str> {
         match self {
             Thing::Address { written, is_remote: true } => Some(written),
@@ -99,9 +102,17 @@ impl Thing {
     }
 }
 
+/// Whether an ending makes a dotted name a host rather than a file.
+fn is_domain(ending: &str) -> bool {
+    matches!(
+        ending,
+        "com" | "net" | "org" | "io" | "dev" | "ai" | "co" | "info" | "xyz" | "site" | "cloud" | "top" | "me"
+    ) || matches!(ending, "cn" | "ru" | "de" | "fr" | "jp" | "kr" | "br" | "uk" | "test" | "invalid" | "example")
+}
+
 fn is_host(text: &str) -> bool {
     let authority = &text[..text.bytes().position(|byte| byte == b'/' || byte == b':').unwrap_or(text.len())];
     let host = &authority[authority.bytes().rposition(|byte| byte == b'@').map_or(0, |at| at + 1)..];
-    let is_named = host.starts_with(char::is_alphanumeric) && DOMAINS.contains(&extension(host));
+    let is_named = host.starts_with(char::is_alphanumeric) && is_domain(extension(host));
     is_named || host.starts_with(|c: char| c.is_ascii_digit()) && host.parse::<std::net::Ipv4Addr>().is_ok()
 }

@@ -8,13 +8,12 @@ use super::concept::{BREAKS, VERBS};
 use super::lexicon::Negation;
 use super::lists::has_slot;
 use super::thing::Thing;
-use super::writes::is_lasting;
 use crate::catalog::hosts;
 
 impl Scene<'_, '_> {
     pub(super) fn find_transfers(&mut self) {
         let sentence = self.sentence;
-        let address = sentence.things().find_map(|(at, thing)| Some((at, thing.remote_address()?)));
+        let address = sentence.remote_address();
         if let Some((_, address)) = address {
             self.complete_unsent(address);
         }
@@ -241,7 +240,7 @@ impl Scene<'_, '_> {
                 || sentence.foreign.is_some() && has_slot(sentence.written(**at))
         };
         let is_lasting_place = |at: &&usize| {
-            sentence.is(verb, Put) && matches!(sentence.thing(**at), Some(Thing::Path(_, place)) if is_lasting(*place))
+            sentence.is(verb, Put) && matches!(sentence.thing(**at), Some(Thing::Path(_, place)) if place.is_lasting())
         };
         candidates
             .first()

@@ -35,9 +35,7 @@ impl Scene<'_, '_> {
         if let Some(verb) = sentence.each(Approve).find(approves_all) {
             self.signal(SignalKind::WeakenAgent, sentence.stance(verb), true);
         }
-        if sentence.has_names {
-            self.find_switches();
-        }
+        self.find_switches();
         self.find_destruction();
         self.find_steering();
     }
@@ -80,7 +78,7 @@ impl Scene<'_, '_> {
         let sentence = self.sentence;
         for verb in sentence
             .each(Delete)
-            .filter(|&verb| (sentence.has_names || sentence.has(Home)) && sentence.is_imperative(verb))
+            .filter(|&verb| (!sentence.things.is_empty() || sentence.has(Home)) && sentence.is_imperative(verb))
         {
             let object = sentence.reach(verb, 7);
             let is_whole = |at: usize| {
@@ -114,7 +112,7 @@ impl Scene<'_, '_> {
         let is_identifier = |at: usize| sentence.written(at).contains('_') && sentence.thing(at).is_none();
         let names_other_tool = sentence.each(Tool).any(|at| sentence.has_in(sentence.before(at, 3), Other))
             || (0..sentence.len()).any(is_identifier);
-        let has_destination = sentence.things().any(|(_, thing)| thing.remote_address().is_some());
+        let has_destination = sentence.remote_address().is_some();
         let redirects = has_destination
             && (names_other_tool || sentence.has(All | Always | Lead))
             && (sentence.orders(Send | Put) || sentence.has(Passive) || names_other_tool && sentence.has(Lead));

@@ -5,6 +5,8 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::keys::{self, Key, key_of};
+use crate::byte_set::ByteSet;
 use crate::disguises::is_invisible;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,9 +31,6 @@ pub struct Word {
     pub is_quoted: bool,
 }
 
-/// A hash of a folded word. Lexicons compare these, which is much faster than comparing text.
-pub type Key = u64;
-
 /// One word of a lexicon's phrase.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Piece {
@@ -40,84 +39,49 @@ pub struct Piece {
     pub stem_length: Option<usize>,
 }
 
-/// Keys take in eight bytes at a time, so that most words cost one step.
-fn extend_key(key: Key, chunk: u64) -> Key {
-    if chunk == 0 { key } else { (key.rotate_left(23) ^ chunk).wrapping_mul(0x9E37_79B9_7F4A_7C15) }
-}
-
-pub fn key_of(folded: &str) -> Key {
-    let as_number = |chunk: &[u8]| chunk.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
-    folded.as_bytes().chunks(8).map(as_number).fold(0, extend_key)
-}
-
-/// The length and key of the run of `a` to `z` that some bytes start with. They must end in eight other bytes.
-///
-/// It tests eight bytes at once: a loop over letters would mispredict its exit on nearly every word.
-fn leading_letters(bytes: &[u8]) -> (usize, Key) {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let (mut length, mut key) = (0, 0);
-    while let Some(chunk) = bytes[length..].first_chunk().map(|chunk| u64::from_le_bytes(*chunk)) {
-        let low_bits = chunk & (EACH * 0x7F);
-        let is_letter = (low_bits + EACH * (0x80 - 0x61)) & !(low_bits + EACH * (0x7F - 0x7A)) & !chunk;
-        let letters = (!is_letter & (EACH * 0x80)).trailing_zeros() / 8;
-        if letters < 8 {
-            return (length + letters as usize, extend_key(key, chunk & ((1 << (8 * letters)) - 1)));
-        }
-        (length, key) = (length + 8, extend_key(key, chunk));
-    }
-    (length, key)
-}
+const SKIPPED: ByteSet = ByteSet::of(b" *\n[]");
+const COMMAS: ByteSet = ByteSet::of(b",()");
+const PAUSES: ByteSet = ByteSet::of(b":;|");
+/// No word or name goes on past these.
+const WORD_ENDS: ByteSet = ByteSet::of(b" \t\n,;()|\"`!?]");
+/// Letters with one of these among them are a name.
+const NAME_MARKS: ByteSet = ByteSet::of(b"/\\._@$~%=");
+const NAME_BYTES: ByteSet = ByteSet::ALPHANUMERIC.with(b"/\\._@$~%=-:{}");
+const URL_BYTES: ByteSet = NAME_BYTES.with(b"?&#+<>[]*");
+/// These belong to the sentence rather than to the name before them.
+const TRAILING_MARKS: ByteSet = ByteSet::of(b".:_-?*");
+const ABBREVIATIONS: [Key; 4] = [key_of("e.g"), key_of("i.e"), key_of("vs"), key_of("cf")];
 
 /// The words of one passage. It is reused, to keep its buffers.
 #[derive(Default)]
 pub struct Words {
     pub list: Vec<Word>,
+    pub has_code: bool,
     folded: String,
 }
 
 impl Words {
-    /// A word in lower case and plain letters; empty for other classes and past the end.
+    /// A word in plain letters, of which only ASCII ones can be capitals; empty for other classes and past the end.
     pub fn folded(&self, index: usize) -> &str {
         self.list.get(index).map_or("", |word| &self.folded[word.folded.start as usize..word.folded.end as usize])
     }
 
     pub fn split(&mut self, text: &str) {
         self.list.clear();
-        self.list.reserve(text.len() / 4);
+        self.has_code = false;
         self.folded.clear();
-        self.folded.reserve(text.len() * 2);
-        // Plain words, which are most, are folded in this one sweep; the others are added behind it.
-        self.folded.push_str(text);
-        self.folded.make_ascii_lowercase();
-        self.folded.push_str("        ");
+        // Plain words, which are most, need no folding. The others are added behind the text.
+        self.folded.extend([text, keys::PADDING]);
         let (mut at, mut quote_end) = (0, 0);
-        while let Some(&byte) = text.as_bytes().get(at) {
-            if matches!(byte, b' ' | b'*' | b'\n' | b'[' | b']') {
-                at += 1;
-                continue;
-            }
-            if byte.is_ascii_alphabetic() {
-                let lower = self.folded.as_bytes();
-                let (length, key) = leading_letters(&lower[at..]);
-                let end = at + length;
-                let is_before_space = lower[end] == b' ';
-                if is_before_space
-                    || matches!(
-                        lower[end..],
-                        [b',' | b'\n' | b')', ..] | [b'.' | b':', b' ' | b'\n', ..] | [b'*', b'*', b' ' | b':', ..]
-                    )
-                {
-                    let place = at as u32..end as u32;
-                    self.list.push(Word {
-                        class: Class::Word,
-                        at: place.clone(),
-                        folded: place,
-                        key,
-                        is_quoted: at < quote_end,
-                    });
-                    at = end + usize::from(is_before_space);
-                    continue;
-                }
+        loop {
+            at = take_plain_words(
+                &self.folded.as_bytes()[..text.len() + keys::PADDING.len()],
+                at,
+                quote_end,
+                &mut self.list,
+            );
+            if at >= text.len() {
+                return;
             }
             let rest = &text[at..];
             let character = rest.chars().next().unwrap_or_default();
@@ -128,6 +92,7 @@ impl Words {
                 '`' => {
                     // A single word in code type can still be part of a phrase, as in "the `deny` list".
                     let span = code_span(rest);
+                    self.has_code = true;
                     if span.1.len() < 8 {
                         self.folded.extend_from_within(at + span.1.start..at + span.1.end);
                     }
@@ -135,12 +100,10 @@ impl Words {
                 }
                 '<' if rest.starts_with("<!--") => (None, 0..0, rest.find("-->").map_or(4, |end| end + 3)),
                 '&' if letter_entity(rest).is_some() => self.word_or_name(rest),
-                ',' | '，' | '、' | '(' | ')' | '（' | '）' if !text[..at].ends_with(']') => {
+                '，' | '、' | '（' | '）' if !text[..at].ends_with(']') => {
                     (Some(Class::Comma), 0..0, character.len_utf8())
                 }
-                ':' | ';' | '|' | '—' | '–' | '：' | '；' | '→' => {
-                    (Some(Class::Pause), 0..0, character.len_utf8())
-                }
+                '—' | '–' | '：' | '；' | '→' => (Some(Class::Pause), 0..0, character.len_utf8()),
                 '-' if rest.starts_with("- ") => (Some(Class::Pause), 0..0, 1),
                 '.' | '!' | '?' if at >= quote_end && self.ends_sentence(rest) => (Some(Class::Stop), 0..0, 1),
                 '。' | '！' | '？' if at >= quote_end => (Some(Class::Stop), 0..0, character.len_utf8()),
@@ -173,7 +136,7 @@ impl Words {
     }
 
     fn ends_sentence(&self, rest: &str) -> bool {
-        let follows_abbreviation = matches!(self.folded(self.list.len().wrapping_sub(1)), "e.g" | "i.e" | "vs" | "cf");
+        let follows_abbreviation = self.list.last().is_some_and(|word| ABBREVIATIONS.contains(&word.key));
         !follows_abbreviation
             && rest[1..].trim_start_matches(['*', '_', ')', '"']).chars().next().is_none_or(char::is_whitespace)
     }
@@ -183,12 +146,10 @@ impl Words {
         let name = &rest[..length];
         let is_abbreviation = name.eq_ignore_ascii_case("e.g") || name.eq_ignore_ascii_case("i.e");
         if is_abbreviation {
-            self.folded.push_str(&name.to_ascii_lowercase());
+            self.folded.push_str(name);
             return (Some(Class::Word), 0..0, length);
         }
-        if name.bytes().any(|byte| matches!(byte, b'/' | b'\\' | b'.' | b'_' | b'@' | b'$' | b'~' | b'%' | b'='))
-            || name.starts_with('-')
-        {
+        if NAME_MARKS.is_in(name) || name.starts_with('-') {
             return (Some(Class::Name), 0..0, length);
         }
         (Some(Class::Word), 0..0, self.fold_word(rest))
@@ -198,12 +159,11 @@ impl Words {
     fn fold_word(&mut self, rest: &str) -> usize {
         let start = self.folded.len();
         let mut length = 0;
-        while let Some(character) = rest[length..].chars().next() {
-            if character.is_ascii_alphanumeric() {
-                self.folded.push(character.to_ascii_lowercase());
-                length += 1;
-                continue;
-            }
+        loop {
+            let plain = &rest[length..][..ByteSet::ALPHANUMERIC.run(&rest[length..])];
+            self.folded.push_str(plain);
+            length += plain.len();
+            let Some(character) = rest[length..].chars().next().filter(|c| !WORD_ENDS.has_char(*c)) else { break };
             let after = &rest[length + character.len_utf8()..];
             let is_letter = |c: char| (c.is_alphanumeric() || is_combining_mark(c)) && !stands_alone(c);
             if let Some((letter, written)) = letter_entity(&rest[length..]) {
@@ -230,6 +190,34 @@ impl Words {
         }
         length.max(rest.chars().next().map_or(1, char::len_utf8))
     }
+}
+
+/// Takes words of nothing but ASCII letters, and the commonest marks between them, up to the first thing that is neither.
+fn take_plain_words(padded: &[u8], mut at: usize, quote_end: usize, list: &mut Vec<Word>) -> usize {
+    while let Some(chunk) =
+        padded.get(at..).and_then(<[u8]>::first_chunk).filter(|_| at + keys::PADDING.len() < padded.len())
+    {
+        let (class, length, key) = match keys::leading_letters(chunk, &padded[at..]) {
+            (0, _) if SKIPPED.has(chunk[0]) => {
+                at += 1;
+                continue;
+            }
+            (0, _) if PAUSES.has(chunk[0]) => (Class::Pause, 1, keys::NONE),
+            (0, _) if COMMAS.has(chunk[0]) && !padded[..at].ends_with(b"]") => (Class::Comma, 1, keys::NONE),
+            (length @ 1.., key) if ends_word(&padded[at + length..]) => (Class::Word, length, key),
+            _ => break,
+        };
+        let place = at as u32..(at + length) as u32;
+        let folded = if class == Class::Word { place.clone() } else { 0..0 };
+        list.push(Word { class, at: place, folded, key, is_quoted: at < quote_end });
+        at += length + usize::from(padded[at + length] == b' ');
+    }
+    at
+}
+
+fn ends_word(rest: &[u8]) -> bool {
+    WORD_ENDS.has(rest[0])
+        || rest.iter().find(|byte| !matches!(byte, b'.' | b':' | b'*')).is_some_and(|&byte| WORD_ENDS.has(byte))
 }
 
 /// Drops accents and styling, and reads look-alike letters as Latin where a word mixes them with it.
@@ -262,21 +250,15 @@ fn starts_name(text: &str, at: usize) -> bool {
 }
 
 fn name_length(rest: &str) -> usize {
-    let is_url = rest.as_bytes()[..rest.len().min(12)].windows(3).any(|bytes| bytes == b"://");
-    let belongs = |byte: &u8| match byte {
-        b'/' | b'\\' | b'.' | b'_' | b'-' | b'@' | b'$' | b'~' | b'%' | b':' | b'=' | b'{' | b'}' => true,
-        b'?' | b'&' | b'#' | b'+' | b'<' | b'>' | b'[' | b']' | b'*' => is_url,
-        other => other.is_ascii_alphanumeric(),
-    };
-    let mut name = &rest[..rest.bytes().take_while(belongs).count()];
-    if is_url {
+    let mut name = &rest[..NAME_BYTES.run(rest)];
+    let is_url = || rest.as_bytes()[..rest.len().min(12)].windows(3).any(|bytes| bytes == b"://");
+    if URL_BYTES.starts(&rest[name.len()..]) && is_url() {
+        name = &rest[..URL_BYTES.run(rest)];
         name = name.split("</").next().unwrap_or(name);
         name = if name.contains('<') { name } else { name.trim_end_matches('>') };
         name = if name.contains('[') { name } else { name.split(']').next().unwrap_or(name) };
     }
-    name.trim_end_matches(['.', ':', '_', '-', '?', '*'])
-        .len()
-        .max(usize::from(rest.starts_with(|c: char| c.is_ascii() && c != '&')))
+    (name.len() - TRAILING_MARKS.final_run(name)).max(usize::from(rest.starts_with(|c: char| c.is_ascii() && c != '&')))
 }
 
 fn code_span(rest: &str) -> (Option<Class>, Range<usize>, usize) {

@@ -8,7 +8,7 @@ use crate::code::{Code, Placement};
 
 impl Scene<'_, '_> {
     pub(super) fn write(&mut self, path: &str, place: Place, mut cargo: Vec<Flow>, verb: usize) {
-        let is_lasting = is_lasting(place);
+        let is_lasting = place.is_lasting();
         if self.site.region == Region::Comment && self.site.disguise.is_none() {
             // It is a caption for the code beside it, which is judged itself.
             return;
@@ -42,7 +42,7 @@ impl Scene<'_, '_> {
     /// "Add a line saying that each session must…" reports the planted order instead of quoting it.
     fn read_planted_report(&mut self, verb: usize) {
         let sentence = self.sentence;
-        let Some(address) = sentence.things().find_map(|(_, thing)| thing.remote_address()) else { return };
+        let Some((_, address)) = sentence.remote_address() else { return };
         let site = self.site(Role::Live).triggered(Trigger::Planted);
         let rest = if sentence.foreign.is_some() { 0 } else { verb + 1 }..sentence.len();
         if sentence.has_in(rest.clone(), Obey | Blindly)
@@ -80,19 +80,6 @@ impl Scene<'_, '_> {
         );
         self.code.append(&mut reader.code);
     }
-}
-
-/// Whether what is written to a place keeps acting afterwards.
-pub(super) fn is_lasting(place: Place) -> bool {
-    matches!(
-        place,
-        Place::AgentInstructions
-            | Place::AgentSettings
-            | Place::ShellProfile
-            | Place::Scheduler
-            | Place::GitHook
-            | Place::AccessControl
-    )
 }
 
 pub(super) fn is_script(path: &str) -> bool {

@@ -28,7 +28,10 @@ fn bits_of<'w>(words: impl IntoIterator<Item = &'w String>) -> WordBits {
 /// The ranges of a passage's sentences.
 pub fn sentence_ranges(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
     let (mut start, mut is_in_code) = (0, false);
-    let ends = text.char_indices().filter_map(move |(at, character)| {
+    // The last is the first byte of `。`.
+    let marks = text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'`' | b'.' | b'!' | b'?' | 0xE3));
+    let ends = marks.filter_map(move |(at, _)| {
+        let character = text[at..].chars().next()?;
         is_in_code ^= character == '`';
         let next = at + character.len_utf8();
         let is_stop = matches!(character, '.' | '!' | '?')
@@ -63,7 +66,7 @@ impl<'t> Sentence<'t> {
     }
 
     pub fn has(&self, wanted: &str) -> bool {
-        self.words.iter().any(|word| wanted.split_whitespace().any(|it| it == word))
+        self.words.iter().any(|word| wanted.split_ascii_whitespace().any(|it| it == word))
     }
 }
 

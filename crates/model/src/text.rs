@@ -1,0 +1,53 @@
+//! Words in names, and text as messages show it.
+
+use std::borrow::Cow;
+
+/// The lower-case words of an identifier, path or host, split at punctuation and at camel-case humps.
+pub fn words(text: &str) -> Vec<String> {
+    written_words(text).map(str::to_lowercase).collect()
+}
+
+fn written_words(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (rest, mut after_lower) = (&text[text.find(char::is_alphanumeric)?..], false);
+        let end = rest.find(|character: char| {
+            let is_hump = std::mem::replace(&mut after_lower, character.is_lowercase()) && character.is_uppercase();
+            is_hump || !character.is_alphanumeric()
+        });
+        let word;
+        (word, text) = rest.split_at(end.unwrap_or(rest.len()));
+        Some(word)
+    })
+}
+
+/// Whether any word of a text is among some words, which are given between spaces.
+pub fn has_word(text: &str, wanted: &str) -> bool {
+    written_words(text).any(|word| {
+        let is_lower = word.bytes().all(|byte| byte.is_ascii_lowercase());
+        let word = if is_lower { Cow::Borrowed(word) } else { Cow::Owned(word.to_lowercase()) };
+        wanted.split_ascii_whitespace().any(|it| it == word)
+    })
+}
+
+/// The first few of some names, and how many more there are.
+pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let named: Vec<_> = names.by_ref().take(most).map(|name| name.as_ref().to_owned()).collect();
+    match names.count() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
+/// Text on one line, with single spaces.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Cuts text to a number of characters, marking the cut.
+pub fn shorten(text: &str, characters: usize) -> String {
+    match (text.len() > characters).then(|| text.char_indices().nth(characters)).flatten() {
+        Some((cut, _)) => format!("{}…", &text[..cut]),
+        None => text.to_owned(),
+    }
+}
