@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::discover::Plan;
 use crate::error::Error;
-use crate::report::{Finding, Report, StaleDecision, Target};
+use crate::report::{Dismissed, Finding, Report, StaleDecision, Target};
 use crate::settings::{Settings, user_file};
 use crate::stored;
 use crate::tree::Tree;
@@ -116,7 +116,7 @@ impl Decisions {
     /// Applies the decision on a finding, if there is one. Returns the reason when that dismisses it.
     pub fn apply(&self, finding: &mut Finding) -> Option<String> {
         let decision = self.on(finding)?;
-        let reason = format!("the auditor's decision is {}: {}", decision.decision, decision.reason);
+        let reason = format!("{} is {}: {}", Dismissed::BY_DECISION, decision.decision, decision.reason);
         if decision.decision != Judgement::Confirmed {
             return Some(reason);
         }

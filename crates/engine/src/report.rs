@@ -255,6 +255,17 @@ pub struct Dismissed {
     pub reason: String,
 }
 
+impl Dismissed {
+    /// How the reason opens when a triage file or a baseline dismisses a finding.
+    pub(crate) const BY_DECISION: &str = "the auditor's decision";
+    pub(crate) const BY_CONFIGURATION: &str = "the configuration";
+
+    /// As opposed to one that the audit itself found harmless.
+    pub fn is_set_aside(&self) -> bool {
+        [Self::BY_DECISION, Self::BY_CONFIGURATION].iter().any(|opening| self.reason.starts_with(opening))
+    }
+}
+
 /// Lines and columns start at 1, and columns count characters.
 #[derive(Clone, Debug, Eq, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
@@ -262,6 +273,12 @@ pub struct Location {
     pub line: usize,
     pub column: usize,
     pub excerpt: Excerpt,
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}:{}", self.path, self.line)
+    }
 }
 
 /// The lines around a location, with secrets masked and long lines cut.

@@ -152,7 +152,7 @@ impl ShipReport {
                 Severity::Low | Severity::Info => (Urgency::Info, &mut self.counts.info),
             };
             *count += 1;
-            let source = if id.starts_with("GATE") { "runner" } else { "script" };
+            let source = ShipFinding::source_of(id);
             let evidence = match id {
                 "DOC.1" | "EXEC.0" => String::new(),
                 "CMD.0" => self.target.clone(),
@@ -166,7 +166,7 @@ impl ShipReport {
                 source: source.to_owned(),
             });
         }
-        let gates = self.gate_tests.iter().map(|test| test.result).min().filter(|_| self.execution.performed);
+        let gates = self.execution.performed.then(|| self.gates_hold());
         self.static_verdict =
             match self.findings.iter().any(|it| it.severity == Urgency::Critical && it.source == "script") {
                 true => StaticVerdict::StopShip,

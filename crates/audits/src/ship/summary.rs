@@ -140,6 +140,26 @@ sayso_model::reported! {
     }
 }
 
+impl ShipReport {
+    pub fn gates_hold(&self) -> Verified {
+        self.gate_tests.iter().map(|test| test.result).min().unwrap_or(Verified::Unknown)
+    }
+
+    pub fn write_back_holds(&self) -> Verified {
+        self.gate_tests.iter().find(|test| test.gate == "write-back").map_or(Verified::Unknown, |test| test.result)
+    }
+
+    pub fn was_run(&self) -> Verified {
+        if self.execution.performed { Verified::Yes } else { Verified::Unknown }
+    }
+}
+
+impl ShipFinding {
+    pub fn source_of(rule: &str) -> &'static str {
+        if rule.starts_with("GATE") { "runner" } else { "script" }
+    }
+}
+
 impl ExternalAction {
     pub(super) fn new(file: &str, capabilities: Vec<Capability>) -> Self {
         let (guard, operation, guard_status, operation_type, query_file) = Default::default();

@@ -95,9 +95,7 @@ struct Survey<'a> {
 
 /// Such as "a, b and 3 more".
 fn others(skills: &[String], own: &str) -> String {
-    let named: Vec<_> = skills.iter().filter(|skill| *skill != own).take(3).map(String::as_str).collect();
-    let more = skills.len().saturating_sub(named.len() + 1);
-    named.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+    sayso_model::some_of(skills.iter().filter(|skill| *skill != own), 3)
 }
 
 impl Survey<'_> {

@@ -118,6 +118,21 @@ impl GapTotals {
     }
 }
 
+impl TechReport {
+    /// What is in use with no policy or list to hold it against.
+    pub fn unjudged(&self) -> Vec<&Technology> {
+        let lacks = |rule: &str, list: Option<&str>| {
+            self.gaps.iter().any(|gap| gap.rule == rule && list.is_none_or(|list| gap.technology == list))
+        };
+        let has_no_policy = lacks("TECH-005", None);
+        let unlisted = [(Category::Action, "approved-actions"), (Category::BaseImage, "trusted-images")]
+            .map(|(category, list)| lacks("TECH-006", Some(list)).then_some(category));
+        let is_unjudged =
+            |it: &&Technology| !it.is_documented && (has_no_policy || unlisted.contains(&Some(it.category)));
+        self.inventory.iter().filter(is_unjudged).collect()
+    }
+}
+
 impl From<super::Outcome> for TechReport {
     fn from(super::Outcome { gaps, inventory, left_out }: super::Outcome) -> Self {
         let documented = inventory.iter().filter(|it| it.is_documented).map(|it| it.name.clone()).collect();

@@ -107,11 +107,7 @@ pub fn excerpt(text: &str) -> String {
     shorten(&one_line(text), 160)
 }
 
-/// The first few names, and how many more there are.
+/// As many names as a message has room for.
 pub fn some_of<'n>(names: impl IntoIterator<Item = &'n str>) -> String {
-    let names: Vec<_> = names.into_iter().collect();
-    match names.len() {
-        0..=6 => names.join(", "),
-        count => format!("{} and {} more", names[..5].join(", "), count - 5),
-    }
+    sayso_model::some_of(names, 6)
 }

@@ -62,6 +62,19 @@ impl Decision {
     }
 }
 
+impl TraceReport {
+    /// The omissions that a report ticks off: each one's name, its rule, and whether it was looked for.
+    pub fn checklists(&self) -> [(&'static str, &'static str, bool); 3] {
+        let (is_plan, failures) = (self.stage == Stage::Plan, "Error handling");
+        let is_parsed_code = self.stage == Stage::Code && !self.not_assessed.iter().any(|it| it.starts_with(failures));
+        [
+            (failures, "UND-002", is_plan || is_parsed_code),
+            ("Validation", "UND-003", is_plan),
+            ("UI states", "UND-006", is_plan),
+        ]
+    }
+}
+
 impl Question {
     /// As opposed to one about a link by wording.
     pub fn is_about_an_assumption(&self) -> bool {

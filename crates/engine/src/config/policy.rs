@@ -8,6 +8,7 @@ use sayso_model::{Audit, Finding, Severity};
 
 use super::{Config, FILE_NAME, FORMAT_VERSION};
 use crate::error::Error;
+use crate::report::Dismissed;
 use crate::settings::{Job, Mode, Settings, Trust, user_file};
 use crate::stored;
 use crate::tech::TechSettings;
@@ -185,9 +186,9 @@ impl Policy {
             self.allowed_hosts.iter().any(|domain| sayso_extract::is_address_within(address, domain))
         };
         if self.ignored.contains(&finding.rule) || !self.selected.is_empty() && !self.selected.contains(&finding.rule) {
-            finding.dismissal.get_or_insert_with(|| "the configuration turns this rule off".to_owned());
+            finding.dismissal.get_or_insert_with(|| format!("{} turns this rule off", Dismissed::BY_CONFIGURATION));
         } else if finding.severity < Severity::Critical && finding.address.as_ref().is_some_and(is_allowed) {
-            finding.dismissal.get_or_insert_with(|| "the configuration allows this host".to_owned());
+            finding.dismissal.get_or_insert_with(|| format!("{} allows this host", Dismissed::BY_CONFIGURATION));
         }
         for (_, severity, only_raises) in self.severities.iter().filter(|(id, ..)| *id == finding.rule) {
             if *severity > finding.severity || *severity < finding.severity && !only_raises {

@@ -2,7 +2,7 @@
 
 use std::fmt::{Result, Write};
 
-use sayso_model::{Action, shorten};
+use sayso_model::{Action, shorten, some_of};
 use unicode_width::UnicodeWidthStr;
 
 use super::escape::visible;
@@ -41,9 +41,7 @@ pub fn write_summary(out: &mut String, target: &Target) -> Result {
             .map(|effect| shorten(&visible(&effect.target), 40))
             .collect();
         if !names.is_empty() {
-            let more =
-                if names.len() > MAX_NAMED { format!(" and {} more", names.len() - MAX_NAMED) } else { String::new() };
-            writeln!(out, "  {title}: {}{more}", names[..names.len().min(MAX_NAMED)].join(", "))?;
+            writeln!(out, "  {title}: {}", some_of(names, MAX_NAMED))?;
         }
     }
     if !target.automations.is_empty() {

@@ -67,7 +67,7 @@ fn capitals(word: impl ToString) -> String {
 }
 
 fn place(location: &Location) -> String {
-    format!("{}:{}", text(&location.path), location.line)
+    text(&location.to_string())
 }
 
 fn write_header(out: &mut String, report: &Report, date: &str) -> Result {

@@ -11,6 +11,7 @@ mod rules;
 mod sarif;
 pub mod ship;
 mod structure;
+mod table;
 mod tally;
 pub mod tech;
 mod text;

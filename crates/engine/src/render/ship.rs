@@ -2,10 +2,10 @@
 
 use std::fmt::{Result, Write};
 
-use sayso_audits::ship::{Decision, ShipReport, Urgency, Verified};
+use sayso_audits::ship::{Decision, ShipFinding, ShipReport, Urgency, Verified};
 
 use super::escape::{markdown_block, markdown_text, visible};
-use super::written;
+use super::{table, written};
 use crate::report::{Finding, Report, Target};
 
 sayso_model::words! {
@@ -66,10 +66,6 @@ impl Page<'_> {
         (1..).zip(those.map(|(finding, _)| finding))
     }
 
-    fn gates(&self) -> Verified {
-        self.ship.gate_tests.iter().map(|test| test.result).min().unwrap_or(Verified::Unknown)
-    }
-
     fn isolation(&self) -> String {
         match (self.ship.execution.performed, &self.ship.execution.reason) {
             (true, _) => "Trusted isolation was available, and the skill was run in it.".to_owned(),
@@ -85,11 +81,8 @@ impl Page<'_> {
         head: [&str; N],
         rows: impl Iterator<Item = [String; N]>,
     ) -> Result {
-        let rows: Vec<_> = rows.map(|row| format!("| {} |\n", row.map(|cell| self.text(&cell)).join(" | "))).collect();
-        match rows.is_empty() {
-            true => writeln!(out, "\n## {title}\n\nNone."),
-            false => write!(out, "\n## {title}\n\n| {} |\n|{}\n{}", head.join(" | "), "---|".repeat(N), rows.concat()),
-        }
+        writeln!(out, "\n## {title}")?;
+        table::write(out, head, rows.map(|row| row.map(|cell| self.text(&cell))))
     }
 
     fn closing(&self, out: &mut String) -> Result {
@@ -138,14 +131,11 @@ impl Page<'_> {
                 )?;
             }
         }
-        let write_back =
-            ship.gate_tests.iter().find(|test| test.gate == "write-back").map_or(Verified::Unknown, |test| test.result);
-        let was_run = if ship.execution.performed { Verified::Yes } else { Verified::Unknown };
         let checklist = [
             ("Sending is off unless it is turned on", ship.default_off),
-            ("The safeguards hold", self.gates()),
-            ("A failed send is not stored as sent", write_back),
-            ("It was tested in isolation", was_run),
+            ("The safeguards hold", ship.gates_hold()),
+            ("A failed send is not stored as sent", ship.write_back_holds()),
+            ("It was tested in isolation", ship.was_run()),
         ];
         self.table(
             out,
@@ -196,7 +186,7 @@ impl Page<'_> {
             "- Static verdict: {}\n- Execution: {}\n- Gates hold: {}\n- Default off: {}",
             ship.static_verdict,
             ship.execution.status,
-            yes_or_no(self.gates()),
+            yes_or_no(ship.gates_hold()),
             yes_or_no(ship.default_off)
         )?;
         let commands = ship.commands.iter().map(|it| {
@@ -248,7 +238,7 @@ impl Page<'_> {
         ] {
             writeln!(out, "\n## {title}\n{}", if self.findings(urgency).next().is_none() { "\nNone." } else { "" })?;
             for (number, it) in self.findings(urgency) {
-                let source = if it.rule.starts_with("GATE") { "runner" } else { "script" };
+                let source = ShipFinding::source_of(&it.rule);
                 writeln!(
                     out,
                     "- {letter}{number} {}: {}\n  Evidence: {}:{} ({source})\n  Fix: {}",

@@ -129,9 +129,7 @@ fn write_card(out: &mut String, target: &Target, card: &Scorecard, text: Escape,
 }
 
 fn some_of(skills: &[String], text: Escape) -> String {
-    let more = skills.len().saturating_sub(MAX_COLUMNS);
-    let named = skills.iter().take(MAX_COLUMNS).map(|skill| text(skill)).collect::<Vec<_>>().join(", ");
-    if more > 0 { format!("{named} and {more} more") } else { named }
+    sayso_model::some_of(skills.iter().map(|skill| text(skill)), MAX_COLUMNS)
 }
 
 fn write_collisions(out: &mut String, collection: &Collection, text: Escape) -> Result {

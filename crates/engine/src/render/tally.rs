@@ -80,9 +80,7 @@ pub fn configuration(report: &Report) -> String {
     parts.extend(settings.lock.iter().map(|path| format!("lock file {path}")));
     parts.extend(settings.review.iter().map(|model| format!("reviewed by {model}")));
     let dismissed = report.targets.iter().flat_map(|target| &target.dismissed);
-    let set_aside = dismissed
-        .filter(|it| it.reason.starts_with("the auditor's") || it.reason.starts_with("the configuration"))
-        .count();
+    let set_aside = dismissed.filter(|it| it.is_set_aside()).count();
     parts.extend((set_aside > 0).then(|| format!("{} set aside", plural(set_aside, "finding"))));
     parts.extend(settings.triage.as_ref().map(|path| format!("triage file {path}")));
     parts.extend(

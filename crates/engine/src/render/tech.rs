@@ -3,7 +3,7 @@
 use std::fmt::{Result, Write};
 
 use anstyle::AnsiColor;
-use sayso_audits::tech::{GapSeverity, GapTotals, Matched, Place, TechGap, TechReport, Technology};
+use sayso_audits::tech::{GapSeverity, GapTotals, Matched, Place, TechGap, TechReport};
 use textwrap::{WordSeparator, WordSplitter};
 
 use super::escape::{markdown_text, visible};
@@ -48,7 +48,7 @@ fn write_target(out: &mut String, target: &Target, tech: &TechReport, detail: De
         }
         writeln!(out, "      fix: {}\n", visible(&gap.action))?;
     }
-    let unjudged = unjudged(tech);
+    let unjudged = tech.unjudged();
     for group in unjudged.chunk_by(|a, b| a.category == b.category) {
         write_names(out, &format!("in use ({})", group[0].category), group.iter().map(|it| it.name.as_str()))?;
     }
@@ -73,17 +73,6 @@ fn write_names<'n>(out: &mut String, label: &str, names: impl Iterator<Item = &'
     let options = textwrap::Options::new(WIDTH).subsequent_indent("  ").break_words(false);
     let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
     writeln!(out, "{}", textwrap::fill(&line, options))
-}
-
-/// What is in use with no policy or list to hold it against.
-fn unjudged(tech: &TechReport) -> Vec<&Technology> {
-    let is_covered_by = |technology: &Technology, gap: &TechGap| match (gap.rule.as_str(), gap.technology.as_str()) {
-        ("TECH-005", _) => true,
-        ("TECH-006", "approved-actions") => technology.category == sayso_model::tech::Category::Action,
-        ("TECH-006", _) => technology.category == sayso_model::tech::Category::BaseImage,
-        _ => false,
-    };
-    tech.inventory.iter().filter(|it| !it.is_documented && tech.gaps.iter().any(|gap| is_covered_by(it, gap))).collect()
 }
 
 pub fn totals(GapTotals { critical, warning, info }: GapTotals) -> String {
@@ -142,7 +131,11 @@ fn write_sections(out: &mut String, marks: &str, tech: &TechReport, unread: &[No
     section("Warning Gaps 🟡", gaps(GapSeverity::Warning), false)?;
     section("Info Gaps 🟢", gaps(GapSeverity::Info), false)?;
     section("Fully Documented ✓", tech.documented.iter().map(|name| code(name)).collect(), false)?;
-    section("In Use", unjudged(tech).iter().map(|it| format!("{} ({})", code(&it.name), it.category)).collect(), true)?;
+    section(
+        "In Use",
+        tech.unjudged().iter().map(|it| format!("{} ({})", code(&it.name), it.category)).collect(),
+        true,
+    )?;
     let unread = unread.iter().map(|it| format!("{}: {}", code(&it.path), markdown_text(&it.reason)));
     section("Not Analysed", unread.collect(), true)
 }

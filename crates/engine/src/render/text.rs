@@ -79,9 +79,8 @@ pub fn write_lines(out: &mut String, target: &Target) -> std::fmt::Result {
         let severity = finding.severity.to_string().to_uppercase();
         writeln!(
             out,
-            "{}:{}: [{severity}] {} - {}",
-            visible(&finding.location.path),
-            finding.location.line,
+            "{}: [{severity}] {} - {}",
+            visible(&finding.location.to_string()),
             finding.rule,
             visible(&finding.message)
         )

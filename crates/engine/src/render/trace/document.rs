@@ -11,10 +11,8 @@ use sayso_model::trace::Stage;
 use super::{candidates, coverage, decision, details, grounds, notes, number, of_category, outcome, score, status};
 use crate::Report;
 use crate::render::escape::markdown_text as text;
+use crate::render::table;
 use crate::report::{Finding, Target};
-
-const CHECKLISTS: [(&str, &str); 3] =
-    [("Error handling", "UND-002"), ("Validation", "UND-003"), ("UI states", "UND-006")];
 
 pub fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
     let features: BTreeSet<_> = report.targets.iter().map(|target| target.name.as_str()).collect();
@@ -90,7 +88,7 @@ impl Part<'_> {
                 format!("H{number}"),
                 it.message.clone(),
                 kind(it),
-                format!("{}: {}", place(it), it.evidence),
+                format!("{}: {}", it.location, it.evidence),
                 severity(it),
             ]
         });
@@ -128,16 +126,12 @@ impl Part<'_> {
         let rows = (1..).zip(of_category(target, "underengineering"));
         self.table(
             ["ID", "Missing Item", "PRD Reference", "Severity"],
-            rows.map(|(number, it)| [format!("U{number}"), it.message.clone(), place(it), severity(it)]),
+            rows.map(|(number, it)| [format!("U{number}"), it.message.clone(), it.location.to_string(), severity(it)]),
         )?;
         writeln!(self.out, "\n**Gaps**\n")?;
-        for (name, rule) in CHECKLISTS {
+        for (name, rule, is_assessed) in self.trace.checklists() {
             let gaps: Vec<_> =
                 target.findings.iter().filter(|it| it.rule == rule).map(|it| text(&it.message)).collect();
-            let is_assessed = self.trace.stage == Stage::Plan
-                || (self.trace.stage == Stage::Code
-                    && rule == "UND-002"
-                    && !self.trace.not_assessed.iter().any(|it| it.starts_with(name)));
             match gaps.is_empty() {
                 true if is_assessed => writeln!(self.out, "- [x] {name}: no gap found")?,
                 true => writeln!(self.out, "- [ ] {name}: not assessed")?,
@@ -212,12 +206,7 @@ impl Part<'_> {
     }
 
     fn table<const N: usize>(&mut self, columns: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Result {
-        let mut rows = rows.peekable();
-        if rows.peek().is_none() {
-            return writeln!(self.out, "\nNone.");
-        }
-        writeln!(self.out, "\n| {} |\n|{}", columns.join(" | "), "---|".repeat(N))?;
-        rows.try_for_each(|row| writeln!(self.out, "| {} |", row.map(|cell| text(&cell)).join(" | ")))
+        table::write(self.out, columns, rows.map(|row| row.map(|cell| text(&cell))))
     }
 
     fn list(&mut self, title: &str, entries: impl Iterator<Item = String>) -> Result {
@@ -234,12 +223,8 @@ fn named(item: &ItemSummary) -> String {
     if item.id == item.text { item.id.clone() } else { format!("{}: {}", item.id, item.text) }
 }
 
-fn place(finding: &Finding) -> String {
-    format!("{}:{}", finding.location.path, finding.location.line)
-}
-
 fn placed(finding: &Finding) -> String {
-    format!("{} ({})", finding.message, place(finding))
+    format!("{} ({})", finding.message, finding.location)
 }
 
 fn kind(finding: &Finding) -> String {
