@@ -18,7 +18,7 @@ use arguments::{Command, Format, Schema};
 use clap::CommandFactory;
 use output::Output;
 pub use output::complain;
-use sayso_audits::{Rule, closest, rules};
+use sayso_audits::{Rule, rules};
 use sayso_engine::{Auditor, Job, Report, render};
 
 /// An exit code, or why the command could not run.
@@ -78,11 +78,5 @@ fn manual() -> Result<String, Box<dyn std::error::Error>> {
 }
 
 fn find_rule(key: &str) -> Result<&'static Rule, String> {
-    Rule::find(key).ok_or_else(|| {
-        let hint = closest(key, rules().iter().flat_map(|rule| [rule.id.as_str(), rule.name]));
-        format!(
-            "there is no rule `{key}`; {}",
-            hint.map_or_else(|| "`sayso rules` lists them".to_owned(), |meant| format!("did you mean `{meant}`?"))
-        )
-    })
+    Rule::find(key).ok_or_else(|| Rule::no_such(key, rules()))
 }

@@ -171,15 +171,7 @@ pub fn today() -> String {
 pub fn slug(path: &Path) -> String {
     let named =
         if path.file_name().is_some() { path.to_owned() } else { std::fs::canonicalize(path).unwrap_or_default() };
-    let name = named.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .take(8)
-        .collect::<Vec<_>>()
-        .join("-")
-        .chars()
-        .take(60)
-        .collect()
+    sayso_model::slug(&named.file_name().unwrap_or_default().to_string_lossy(), 60)
 }
 
 fn write_file(path: &Path, text: &str) -> Outcome {

@@ -160,7 +160,7 @@ impl Trace {
 }
 
 fn traces(report: &Report) -> impl Iterator<Item = &TraceReport> {
-    report.targets.iter().filter_map(|target| target.audits.trace.as_ref()?.details.as_ref())
+    report.targets.iter().filter_map(|target| target.trace())
 }
 
 /// What was left for discussion is asked again.

@@ -116,6 +116,14 @@ impl Rule {
         by_id.or_else(|| rules().iter().find(|rule| rule.id.eq_ignore_ascii_case(key) || rule.name == key))
     }
 
+    /// What to tell someone who names a rule that is not among the known ones.
+    pub fn no_such<'r>(key: &str, known: impl IntoIterator<Item = &'r Rule>) -> String {
+        match crate::closest(key, known.into_iter().flat_map(|rule| [rule.id.as_str(), rule.name])) {
+            Some(meant) => format!("there is no rule `{key}`; did you mean `{meant}`?"),
+            None => format!("there is no rule `{key}`; `sayso rules` lists them"),
+        }
+    }
+
     pub fn audit(&self) -> Audit {
         self.audit.expect("rules are filed under their audit")
     }

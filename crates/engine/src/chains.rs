@@ -23,7 +23,7 @@ pub fn chain(finding: &Finding, raw: &sayso_model::Finding, rule: &Rule, kind: K
         name: rule.title().to_owned(),
         rule: rule.id.clone(),
         fingerprint: finding.fingerprint.clone(),
-        entry: format!("{}:{}", first.path, first.line),
+        entry: first.to_string(),
         boundary,
         impact: impact.to_owned(),
         mitigations: raw.mitigations.clone(),

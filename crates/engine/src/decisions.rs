@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::report::{Dismissed, Finding, Report, StaleDecision, Target};
 use crate::settings::{Settings, user_file};
 use crate::stored;
-use crate::tree::Tree;
+use crate::tree::{Tree, slashed};
 
 const FORMAT_VERSION: u32 = 1;
 /// The names under which a repository might carry decisions of its own, and the flags through which alone they count.
@@ -198,9 +198,7 @@ fn read(path: &Path) -> Result<Vec<Decision>, Error> {
 pub fn write_baseline(report: &Report, path: &Path, reason: &str, expires: Option<Date>) -> Result<usize, Error> {
     let mut old = if path.exists() { read(path)? } else { Vec::new() };
     let here = std::env::current_dir().unwrap_or_default();
-    let portable = |shown: &str| {
-        Path::new(shown).strip_prefix(&here).map_or(shown.into(), |below| below.to_string_lossy().replace('\\', "/"))
-    };
+    let portable = |shown: &str| Path::new(shown).strip_prefix(&here).map_or(shown.into(), slashed);
     let mut accept = |finding: &Finding| match old.iter().position(|decision| decision.covers(finding)) {
         Some(index) => old.swap_remove(index),
         None => Decision {

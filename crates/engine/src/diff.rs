@@ -32,12 +32,7 @@ impl Auditor {
     pub fn diff_with_revision(&self, revision: &str, target: &Path) -> Result<Report, Error> {
         let mut remarks = Remarks::default();
         let (after, repository) = (self.open(target, &mut remarks)?, Repository::containing(target)?);
-        let root = std::fs::canonicalize(&repository.root).map_err(Error::unreadable(&repository.root))?;
-        let folder = Path::new(&after.surroundings)
-            .strip_prefix(root)
-            .unwrap_or(Path::new(""))
-            .to_string_lossy()
-            .replace('\\', "/");
+        let folder = repository.path_of(after.surroundings.as_ref())?;
         let mut before = repository.revision(revision)?.narrowed_to(&folder);
         (before.prefix, before.focus) = (after.prefix.clone(), after.focus.clone());
         before.retain(|entry| after.focus.as_ref().is_none_or(|file| *file == entry.path));

@@ -14,7 +14,7 @@ use crate::discover::Plan;
 use crate::error::Error;
 use crate::load::{Loaded, load};
 use crate::stored;
-use crate::tree::Tree;
+use crate::tree::{Tree, slashed};
 
 const FORMAT_VERSION: u32 = 1;
 const HEADER: &str = "# The powers that were approved for each target. Written by `sayso lock`, and enforced by `sayso check --locked`.\n";
@@ -52,7 +52,7 @@ impl Lock {
         let place = Path::new(&tree.surroundings).join(path);
         match place.strip_prefix(&self.folder).ok().filter(|_| tree.is_on_disk) {
             Some(below) if below.as_os_str().is_empty() => ".".to_owned(),
-            Some(below) => below.to_string_lossy().replace('\\', "/"),
+            Some(below) => slashed(below),
             None => tree.shown(path),
         }
     }

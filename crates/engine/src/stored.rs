@@ -28,6 +28,14 @@ pub fn read_toml<T: DeserializeOwned>(path: &Path, version: u32, is_version_opti
     toml::from_str(&text).map_err(|error| Error::stored(path, with_hint(&error)))
 }
 
+/// Reads JSON of one format version, which the file must state.
+pub fn read_json<T: DeserializeOwned>(path: &Path, version: u32) -> Result<T, Error> {
+    let json: serde_json::Value =
+        serde_json::from_str(&read_text(path)?).map_err(|error| Error::stored(path, error))?;
+    check_version(json["version"].as_i64(), version).map_err(|cause| Error::stored(path, cause))?;
+    serde_json::from_value(json).map_err(|error| Error::stored(path, error))
+}
+
 pub fn check_version(found: Option<i64>, version: u32) -> Result<(), String> {
     match found {
         Some(found) if found == i64::from(version) => Ok(()),

@@ -1,16 +1,16 @@
 //! The scripts that a skill's documents tell the agent to run, in fences, inline code and plain prose.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use sayso_model::{
     Artifact, Document, Facts, FileClass, Invocation, Language, Owner, Resolution, Role, SourceFile, Span, extension,
-    file_name, has_word, option_key, parent,
+    file_name, has_word, option_key,
 };
 
 use crate::catalog::program_name;
 use crate::decode::named_class;
+use crate::manuals::{CommandText, MAX_LINE_BYTES, command_at, ends_command, manuals, split_words};
 
 static SUFFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let suffixes = [".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".sh", ".ps1"];
@@ -41,81 +41,6 @@ const FOLDER_WORDS: &str =
     "claude codex agent this the to of skill skills plugin base basedir dir directory folder path root home";
 /// Each costs a search of its document. Real skills document a few dozen.
 const MAX_INVOCATIONS: usize = 2000;
-const MAX_LINE_BYTES: usize = 2000;
-
-/// SKILL.md, then the pages directly under `references/`.
-pub fn manuals<'f>(artifact: &Artifact, facts: &'f Facts) -> Vec<&'f Document> {
-    let is_manual = |it: &&Document| it.file == Artifact::MAIN || parent(&artifact.file(it.file).path) == "references";
-    facts.documents.iter().filter(is_manual).collect()
-}
-
-/// A stretch of a document that may be one command.
-pub struct CommandText<'t> {
-    pub text: &'t str,
-    pub start: usize,
-    pub is_code: bool,
-    pub role: Role,
-}
-
-/// The line around an offset with its continuations or, in prose, the inline code or the stretch between backticks.
-pub fn command_at<'t>(file: &'t SourceFile, document: &Document, offset: usize) -> CommandText<'t> {
-    let holder = |blocks: &[(Span, Role)]| {
-        let after = blocks.partition_point(|(span, _)| span.start as usize <= offset);
-        blocks[..after].last().filter(|(span, _)| offset < span.end as usize).map(|(_, role)| *role)
-    };
-    let (text, mut line) = (&file.text, file.line_range(offset as u32));
-    while line.start > 0 && line.len() < MAX_LINE_BYTES && text[..line.start - 1].trim_end_matches(' ').ends_with('\\')
-    {
-        line.start = file.line_range(line.start as u32 - 1).start;
-    }
-    let is_continued = |line: &Range<usize>, marks: &[char]| text[line.clone()].trim_end().ends_with(marks);
-    let fence = holder(&document.fences);
-    let marks: &[char] = if fence.is_some() { &['\\', '`'] } else { &['\\'] };
-    let has_open_quote = |line: &Range<usize>| {
-        fence.is_some() && text[line.clone()].matches('\'').count() % 2 == 1 && !text[line.clone()].contains('#')
-    };
-    while line.end < text.len() && line.len() < MAX_LINE_BYTES && (is_continued(&line, marks) || has_open_quote(&line))
-    {
-        let next = file.line_range(line.end as u32 + 1);
-        if text[next.clone()].trim_start().starts_with("```") {
-            break;
-        }
-        line.end = next.end;
-    }
-    if let Some(role) = fence {
-        return CommandText { text: &text[line.clone()], start: line.start, is_code: true, role };
-    }
-    let start = text[line.start..offset].rfind('`').map_or(line.start, |tick| line.start + tick + 1);
-    let end = text[offset..line.end].find('`').map_or(line.end, |tick| offset + tick);
-    let is_code = text[line.start..offset].matches('`').count() % 2 == 1;
-    CommandText { text: &text[start..end], start, is_code, role: holder(&document.passages).unwrap_or(Role::Live) }
-}
-
-/// Splits at blanks outside quotes. Unlike a shell it keeps backslashes, which documents use in Windows paths.
-pub fn split_words(text: &str) -> Vec<(usize, String)> {
-    let (mut words, mut quote, mut is_open) = (Vec::<(usize, String)>::new(), None, false);
-    for (at, character) in text.char_indices() {
-        if quote.is_none() && character.is_whitespace() {
-            is_open = false;
-            continue;
-        }
-        if !std::mem::replace(&mut is_open, true) {
-            words.push((at, String::new()));
-        }
-        let word = &mut words.last_mut().expect("a word was opened").1;
-        match (quote, character) {
-            (None, '"' | '\'') if !word.ends_with(char::is_alphanumeric) => quote = Some(character),
-            (Some(open), _) if open == character => quote = None,
-            _ => word.push(character),
-        }
-    }
-    words.retain(|(_, word)| word != "\\" && word != "`");
-    words
-}
-
-pub fn ends_command(word: &str) -> bool {
-    word.starts_with(['|', '#', ';', '&', '>']) || word == "<" || word.starts_with("2>") || word.starts_with("<<")
-}
 
 pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Invocation> {
     let mut invocations = Vec::new();

@@ -20,6 +20,7 @@ mod ir;
 mod lang;
 mod link;
 mod manifests;
+mod manuals;
 mod markdown;
 mod prefilter;
 mod prose;

@@ -3,7 +3,8 @@
 use apollo_parser::cst::{CstNode, Definition};
 use sayso_model::{Artifact, Facts, OperationType, Role, ShopifyCommand, Span, extension, is_test_path, one_line};
 
-use crate::invocations::{command_at, ends_command, manuals, split_words, without_skill_folder};
+use crate::invocations::without_skill_folder;
+use crate::manuals::{command_at, ends_command, manuals, split_words};
 
 const OPERATIONS: [&str; 8] = [
     "store bulk execute",

@@ -39,6 +39,12 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -
     }
 }
 
+/// Text as part of a file's name: lower-case words between hyphens.
+pub fn slug(text: &str, characters: usize) -> String {
+    let words: Vec<_> = text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-").to_lowercase().chars().take(characters).collect::<String>().trim_end_matches('-').to_owned()
+}
+
 /// Text on one line, with single spaces.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")

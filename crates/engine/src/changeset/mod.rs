@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::load::{Loaded, load};
 use crate::report::{Report, Target};
 use crate::tree::git::Repository;
-use crate::tree::{Content, Entry, Tree, below};
+use crate::tree::{Tree, below, slashed};
 
 #[derive(Clone, Debug)]
 pub enum Changeset {
@@ -77,14 +77,12 @@ impl Auditor {
             .ok()
             .and_then(|repository| std::fs::canonicalize(&repository.root).ok())
             .unwrap_or_default();
-        let wanted: Vec<_> = real_paths
-            .iter()
-            .map(|path| path.strip_prefix(&root).unwrap_or("".as_ref()).to_string_lossy().replace('\\', "/"))
-            .collect();
+        let wanted: Vec<_> =
+            real_paths.iter().map(|path| slashed(path.strip_prefix(&root).unwrap_or("".as_ref()))).collect();
         let (before, mut after) = changeset.sides(repository)?;
         let mut remarks = Remarks::default();
         self.exclude_from(&mut after, &mut remarks);
-        let mut changed = changed_paths(&before, &after);
+        let mut changed = after.changed_since(&before);
         changed.retain(|path| {
             wanted.is_empty() || wanted.iter().any(|folder| path == folder || below(path, folder).is_some())
         });
@@ -183,17 +181,6 @@ impl<'a> Sides<'a> {
             self.before.entries().iter().filter(|old| plan.files.iter().any(|new| new.path == old.path)).collect();
         (!files.is_empty()).then_some(Plan { kind: Kind::Change, path: "", root: "", files })
     }
-}
-
-pub(crate) fn changed_paths(before: &Tree, after: &Tree) -> BTreeSet<String> {
-    let is_same = |old: &Entry, new: &Entry| match (&old.content, &new.content) {
-        (Content::Blob(_, old), Content::Blob(_, new)) => old == new,
-        (Content::Disk(old), Content::Disk(new)) => old == new,
-        (old, new) => old.bytes() == new.bytes(),
-    };
-    let altered = after.entries().iter().filter(|new| !before.get(&new.path).is_some_and(|old| is_same(&old, new)));
-    let removed = before.entries().iter().filter(|old| after.get(&old.path).is_none());
-    altered.chain(removed).map(|entry| entry.path.clone()).collect()
 }
 
 /// For each new file, the numbers of the lines that the old one did not have.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet, GlobSetBuilder};
-use sayso_audits::{Rule, closest, rules};
+use sayso_audits::{Rule, rules};
 use sayso_model::{Audit, Finding, Severity};
 
 use super::{Config, FILE_NAME, FORMAT_VERSION};
@@ -227,9 +227,5 @@ fn ids_of<'r>(key: &str, known: impl Iterator<Item = &'r Rule> + Clone) -> Resul
                 .is_some_and(|rest| rest.starts_with(['-', '.']))
     };
     let ids: Vec<_> = known.clone().filter(fits).map(|rule| rule.id.clone()).collect();
-    match closest(key, known.flat_map(|rule| [rule.id.as_str(), rule.name])) {
-        _ if !ids.is_empty() => Ok(ids),
-        Some(meant) => Err(format!("there is no rule `{key}`; did you mean `{meant}`?")),
-        None => Err(format!("there is no rule `{key}`; `sayso rules` lists them")),
-    }
+    if ids.is_empty() { Err(Rule::no_such(key, known)) } else { Ok(ids) }
 }

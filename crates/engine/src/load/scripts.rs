@@ -8,7 +8,7 @@ use sayso_model::{
 
 use super::Lookup;
 use crate::discover::{Plan, folders_above};
-use crate::tree::Tree;
+use crate::tree::{Tree, slashed};
 
 pub struct Surroundings<'a> {
     pub tree: &'a Tree,
@@ -35,9 +35,7 @@ impl Surroundings<'_> {
     /// The folder whose `skills/` holds the skill, and how many levels up it is.
     fn root(&self) -> Option<(PathBuf, usize)> {
         let folder = self.folder();
-        let holds_skill = |root: &Path| {
-            folder.strip_prefix(root).is_ok_and(|below| is_from_root(&below.to_string_lossy().replace('\\', "/")))
-        };
+        let holds_skill = |root: &Path| folder.strip_prefix(root).is_ok_and(|below| is_from_root(&slashed(below)));
         let is_approved = |root: &Path| match self.repository {
             Some(approved) => approved == root,
             None => !self.is_strict || [".git", ".claude-plugin"].iter().any(|mark| root.join(mark).exists()),
@@ -83,9 +81,7 @@ impl Surroundings<'_> {
         let Some((real, depth)) = self.root().and_then(|(root, depth)| Some((on_disk(&root, path)?, depth))) else {
             return Resolution::Missing;
         };
-        let held_as = real
-            .strip_prefix(self.folder())
-            .map_or_else(|_| "../".repeat(depth) + path, |own| own.to_string_lossy().replace('\\', "/"));
+        let held_as = real.strip_prefix(self.folder()).map_or_else(|_| "../".repeat(depth) + path, slashed);
         Resolution::InRepository(find(artifact, &held_as))
     }
 

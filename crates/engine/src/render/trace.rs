@@ -3,7 +3,7 @@
 mod document;
 mod terminal;
 
-use sayso_audits::trace::{Decision, Gate, Link, MatrixRow, Outcome, Status, TraceReport};
+use sayso_audits::trace::{Decision, Gate, Link, MatrixRow, Outcome, Status};
 pub use terminal::question;
 
 use crate::Report;
@@ -15,10 +15,6 @@ pub fn text(report: &Report, detail: super::Detail) -> String {
 
 pub fn markdown(report: &Report, date: &str) -> String {
     super::written(|out| document::write_report(out, report, date))
-}
-
-fn details(target: &Target) -> Option<&TraceReport> {
-    target.audits.trace.as_ref()?.details.as_ref()
 }
 
 fn of_category<'t>(target: &'t Target, category: &'t str) -> impl Iterator<Item = &'t Finding> {

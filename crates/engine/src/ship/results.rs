@@ -53,13 +53,8 @@ impl Results {
         {
             return Err(Error::stored(path, "it lies inside the skill, which cannot vouch for itself"));
         }
-        let json: serde_json::Value =
-            serde_json::from_str(&stored::read_text(path)?).map_err(|error| Error::stored(path, error))?;
-        stored::check_version(json["version"].as_i64(), FORMAT_VERSION).map_err(|cause| Error::stored(path, cause))?;
-        let (results, now): (Self, _) = (
-            serde_json::from_value(json).map_err(|error| Error::stored(path, error))?,
-            Self::of(subject, copy, Vec::new())?,
-        );
+        let results: Self = stored::read_json(path, FORMAT_VERSION)?;
+        let now = Self::of(subject, copy, Vec::new())?;
         let stale = |what| {
             Err(format!("{} was made from another version of the {what}; run the isolated test again", path.display()))
         };

@@ -9,7 +9,8 @@ use sayso_extract::tech::{needs_text, read};
 use sayso_model::tech::{Fact, FileFacts, Located};
 use sayso_model::{FileClass, SourceFile};
 
-use super::listing::{NESTED_REPOSITORY, is_skipped};
+use super::listing::is_skipped;
+use crate::tree::git::NESTED_REPOSITORY;
 use crate::tree::{Content, Entry, Tree};
 
 #[derive(Default)]

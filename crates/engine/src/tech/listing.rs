@@ -8,13 +8,11 @@ use sayso_model::{file_name, parent};
 use walkdir::WalkDir;
 
 use crate::error::Error;
-use crate::tree::git::Repository;
+use crate::tree::git::{NESTED_REPOSITORY, Repository};
 use crate::tree::{Content, Entry, Tree, slashed};
 
 const FETCHED: [&str; 6] = [".git", "node_modules", ".devbox", "vendor", ".venv", "site-packages"];
 const GENERATED: [&str; 4] = [".gen.go", ".generated.ts", ".gen.ts", ".min.js"];
-
-pub const NESTED_REPOSITORY: &str = "it is a submodule, whose files are not in this repository";
 
 pub fn is_skipped(path: &str) -> bool {
     parent(path).split('/').any(|folder| FETCHED.contains(&folder))

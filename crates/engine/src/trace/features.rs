@@ -232,13 +232,5 @@ pub fn parent(path: &Path) -> &Path {
 }
 
 pub fn slug(text: &str) -> String {
-    let words: Vec<_> = text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words
-        .join("-")
-        .to_lowercase()
-        .chars()
-        .take(MAX_NAME_CHARACTERS)
-        .collect::<String>()
-        .trim_end_matches('-')
-        .to_owned()
+    sayso_model::slug(text, MAX_NAME_CHARACTERS)
 }

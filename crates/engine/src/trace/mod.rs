@@ -13,7 +13,7 @@ use features::Feature;
 pub use lint::lint_passed;
 use part::Part;
 use project::Project;
-use sayso_audits::trace::{Case, Decision, Input, audit, decide};
+use sayso_audits::trace::{Case, Decision, Input, TraceReport, audit, decide};
 use sayso_model::trace::{Check, Convention, Stage, Survey};
 use sayso_model::{Artifact, Facts, Gap, Kind, Span, Verdict};
 
@@ -114,9 +114,7 @@ impl Auditor {
             Setting { request, answers, survey: self.pool.install(|| project.survey(&parts)), conventions, inputs };
         targets.extend(parts.into_iter().map(|part| self.trace(part, &setting)));
         let mut report = self.report(targets, remarks);
-        report.targets.sort_by_key(|target| {
-            target.audits.trace.as_ref()?.details.as_ref().map(|it| (it.feature.clone(), it.stage))
-        });
+        report.targets.sort_by_key(|target| target.trace().map(|it| (it.feature.clone(), it.stage)));
         report.configuration.changeset = request.change.as_ref().map(Changeset::describe);
         if is_partial {
             report.verdict = report.verdict.max(Verdict::Warn);
@@ -173,6 +171,13 @@ impl Auditor {
     }
 }
 
+impl Target {
+    /// The full result, when the trace audit was the command.
+    pub fn trace(&self) -> Option<&TraceReport> {
+        self.audits.trace.as_ref()?.details.as_ref()
+    }
+}
+
 fn shown(path: &Path) -> String {
-    path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace('\\', "/")
+    crate::tree::slashed(path.strip_prefix(".").unwrap_or(path))
 }

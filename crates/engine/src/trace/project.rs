@@ -14,7 +14,7 @@ use super::features::{Feature, parent};
 use super::part::{Part, read_document};
 use super::{TraceRequest, shown};
 use crate::auditor::{Auditor, Remarks};
-use crate::changeset::{Changeset, changed_paths};
+use crate::changeset::Changeset;
 use crate::error::Error;
 use crate::tree::git::Repository;
 use crate::tree::{Content, Tree};
@@ -58,7 +58,7 @@ impl Project {
         let (mut before, mut after) = changeset.sides(repository)?;
         auditor.exclude_from(&mut before, &mut Remarks::default());
         auditor.exclude_from(&mut after, remarks);
-        let paths = changed_paths(&before, &after);
+        let paths = after.changed_since(&before);
         if paths.is_empty() {
             return Err(Error::EmptyChange("the change alters no file"));
         }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex};
 
-use super::{Content, Entry, Tree};
+use super::{Content, Entry, Tree, slashed};
 use crate::error::Error;
 
 /// Inside a git hook the environment names another repository, which this overrides.
 const OWN_FOLDER: &str = "--git-dir=.";
+pub const NESTED_REPOSITORY: &str = "it is a submodule, whose files are not in this repository";
 const LINK_MODE: &str = "120000";
 const SUBMODULE_MODE: &str = "160000";
 
@@ -79,6 +80,12 @@ impl Repository {
         Self::at(scratch.path().to_owned(), Some(scratch))
     }
 
+    /// A place on disk as git names it; empty for the root and for what lies outside.
+    pub fn path_of(&self, place: &Path) -> Result<String, Error> {
+        let real = |path: &Path| std::fs::canonicalize(path).map_err(Error::unreadable(path));
+        Ok(real(place)?.strip_prefix(real(&self.root)?).map(slashed).unwrap_or_default())
+    }
+
     /// Runs a plumbing command, and gives what it printed.
     pub fn run(&self, arguments: &[&str]) -> Result<String, Error> {
         run(&self.root, &[self.location, arguments].concat()).map_err(|error| match error {
@@ -138,9 +145,7 @@ impl Repository {
                     path,
                     String::from_utf8_lossy(&self.objects.read(id, 4096).unwrap_or_default()).into_owned(),
                 ),
-                Some(SUBMODULE_MODE) => {
-                    Content::Unreadable("it is a submodule, whose files are not in this repository".to_owned())
-                }
+                Some(SUBMODULE_MODE) => Content::Unreadable(NESTED_REPOSITORY.to_owned()),
                 _ => Content::Blob(Arc::clone(&self.objects), id.to_owned()),
             };
             Entry { path: path.to_owned(), content }

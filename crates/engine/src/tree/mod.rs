@@ -1,25 +1,22 @@
 //! A set of files, wherever they come from: a folder, an archive, a git revision or a diff.
 
+mod content;
 mod disk;
 pub mod git;
 mod packed;
 mod remote;
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::Read;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+pub use content::Content;
 pub use disk::{is_skill, slashed};
-use sayso_extract::{SNIFF_BYTES, binary_class, is_container, unpack};
-use sayso_model::{FileClass, SourceFile, join_path, parent};
+use sayso_extract::unpack;
+use sayso_model::{FileClass, SourceFile};
 
 use crate::error::Error;
 use crate::report::Origin;
-
-/// Larger files are reported and not read. Real skills bring scripts of several megabytes.
-const MAX_FILE_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Default)]
 pub struct Tree {
@@ -45,19 +42,6 @@ pub struct Entry {
     /// Below the root, with `/` separators.
     pub path: String,
     pub content: Content,
-}
-
-#[derive(Clone)]
-pub enum Content {
-    Disk(PathBuf),
-    Memory(Arc<[u8]>),
-    Blob(Arc<git::Objects>, String),
-    /// A symbolic link: its target as written, and as a path of the tree if it leads to one.
-    Link {
-        written: String,
-        within: Option<String>,
-    },
-    Unreadable(String),
 }
 
 impl Tree {
@@ -151,6 +135,13 @@ impl Tree {
         Self { entries: Self::new(entries).entries, ..self.clone() }
     }
 
+    /// The paths that were added, changed or deleted since an earlier state.
+    pub fn changed_since(&self, before: &Self) -> BTreeSet<String> {
+        let is_kept = |new: &Entry| before.get(&new.path).is_some_and(|old| old.content.is_same_as(&new.content));
+        let removed = before.entries.iter().filter(|old| self.get(&old.path).is_none());
+        self.entries.iter().filter(|new| !is_kept(new)).chain(removed).map(|entry| entry.path.clone()).collect()
+    }
+
     pub fn get(&self, path: &str) -> Option<Cow<'_, Entry>> {
         match self.entries.binary_search_by(|entry| entry.path.as_str().cmp(path)) {
             Ok(index) => Some(Cow::Borrowed(&self.entries[index])),
@@ -203,56 +194,7 @@ impl Tree {
     }
 }
 
-impl Content {
-    /// A link at a path of a tree.
-    pub fn link(path: &str, written: String) -> Self {
-        Self::Link { within: join_path(parent(path), &written).filter(|_| !written.starts_with('/')), written }
-    }
-
-    /// All of a text or a container, but only the start of a picture or the like.
-    fn telling_bytes(&self, path: &str) -> Result<Vec<u8>, String> {
-        match self {
-            Self::Disk(location) => read_from_disk(location, |head| {
-                binary_class(path, head).is_some_and(|class| !is_container(&class, head))
-            }),
-            other => other.bytes(),
-        }
-    }
-
-    pub fn bytes(&self) -> Result<Vec<u8>, String> {
-        match self {
-            Self::Disk(location) => read_from_disk(location, |_| false),
-            Self::Memory(bytes) => Ok(bytes.to_vec()),
-            Self::Blob(objects, id) => objects.read(id, MAX_FILE_BYTES),
-            Self::Link { written, .. } => Ok(written.clone().into_bytes()),
-            Self::Unreadable(cause) => Err(cause.clone()),
-        }
-    }
-}
-
 /// A path relative to a folder that holds it.
 pub fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
     if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
-}
-
-/// Reads a file, or only its start when that is enough.
-fn read_from_disk(location: &Path, is_enough: impl Fn(&[u8]) -> bool) -> Result<Vec<u8>, String> {
-    let read = || -> std::io::Result<Vec<u8>> {
-        let file = File::open(location)?;
-        let size = file.metadata()?.len();
-        let mut bytes = Vec::new();
-        if size > 8 * SNIFF_BYTES as u64 {
-            (&file).take(SNIFF_BYTES as u64).read_to_end(&mut bytes)?;
-            if is_enough(&bytes) {
-                return Ok(bytes);
-            }
-        }
-        if size > MAX_FILE_BYTES {
-            return Err(std::io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
-        }
-        bytes.reserve(size as usize + 32);
-        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    };
-    read().map_err(|error| error.to_string())
 }

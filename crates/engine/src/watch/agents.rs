@@ -9,7 +9,7 @@ use sayso_extract::{decode, named_class};
 use sayso_model::tech::{Category, Domain};
 use sayso_model::{FileClass, Kind, Severity, extension, file_name, parent};
 
-use super::iteration::{History, changed_paths};
+use super::iteration::History;
 use crate::discover::folders_above;
 use crate::error::Error;
 use crate::layout::{is_skill_file, kind_of};
@@ -32,7 +32,7 @@ pub fn review(history: &History, settings: &Settings, base: Option<&str>, head: 
     let mut gaps = Vec::new();
     for commit in listing.lines() {
         let after = history.tree(commit, &auditor)?;
-        let changed = changed_paths(&before, &after);
+        let changed = after.changed_since(&before);
         if !changed.is_empty() {
             let idle = idle_targets(&after, &changed);
             let [old, new] = [&before, &after].map(|tree| {

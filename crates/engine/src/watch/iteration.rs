@@ -58,9 +58,7 @@ pub struct History {
 impl History {
     fn open(root: &Path) -> Result<Self, Error> {
         let repository = Repository::containing(root)?;
-        let real = |path: &Path| std::fs::canonicalize(path).map_err(Error::unreadable(path));
-        let (watched, top) = (real(root)?, real(&repository.root)?);
-        let folder = watched.strip_prefix(top).unwrap_or(Path::new("")).to_string_lossy().replace('\\', "/");
+        let folder = repository.path_of(root)?;
         Ok(Self { repository, folder })
     }
 
@@ -80,20 +78,6 @@ impl History {
         auditor.exclude_from(&mut tree, &mut Remarks::default());
         Ok(tree)
     }
-}
-
-/// The paths that were added, changed or deleted.
-pub fn changed_paths(before: &Tree, after: &Tree) -> BTreeSet<String> {
-    let differs = |one: &Content, other: &Content| match (one, other) {
-        (Content::Blob(_, one), Content::Blob(_, other)) => one != other,
-        (Content::Link { written: one, .. }, Content::Link { written: other, .. }) => one != other,
-        (Content::Unreadable(_), Content::Unreadable(_)) => false,
-        _ => true,
-    };
-    let changed =
-        after.entries().iter().filter(|it| before.get(&it.path).is_none_or(|old| differs(&old.content, &it.content)));
-    let deleted = before.entries().iter().filter(|it| after.get(&it.path).is_none());
-    changed.chain(deleted).map(|entry| entry.path.clone()).collect()
 }
 
 /// If git was killed part-way, files look unreadable that are not, and the audit must be done again.
@@ -124,7 +108,7 @@ impl Audits {
         let auditor = Auditor::new(self.settings.clone())?;
         let tree = history.tree(&head, &auditor)?;
         let base = last_seen.as_ref().and_then(|commit| Some((commit.as_str(), history.tree(commit, &auditor).ok()?)));
-        let changed = base.as_ref().map(|(_, before)| changed_paths(before, &tree)).unwrap_or_default();
+        let changed = base.as_ref().map(|(_, before)| tree.changed_since(before)).unwrap_or_default();
         let mut notes = Vec::new();
         if let Some(commit) = last_seen.as_ref().filter(|commit| base.is_none() && !commit.is_empty()) {
             notes.push(format!("the last commit seen, {commit}, is gone, so everything was audited"));

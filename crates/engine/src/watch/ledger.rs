@@ -47,11 +47,7 @@ impl Ledger {
         if !path.exists() {
             return Ok(Self { version: FORMAT_VERSION, tasks: Vec::new() });
         }
-        let value: serde_json::Value =
-            serde_json::from_str(&stored::read_text(&path)?).map_err(|error| Error::stored(&path, error))?;
-        stored::check_version(value["version"].as_i64(), FORMAT_VERSION)
-            .map_err(|cause| Error::stored(&path, cause))?;
-        serde_json::from_value(value).map_err(|error| Error::stored(&path, error))
+        stored::read_json(&path, FORMAT_VERSION)
     }
 
     pub fn write(&self, state: &State) -> Result<(), Error> {

@@ -8,6 +8,7 @@ mod commands;
 mod eval;
 mod files;
 mod functions;
+mod imports;
 mod members;
 mod modules;
 mod network;
@@ -16,6 +17,7 @@ mod returns;
 mod running;
 mod taint;
 mod text_operations;
+mod texts;
 mod tools;
 mod value;
 

@@ -4,7 +4,7 @@ use sayso_model::{Artifact, Claim, ClaimKind, Facts, Subject};
 
 use super::pattern::Sentence;
 use super::{CATALOG, passages, sentences};
-use crate::invocations::manuals;
+use crate::manuals::manuals;
 
 const RESULTS: &str = "rate rates more higher lower faster fewer increase increases increased boost boosts improves improvement \
     reduces saves reply replies response responses conversion conversions deliverability inbox accuracy accurate customers \

@@ -8,7 +8,7 @@ use sayso_audits::trace::{Answer, ItemStanding, ItemSummary, Outcome, TraceRepor
 use sayso_model::Severity;
 use sayso_model::trace::Stage;
 
-use super::{candidates, coverage, decision, details, grounds, notes, number, of_category, outcome, score, status};
+use super::{candidates, coverage, decision, grounds, notes, number, of_category, outcome, score, status};
 use crate::Report;
 use crate::render::escape::markdown_text as text;
 use crate::render::table;
@@ -30,7 +30,7 @@ pub fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
         if has_parts {
             writeln!(out, "\n## Part {number}: {}", text(&target.path))?;
         }
-        if let Some(trace) = details(target) {
+        if let Some(trace) = target.trace() {
             Part { out, target, trace, level: if has_parts { "###" } else { "##" } }.write(date)?;
         }
         target

@@ -6,7 +6,7 @@ use sayso_audits::trace::{Basis, Question, Status, TraceReport};
 use sayso_model::{Severity, shorten};
 use unicode_width::UnicodeWidthStr;
 
-use super::{candidates, coverage, decision, details, grounds, notes, outcome, score, status};
+use super::{candidates, coverage, decision, grounds, notes, outcome, score, status};
 use crate::Report;
 use crate::render::escape::visible;
 use crate::render::plural;
@@ -20,7 +20,7 @@ const MAX_QUESTIONS: usize = 10;
 
 pub fn write_report(out: &mut String, report: &Report, detail: Detail) -> Result {
     for target in &report.targets {
-        match details(target) {
+        match target.trace() {
             _ if detail == Detail::Quiet => write_lines(out, target)?,
             Some(trace) if report.targets.len() <= FEW || detail == Detail::Verbose => {
                 write_target(out, target, trace, detail)?

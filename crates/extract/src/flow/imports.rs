@@ -1,0 +1,111 @@
+//! Imports and exports, between the artifact's own modules and from outside.
+
+use sayso_model::{Language, Region, Site, parent};
+use smol_str::StrExt;
+
+use super::eval::Binding;
+use super::functions::MAX_NESTING;
+use super::value::{Shape, Value};
+use super::{Frame, ScopeId, Tracer};
+use crate::ir::Extent;
+
+impl Tracer<'_> {
+    pub(super) fn import(&mut self, module: &str, at: Extent) -> Value {
+        if module == "intrinsic" {
+            return Shape::Api(module.into()).into();
+        }
+        let candidates = self.module_paths(module);
+        let Some(code) = candidates
+            .iter()
+            .find_map(|path| self.find_script(path))
+            .filter(|code| !std::ptr::eq(*code, self.frame.code))
+        else {
+            let file = self.frame.code.site.span.file;
+            if self.frame.code.site.region == Region::Script && self.artifact.kind != sayso_model::Kind::Skill {
+                self.facts.wanted.extend(candidates.into_iter().map(|path| (file, path)));
+            }
+            let name = ["node:", "npm:"].iter().find_map(|it| module.strip_prefix(it)).unwrap_or(module);
+            let name = ["/promises", ".js"].iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name);
+            return Shape::Api(if name == "fs-extra" { "fs".into() } else { name.replace_smolstr("/", ".") }).into();
+        };
+        let key = (code.site.span.file, code.program.language);
+        if !self.modules.contains_key(&key) && self.nesting < MAX_NESTING {
+            let scope = self.new_scope(None);
+            self.modules.insert(key, scope);
+            let site = Site { trigger: self.frame.site.trigger.or(code.site.trigger), ..code.site.clone() };
+            self.nesting += 1;
+            self.within(Frame::new(code, site, scope), |tracer| tracer.eval(&code.program.body));
+            self.nesting -= 1;
+        }
+        if !self.modules.contains_key(&key) {
+            self.give_up(at, "its imports are nested too deeply to follow");
+        }
+        self.modules.get(&key).map_or(Shape::UNKNOWN, |scope| Shape::Module(*scope)).into()
+    }
+
+    /// The files that a module's name could stand for.
+    fn module_paths(&self, module: &str) -> Vec<String> {
+        match self.language() {
+            Language::Python => {
+                let name = module.trim_start_matches('.');
+                let path = "../".repeat((module.len() - name.len()).saturating_sub(1)) + &name.replace('.', "/");
+                vec![format!("{path}.py"), format!("./{path}/__init__.py")]
+            }
+            Language::JavaScript | Language::TypeScript if module.starts_with('.') => {
+                let stem = module.strip_suffix(".js").unwrap_or(module);
+                let endings = [".js", ".ts", ".mjs", ".cjs", ".tsx", "/index.js", "/index.ts"];
+                std::iter::once(module.to_owned()).chain(endings.map(|ending| format!("{stem}{ending}"))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether a name that is no module of the artifact is one of its folders, which Python imports as well.
+    pub(super) fn is_own_package(&self, name: &str) -> bool {
+        let folder = name.rsplit('.').next().unwrap_or_default();
+        folder.is_empty() || self.folders.contains(folder)
+    }
+
+    /// A Python package's member may be a module of its own.
+    pub(super) fn submodule(&mut self, package: &str, name: &str, at: Extent) -> Option<Value> {
+        let module = if package.ends_with('.') { format!("{package}{name}") } else { format!("{package}.{name}") };
+        self.module_paths(&module).iter().any(|path| self.find_script(path).is_some()).then(|| self.import(&module, at))
+    }
+
+    pub(super) fn import_all(&mut self, module: &str, at: Extent) -> Value {
+        let here = self.frame.scope.0 as usize;
+        match self.import(module, at).shape {
+            Shape::Module(scope) => {
+                let variables = self.scopes[scope.0 as usize].variables.clone();
+                self.scopes[here].variables.extend(variables);
+            }
+            Shape::Api(name) => self.scopes[here].open_imports.push(name),
+            _ => {}
+        }
+        Value::default()
+    }
+
+    pub(super) fn module_member(&mut self, scope: ScopeId, name: &str, at: Extent) -> Value {
+        let variables = &self.scopes[scope.0 as usize].variables;
+        match (variables.get(name).cloned(), variables.get("default").cloned()) {
+            (Some(value), _) => value,
+            (None, Some(exported)) if exported.as_object().is_some() => self.member(&exported, &Value::text(name), at),
+            _ if name == "default" => Shape::Module(scope).into(),
+            _ => {
+                let file = self
+                    .modules
+                    .iter()
+                    .find(|(_, known)| **known == scope)
+                    .map(|((file, _), _)| self.artifact.file(*file));
+                let package = file.map(|file| parent(&file.path).replace('/', ".")).unwrap_or_default();
+                self.submodule(&package, name, at).unwrap_or_else(|| Shape::UNKNOWN.into())
+            }
+        }
+    }
+
+    /// `module.exports = value` and `exports.name = value`.
+    pub(super) fn export(&mut self, holder: &str, key: &Value, value: Value) {
+        let name = if holder == "module" { "default" } else { key.as_text().unwrap_or_default() };
+        self.set_variable(&name.into(), value, Binding::Declare);
+    }
+}
