@@ -253,3 +253,11 @@ fn no_shell_command_hides_behind_the_line_before_it() {
         assert_eq!((deleted, text(&report["verdict"])), (vec!["gone"], "pass"), "{source}");
     }
 }
+
+#[test]
+fn a_transcript_in_a_fence_is_read_to_the_end_though_it_is_no_shell() {
+    let turns = "[Finished the first part]\n\nYou: Now the next one.\n  NOTE: a b\n  MORE: c\n".repeat(6);
+    let report = Folder::with_skill(&format!("```bash\n{turns}rm gone\n```\n")).check();
+    assert_eq!(report["verdict"], "pass");
+    assert!(list(&report["targets"][0]["effects"]).iter().any(|effect| effect["target"] == "gone"));
+}

@@ -6,7 +6,9 @@ use super::tree;
 use crate::ir::Flaw;
 
 /// Mending one place can bring the next to light.
-const MAX_ROUNDS: usize = 6;
+const MAX_ROUNDS: usize = 8;
+/// In these, only a command's first line end is mended, since a valid script reads rightly from there on.
+const CAREFUL_ROUNDS: usize = 2;
 
 /// An offset, and the ASCII that goes over what stands there.
 type Edit = (usize, &'static str);
@@ -14,9 +16,9 @@ type Edit = (usize, &'static str);
 pub fn parse(parser: &mut Parser, text: &str) -> Result<Tree, Flaw> {
     // The grammar lacks the read-write redirect; reading is the half that matters.
     let mut text = text.replace("<>", "< ");
-    for _ in 0..MAX_ROUNDS {
+    for round in 0..MAX_ROUNDS {
         let parsed = tree::parse(parser, &text)?;
-        let edits = misreadings(&parsed, &text);
+        let edits = misreadings(&parsed, &text, if round < CAREFUL_ROUNDS { 1 } else { usize::MAX });
         if edits.is_empty() {
             return Ok(parsed);
         }
@@ -25,16 +27,16 @@ pub fn parse(parser: &mut Parser, text: &str) -> Result<Tree, Flaw> {
     Err(Flaw::Guard("the parser cannot tell its commands apart"))
 }
 
-fn misreadings(parsed: &Tree, text: &str) -> Vec<Edit> {
+fn misreadings(parsed: &Tree, text: &str, ends_per_command: usize) -> Vec<Edit> {
     let (mut edits, mut pending) = (Vec::new(), vec![parsed.root_node()]);
     while let Some(node) = pending.pop() {
         let mut parts = tree::named_children(node);
         parts.retain(|part| part.kind() != "comment");
         match node.kind() {
             "command" | "file_redirect" | "redirected_statement" | "declaration_command" | "unset_command" => {
-                // What follows the first is no part of this command, and will be read anew.
-                let line_end = parts.windows(2).find_map(|pair| missed_line_end(pair[0], pair[1], text));
-                edits.extend(line_end.or_else(|| pattern_operator(node)));
+                let ends = parts.windows(2).filter_map(|pair| missed_line_end(pair[0], pair[1], text));
+                let ends: Vec<_> = ends.take(ends_per_command).collect();
+                edits.extend(ends.is_empty().then(|| pattern_operator(node)).flatten().into_iter().chain(ends));
             }
             "heredoc_body" => edits.extend(missed_expansions(node, text)),
             _ => {}
