@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 
 use super::Tracer;
 use super::bind::Call;
-use super::value::{MAX_ITEMS, Shape, Value};
+use super::value::{MAX_ITEMS, MAX_LIST, Shape, Value};
 use crate::catalog::{Returns, Slot, hosts};
 use crate::{encoding, text};
 
@@ -207,7 +207,7 @@ impl Tracer<'_> {
 
     pub(super) fn split(&mut self, value: &Value, separator: &str) -> Value {
         let text = self.best_text(value);
-        let pieces = text.split(separator).filter(|piece| !piece.is_empty()).take(MAX_ITEMS * 16);
+        let pieces = text.split(separator).filter(|piece| !piece.is_empty()).take(MAX_LIST);
         let items = pieces.map(|piece| {
             Value::text(piece).with_taints(if text::has_hole(&text) && !text::has_hole(piece) {
                 Default::default()

@@ -10,7 +10,7 @@ use super::{ScopeId, Tracer};
 /// A value keeps this many alternatives; beyond them only the taints go on.
 pub const MAX_ALTERNATIVES: usize = 12;
 pub const MAX_ITEMS: usize = 64;
-const MAX_LIST: usize = MAX_ITEMS * 16;
+pub const MAX_LIST: usize = MAX_ITEMS * 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Value {

@@ -195,7 +195,7 @@ impl Reader {
         };
         match self.blocks.last_mut() {
             Some(last) if self.is_continued && shape == Shape::Paragraph && !stands_alone() => {
-                last.text = format!("{} {text}", last.text);
+                last.text.extend([" ", &text]);
                 last.span.end = range.end as u32;
             }
             _ => self.blocks.push(Block { is_ticked, ..Block::new(shape, depth, text, Span::new(self.file, range)) }),

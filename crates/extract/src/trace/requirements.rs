@@ -41,6 +41,7 @@ struct Reader {
     repeats: FxHashMap<String, usize>,
     /// How many entries have been given a number here.
     numbered: usize,
+    edge_cases: usize,
 }
 
 /// An entry that the document itself names.
@@ -187,7 +188,8 @@ impl Reader {
     fn push_numbered(&mut self, demand: Demand, text: &str, span: Span) {
         let id = match demand {
             Demand::EdgeCase => {
-                format!("Edge {}", self.found.entries.iter().filter(|it| it.demand == demand).count() + 1)
+                self.edge_cases += 1;
+                format!("Edge {}", self.edge_cases)
             }
             _ => loop {
                 self.numbered += 1;
