@@ -90,9 +90,7 @@ fn read_text(file: &SourceFile, id: FileId, is_agents: bool, facts: &mut Facts) 
         }
     }
     let mut code = manifests::read(&file.path, &file.text, id, facts);
-    if !code.is_empty() {
-        return code;
-    }
+    let has_commands = !code.is_empty();
     let is_data = !matches!(extension(&file.path), "txt" | "text" | "rst" | "prompt" | "adoc");
     let mut reader = Reader::new(facts);
     let mut offset = 0;
@@ -102,7 +100,8 @@ fn read_text(file: &SourceFile, id: FileId, is_agents: bool, facts: &mut Facts) 
         Box::new(file.text.split_inclusive("\n\n"))
     };
     for passage in passages {
-        if !is_data || prefilter::could_hold_sentence(passage) {
+        let is_command = has_commands && is_data && !passage.trim_start().starts_with('#');
+        if !is_data || !is_command && prefilter::could_hold_sentence(passage) {
             let site = Site::new(
                 Span::new(id, offset..offset + passage.len()),
                 if is_data { Region::Config } else { Region::Prose },

@@ -11,6 +11,7 @@ mod control;
 mod data;
 mod decode;
 mod disguises;
+mod dockerfile;
 mod encoding;
 mod files;
 mod flow;

@@ -2,16 +2,20 @@
 
 use sayso_model::{
     Action, Effect, Facts, FileId, Language, Place, Region, Site, Span, Trait, Trigger, extension, file_name,
+    is_container_file,
 };
 
 use crate::catalog::{hosts, packages, switches};
 use crate::code::{Code, Placement};
+use crate::dockerfile;
 
 /// Reads a file if its name says that a tool acts on it line by line, and gives the code in it.
 pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code> {
     let name = file_name(path).to_ascii_lowercase();
     let read_line: fn(&str, Span, &mut Facts) -> Option<Code> = match name.as_str() {
-        _ if name.contains("dockerfile") || name.contains("containerfile") => return build_steps(text, file),
+        _ if is_container_file(path) => {
+            return dockerfile::instructions(text).iter().filter_map(|it| it.build_step(file)).collect();
+        }
         _ if name.starts_with("requirements") && name.ends_with(".txt") => requirement,
         ".npmrc" | "pip.conf" | "pip.ini" | ".yarnrc" => registry_setting,
         _ if name.contains("compose") && matches!(extension(&name), "yml" | "yaml") => compose_setting,
@@ -33,24 +37,6 @@ pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code
         read_line(line.trim_end(), span, facts)
     });
     lines.collect()
-}
-
-/// The `RUN` steps of a container file, which stand in the open as a document's fences do.
-fn build_steps(text: &str, file: FileId) -> Vec<Code> {
-    let steps = text.match_indices("\nRUN ").map(|(at, keyword)| {
-        let start = at + keyword.len();
-        let end = text[start..]
-            .match_indices('\n')
-            .find(|(end, _)| !text[..start + end].ends_with('\\'))
-            .map_or(text.len(), |(end, _)| start + end);
-        Code::parse(
-            Language::Shell,
-            &text[start..end],
-            Site::new(Span::new(file, start..end), Region::Fence),
-            Placement::starting_at(start),
-        )
-    });
-    steps.collect()
 }
 
 fn command(text: &str, span: Span, language: Language) -> Code {

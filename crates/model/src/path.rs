@@ -40,3 +40,9 @@ pub fn is_test_path(path: &str) -> bool {
         || name.starts_with("test_")
         || [".test.", ".spec.", "_test.", "_spec."].iter().any(|mark| name.contains(mark))
 }
+
+/// `Dockerfile`, `Containerfile.dev` or `api.dockerfile`, and not a page or a list that is named after one.
+pub fn is_container_file(path: &str) -> bool {
+    let is_mark = |part: &str| ["dockerfile", "containerfile"].iter().any(|mark| part.eq_ignore_ascii_case(mark));
+    file_name(path).split(['.', '-', '_']).any(is_mark) && !matches!(extension(path), "md" | "dockerignore")
+}

@@ -1,5 +1,9 @@
 //! Facts about the technology that a repository uses and records.
 
+mod evidence;
+
+pub use evidence::Evidence;
+
 crate::words! {
     /// A part of the technology audit. A changed file calls for some of them.
     #[derive(schemars::JsonSchema)]

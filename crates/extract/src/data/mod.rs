@@ -1,7 +1,7 @@
 //! Readers for structured text. Each yields the same positioned [`Node`].
 
 mod frontmatter;
-mod json;
+pub mod json;
 mod toml;
 pub mod yaml;
 

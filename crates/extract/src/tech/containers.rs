@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use sayso_model::tech::{Fact, Image};
 
 use super::Notes;
+use crate::dockerfile;
 
 /// Arguments can double one another, so their values are cut here.
 const MAX_VALUE_CHARACTERS: usize = 1024;
@@ -21,9 +22,10 @@ pub fn read(notes: &mut Notes) {
     let mut arguments = FxHashMap::default();
     let (mut stages, mut by_name) = (Vec::<Stage>::new(), FxHashMap::default());
     let mut images: Vec<(Range<usize>, Image)> = Vec::new();
-    for words in instructions(notes.text()) {
-        let Some((keyword, rest)) = words.split_first() else { continue };
-        let operands: Vec<_> = rest.iter().copied().filter(|word| !word.starts_with("--")).collect();
+    for instruction in dockerfile::instructions(notes.text()) {
+        let mut words = instruction.words();
+        let Some(keyword) = words.next() else { continue };
+        let operands: Vec<_> = words.filter(|word| !word.starts_with("--")).collect();
         match (keyword.to_ascii_uppercase().as_str(), &operands[..], stages.last_mut()) {
             // Only the arguments above the first stage reach a `FROM`.
             ("ARG", _, None) => {
@@ -70,32 +72,6 @@ pub fn image(written: &str) -> Image {
         None => format!("docker.io/library/{path}"),
     };
     Image { written: written.to_owned(), name, tag, has_digest: !digest.is_empty(), ..Image::default() }
-}
-
-/// The words of each instruction, without comments and here-documents.
-fn instructions(text: &str) -> Vec<Vec<&str>> {
-    let directives = text.lines().take_while(|line| line.starts_with('#'));
-    let escape = if directives.map(|it| it.replace(' ', "")).any(|it| it == "#escape=`") { '`' } else { '\\' };
-    let (mut all, mut words) = (Vec::new(), Vec::new());
-    let mut lines = text.lines().map(str::trim);
-    while let Some(line) = lines.next() {
-        if line.is_empty() || line.starts_with('#') {
-            continue;
-        }
-        words.extend(line.trim_end_matches(escape).split_whitespace());
-        if line.ends_with(escape) {
-            continue;
-        }
-        for mark in words.iter().filter_map(|word| word.strip_prefix("<<")) {
-            let mark = mark.trim_matches(['-', '"', '\'']);
-            if let Some(length) = lines.clone().position(|line| !mark.is_empty() && line == mark) {
-                lines.nth(length);
-            }
-        }
-        all.push(std::mem::take(&mut words));
-    }
-    all.push(words);
-    all
 }
 
 /// Fills in `$NAME`, `${NAME}` and `${NAME:-default}`. An unknown one keeps its `$`.

@@ -45,6 +45,20 @@ impl Block {
     pub fn column(&self, word: &str) -> Option<usize> {
         self.cells.iter().position(|cell| cell.trim().to_lowercase().starts_with(word))
     }
+
+    fn absorb(&mut self, event: Event) {
+        let Some(cell) = self.cells.last_mut() else { return };
+        match event {
+            Event::Text(text) => cell.push_str(&text),
+            Event::Code(code) => {
+                cell.push_str(&code);
+                self.code.push(code.into_string());
+            }
+            Event::SoftBreak | Event::HardBreak => cell.push('\n'),
+            Event::End(TagEnd::TableCell) => self.cells.push(String::new()),
+            _ => {}
+        }
+    }
 }
 
 impl Document {
@@ -99,21 +113,5 @@ impl Document {
             _ => open.is_some(),
         });
         within.collect()
-    }
-}
-
-impl Block {
-    fn absorb(&mut self, event: Event) {
-        let Some(cell) = self.cells.last_mut() else { return };
-        match event {
-            Event::Text(text) => cell.push_str(&text),
-            Event::Code(code) => {
-                cell.push_str(&code);
-                self.code.push(code.into_string());
-            }
-            Event::SoftBreak | Event::HardBreak => cell.push('\n'),
-            Event::End(TagEnd::TableCell) => self.cells.push(String::new()),
-            _ => {}
-        }
     }
 }

@@ -14,84 +14,10 @@ mod telemetry;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use sayso_model::tech::{Category, Fact, FileFacts, Located, Record};
+use sayso_model::tech::{Category, Evidence, Fact, FileFacts, Located, Record};
 use sayso_model::{FileClass, FileId, Language, Node, SourceFile, extension, file_name};
 
 use crate::data::DataError;
-
-/// The kinds of file that can show a technology in use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Evidence {
-    GoModule,
-    GoSource,
-    NodePackage,
-    NodeSource,
-    CargoManifest,
-    RustSource,
-    PythonProject,
-    PythonRequirements,
-    PythonSource,
-    Devbox,
-    Shell,
-    Make,
-    Container,
-    Workflow,
-    Yaml,
-    Cue,
-    Terraform,
-    Dagger,
-}
-
-impl Evidence {
-    /// Decided by a file's name, at any depth.
-    pub fn of(path: &str) -> Option<Self> {
-        let name = file_name(path);
-        let is_pipeline = path.starts_with(".github/workflows/")
-            || path.starts_with(".circleci/")
-            || matches!(name, "action.yml" | "action.yaml" | ".gitlab-ci.yml");
-        let is_container = || name.split(['.', '-', '_']).any(|part| matches!(part, "Dockerfile" | "Containerfile"));
-        Some(match (name, extension(path)) {
-            ("go.mod" | "go.work", _) => Self::GoModule,
-            ("package.json", _) => Self::NodePackage,
-            ("Cargo.toml", _) => Self::CargoManifest,
-            ("pyproject.toml", _) => Self::PythonProject,
-            ("devbox.json", _) => Self::Devbox,
-            ("dagger.json", _) => Self::Dagger,
-            ("Makefile" | "makefile" | "GNUmakefile", _) | (_, "mk") => Self::Make,
-            (_, "txt") if name.starts_with("requirements") => Self::PythonRequirements,
-            (_, "go") => Self::GoSource,
-            (_, "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs") => Self::NodeSource,
-            (_, "rs") => Self::RustSource,
-            (_, "py") => Self::PythonSource,
-            (_, "sh" | "bash") => Self::Shell,
-            (_, "yml" | "yaml") if is_pipeline => Self::Workflow,
-            (_, "yml" | "yaml") if !path.starts_with(".github/") => Self::Yaml,
-            (_, "cue") => Self::Cue,
-            (_, "tf") => Self::Terraform,
-            (_, "md" | "dockerignore") => return None,
-            (_, suffix) if suffix == "dockerfile" || is_container() => Self::Container,
-            _ => return None,
-        })
-    }
-
-    /// What the file's presence alone shows.
-    fn implies(self) -> Option<(&'static str, Category)> {
-        let language = match self {
-            Self::GoModule => "go",
-            Self::NodePackage => "node",
-            Self::CargoManifest => "rust",
-            Self::PythonProject | Self::PythonRequirements => "python",
-            Self::Devbox => "devbox",
-            Self::Shell => "bash",
-            Self::Make => "make",
-            Self::Container => "docker",
-            Self::Terraform => "terraform",
-            Self::Dagger => return Some(("dagger", Category::Infrastructure)),
-            _ => return None,
-        };
-        Some((language, Category::Language))
-    }
-}
 
 /// Whether a file's text is needed, or its path says everything.
 pub fn needs_text(path: &str, records: &[Record]) -> bool {
