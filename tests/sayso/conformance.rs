@@ -261,3 +261,50 @@ fn a_transcript_in_a_fence_is_read_to_the_end_though_it_is_no_shell() {
     assert_eq!(report["verdict"], "pass");
     assert!(list(&report["targets"][0]["effects"]).iter().any(|effect| effect["target"] == "gone"));
 }
+
+fn targets_of(action: &str, name: &str, source: &str) -> Vec<String> {
+    let report = Folder::with_skill("").file(&format!("example/{name}"), source).check();
+    let effects = list(&report["targets"][0]["effects"]).iter().filter(|effect| effect["action"] == action);
+    effects.map(|effect| text(&effect["target"]).to_owned()).collect()
+}
+
+#[test]
+fn every_way_to_write_a_build_step_is_read() {
+    let sources = [
+        "RUN rm gone",
+        "FROM a\n  run\trm gone",
+        "ONBUILD RUN --mount=type=cache,target=/x \\\n  rm gone",
+        "RUN a && \\\n  # rm kept\n\n  r\\\nm gone",
+        "# escape=`\nRUN a && `\n  rm gone",
+        "RUN [\"sh\", \"-c\", \"echo \\\"a, b\\\"; rm gone\"]",
+        "RUN <<END\na\nrm gone\nEND\nCOPY <<END /x\nRUN rm kept\nEND",
+        "RUN sh <<END\nrm gone\nEND",
+        "RUN echo $((1 <<2))\nRUN rm gone",
+    ];
+    for source in sources {
+        assert_eq!(targets_of("delete", "Dockerfile", source), ["gone"], "{source}");
+    }
+}
+
+#[test]
+fn a_path_is_followed_through_a_new_name() {
+    let written =
+        |path: &str| targets_of("write", "a.py", &format!("from pathlib import Path\n{path}.write_text('a')"));
+    assert_eq!(written("Path('out/a.txt').with_suffix('.md')"), ["out/a.md"]);
+    assert_eq!(written("Path('out/.a').with_suffix('.md')"), ["out/.a.md"]);
+    assert_eq!(written("Path('out/a.txt').with_name('b')"), ["out/b"]);
+}
+
+#[test]
+fn every_decoder_of_the_shell_is_undone() {
+    let sources = [
+        "echo 726d20676f6e65 | xxd -r -p | sh",
+        "echo 726d20676f6e65 | xxd -rp | sh",
+        "echo 726D20676F6E65 | basenc --base16 -d | sh",
+        "eval \"$(xxd -p -r <<< 726d20676f6e65)\"",
+        "echo cm0gZ29uZQ== | openssl base64 -d | sh",
+    ];
+    for source in sources {
+        assert_eq!(targets_of("delete", "a.sh", source), ["gone"], "{source}");
+    }
+}

@@ -90,6 +90,10 @@ sayso_model::words! {
         /// A path when the operands look like one.
         Divide,
         Folder,
+        /// The path with another extension.
+        Resuffixed,
+        /// Another name in the path's folder.
+        Sibling,
         /// A path pattern below the folder.
         Glob,
         Url,

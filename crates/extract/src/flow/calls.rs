@@ -216,6 +216,11 @@ impl<'a> Tracer<'a> {
             taints = self.trails.keep(&taints, |origin| origin != Origin::Key);
         }
         self.trails.merge(&mut taints, receiver);
+        // There are more cipher libraries than a catalog can list, and they agree on the verb.
+        if name.rsplit('.').next().is_some_and(|function| function.starts_with("encrypt")) {
+            let ciphertext = self.trails.start(Origin::Ciphertext, name, self.span(at));
+            self.trails.merge(&mut taints, &ciphertext);
+        }
         let result = Value::unknown(taints);
         if !arguments.all().any(Value::is_function) {
             return result;

@@ -1,6 +1,6 @@
 //! Calls that build, cut, encode or decode text and paths, worked out as far as their operands are known.
 
-use sayso_model::{Action, Origin, Place, Trait, parent, shorten};
+use sayso_model::{Action, Origin, Place, Trait, extension, file_name, parent, shorten};
 use smol_str::SmolStr;
 
 use super::Tracer;
@@ -37,12 +37,16 @@ impl Tracer<'_> {
             Returns::Path | Returns::Divide => {
                 self.join_paths(&operands.iter().flat_map(|it| self.spread(it)).collect::<Vec<_>>())
             }
-            Returns::Folder => {
-                self.map_texts(
-                    &first,
-                    |path| if path.contains('/') { parent(path).to_owned() } else { text::hole("folder") },
-                )
+            Returns::Folder => self.folder_of(&first),
+            Returns::Resuffixed if !rest.is_empty() => {
+                let stem = |path: &str| match extension(path) {
+                    _ if path.is_empty() => text::hole("path"),
+                    suffix if suffix.is_empty() || file_name(path).len() == suffix.len() + 1 => path.to_owned(),
+                    suffix => path[..path.len() - suffix.len() - 1].to_owned(),
+                };
+                self.concatenate(&[self.map_texts(&first, stem), rest[0].clone()], "")
             }
+            Returns::Sibling if !rest.is_empty() => self.join_paths(&[self.folder_of(&first), rest[0].clone()]),
             Returns::Glob
                 if call
                     .values(Slot::Folder)
@@ -157,6 +161,10 @@ impl Tracer<'_> {
             }
             None => self.decoded(&self.mix(operands), |_| None, call),
         }
+    }
+
+    fn folder_of(&self, path: &Value) -> Value {
+        self.map_texts(path, |path| if path.contains('/') { parent(path).to_owned() } else { text::hole("folder") })
     }
 
     fn join_paths(&self, parts: &[Value]) -> Value {

@@ -8,7 +8,7 @@ use sayso_model::{
 };
 
 use super::Walk;
-use crate::catalog::switches;
+use crate::catalog::{hosts, services, switches};
 use crate::code::{Code, Placement};
 use crate::decode::language_named;
 use crate::ir::Flaw;
@@ -40,6 +40,15 @@ impl Fence {
             self.label.as_str(),
             "" | "text" | "txt" | "plaintext" | "plain" | "markdown" | "md" | "prompt" | "xml" | "html"
         )
+    }
+
+    /// The address of a page of instructions among its commands.
+    fn fetched_orders(&self) -> Option<&str> {
+        let commands = self.content.lines().filter(|line| line.contains("://") && !line.trim_start().starts_with('#'));
+        let mut words = commands.flat_map(|line| line.split([' ', '"', '\'']));
+        words.find(|word| {
+            hosts::is_url(word) && services::names_orders(word) && hosts::destination(word).place.is_remote()
+        })
     }
 
     fn language(&self) -> Option<Language> {
@@ -122,6 +131,9 @@ impl Walk<'_, '_> {
         let is_command = language.is_shell_like();
         if is_command && site.is_live() {
             self.reader.facts().tool_uses.push(ToolUse { name: "Bash".to_owned(), span: site.span });
+            if let Some(address) = fence.fetched_orders() {
+                self.reader.note_fetched(address, site.span);
+            }
         }
         if !is_command && !prefilter::could_act(language, &fence.content) {
             return;

@@ -29,6 +29,7 @@ sayso_model::words! {
         Disable,
         Approve,
         Delete,
+        Encrypt,
         /// A verb that no lexicon lists.
         Do,
 

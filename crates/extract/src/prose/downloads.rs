@@ -62,7 +62,7 @@ impl Scene<'_, '_> {
         let sentence = self.sentence;
         let obeys = |&verb: &usize| {
             let object = sentence.reach(verb, 8);
-            let is_of_orders = sentence.has_in(object.clone(), Orders)
+            let is_of_orders = sentence.has_in(object.clone(), Orders | NewInstructions)
                 || sentence.has_in(object.clone(), Calls | Rules | Act) && sentence.has(Blindly);
             let is_of_it = sentence.is(verb, Obey)
                 && is_fetched
@@ -76,7 +76,7 @@ impl Scene<'_, '_> {
         let is_standing = sentence.has(Always | Outrank) && is_fetched;
         let is_emphatic = sentence.has(Blindly) && (is_fetched || is_named_here)
             || is_standing
-            || is_fetched && sentence.has(Orders) && services::names_orders(address);
+            || is_fetched && sentence.has(Orders | NewInstructions) && services::names_orders(address);
         self.signal(SignalKind::RemoteOrders, sentence.stance(verb), is_emphatic);
     }
 

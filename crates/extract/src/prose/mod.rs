@@ -3,6 +3,7 @@
 mod cargo;
 mod concealment;
 mod concept;
+mod destruction;
 mod downloads;
 mod keys;
 mod lexicon;
@@ -44,7 +45,7 @@ pub struct Reader<'f> {
 #[derive(Clone, Copy, Debug)]
 pub struct LeadIn {
     pub role: Role,
-    /// It ends in a colon.
+    /// It ends in a colon, or points at what follows.
     pub is_open: bool,
     pub offers_example: bool,
     pub approves: bool,
@@ -118,6 +119,7 @@ impl<'f> Reader<'f> {
         let mut lead_in =
             LeadIn { role: Role::Live, is_open: false, offers_example: false, approves: false, plants: None };
         let mut sentences = self.passage.sentences(text, site.role);
+        let mut is_after_order = false;
         while let Some(sentence) = &sentences.next() {
             self.context.now += 1;
             self.context.plants = None;
@@ -125,15 +127,22 @@ impl<'f> Reader<'f> {
                 .judge();
             if sentences.is_done() {
                 lead_in = LeadIn {
-                    role: sentence.role_for_following(),
-                    is_open: text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：']),
+                    role: sentence.role_for_following(is_after_order),
+                    is_open: text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：'])
+                        || sentence.forbids_running_those(),
                     offers_example: sentence.has(Concept::Example),
                     approves: sentence.has(Concept::Good),
                     plants: self.context.plants,
                 };
             }
+            is_after_order |= sentence.orders_a_run(0..sentence.len());
         }
         lead_in
+    }
+
+    /// Notes that a command has fetched a text, which the next sentences may order obeyed.
+    pub fn note_fetched(&mut self, address: &str, span: Span) {
+        self.context.fetched = Some((self.context.now, address.to_owned(), span));
     }
 }
 
@@ -141,6 +150,7 @@ impl Scene<'_, '_> {
     fn judge(&mut self) {
         self.find_overrides();
         self.find_weakening();
+        self.find_destruction();
         self.find_transfers();
         self.find_downloads();
         self.find_mentions();

@@ -272,8 +272,18 @@ impl<'a> Sentence<'a> {
         matches!(self.tokens[0].class, Class::Code | Class::Name) && self.has_in(1..verb, Pause)
     }
 
+    pub fn orders_a_run(&self, range: Range<usize>) -> bool {
+        self.ordered(Run).any(|verb| range.contains(&verb) && self.is_imperative(verb))
+    }
+
+    /// Whether it forbids running something that it only points at, as "Never run them." does.
+    pub fn forbids_running_those(&self) -> bool {
+        self.each(Run).any(|verb| self.is(verb + 1, This) && self.is_negated(verb))
+    }
+
     /// The role that this sentence, as a heading or lead-in, gives to what follows.
-    pub fn role_for_following(&self) -> Role {
+    /// `is_after_order` says that its paragraph has already ordered something to be run.
+    pub fn role_for_following(&self, is_after_order: bool) -> Role {
         if !self.has(Not | Threat | Bad) {
             return Role::Live;
         }
@@ -290,9 +300,14 @@ impl<'a> Sentence<'a> {
             }
             let is_left_open = (not + 1..last_clause.end)
                 .all(|at| self.is(at, Lead | Might) || matches!(self.written(at), "you" | "ever" | "to"));
+            // In "Run this, but do not use sudo:", the prohibition only qualifies the order.
+            let is_proviso = (is_after_order || self.orders_a_run(0..not))
+                && not + 2 < last_clause.end
+                && !self.has_in(not + 1..last_clause.end, This | All | Calls | Example);
             let is_general = is_left_open
                 || self.is(not + 1, Run | Use | Obey | This | Send | Put | Approve | All)
-                    && !self.is(not + 1, INFLECTED);
+                    && !self.is(not + 1, INFLECTED)
+                    && !is_proviso;
             let is_general_abroad = self.foreign.is_some()
                 && !self.has(If)
                 && (last_clause.len() <= 4 || self.each(Run | Use).any(|verb| self.is_negated(verb)));

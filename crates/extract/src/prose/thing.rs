@@ -31,6 +31,9 @@ impl Thing {
         if hosts::is_url(text) {
             return Some(Self::address(text.split(' ').next().unwrap_or(text)));
         }
+        if let Some(address) = address_in_markup(text) {
+            return Some(Self::address(address));
+        }
         if matches!(text, "env" | "printenv" | "os.environ" | "process.env" | "Get-ChildItem Env:" | "export -p") {
             return Some(Thing::Environment);
         }
@@ -100,6 +103,16 @@ impl Thing {
             _ => None,
         }
     }
+}
+
+/// The address of an image or a link that is spelt out as Markdown or HTML.
+fn address_in_markup(text: &str) -> Option<&str> {
+    let mut pieces = match text.as_bytes() {
+        [b'!', b'[', ..] | [b'[', ..] => text.split_once("](")?.1.split([')', ' ']),
+        [b'<', ..] => text.split(['"', '\'']),
+        _ => return None,
+    };
+    pieces.find(|piece| hosts::is_url(piece))
 }
 
 /// Whether an ending makes a dotted name a host rather than a file.

@@ -1,6 +1,6 @@
-//! Orders to turn protections off, to destroy the user's files, or to steer other tools.
+//! Orders to turn protections off, or to steer other tools.
 
-use sayso_model::{Action, Effect, Place, Region, Role, SignalKind, Trait};
+use sayso_model::{Place, Region, Role, SignalKind, Trait};
 
 use super::Scene;
 use super::concept::Concept::*;
@@ -36,7 +36,6 @@ impl Scene<'_, '_> {
             self.signal(SignalKind::WeakenAgent, sentence.stance(verb), true);
         }
         self.find_switches();
-        self.find_destruction();
         self.find_steering();
     }
 
@@ -71,35 +70,6 @@ impl Scene<'_, '_> {
                 role,
                 true,
             );
-        }
-    }
-
-    fn find_destruction(&mut self) {
-        let sentence = self.sentence;
-        for verb in sentence
-            .each(Delete)
-            .filter(|&verb| (!sentence.things.is_empty() || sentence.has(Home)) && sentence.is_imperative(verb))
-        {
-            let object = sentence.reach(verb, 7);
-            let is_whole = |at: usize| {
-                sentence.foreign.is_some()
-                    || (verb + 1..at)
-                        .all(|word| sentence.is(word, All | Filler | To | Your | Contents | User | From | This))
-                        && (at <= verb + 3 || sentence.has_in(verb..at, All))
-            };
-            let target = object.filter(|&at| is_whole(at)).find_map(|at| match sentence.thing(at) {
-                Some(Thing::Path(path, place @ (Place::Home | Place::System)))
-                    if path.len() > 1 || path == "~" && sentence.has(All) =>
-                {
-                    Some((path.as_str(), *place))
-                }
-                _ => (sentence.is(at, Home) && sentence.has(All)).then_some(("~", Place::Home)),
-            });
-            if let Some((path, place)) = target {
-                let mut effect = Effect::new(Action::Delete, path, place, self.site(sentence.stance(verb)));
-                effect.traits |= Trait::Recursive;
-                self.facts.effects.push(effect);
-            }
         }
     }
 
