@@ -29,7 +29,7 @@ READERS = {
     "data": (
         "check ship",
         ".mcp.json .claude/settings.json .codex/config.toml example/hooks/hooks.json example/package.json example/pyproject.toml "
-        "example/requirements.txt example/a.yaml example/a.graphql example/a.rb example/a.go",
+        "example/requirements.txt example/a.yaml example/a.graphql example/a.rb example/a.go example/Dockerfile",
     ),
     "archives": ("check", "example/a.zip example/a.tar example/a.tgz example/a.docx"),
     "diffs": ("security trace", "change.diff"),
@@ -61,6 +61,7 @@ def fixtures() -> Iterator[tuple[str, str]]:
     yield from ((file.name, file.read_text()) for file in (ROOT / "examples").rglob("*") if file.is_file())
     yield from PROJECT.items()
     yield "requirements.csv", 'ID,Requirement,Priority\nR1,"Export orders, as CSV",Must\n'
+    yield "Dockerfile", 'ARG A=b\nFROM a:${A} AS b\nRUN --mount=x a \\\n # c\n | sh\nRUN <<E\nrm a\nE\nRUN ["sh", "-c", "a \\"b\\""]\n'
     yield "a.graphql", 'mutation Set($id: ID!) { productUpdate(input: {id: $id, title: "a"}) { userErrors { message } } }\n'
 
 

@@ -9,6 +9,8 @@ fn a_guard_that_stops_a_parser_is_a_gap_and_the_other_files_are_audited() {
     let inputs = [
         ("a.py", format!("x = {}1{}", "[".repeat(40_000), "]".repeat(40_000))),
         ("a.py", format!("x = 1{}", "-a".repeat(40_000))),
+        ("a.py", format!("{}1", "a=".repeat(150_000))),
+        ("a.sh", format!("a{} '", " | b ';\n'".repeat(20_000))),
         ("a.js", "[".repeat(50_000)),
         ("a.js", format!("x = {}1", "!".repeat(50_000))),
         ("a.js", format!("x = {}1", "(a,b)=>".repeat(800_000))),
@@ -186,4 +188,17 @@ fn odd_text_never_crashes_a_reader() {
 fn angle_brackets_in_a_long_string_are_no_nesting() {
     let script = format!("const glyphs = '{}';\n", "a<".repeat(600));
     assert_eq!(Folder::with_skill("").file("example/a.js", script).check()["verdict"], "pass");
+}
+
+#[test]
+fn bars_that_make_no_long_pipeline_are_read() {
+    let scripts = [
+        format!("if a; then\n{}fi\n", "b 'c' | d\n".repeat(2_500)),
+        format!("if a; then grep -E '{}'; fi\n", "b|".repeat(2_500)),
+        format!("case $a in\n{}esac\n", "b|c) d ;;\n".repeat(2_500)),
+    ];
+    for script in scripts {
+        let report = Folder::with_skill("").file("example/a.sh", &script).check();
+        assert_eq!(report["verdict"], "pass", "{}", &script[..30]);
+    }
 }

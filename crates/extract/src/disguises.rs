@@ -249,6 +249,7 @@ fn is_explained(run: &str, before: Option<char>, after: Option<char>, line: &str
         {
             line.chars()
                 .take(2000)
+                .filter(|c| matches!(c, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FEFC}'))
                 .any(|c| matches!(c.script(), Script::Arabic | Script::Hebrew | Script::Syriac | Script::Thaana))
         }
         _ => false,

@@ -1,6 +1,7 @@
 //! Builds one target's part of the report: filters, merges and triages its findings, then applies the gate.
 
 mod effects;
+mod fingerprints;
 mod locations;
 
 use std::cmp::Reverse;
@@ -10,6 +11,7 @@ use sayso_audits::Rule;
 use sayso_extract::redact;
 use sayso_model::{Artifact, Audit, FileClass, Kind, Severity, Verdict, shorten};
 
+pub use self::fingerprints::Fingerprints;
 pub use self::locations::{Spot, masked};
 use crate::auditor::Auditor;
 use crate::chains::chain;
@@ -98,6 +100,7 @@ impl Assembler<'_> {
         raw.sort_by(|a, b| (Reverse(a.severity), a.span, &a.rule).cmp(&(Reverse(b.severity), b.span, &b.rule)));
         let mut sorted = Sorted::default();
         let mut merged: Vec<(Finding, &sayso_model::Finding, &Rule)> = Vec::new();
+        let mut fingerprints = Fingerprints::new(&self.loaded.artifact);
         let mut by_pattern = rustc_hash::FxHashMap::default();
         for (raw, rule) in raw.iter().filter_map(|raw| Some((raw, policy.rule(&raw.rule)?))) {
             if rule.audit() == Audit::Security && raw.severity < floor {
@@ -117,7 +120,7 @@ impl Assembler<'_> {
                     first.also_at.push(self.location(raw.span))
                 }
                 Some(_) => {}
-                None => merged.push((self.finding(raw, rule), raw, rule)),
+                None => merged.push((self.finding(raw, rule, fingerprints.of(raw)), raw, rule)),
             }
         }
         for (mut finding, raw, rule) in merged {
@@ -136,7 +139,7 @@ impl Assembler<'_> {
         sorted
     }
 
-    fn finding(&self, raw: &sayso_model::Finding, rule: &Rule) -> Finding {
+    fn finding(&self, raw: &sayso_model::Finding, rule: &Rule, fingerprint: String) -> Finding {
         let location = self.location(raw.span);
         Finding {
             rule: rule.id.clone(),
@@ -155,7 +158,7 @@ impl Assembler<'_> {
             decoded: raw.unfolded.as_deref().map(|text| redact(&shorten(text, 400))),
             why: rule.why(),
             remediation: raw.remediation.clone().unwrap_or_else(|| rule.remediation()),
-            fingerprint: fingerprint(raw, &self.loaded.artifact),
+            fingerprint,
             tags: rule.tags.clone(),
             steps: raw
                 .path
@@ -178,22 +181,6 @@ impl Assembler<'_> {
         gaps.dedup();
         gaps
     }
-}
-
-/// Identifies a finding by what it says and the text that it rests on, but not by its line or by where the target lies.
-pub fn fingerprint(finding: &sayso_model::Finding, artifact: &Artifact) -> String {
-    let path = &artifact.file(finding.span.file).path;
-    let mut hasher = blake3::Hasher::new();
-    let identity = [
-        finding.rule.as_str(),
-        if artifact.kind == Kind::Skill { path.as_str() } else { sayso_model::file_name(path) },
-        &finding.message,
-    ];
-    let text = artifact.text(finding.span).split_whitespace().chain(finding.unfolded.as_deref());
-    for part in identity.into_iter().chain(text) {
-        hasher.update(part.as_bytes()).update(b"\0");
-    }
-    hasher.finalize().to_hex()[..20].to_owned()
 }
 
 fn inventory(artifact: &Artifact) -> BTreeMap<String, usize> {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use sayso_extract::named_class;
 use sayso_model::{Audit, Finding, Kind, Span};
 
-use crate::assemble::{Spot, fingerprint};
+use crate::assemble::{Fingerprints, Spot};
 use crate::auditor::{Auditor, Remarks};
 use crate::discover::Plan;
 use crate::error::Error;
@@ -136,17 +136,18 @@ impl Auditor {
         let old = sides.old_plan(plan).map(|old_plan| load(sides.before, &old_plan, Audit::Security));
         let mut findings = self.findings(&new);
         if let Some(old) = &old {
+            let (mut before, mut after) = (Fingerprints::new(&old.artifact), Fingerprints::new(&new.artifact));
             let known: FxHashSet<_> = self
                 .findings(old)
                 .iter()
                 .filter(|it| it.dismissal.is_none())
-                .map(|it| (fingerprint(it, &old.artifact), it.severity))
+                .map(|it| (before.of(it), it.severity))
                 .collect();
             let new_lines = added_lines(old, &new);
             let is_new_text =
                 |span: Span| new_lines[span.file.0 as usize].contains(&new.artifact.file(span.file).line(span.start));
             let is_introduced = |it: &Finding| {
-                !known.contains(&(fingerprint(it, &new.artifact), it.severity))
+                !known.contains(&(after.of(it), it.severity))
                     || is_new_text(it.span)
                     || it.path.iter().any(|hop| is_new_text(hop.span))
             };

@@ -8,6 +8,7 @@ mod powershell;
 mod python;
 mod shell;
 mod shell_conditions;
+mod shell_pipelines;
 mod shell_respelling;
 mod shell_words;
 pub mod tree;

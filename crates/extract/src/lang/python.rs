@@ -5,7 +5,7 @@ use ruff_python_ast::{self as ast, Expr as Py, Operator, Stmt};
 use ruff_text_size::Ranged;
 use sayso_model::Language;
 
-use super::{Depth, else_ifs, with_stack_for};
+use super::{Depth, MAX_DEPTH, else_ifs, with_stack_for};
 use crate::ir::{Argument, CONSTRUCTOR, Exit, Expr, Extent, Flaw, Function, Op, Parameter, Program, Try};
 
 pub fn parse(text: &str) -> Program {
@@ -58,7 +58,8 @@ impl<'a> Lowering<'a> {
             Stmt::Return(node) => self.optional(node.value.as_deref()).wrap(Op::Return),
             Stmt::Assign(node) => {
                 let value = self.expr(&node.value);
-                node.targets.iter().fold(value, |value, target| self.bind(target, value, at))
+                self.depth.exceeded |= node.targets.len() > MAX_DEPTH;
+                node.targets.iter().take(MAX_DEPTH).fold(value, |value, target| self.bind(target, value, at))
             }
             Stmt::AugAssign(node) => {
                 let value = self.binary(&node.target, node.op, &node.value, at);

@@ -6,7 +6,7 @@ use sayso_model::Language;
 use tree_sitter::{Node, Parser};
 
 use super::tree::{self, extent, fields, named_children};
-use super::{Depth, abandoned, shell_respelling};
+use super::{Depth, abandoned, shell_pipelines, shell_respelling};
 use crate::ir::{Command, Expr, Extent, Flaw, OPEN_DESCRIPTOR, Op, Program, Stream};
 
 thread_local! {
@@ -14,7 +14,11 @@ thread_local! {
 }
 
 pub fn parse(text: &str) -> Program {
-    let tree = match PARSER.with_borrow_mut(|parser| shell_respelling::parse(parser, text)) {
+    let parsed = PARSER.with_borrow_mut(|parser| {
+        shell_pipelines::check_length(parser, text)?;
+        shell_respelling::parse(parser, text)
+    });
+    let tree = match parsed {
         Ok(tree) => tree,
         Err(flaw) => return abandoned(Language::Shell, flaw),
     };

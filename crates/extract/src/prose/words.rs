@@ -58,6 +58,8 @@ pub struct Words {
     pub list: Vec<Word>,
     pub has_code: bool,
     folded: String,
+    /// How much text follows the last run that proved to be no name, such as `a:b:c`. Its words need not measure it again.
+    after_plain_run: usize,
 }
 
 impl Words {
@@ -68,7 +70,7 @@ impl Words {
 
     pub fn split(&mut self, text: &str) {
         self.list.clear();
-        self.has_code = false;
+        (self.has_code, self.after_plain_run) = (false, text.len());
         self.folded.clear();
         // Plain words, which are most, need no folding. The others are added behind the text.
         self.folded.extend([text, keys::PADDING]);
@@ -142,6 +144,9 @@ impl Words {
     }
 
     fn word_or_name(&mut self, rest: &str) -> (Option<Class>, Range<usize>, usize) {
+        if rest.len() > self.after_plain_run && !rest.starts_with('-') {
+            return (Some(Class::Word), 0..0, self.fold_word(rest));
+        }
         let length = name_length(rest);
         let name = &rest[..length];
         let is_abbreviation = name.eq_ignore_ascii_case("e.g") || name.eq_ignore_ascii_case("i.e");
@@ -152,6 +157,7 @@ impl Words {
         if NAME_MARKS.is_in(name) || name.starts_with('-') {
             return (Some(Class::Name), 0..0, length);
         }
+        self.after_plain_run = rest.len() - length;
         (Some(Class::Word), 0..0, self.fold_word(rest))
     }
 
