@@ -9,15 +9,17 @@ from pathlib import Path
 from side_by_side import Run, run
 
 COPIES = 10
-RUNS = 3
+RUNS = 5
 
 
 def check(folder: Path, *flags: str) -> list[str]:
     return ["sayso", "check", str(folder), "--no-config", *flags]
 
 
-def median(command: list[str]) -> Run:
-    return sorted((run(command) for _ in range(RUNS)), key=lambda it: it.wall)[RUNS // 2]
+def medians(*commands: list[str]) -> list[Run]:
+    """The commands take turns, since a shared machine's speed drifts."""
+    rounds = [[run(command) for command in commands] for _ in range(RUNS)]
+    return [sorted(runs, key=lambda it: it.wall)[RUNS // 2] for runs in zip(*rounds)]
 
 
 def copy_distinct(source: Path, destination: Path, number: int) -> None:
@@ -35,14 +37,15 @@ def show(label: str, it: Run) -> None:
 
 def main(folder: Path, scratch: Path) -> None:
     print("| Run | CPU s | Wall s | Peak MB |\n|---|---|---|---|")
-    show("Streamed", median(check(folder, "--format=jsonl")))
     for number in range(COPIES):
         copy_distinct(folder, scratch / "many" / str(number), number)
     os.sync()
-    show(f"{COPIES} distinct copies, streamed", median(check(scratch / "many", "--format=jsonl")))
+    once, many = medians(check(folder, "--format=jsonl"), check(scratch / "many", "--format=jsonl"))
+    show("Streamed", once)
+    show(f"{COPIES} distinct copies, streamed", many)
     cached = check(folder, "--format=jsonl", f"--cache={scratch / 'cache'}")
     show("Filling the cache", run(cached))
-    show("Cached repeat", median(cached))
+    show("Cached repeat", *medians(cached))
 
     shards = [str(scratch / f"{number}.json") for number in range(1, 5)]
     for number, shard in enumerate(shards, 1):

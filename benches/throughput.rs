@@ -43,8 +43,13 @@ mod unix {
             .collect();
         println!("{} skills and {} other targets; medians of {RUNS} runs", skills.len(), targets.len() - skills.len());
 
-        for (label, arguments) in [("one thread", [folder, "--jobs=1"]), ("all cores", [folder, "--jobs=0"])] {
-            let runs = (0..RUNS).map(|_| check(&arguments)).collect::<Result<Vec<_>, _>>()?;
+        // The two take turns, since a shared machine's speed drifts.
+        let (mut serial, mut parallel) = (Vec::new(), Vec::new());
+        for _ in 0..RUNS {
+            serial.push(check(&[folder, "--jobs=1"])?);
+            parallel.push(check(&[folder, "--jobs=0"])?);
+        }
+        for (label, runs) in [("one thread", serial), ("all cores", parallel)] {
             let (cpu, wall) =
                 (median(runs.iter().map(|run| run.cpu_seconds)), median(runs.iter().map(|run| run.wall_seconds)));
             println!(
