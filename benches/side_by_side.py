@@ -68,14 +68,24 @@ def run(command: list[str]) -> Run:
     return Run(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status))
 
 
-def measure(name: str, folder: Path, skills: list[Path], runs: int, flags_all: bool) -> str:
-    tool = TOOLS[name]
+def run_alone(tool: Tool, skills: list[Path], flags_all: bool) -> list[Run]:
     chosen = skills if flags_all or not tool.many else skills[:: max(1, len(skills) // SAMPLE)]
-    alone = [run(tool.one(skill)) for skill in chosen]
-    whole = [Run(sum(it.cpu for it in alone), sum(it.wall for it in alone), max(it.megabytes for it in alone), 0)]
-    if tool.many:
-        whole = [run(tool.many(folder))]
-        whole += [run(tool.many(folder)) for _ in range(runs - 1) if whole[0].wall < LONG_RUN_SECONDS]
+    return [run(tool.one(skill)) for skill in chosen]
+
+
+def run_together(names: list[str], folder: Path, rounds: int) -> dict[str, list[Run]]:
+    """The tools take turns, since a shared machine's speed drifts."""
+    runs: dict[str, list[Run]] = {name: [] for name in names}
+    for _ in range(rounds):
+        for name, earlier in runs.items():
+            if (many := TOOLS[name].many) and all(it.wall < LONG_RUN_SECONDS for it in earlier):
+                earlier.append(run(many(folder)))
+    return runs
+
+
+def row(name: str, alone: list[Run], together: list[Run]) -> str:
+    tool = TOOLS[name]
+    whole = together or [Run(sum(it.cpu for it in alone), sum(it.wall for it in alone), max(it.megabytes for it in alone), 0)]
     if any(it.code not in (0, 1, 3) for it in whole):
         return f"| {name} | failed with exit code {whole[0].code} | | | | |"
     cpu, wall = (statistics.median(getattr(it, field) for it in whole) for field in ("cpu", "wall"))
@@ -87,15 +97,16 @@ def measure(name: str, folder: Path, skills: list[Path], runs: int, flags_all: b
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=5, help=f"of the whole folder; one, for a tool that takes {LONG_RUN_SECONDS} s")
+    parser.add_argument("--runs", type=int, default=11, help=f"of the whole folder; one, for a tool that takes {LONG_RUN_SECONDS} s")
     parser.add_argument("--only", nargs="+", choices=TOOLS, default=list(TOOLS))
     parser.add_argument("--every-skill", action="store_true", help=f"audit each skill alone, not a sample of about {SAMPLE}")
     options = parser.parse_args()
     skills = sorted(Path(folder) for folder, _, names in os.walk(options.folder) if "SKILL.md" in names)
     print(f"{len(skills)} skills\n\n| Tool | CPU s | Wall s | Peak MB | One skill, ms | Flags |\n|---|---|---|---|---|---|")
+    together = run_together([name for name in options.only if shutil.which(name)], options.folder, options.runs)
     for name in options.only:
-        if shutil.which(name):
-            print(measure(name, options.folder, skills, options.runs, options.every_skill), flush=True)
+        if name in together:
+            print(row(name, run_alone(TOOLS[name], skills, options.every_skill), together[name]), flush=True)
         else:
             print(f"| {name} | not installed | | | | |")
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run `sayso` on typical work, so that `maturin build --release --pgo` learns what to optimise. Nothing that is audited is run.
+"""Run `sayso` on typical work, so that a profile-guided build learns what to optimise. Nothing that is audited is run.
 
 The work is this project's own pages and cases, and a part of Python's library as ordinary scripts. No benchmarked skill is among it.
 """

@@ -26,8 +26,10 @@ jobs:
       - name: Build the wheel
         run: |
           rustup update stable --no-self-update
+          rustup component add llvm-tools
           pip install maturin
-          maturin build --release --out dist
+          if [ "$RUNNER_OS" = Linux ]; then guided=(--pgo --interpreter python); fi
+          maturin build --release "${guided[@]}" --out dist
       - name: Try it, and pack the program with its manual and completions
         run: |
           pip install --no-index --find-links dist sayso
