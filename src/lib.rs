@@ -38,6 +38,14 @@ pub fn check(targets: impl IntoIterator<Item = impl AsRef<Path>>, options: &Opti
     Auditor::new(settings).and_then(|auditor| auditor.audit(&targets, &|_, _| ())).map(Report).map_err(Error)
 }
 
+/// Lets [`check`] read very large or deep files, each target in a child process with limits.
+///
+/// Call it first in `main`. The child is your own program, started again: there this function does the reading and never returns.
+/// Without it, [`check`] starts no process, and reports a file that could exhaust yours as not analysed.
+pub fn read_if_asked() {
+    sayso_engine::read_if_asked();
+}
+
 /// How to audit. Start from [`Options::default`] and set the fields that you need.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -13,6 +13,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const COULD_NOT_RUN: u8 = 2;
 
 fn main() -> ExitCode {
+    sayso::read_if_asked();
     let outcome = match std::env::args_os().nth(1).is_some_and(|first| first == sayso_sandbox::STAGE_ARGUMENT) {
         true => sayso_sandbox::stage().map(|()| 0).map_err(Into::into),
         false => cli::run(cli::Cli::parse()),

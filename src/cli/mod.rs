@@ -14,7 +14,7 @@ mod trace;
 mod watch;
 
 pub use arguments::Cli;
-use arguments::{Command, Format, Schema};
+use arguments::{Command, Common, Format, Schema};
 use clap::CommandFactory;
 use output::Output;
 pub use output::complain;
@@ -25,8 +25,15 @@ use sayso_engine::{Auditor, Job, Report, render};
 type Outcome = Result<u8, Box<dyn std::error::Error>>;
 
 pub fn run(cli: Cli) -> Outcome {
-    let (common, output) = (&cli.common, &Output::new(&cli.common));
-    match cli.command {
+    let output = Output::new(&cli.common);
+    output.check_destinations()?;
+    let code = run_command(cli.command, &cli.common, &output)?;
+    output.finish()?;
+    Ok(code)
+}
+
+fn run_command(command: Command, common: &Common, output: &Output) -> Outcome {
+    match command {
         Command::Check(arguments) => check::run(arguments, common, output),
         Command::Security(arguments) => security::run(arguments, common, output),
         Command::Structure(arguments) => structure::run(arguments, common, output),

@@ -1,13 +1,14 @@
 //! Where results go: standard output, files, or `.sayso/reports/`.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{ErrorKind, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 use sayso_engine::Report;
 use sayso_engine::render::{self, Detail};
+use sayso_engine::stored::{self, Draft};
 
 use super::Outcome;
 use super::arguments::{Common, Format};
@@ -18,8 +19,8 @@ const REPORT_FOLDER: &str = ".sayso/reports";
 
 pub struct Output<'c> {
     options: &'c Common,
-    /// The file of `--output`, once something is written.
-    file: OnceCell<File>,
+    /// What will become the file of `--output`, and how it begins, once something is written.
+    draft: RefCell<Option<(Draft, String)>>,
 }
 
 impl<'c> Output<'c> {
@@ -29,7 +30,29 @@ impl<'c> Output<'c> {
             clap::ColorChoice::Never => ColorChoice::Never.write_global(),
             clap::ColorChoice::Auto => {}
         }
-        Self { options, file: OnceCell::new() }
+        Self { options, draft: RefCell::default() }
+    }
+
+    /// Refuses to put two outputs in one file, where one would be lost.
+    pub fn check_destinations(&self) -> Outcome {
+        let mut taken: Vec<PathBuf> = Vec::new();
+        for path in self.options.output.iter().chain(self.options.also.iter().map(|(_, path)| path)) {
+            let place = std::path::absolute(path)?;
+            if taken.contains(&place) && !place.starts_with("/dev") {
+                return Err(format!("{} is named for two outputs; give each a file of its own", path.display()).into());
+            }
+            taken.push(place);
+        }
+        Ok(0)
+    }
+
+    /// Puts the file of `--output` in its place. Only now is it known whether the run has read the old one.
+    pub fn finish(&self) -> Outcome {
+        if let Some((draft, opening)) = self.draft.take() {
+            stored::refuse_as_report(draft.path(), &opening)?;
+            draft.finish()?;
+        }
+        Ok(0)
     }
 
     pub fn format(&self) -> Format {
@@ -131,7 +154,9 @@ impl<'c> Output<'c> {
     }
 
     pub fn save_at(&self, path: &Path, text: &str) -> Outcome {
-        sayso_engine::stored::write_atomically(path, text.as_bytes())?;
+        stored::refuse_links(Path::new(""), path)?;
+        stored::refuse_as_report(path, text)?;
+        stored::write(path, text)?;
         tell(&format!("Saved the report as {}\n", render::visible(&path.to_string_lossy())));
         Ok(0)
     }
@@ -141,13 +166,13 @@ impl<'c> Output<'c> {
         let is_styled = self.format() == Format::Text;
         let written = match &self.options.output {
             Some(path) => {
-                let fail = |error| format!("cannot write {}: {error}", path.display());
-                let mut file = match self.file.get() {
-                    Some(file) => file,
-                    None => File::create(path).map(|file| self.file.get_or_init(|| file)).map_err(fail)?,
-                };
                 let plain = is_styled.then(|| anstream::adapter::strip_str(text).to_string());
-                file.write_all(plain.as_deref().unwrap_or(text).as_bytes()).map_err(fail)?;
+                let plain = plain.as_deref().unwrap_or(text);
+                let mut draft = self.draft.borrow_mut();
+                if draft.is_none() {
+                    *draft = Some((Draft::start(path)?, plain.lines().next().unwrap_or_default().to_owned()));
+                }
+                draft.iter_mut().try_for_each(|(draft, _)| draft.add(plain))?;
                 return Ok(0);
             }
             None if is_styled => AutoStream::auto(std::io::stdout().lock()).write_all(text.as_bytes()),
@@ -175,7 +200,10 @@ pub fn slug(path: &Path) -> String {
 }
 
 fn write_file(path: &Path, text: &str) -> Outcome {
-    std::fs::write(path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    stored::refuse_as_report(path, text)?;
+    let mut draft = Draft::start(path)?;
+    draft.add(text)?;
+    draft.finish()?;
     Ok(0)
 }
 
@@ -186,6 +214,8 @@ pub fn tell(text: &str) {
 
 pub fn complain(message: &str) {
     let style = anstyle::AnsiColor::Red.on_default().bold();
+    // An error can quote a line of a file, or an address as it was typed.
+    let message = sayso_engine::redact(message);
     let lines: Vec<_> = message.trim_end().lines().map(render::visible).collect();
     tell(&format!("{style}error{style:#}: {}\n", lines.join("\n")));
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sayso_engine::render::{plural, visible};
-use sayso_engine::{Auditor, Job, Settings};
+use sayso_engine::{Auditor, BaselineRequest, Job, Settings};
 
 use super::arguments::{Common, Targets, not_blank};
 use super::progress::Bar;
@@ -35,8 +35,10 @@ pub fn baseline(arguments: Baseline, common: &Common, output: &Output) -> Outcom
     let mut settings = Settings { baseline: None, ..common.settings(Job::Check) };
     settings.own_files.push(path.clone());
     let bar = Bar::new(output.shows_progress());
-    let report = Auditor::new(settings)?.audit(&arguments.targets.or_here(), &|done, total| bar.update(done, total))?;
-    let count = sayso_engine::write_baseline(&report, &path, &arguments.reason, arguments.expires)?;
+    let targets = arguments.targets.or_here();
+    let request =
+        BaselineRequest { targets: &targets, path: &path, reason: &arguments.reason, expires: arguments.expires };
+    let count = Auditor::new(settings)?.write_baseline(&request, &|done, total| bar.update(done, total))?;
     confirm(&format!("Accepted {} in", plural(count, "finding")), &path, common)
 }
 

@@ -147,7 +147,7 @@ impl Trace {
             if path == Path::new("-") {
                 std::io::stdin().read_to_end(&mut bytes)?;
             } else {
-                bytes = std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+                bytes = sayso_engine::stored::read_bytes(&path)?;
                 if bytes.trim_ascii().is_empty() {
                     return Err(format!("nothing to audit: {} is empty", path.display()).into());
                 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use globset::GlobSet;
+use sayso_extract::Mask;
 use sayso_model::{Audit, Finding, Kind, Verdict};
 
 use crate::assemble::{Assembler, Spot};
@@ -11,6 +12,7 @@ use crate::decisions::Decisions;
 use crate::discover::{Plan, discover, folders_above};
 use crate::error::Error;
 use crate::load::Loaded;
+use crate::masking::masked;
 use crate::report::{Configuration, Origin, Report, SCHEMA_VERSION, Target};
 use crate::review::Endpoint;
 use crate::settings::Settings;
@@ -75,17 +77,19 @@ impl Auditor {
         if self.excluded.is_empty() {
             return;
         }
-        let (before, prefix) = (tree.entries().len(), tree.prefix.clone());
-        let is_excluded = |path: &str| {
-            [path, sayso_model::file_name(path), &format!("{prefix}/{path}")]
-                .iter()
-                .any(|name| self.excluded.is_match(name))
-        };
-        tree.retain(|entry| {
-            !is_excluded(&entry.path)
-                && !folders_above(&entry.path).any(|folder| !folder.is_empty() && is_excluded(folder))
-        });
+        let before = tree.entries().len();
+        let prefix = tree.prefix.clone();
+        tree.retain(|entry| !self.is_excluded(&prefix, &entry.path));
         remarks.excluded_files += before - tree.entries().len();
+    }
+
+    /// Whether a path of a tree, or a folder above it, was excluded.
+    pub(crate) fn is_excluded(&self, prefix: &str, path: &str) -> bool {
+        let matches = |path: &str| {
+            let spellings = [path, sayso_model::file_name(path), &format!("{prefix}/{path}")];
+            spellings.iter().any(|spelling| self.excluded.is_match(spelling))
+        };
+        matches(path) || folders_above(path).any(|folder| !folder.is_empty() && matches(folder))
     }
 
     /// The targets of a tree that are in scope.
@@ -119,13 +123,24 @@ impl Auditor {
 
     /// Triages the findings, masks secrets, and gives each audit of the job its ordinary verdict.
     pub(crate) fn assemble(&self, spot: &Spot, loaded: &Loaded, findings: Vec<Finding>) -> Target {
-        Assembler { spot, loaded, auditor: self }.target(findings)
+        self.assemble_with(spot, loaded, findings, |_| ())
+    }
+
+    /// The same, for an audit that has more to say. `complete` sees the target before it is masked.
+    pub(crate) fn assemble_with(
+        &self,
+        spot: &Spot,
+        loaded: &Loaded,
+        findings: Vec<Finding>,
+        complete: impl FnOnce(&mut Target),
+    ) -> Target {
+        Assembler::new(spot, loaded, self).target(findings, complete)
     }
 
     pub(crate) fn report(&self, mut targets: Vec<Target>, remarks: Remarks) -> Report {
         targets.sort_by(|a, b| (&a.path, a.kind).cmp(&(&b.path, b.kind)));
         let settings = &self.settings;
-        Report {
+        let summary = Report {
             schema_version: SCHEMA_VERSION,
             command: settings.job,
             verdict: targets.iter().map(|target| target.verdict).max().unwrap_or(Verdict::Pass),
@@ -152,8 +167,9 @@ impl Auditor {
             shard: None,
             collection: None,
             installed: None,
-            targets,
-        }
+            targets: Vec::new(),
+        };
+        Report { targets, ..masked(summary, &Mask::default()) }
     }
 }
 

@@ -78,6 +78,9 @@ impl Cache {
 
     /// A write that is cut short leaves JSON that does not parse, which is a miss.
     pub fn put(&self, key: Hash, tree: &Tree, loaded: &Loaded, target: &Target) {
+        if loaded.was_cut_short {
+            return;
+        }
         let lookups = loaded.lookups.iter().map(|lookup| (lookup.clone(), lookup.answer(tree))).collect();
         let (path, record) =
             (self.path(key), serde_json::to_vec(&Record { lookups, target }).expect("a report is plain data"));

@@ -6,24 +6,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use jiff::civil::Date;
 use sayso_audits::Rule;
+use sayso_extract::redact;
 use sayso_model::{Kind, Severity};
 use serde::{Deserialize, Serialize};
 
 use crate::discover::Plan;
 use crate::error::Error;
-use crate::report::{Dismissed, Finding, Report, StaleDecision, Target};
+use crate::report::{Dismissed, Finding, StaleDecision, Target};
 use crate::settings::{Settings, user_file};
 use crate::stored;
-use crate::tree::{Tree, slashed};
+use crate::tree::Tree;
 
-const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 1;
 /// The names under which a repository might carry decisions of its own, and the flags through which alone they count.
 const REPOSITORY_FILES: [(&str, &str); 2] = [("sayso-triage.toml", "--triage"), ("sayso-baseline.toml", "--baseline")];
-const BASELINE_HEADER: &str = "# Findings that were accepted. Written by `sayso baseline`, and applied by `--baseline`. Reasons and dates may be edited.\n";
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+pub(crate) struct File {
     version: u32,
     #[serde(default, rename = "decision")]
     decisions: Vec<Decision>,
@@ -31,12 +31,12 @@ struct File {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Decision {
-    rule: String,
-    path: String,
-    fingerprint: String,
+pub(crate) struct Decision {
+    pub rule: String,
+    pub path: String,
+    pub fingerprint: String,
     /// What the finding said, for whoever reads the file.
-    message: Option<String>,
+    pub message: Option<String>,
     decision: Judgement,
     /// The severity that a confirmed finding is given.
     severity: Option<Severity>,
@@ -170,40 +170,10 @@ impl Decisions {
 }
 
 impl Decision {
-    /// The same file has a longer or shorter path depending on where the command is run.
-    fn covers(&self, finding: &Finding) -> bool {
-        let recorded = self.path.replace('\\', "/");
-        let [recorded, found] =
-            [&recorded, &finding.location.path].map(|path| Path::new(path.trim_start_matches("./")));
-        (&self.rule, &self.fingerprint) == (&finding.rule, &finding.fingerprint)
-            && (found.ends_with(recorded) || recorded.ends_with(found))
-    }
-}
-
-fn read(path: &Path) -> Result<Vec<Decision>, Error> {
-    let mut decisions = stored::read_toml::<File>(path, FORMAT_VERSION, false)?.decisions;
-    for (number, decision) in (1..).zip(&mut decisions) {
-        if decision.reason.trim().is_empty() {
-            return Err(Error::stored(path, format!("decision {number} ({}) has no reason", decision.rule)));
-        }
-        // A rule that this version lacks leaves its decision stale, which is reported.
-        decision.rule = Rule::find(&decision.rule).map_or_else(|| decision.rule.clone(), |rule| rule.id.clone());
-    }
-    Ok(decisions)
-}
-
-/// Accepts every finding of a report, and says how many entries the file then has.
-///
-/// Entries that are there keep their reasons and dates, and so do those for files outside the report.
-pub fn write_baseline(report: &Report, path: &Path, reason: &str, expires: Option<Date>) -> Result<usize, Error> {
-    let mut old = if path.exists() { read(path)? } else { Vec::new() };
-    let here = std::env::current_dir().unwrap_or_default();
-    let portable = |shown: &str| Path::new(shown).strip_prefix(&here).map_or(shown.into(), slashed);
-    let mut accept = |finding: &Finding| match old.iter().position(|decision| decision.covers(finding)) {
-        Some(index) => old.swap_remove(index),
-        None => Decision {
+    pub fn accepting(finding: &Finding, path: String, reason: &str, expires: Option<Date>) -> Self {
+        Self {
             rule: finding.rule.clone(),
-            path: portable(&finding.location.path),
+            path,
             fingerprint: finding.fingerprint.clone(),
             message: Some(finding.message.clone()),
             decision: Judgement::Accepted,
@@ -211,19 +181,33 @@ pub fn write_baseline(report: &Report, path: &Path, reason: &str, expires: Optio
             reason: reason.to_owned(),
             expires,
             was_used: AtomicBool::new(false),
-        },
-    };
-    let mut decisions: Vec<_> = report.targets.iter().flat_map(|target| &target.findings).map(&mut accept).collect();
-    let was_audited = |it: &Decision| {
-        report
-            .targets
-            .iter()
-            .any(|target| target.path == "." || Path::new(&it.path).starts_with(portable(&target.path)))
-    };
-    decisions.extend(old.into_iter().filter(|decision| Path::new(&decision.path).exists() && !was_audited(decision)));
-    decisions.sort_by(|a, b| (&a.path, &a.rule, &a.fingerprint).cmp(&(&b.path, &b.rule, &b.fingerprint)));
-    let file = File { version: FORMAT_VERSION, decisions };
-    let text = toml::to_string_pretty(&file).expect("decisions are plain data");
-    stored::write_atomically(path, format!("{BASELINE_HEADER}{text}").as_bytes())?;
-    Ok(file.decisions.len())
+        }
+    }
+
+    /// The same file has a longer or shorter path depending on where the command is run.
+    pub fn covers(&self, finding: &Finding) -> bool {
+        // Either path may have been masked already.
+        let paths = [self.path.replace('\\', "/"), finding.location.path.clone()].map(|path| redact(&path));
+        let [recorded, found] = paths.each_ref().map(|path| Path::new(path.trim_start_matches("./")));
+        (&self.rule, &self.fingerprint) == (&finding.rule, &finding.fingerprint)
+            && (found.ends_with(recorded) || recorded.ends_with(found))
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<Decision>, Error> {
+    stored::read_toml::<File>(path, FORMAT_VERSION, false)?.into_decisions(path)
+}
+
+impl File {
+    /// In the order of the file.
+    pub fn into_decisions(mut self, path: &Path) -> Result<Vec<Decision>, Error> {
+        for (number, decision) in (1..).zip(&mut self.decisions) {
+            if decision.reason.trim().is_empty() {
+                return Err(Error::stored(path, format!("decision {number} ({}) has no reason", decision.rule)));
+            }
+            // A rule that this version lacks leaves its decision stale, which is reported.
+            decision.rule = Rule::find(&decision.rule).map_or_else(|| decision.rule.clone(), |rule| rule.id.clone());
+        }
+        Ok(self.decisions)
+    }
 }

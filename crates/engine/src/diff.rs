@@ -6,7 +6,6 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use sayso_audits::powers::{Power, powers};
-use sayso_extract::redact;
 use sayso_model::{Audit, Finding, Kind, Span, Verdict, file_name};
 
 use crate::assemble::Spot;
@@ -14,6 +13,7 @@ use crate::auditor::{Auditor, Remarks};
 use crate::discover::Plan;
 use crate::error::Error;
 use crate::load::{Loaded, load};
+use crate::masking::masked;
 use crate::report::{Change, Direction, Report, Target};
 use crate::tree::Tree;
 use crate::tree::git::Repository;
@@ -84,11 +84,12 @@ impl Auditor {
                 let row = |(power, span): (&Power, &Span)| Change {
                     change,
                     action: power.action.to_owned(),
-                    target: redact(&power.target),
+                    target: power.target.clone(),
                     path: spot.file(&loaded.artifact.file(span.file).path),
                     line: loaded.artifact.line(*span),
                 };
-                own.iter().filter(|(power, _)| !other.contains_key(power)).map(row).collect()
+                // Each version has secrets of its own.
+                masked(own.iter().filter(|(power, _)| !other.contains_key(power)).map(row).collect(), &loaded.mask)
             };
         let (mut gained, lost): (Vec<Change>, _) = (
             changes(Direction::Gained, &new, &new_powers, &old_powers),

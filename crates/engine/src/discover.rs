@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use sayso_extract::{named_class, uses_mcp_sdk};
 use sayso_model::{FileClass, Kind, Language, file_name, parent};
 
-use crate::layout::{belongs_to_plugin, is_skill_file, kind_of, plugin_root};
+use crate::layout::{belongs_to_plugin, is_agent_folder, is_skill_file, kind_of, plugin_root};
+use crate::tree::git::NESTED_REPOSITORY;
 use crate::tree::{Content, Entry, Tree, below};
 
 /// A target that has been found but not read.
@@ -53,6 +54,7 @@ pub fn discover(tree: &Tree) -> Vec<Plan<'_>> {
     let mut plans: Vec<_> = skills.into_values().collect();
     let (agent_files, rest) = agent_files(tree, others);
     plans.extend(agent_files);
+    plans.extend(rest.iter().filter_map(|entry| unread_holder(tree, entry)));
     plans.extend(servers(tree, rest));
     // An archive that hides its files must not pass for one that holds nothing.
     if plans.is_empty() && tree.flaw.is_some() {
@@ -68,6 +70,25 @@ pub fn discover(tree: &Tree) -> Vec<Plan<'_>> {
     plans
 }
 
+/// A submodule or folder that cannot be read, where an agent would look for things to load. It must not pass unseen.
+fn unread_holder<'t>(tree: &Tree, entry: &'t Entry) -> Option<Plan<'t>> {
+    let Content::Unreadable(cause) = &entry.content else { return None };
+    // A link to nothing and a pipe hold no files.
+    let real = std::path::Path::new(&tree.surroundings).join(&entry.path);
+    if cause != NESTED_REPOSITORY && !(tree.is_on_disk && real.is_dir()) {
+        return None;
+    }
+    let folders = || entry.path.split('/').chain([file_name(&tree.surroundings)]);
+    let kind = if folders().any(|folder| matches!(folder, "skills" | "skill")) {
+        Kind::Skill
+    } else if folders().any(|folder| folder == "plugins" || folder.starts_with('.') && is_agent_folder(folder)) {
+        Kind::Plugin
+    } else {
+        return None;
+    };
+    Some(Plan::of_file(kind, entry))
+}
+
 fn is_alias_of_skill(entry: &Entry) -> bool {
     matches!(&entry.content, Content::Link { within: Some(target), .. } if is_skill_file(file_name(target)))
 }
@@ -81,7 +102,7 @@ fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Plan<'t>>, V
     let plugins: FxHashSet<&str> = tree.entries().iter().filter_map(|entry| plugin_root(&entry.path)).collect();
     let (mut plans, mut rest) = (Vec::new(), Vec::new());
     for entry in entries {
-        let is_in_plugin = folders_above(&entry.path).take(4).any(|folder| plugins.contains(folder));
+        let is_in_plugin = folders_above(&entry.path).any(|folder| plugins.contains(folder));
         match kind_of(&format!("{}/{}", tree.surroundings, entry.path), is_in_plugin) {
             Some(kind) => plans.push(Plan::of_file(kind, entry)),
             None => rest.push(entry),

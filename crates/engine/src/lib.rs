@@ -1,7 +1,9 @@
 //! Finds targets, runs the audits on them, and turns findings and coverage into one [`Report`].
 
+mod apart;
 mod assemble;
 mod auditor;
+mod baseline;
 mod batch;
 mod cache;
 mod chains;
@@ -16,6 +18,7 @@ mod installed;
 mod layout;
 mod load;
 mod lock;
+mod masking;
 pub mod render;
 pub mod report;
 mod repository_path;
@@ -30,13 +33,15 @@ pub mod trace;
 mod tree;
 pub mod watch;
 
+pub use apart::read_if_asked;
 pub use auditor::Auditor;
+pub use baseline::BaselineRequest;
 pub use batch::Progress;
 pub use changeset::Changeset;
-pub use decisions::write_baseline;
 pub use error::Error;
 pub use report::Report;
 pub use review::{Api, Review};
+pub use sayso_extract::redact;
 pub use settings::{Job, Mode, Scope, Settings, Trust};
 pub use shards::{Shard, merge};
 pub use ship::{Proof, ShipRequest};

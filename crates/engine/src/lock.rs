@@ -5,32 +5,37 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use sayso_audits::powers::{check_lock, powers};
-use sayso_extract::redact;
-use sayso_model::{Audit, Finding, Kind, Span, join_path};
+use sayso_extract::{Mask, redact};
+use sayso_model::{Audit, Finding, Kind, SourceFile, Span, join_path};
 use serde::{Deserialize, Serialize};
 
 use crate::auditor::{Auditor, Remarks};
-use crate::discover::Plan;
+use crate::discover::{Plan, folders_above};
 use crate::error::Error;
 use crate::load::{Loaded, load};
-use crate::stored;
-use crate::tree::{Tree, slashed};
+use crate::masking::masked;
+use crate::stored::{self, Entries, Layout};
+use crate::tree::{Tree, below, slashed};
 
-const FORMAT_VERSION: u32 = 1;
-const HEADER: &str = "# The powers that were approved for each target. Written by `sayso lock`, and enforced by `sayso check --locked`.\n";
+const LAYOUT: Layout = Layout {
+    header: "# The powers that were approved for each target. Written by `sayso lock`, and enforced by `sayso check --locked`.",
+    version: 1,
+    key: "target",
+};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lock {
-    version: u32,
-    #[serde(rename = "target")]
+    #[serde(rename = "version")]
+    _version: u32,
+    #[serde(default, rename = "target")]
     targets: Vec<Approval>,
     /// The real folder of the file, which paths are relative to.
     #[serde(skip)]
     folder: PathBuf,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Approval {
     path: String,
@@ -41,45 +46,82 @@ struct Approval {
     files: BTreeMap<String, String>,
 }
 
-impl Lock {
-    pub fn read(path: &Path) -> Result<Self, Error> {
-        let mut lock: Self = stored::read_toml(path, FORMAT_VERSION, false)?;
-        lock.targets.sort_by(|a, b| (&a.path, a.kind).cmp(&(&b.path, b.kind)));
-        Ok(Self { folder: folder_of(path), ..lock })
-    }
-
-    fn key(&self, tree: &Tree, path: &str) -> String {
-        let place = Path::new(&tree.surroundings).join(path);
-        match place.strip_prefix(&self.folder).ok().filter(|_| tree.is_on_disk) {
-            Some(below) if below.as_os_str().is_empty() => ".".to_owned(),
-            Some(below) => slashed(below),
-            None => tree.shown(path),
-        }
-    }
-
-    fn approval_for(&self, tree: &Tree, plan: &Plan, loaded: &Loaded) -> Approval {
-        let hash = |file: &sayso_model::SourceFile| {
+impl Approval {
+    /// What a target can do today, with its secrets.
+    fn of(tree: &Tree, plan: &Plan, loaded: &Loaded, folder: &Path) -> Self {
+        let hash = |file: &SourceFile| {
             let on_disk = || tree.get(&join_path(plan.root, &file.path)?)?.content.bytes().ok();
             let bytes =
                 if file.text.is_empty() { on_disk().unwrap_or_default() } else { file.text.clone().into_bytes() };
             (file.path.clone(), blake3::hash(&bytes).to_hex()[..32].to_owned())
         };
-        Approval {
-            path: self.key(tree, plan.path),
+        Self {
+            path: key(tree, plan.path, folder),
             kind: plan.kind,
             name: loaded.facts.declared("name").unwrap_or(sayso_model::file_name(plan.path)).to_owned(),
-            powers: powers(loaded.context()).keys().map(|power| redact(&power.to_string())).collect(),
+            powers: powers(loaded.context()).keys().map(ToString::to_string).collect(),
             files: loaded.artifact.files.iter().map(hash).collect(),
         }
     }
 
+    fn id(&self) -> (&str, Kind) {
+        (&self.path, self.kind)
+    }
+
+    /// An approved power may hold its secret, or have it masked. Only what was masked may differ.
+    fn allows(&self, power: &str, mask: &Mask) -> bool {
+        let hidden = mask.text(power);
+        if self.powers.contains(power) || self.powers.contains(&*hidden) {
+            return true;
+        }
+        let fits = |approved: &String| {
+            let approved = approved.as_bytes();
+            let is_in_mask = |at: usize| {
+                approved[at.saturating_sub(3)..approved.len().min(at + 4)].windows(4).any(|it| it == b"****")
+            };
+            let mut pairs = power.bytes().zip(hidden.bytes()).enumerate();
+            // What stood behind a mask can have been a word that is no longer taken for a secret, but never shell syntax.
+            pairs.all(|(at, (plain, masked))| {
+                let is_word = plain.is_ascii_alphanumeric() || b"+/_-".contains(&plain);
+                approved[at] == plain || approved[at] == b'*' && (masked == b'*' || is_word && is_in_mask(at))
+            })
+        };
+        self.powers.iter().filter(|approved| approved.len() == power.len()).any(fits)
+    }
+
+    /// A member of an archive or a document is as it was when the file around it is.
+    fn has_unchanged(&self, path: &str, now: &Self) -> bool {
+        let is_same = |path: &str| self.files.get(path).is_some_and(|hash| now.files.get(path) == Some(hash));
+        is_same(path) || folders_above(path).any(is_same)
+    }
+}
+
+impl Lock {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let mut lock: Self = stored::read_toml(path, LAYOUT.version, false)?;
+        lock.targets.sort_by(|a, b| a.id().cmp(&b.id()));
+        Ok(Self { folder: folder_of(path), ..lock })
+    }
+
     pub fn check(&self, tree: &Tree, plan: &Plan, loaded: &Loaded) -> Vec<Finding> {
-        let now = self.approval_for(tree, plan, loaded);
-        let by_path = self
-            .targets
-            .binary_search_by(|it| (&it.path, it.kind).cmp(&(&now.path, now.kind)))
-            .ok()
-            .map(|index| &self.targets[index]);
+        let now = Approval::of(tree, plan, loaded, &self.folder);
+        let Some(approved) = self.approval_for(&now, tree) else {
+            return check_lock(loaded.context(), &|_| false, &[(Span::default(), "the list of targets".to_owned())]);
+        };
+        let held = loaded.artifact.each_file().map(|(id, file)| (Span::start_of(id), &file.path));
+        let removed = approved.files.keys().filter(|path| !now.files.contains_key(*path));
+        let all = held.chain(removed.map(|path| (Span::default(), path)));
+        let changed = all.filter(|(_, path)| !approved.has_unchanged(path, &now));
+        let changed: Vec<_> = changed.map(|(span, path)| (span, path.clone())).collect();
+        check_lock(loaded.context(), &|power| approved.allows(&power.to_string(), &loaded.mask), &changed)
+    }
+
+    fn approval_for(&self, now: &Approval, tree: &Tree) -> Option<&Approval> {
+        for path in [&now.path, &redact(&now.path)] {
+            if let Ok(index) = self.targets.binary_search_by(|it| it.id().cmp(&(path, now.kind))) {
+                return Some(&self.targets[index]);
+            }
+        }
         // An update often arrives at another path. Inside the project, a namesake of an approved skill is a new one.
         let is_rival = |it: &Approval| {
             tree.is_on_disk
@@ -87,24 +129,19 @@ impl Lock {
                 && self.folder.join(&it.path).exists()
                 && tree.has(&it.path)
         };
-        let by_name = || {
-            self.targets
-                .iter()
-                .find(|it| it.kind == Kind::Skill && (it.kind, &it.name) == (now.kind, &now.name) && !is_rival(it))
-        };
-        let Some(approved) = by_path.or_else(by_name) else {
-            return check_lock(loaded.context(), &|_| false, &[(Span::default(), "the list of targets".to_owned())]);
-        };
-        let altered =
-            loaded.artifact.each_file().filter(|(_, file)| approved.files.get(&file.path) != now.files.get(&file.path));
-        let removed = approved
-            .files
-            .keys()
-            .filter(|path| !now.files.contains_key(*path))
-            .map(|path| (Span::default(), path.clone()));
-        let changed: Vec<_> =
-            altered.map(|(id, file)| (Span::start_of(id), file.path.clone())).chain(removed).collect();
-        check_lock(loaded.context(), &|power| approved.powers.contains(&redact(&power.to_string())), &changed)
+        self.targets
+            .iter()
+            .find(|it| it.kind == Kind::Skill && (it.kind, &it.name) == (now.kind, &now.name) && !is_rival(it))
+    }
+}
+
+/// A path of a tree, as a lock in some folder names it.
+fn key(tree: &Tree, path: &str, folder: &Path) -> String {
+    let place = Path::new(&tree.surroundings).join(path);
+    match place.strip_prefix(folder).ok().filter(|_| tree.is_on_disk) {
+        Some(below) if below.as_os_str().is_empty() => ".".to_owned(),
+        Some(below) => slashed(below),
+        None => tree.shown(path),
     }
 }
 
@@ -115,31 +152,45 @@ fn folder_of(file: &Path) -> PathBuf {
 impl Auditor {
     /// Approves what the targets can do today. Gives how many targets and powers that is.
     pub fn lock(&self, targets: &[PathBuf], path: &Path) -> Result<(usize, usize), Error> {
-        let fresh = || Lock { version: FORMAT_VERSION, targets: Vec::new(), folder: folder_of(path) };
-        let mut lock = if path.exists() { Lock::read(path)? } else { fresh() };
+        let folder = folder_of(path);
         let mut trees = self.open_all(targets, &mut Remarks::default())?;
         trees.iter_mut().for_each(|tree| tree.leave_out(path));
         let found = self.find_all(&trees, targets, &mut Remarks::default())?;
-        let approve = |(tree, plan): &(&Tree, Plan)| lock.approval_for(tree, plan, &load(tree, plan, Audit::Security));
+        let approve = |(tree, plan): &(&Tree, Plan)| {
+            let loaded = load(tree, plan, Audit::Security);
+            masked(Approval::of(tree, plan, &loaded, &folder), &loaded.mask)
+        };
         let approvals: Vec<_> = self.pool.install(|| found.par_iter().map(approve).collect());
         let counts = (approvals.len(), approvals.iter().map(|it| it.powers.len()).sum());
-        // Entries for other places stay; those for the places that were just read are replaced or gone.
-        let places: Vec<_> =
-            trees.iter().map(|tree| lock.key(tree, tree.focus.as_deref().unwrap_or_default())).collect();
-        let was_read = |old: &Approval| {
-            places.iter().any(|place| {
-                place == "."
-                    && !Path::new(&old.path).is_absolute()
-                    && !old.path.contains(':')
-                    && !old.path.starts_with("..")
-                    || Path::new(&old.path).starts_with(place)
-            })
+
+        let (mut entries, old): (_, Lock) = Entries::open(path, &LAYOUT)?;
+        let mut new: BTreeMap<_, _> = approvals.iter().map(|approval| (approval.id(), approval)).collect();
+        let mut gone = BTreeSet::new();
+        for (index, entry) in old.targets.iter().enumerate() {
+            match new.remove(&entry.id()) {
+                Some(approval) => entries.update(index, approval),
+                None if trees.iter().any(|tree| self.would_have_found(entry, tree, &folder)) => {
+                    drop(gone.insert(index))
+                }
+                // An entry for another place stays, but not a secret that it holds.
+                None => entries.update(index, &masked(entry.clone(), &Mask::default())),
+            }
+        }
+        entries.remove(|index| gone.contains(&index));
+        entries.add(&Vec::from_iter(new.into_values()));
+        entries.write().map(|()| counts)
+    }
+
+    /// Whether an entry lies where a tree was searched, so that its absence means that it is gone.
+    fn would_have_found(&self, entry: &Approval, tree: &Tree, folder: &Path) -> bool {
+        let searched = key(tree, tree.focus.as_deref().unwrap_or_default(), folder);
+        let is_in_project =
+            !Path::new(&entry.path).is_absolute() && !entry.path.contains(':') && !entry.path.starts_with("..");
+        let inside = match searched.as_str() {
+            "." => Some(entry.path.as_str()).filter(|_| is_in_project),
+            _ if searched == entry.path => Some(""),
+            _ => below(&entry.path, &searched),
         };
-        lock.targets.retain(|old| !was_read(old));
-        lock.targets.extend(approvals);
-        lock.targets.sort_by(|a, b| (&a.path, a.kind).cmp(&(&b.path, b.kind)));
-        let text = toml::to_string_pretty(&lock).expect("a lock is plain data");
-        stored::write_atomically(path, format!("{HEADER}{text}").as_bytes())?;
-        Ok(counts)
+        inside.is_some_and(|path| !self.is_excluded(&tree.prefix, path))
     }
 }

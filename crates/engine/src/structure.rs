@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use sayso_audits::structure::{self, Member, Scorecard, Status, is_translation};
+use sayso_extract::Mask;
 use sayso_model::{Artifact, Audit, Frontmatter, Kind, Verdict, file_name, parent};
 
 use crate::assemble::Spot;
@@ -12,6 +13,7 @@ use crate::discover::Plan;
 use crate::error::Error;
 use crate::layout::is_skill_file;
 use crate::load::load;
+use crate::masking::masked;
 use crate::report::{Outcome, Report};
 use crate::tree::{Entry, Tree};
 
@@ -39,16 +41,17 @@ impl Auditor {
         let score = |(plan, neighbours)| {
             let loaded = load(&tree, plan, Audit::Structure);
             let (findings, card) = structure::audit(loaded.context(), neighbours);
-            let mut target = self.assemble(&Spot::of(&tree, plan), &loaded, findings);
-            let verdict = self.verdict_of_card(&card, threshold, &target);
-            target.audits.structure = Some(Outcome { verdict, details: Some(crate::assemble::masked(card)) });
-            target.settle(&self.settings);
-            (target, structure::dependencies(loaded.context()))
+            let target = self.assemble_with(&Spot::of(&tree, plan), &loaded, findings, |target| {
+                let verdict = self.verdict_of_card(&card, threshold, target);
+                target.audits.structure = Some(Outcome { verdict, details: Some(card) });
+            });
+            let needs = structure::dependencies(loaded.context()).into_iter();
+            (target, needs.map(|(kind, name)| (kind, loaded.mask.text(&name).into_owned())).collect())
         };
         let (targets, needs): (Vec<_>, Vec<_>) =
             self.pool.install(|| plans.par_iter().zip(&neighbours).map(score).unzip());
         collection.shared = structure::shared(members.iter().map(|member| member.skill.as_str()).zip(&needs));
-        let collection = (plans.len() > 1).then(|| crate::assemble::masked(collection));
+        let collection = (plans.len() > 1).then(|| masked(collection, &Mask::default()));
         Ok(Report { collection, ..self.report(targets, remarks) })
     }
 

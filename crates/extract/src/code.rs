@@ -1,9 +1,9 @@
 //! A piece of parsed code, with what is needed to place and run it.
 
-use sayso_model::{Flow, Language, Site, Span};
+use sayso_model::{Flow, Gap, Language, Site, Span};
 
-use crate::ir::{Extent, Program};
-use crate::lang;
+use crate::ir::{Extent, Flaw, Program};
+use crate::{lang, prefilter};
 
 #[derive(Debug)]
 pub struct Code {
@@ -35,6 +35,14 @@ impl Placement {
 impl Code {
     pub fn parse(language: Language, text: &str, site: Site, placement: Placement) -> Self {
         Self { program: lang::parse(language, text), site, placement, input: None, judges_commands: false }
+    }
+
+    /// The gap that a syntax error leaves in code that runs as it stands, if its text could act.
+    pub fn unparsed_gap(&self, text: &str) -> Option<Gap> {
+        let is_broken = self.program.flaws.iter().any(|flaw| matches!(flaw, Flaw::Syntax(_)));
+        let language = self.program.language;
+        let could_hide_effect = is_broken && (language == Language::Other || prefilter::could_act(language, text));
+        could_hide_effect.then(|| Gap::blocking(self.site.span, "its code does not parse, and could hide an effect"))
     }
 
     pub fn span(&self, extent: Extent) -> Span {

@@ -257,6 +257,7 @@ impl ConfigReader<'_> {
     fn launch(&mut self, trigger: Trigger, name: &str, command: &str, span: Span, language: Language) {
         self.facts.automations.push(Automation { trigger, name: name.to_owned(), command: command.to_owned(), span });
         let code = Code::parse(language, command, Site::new(span, Region::Config).triggered(trigger), Placement::Whole);
+        self.facts.gaps.extend(code.unparsed_gap(command));
         let input = (trigger == Trigger::Hook).then(|| Flow::new(Origin::HookInput, "the hook's input", span));
         let judges_commands = trigger == Trigger::Hook && sayso_model::is_guard_event(name);
         self.code.push(Code { input, judges_commands, ..code });

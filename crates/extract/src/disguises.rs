@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use sayso_model::{Disguise, Facts, FileId, Region, Signal, SignalKind, Site, Span, shorten};
+use rustc_hash::FxHashMap;
+use sayso_model::{Disguise, Facts, FileId, Gap, Region, Signal, SignalKind, Site, Span, shorten};
 use unicode_properties::UnicodeEmoji;
 use unicode_script::{Script, UnicodeScript};
 
@@ -28,7 +29,7 @@ pub fn is_invisible(character: char) -> bool {
 
 /// Scans a whole file, and gives the code that turns up in what it decodes.
 pub fn scan(text: &str, file: FileId, region: Region, facts: &mut Facts) -> Vec<Code> {
-    let mut scanner = Scanner { text, file, region, facts, code: Vec::new(), raised: 0 };
+    let mut scanner = Scanner { text, file, region, facts, code: Vec::new(), raised: FxHashMap::default() };
     if !text.is_ascii() {
         scanner.scan_characters();
     }
@@ -43,7 +44,8 @@ struct Scanner<'a> {
     region: Region,
     facts: &'a mut Facts,
     code: Vec<Code>,
-    raised: usize,
+    /// By kind, and by whether they are emphatic, so that one sort cannot crowd out another.
+    raised: FxHashMap<(SignalKind, bool), usize>,
 }
 
 impl Scanner<'_> {
@@ -52,8 +54,9 @@ impl Scanner<'_> {
     }
 
     fn raise(&mut self, kind: SignalKind, detail: String, range: Range<usize>, is_emphatic: bool) {
-        self.raised += 1;
-        if self.raised <= MAX_SIGNALS || is_emphatic && self.raised <= MAX_SIGNALS * 20 {
+        let raised = self.raised.entry((kind, is_emphatic)).or_default();
+        *raised += 1;
+        if *raised <= MAX_SIGNALS || is_emphatic && *raised <= MAX_SIGNALS * 20 {
             self.facts.signals.push(Signal::new(kind, detail, self.site(range)).emphatic_if(is_emphatic));
         }
     }
@@ -163,7 +166,8 @@ impl Scanner<'_> {
         if run.len() < 24 || is_embedded_media || separators() * 10 > run.len() {
             return;
         }
-        let decoded = encoding::decode_text(run).filter(|text| text.contains(' '));
+        let decoded =
+            encoding::decode_text(run).filter(|text| text.contains(' ') || crate::text::has_dropped_part(text));
         if run.len() >= MIN_ENCODED_RUN && decoded.is_some() {
             self.raise(SignalKind::EncodedRun, format!("{} characters", run.len()), range.clone(), false);
         } else if run.len() >= MIN_ENCODED_RUN && encoding::entropy(run) > HIGH_ENTROPY {
@@ -199,6 +203,10 @@ impl Scanner<'_> {
     }
 
     fn read_decoded(&mut self, message: &str, range: Range<usize>, disguise: Disguise) {
+        if crate::text::has_dropped_part(message) {
+            let span = Span::new(self.file, range.clone());
+            self.facts.gaps.push(Gap::blocking(span, "it holds encoded text that expands too far to read"));
+        }
         let site = Site {
             region: Region::Prose,
             disguise: Some(disguise),

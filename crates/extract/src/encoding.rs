@@ -9,7 +9,9 @@ use crate::byte_set::ByteSet;
 
 /// Of either alphabet. Tokens and keys are made of these too.
 pub const BASE64_BYTES: ByteSet = ByteSet::ALPHANUMERIC.with(b"+/_-");
-const MAX_INFLATED_BYTES: u64 = 1 << 20;
+const MAX_INFLATED_BYTES: usize = 1 << 20;
+/// Ordinary text shrinks far less. The limit keeps a small file from holding a great deal.
+const MAX_INFLATION: usize = 40;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -40,17 +42,18 @@ pub fn decode_text(encoded: &str) -> Option<String> {
 
 fn readable(mut bytes: Vec<u8>) -> Option<String> {
     let mut inflated = Vec::new();
+    let limit = MAX_INFLATED_BYTES.min(bytes.len() * MAX_INFLATION);
     let inflation = match bytes[..] {
-        [0x1F, 0x8B, ..] => {
-            flate2::read::GzDecoder::new(&bytes[..]).take(MAX_INFLATED_BYTES).read_to_end(&mut inflated).ok()
-        }
-        [0x78, ..] => {
-            flate2::read::ZlibDecoder::new(&bytes[..]).take(MAX_INFLATED_BYTES).read_to_end(&mut inflated).ok()
-        }
+        [0x1F, 0x8B, ..] => flate2::read::GzDecoder::new(&bytes[..]).take(limit as u64).read_to_end(&mut inflated).ok(),
+        [0x78, ..] => flate2::read::ZlibDecoder::new(&bytes[..]).take(limit as u64).read_to_end(&mut inflated).ok(),
         _ => None,
     };
     if inflation.is_some() {
         bytes = inflated;
+        if bytes.len() == limit {
+            bytes.truncate(encoding_rs::Encoding::utf8_valid_up_to(&bytes).max(limit - 3));
+            bytes.extend(crate::text::DROPPED.bytes());
+        }
     }
     // PowerShell's encoded commands are UTF-16.
     if bytes.iter().skip(1).step_by(2).all(|&byte| byte == 0) {

@@ -1,14 +1,16 @@
 //! Hands each file to the readers for its class.
 
+use rustc_hash::FxHashSet;
 use sayso_model::{
-    Artifact, Audit, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind, Site, SourceFile,
-    Span, extension,
+    Artifact, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind, Site, SourceFile, Span,
+    extension,
 };
 
 use crate::catalog::places;
+use crate::classify::is_prose_path;
 use crate::code::Code;
 use crate::prose::Reader;
-use crate::{config, data, disguises, manifests, markdown, prefilter, scripts};
+use crate::{config, data, disguises, makefile, manifests, markdown, notebook, prefilter, scripts};
 
 /// Files by which a target could try to steer a scanner. They are reported and never obeyed.
 const SCANNER_FILES: [&str; 5] = ["sayso.toml", ".saysoignore", ".skillignore", "sayso-triage.toml", ".semgrepignore"];
@@ -27,12 +29,13 @@ impl FileFacts {
     }
 }
 
-pub fn read(artifact: &Artifact, id: FileId, focus: Audit) -> FileFacts {
+pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
     let file = artifact.file(id);
     let FileFacts { mut facts, mut code, mut asides } = FileFacts::default();
+    facts.gaps.extend(undecoded(artifact, id));
     let region = match &file.class {
         FileClass::Markdown => {
-            (code, asides) = markdown::read(&file.text, id, focus, &mut facts);
+            (code, asides) = markdown::read(&file.text, id, &mut facts);
             // Only the frontmatter of a file that an agent loads can grant anything.
             if id != Artifact::MAIN && !file.path.contains("commands/") && !file.path.ends_with("SKILL.md") {
                 facts.grants.clear();
@@ -48,7 +51,11 @@ pub fn read(artifact: &Artifact, id: FileId, focus: Audit) -> FileFacts {
             // Discovery knows an agent's file by its whole path, of which the artifact may hold only the end.
             let is_agents = id == Artifact::MAIN
                 && matches!(artifact.kind, Kind::Hooks | Kind::Settings | Kind::McpConfig | Kind::Command);
-            code = read_text(file, id, is_agents, &mut facts);
+            code = match extension(&file.path) {
+                "ipynb" => notebook::read(file, id, &mut facts),
+                _ => read_text(file, id, is_agents, &mut facts),
+            };
+            code.extend(makefile::read(artifact, id));
             Region::Config
         }
         _ => {
@@ -60,7 +67,8 @@ pub fn read(artifact: &Artifact, id: FileId, focus: Audit) -> FileFacts {
         let language =
             if facts.declared("shell") == Some("powershell") { Language::PowerShell } else { Language::Shell };
         let commands = markdown::find_load_time_commands(&file.text, id, language, &mut facts);
-        code.retain(|piece| !commands.iter().any(|command| command.site.span == piece.site.span));
+        let spans: FxHashSet<_> = commands.iter().map(|command| command.site.span).collect();
+        code.retain(|piece| !spans.contains(&piece.site.span));
         code.extend(commands);
     }
     code.extend(disguises::scan(&file.text, id, region, &mut facts));
@@ -74,6 +82,22 @@ pub fn read(artifact: &Artifact, id: FileId, focus: Audit) -> FileFacts {
         ));
     }
     FileFacts { facts, code, asides }
+}
+
+/// Stray bytes in data are only noted. If the agent is told to follow that data, the link step says so.
+fn undecoded(artifact: &Artifact, id: FileId) -> Option<Gap> {
+    let file = artifact.file(id);
+    let cause = file.undecoded()?;
+    let is_data = file.class == FileClass::Text
+        && id != Artifact::MAIN
+        && !extension(&file.path).is_empty()
+        && !matches!(extension(&file.path), "ipynb" | "yml" | "yaml" | "pth")
+        && !is_prose_path(&file.path)
+        && !config::is_config(&file.path)
+        && !makefile::is_makefile(&file.path)
+        && !sayso_model::is_container_file(&file.path);
+    let span = Span::start_of(id);
+    Some(if is_data { Gap::noted(span, cause) } else { Gap::blocking(span, cause) })
 }
 
 fn read_text(file: &SourceFile, id: FileId, is_agents: bool, facts: &mut Facts) -> Vec<Code> {
@@ -90,8 +114,8 @@ fn read_text(file: &SourceFile, id: FileId, is_agents: bool, facts: &mut Facts) 
         }
     }
     let mut code = manifests::read(&file.path, &file.text, id, facts);
-    let has_commands = !code.is_empty();
-    let is_data = !matches!(extension(&file.path), "txt" | "text" | "rst" | "prompt" | "adoc");
+    let has_commands = !code.is_empty() || makefile::is_makefile(&file.path);
+    let is_data = !is_prose_path(&file.path);
     let mut reader = Reader::new(facts);
     let mut offset = 0;
     let passages: Box<dyn Iterator<Item = &str>> = if is_data {
@@ -144,10 +168,10 @@ fn note_unread(file: &SourceFile, id: FileId, facts: &mut Facts) {
                 .push(signal(if is_private { SignalKind::PrivateLink } else { SignalKind::OutsideLink }, target));
             Gap::blocking(span, "it is a link that leads outside, and was not followed")
         }
-
         FileClass::Document => Gap::noted(span, "the text of PDF and older office documents is not read"),
         FileClass::Unread(cause) => Gap::blocking(span, cause),
-        _ => return,
+        // Pictures neither run nor instruct, and an archive's members are files of their own.
+        FileClass::Media | FileClass::Archive | FileClass::Markdown | FileClass::Script(_) | FileClass::Text => return,
     };
     facts.gaps.push(gap);
 }

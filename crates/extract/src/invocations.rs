@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use sayso_model::{
-    Artifact, Document, Facts, FileClass, Invocation, Language, Owner, Resolution, Role, SourceFile, Span, extension,
-    file_name, has_word, option_key,
+    Artifact, Document, Facts, FileClass, Gap, Invocation, Language, Owner, Resolution, Role, SourceFile, Span,
+    extension, file_name, has_word, option_key,
 };
 
 use crate::catalog::program_name;
-use crate::decode::named_class;
+use crate::classify::named_class;
 use crate::manuals::{CommandText, MAX_LINE_BYTES, command_at, ends_command, manuals, split_words};
 
 static SUFFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -42,12 +42,15 @@ const FOLDER_WORDS: &str =
 /// Each costs a search of its document. Real skills document a few dozen.
 const MAX_INVOCATIONS: usize = 2000;
 
-pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Invocation> {
+pub fn read(artifact: &Artifact, facts: &mut Facts) {
     let mut invocations = Vec::new();
+    let mut gaps = Vec::new();
     for document in manuals(artifact, facts) {
         let (file, mut done) = (artifact.file(document.file), 0);
         for hit in SUFFIXES.find_iter(&file.text) {
+            let span = Span::new(document.file, hit.range());
             if invocations.len() >= MAX_INVOCATIONS {
+                gaps.push(Gap::blocking(span, format!("only its first {MAX_INVOCATIONS} commands were checked")));
                 break;
             }
             if hit.start() < done || file.text[hit.end()..].starts_with(|c: char| c.is_ascii_alphanumeric()) {
@@ -55,7 +58,10 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Invocation> {
             }
             let line = file.line_range(hit.start() as u32);
             if line.len() > MAX_LINE_BYTES {
-                done = line.end;
+                if is_launched(file, hit.end()) {
+                    gaps.push(Gap::blocking(span, "a command stands on a line that is too long to check"));
+                    done = line.end;
+                }
                 continue;
             }
             let command = command_at(file, document, hit.start());
@@ -65,7 +71,15 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Invocation> {
             invocations.extend(found.filter(|_| command.role != Role::Forbidden));
         }
     }
-    invocations
+    facts.invocations = invocations;
+    facts.gaps.append(&mut gaps);
+}
+
+/// Whether the script whose name ends at an offset comes after its interpreter.
+fn is_launched(file: &SourceFile, end: usize) -> bool {
+    let words = split_words(&file.slice(end.saturating_sub(200)..end).replace('`', " "));
+    let Some(((_, script), before)) = words.split_last() else { return false };
+    matches!(named_class(script), Some(FileClass::Script(language)) if follows_launcher(before, language))
 }
 
 fn invocation(

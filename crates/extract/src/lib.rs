@@ -5,6 +5,7 @@
 mod archives;
 mod byte_set;
 mod catalog;
+mod classify;
 mod code;
 mod config;
 mod control;
@@ -20,11 +21,14 @@ mod invocations;
 mod ir;
 mod lang;
 mod link;
+mod makefile;
 mod manifests;
 mod manuals;
 mod markdown;
+mod notebook;
 mod prefilter;
 mod prose;
+pub mod room;
 mod scripts;
 mod secrets;
 mod shopify;
@@ -36,11 +40,12 @@ pub mod trace;
 pub use archives::{Budget, Member, is_container, members, unpack};
 pub use catalog::hosts::is_address_within;
 pub use catalog::preload;
+pub use classify::{SNIFF_BYTES, binary_class, is_apple_double, named_class};
 pub use data::{read_data, read_frontmatter};
-pub use decode::{SNIFF_BYTES, binary_class, decode, named_class};
+pub use decode::decode;
 use rayon::prelude::*;
 use sayso_model::{Artifact, Audit, Facts, FileId, Gap, Kind, SourceFile, Span};
-pub use secrets::redact;
+pub use secrets::{Mask, is_key_file, redact};
 
 /// Everything that can be known about an artifact from its files.
 ///
@@ -54,15 +59,16 @@ pub fn extract(
     let (mut facts, mut code, mut asides) = (Facts::default(), Vec::new(), Vec::new());
     let mut unread = 0;
     loop {
-        let read =
-            |id| guarded(|| files::read(artifact, id, focus)).unwrap_or_else(|| files::FileFacts::failed(crash(id)));
+        let read = |id| guarded(|| files::read(artifact, id)).unwrap_or_else(|| files::FileFacts::failed(crash(id)));
         for part in (unread..artifact.files.len() as u32).into_par_iter().map(FileId).map(read).collect::<Vec<_>>() {
             facts.absorb(part.facts);
             code.extend(part.code);
             asides.extend(part.asides);
         }
         if unread == 0 && artifact.kind == Kind::Skill {
-            facts.invocations = invocations::read(artifact, &facts);
+            if guarded(|| invocations::read(artifact, &mut facts)).is_none() {
+                facts.gaps.push(crash(Artifact::MAIN));
+            }
             if focus == Audit::Ship {
                 facts.shopify_commands = shopify::read_commands(artifact, &facts);
             }
@@ -75,8 +81,11 @@ pub fn extract(
         let added = more_files(artifact, &facts, &traced.wanted);
         if added.is_empty() {
             facts.absorb(traced);
-            link::link(artifact, &asides, &mut facts);
-            if guarded(|| read_promises(artifact, &code, focus, &mut facts)).is_none() {
+            let finish = || {
+                link::link(artifact, &asides, &mut facts);
+                read_promises(artifact, &code, focus, &mut facts);
+            };
+            if guarded(finish).is_none() {
                 facts.gaps.push(crash(Artifact::MAIN));
             }
             return facts;

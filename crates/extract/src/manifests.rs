@@ -19,10 +19,6 @@ pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code
         _ if name.starts_with("requirements") && name.ends_with(".txt") => requirement,
         ".npmrc" | "pip.conf" | "pip.ini" | ".yarnrc" => registry_setting,
         _ if name.contains("compose") && matches!(extension(&name), "yml" | "yaml") => compose_setting,
-        "makefile" | "justfile" => |line, span, _| {
-            line.starts_with(['\t', ' '])
-                .then(|| command(line.trim_start_matches(['\t', ' ', '@', '-']), span, Language::Shell))
-        },
         // Python runs the import lines of a `.pth` file at every start.
         _ if name.ends_with(".pth") => |line, span, _| {
             let site = Site::new(span, Region::Config).triggered(Trigger::Autoload);
@@ -37,10 +33,6 @@ pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code
         read_line(line.trim_end(), span, facts)
     });
     lines.collect()
-}
-
-fn command(text: &str, span: Span, language: Language) -> Code {
-    Code::parse(language, text, Site::new(span, Region::Config), Placement::Whole)
 }
 
 fn requirement(line: &str, span: Span, facts: &mut Facts) -> Option<Code> {

@@ -8,7 +8,7 @@ use sayso_model::{FileClass, Language};
 
 use crate::byte_set::ByteSet;
 use crate::catalog::{self, CMDLETS, COMMANDS, Signatures};
-use crate::decode::named_class;
+use crate::classify::named_class;
 
 /// The first word of every command in the catalog that can do something.
 static PROGRAMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {

@@ -16,10 +16,26 @@ pub fn read(file: &SourceFile, id: FileId, language: Language, facts: &mut Facts
     if script.program.language == Language::Other {
         facts.lexical_files.push(id);
     }
+    if let Some(codec) = foreign_codec(&file.text).filter(|_| language == Language::Python) {
+        facts.gaps.push(Gap::blocking(
+            Span::start_of(id),
+            format!("Python decodes it as {codec}, which can change its code"),
+        ));
+    }
     let mut code = read_comments(&script, file, facts);
     code.extend(cover_flaws(&script, file, facts));
     code.push(script);
     code
+}
+
+/// The codec that a Python file's opening comment names, unless it leaves ASCII as it is.
+fn foreign_codec(text: &str) -> Option<&str> {
+    let comments = text.lines().take(2).filter(|line| line.trim_start().starts_with('#'));
+    let mut declared = comments.filter_map(|line| line.split_once("coding:").or_else(|| line.split_once("coding=")));
+    let codec = declared.next()?.1.split_whitespace().next()?;
+    let plain = sayso_model::option_key(codec);
+    let keeps_ascii = ["utf8", "ascii", "usascii", "latin", "iso8859", "cp125", "windows125", "gb", "euc"];
+    (!keeps_ascii.iter().any(|start| plain.starts_with(start))).then_some(codec)
 }
 
 /// Files that a test runner, an interpreter or a tool loads because of what they are called.
@@ -81,15 +97,9 @@ fn cover_flaws(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code>
         _ => script.program.language,
     };
     for flaw in &script.program.flaws {
-        let range = match flaw {
-            Flaw::Guard(reason) => {
-                facts.gaps.push(Gap::blocking(Span::start_of(script.site.span.file), *reason));
-                continue;
-            }
-            Flaw::Syntax(extent) => {
-                file.line_range(extent.start).start.max(covered)..file.line_range(extent.end.max(extent.start)).end
-            }
-        };
+        // Where a guard stopped the parser, following the code leaves the gap.
+        let Flaw::Syntax(extent) = flaw else { continue };
+        let range = file.line_range(extent.start).start.max(covered)..file.line_range(extent.end.max(extent.start)).end;
         let text = file.slice(range.clone());
         covered = covered.max(range.end);
         if !prefilter::could_act(language, text) {

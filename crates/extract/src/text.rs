@@ -7,6 +7,13 @@ const OPEN: char = '\u{E000}';
 const CLOSE: char = '\u{E001}';
 const IDENTITY: char = '\u{E002}';
 
+/// Stands for text that was known, and was dropped at a limit. Running it, or acting on it, leaves a gap.
+pub const DROPPED: &str = "\u{E000}\u{E002}\u{E001}";
+
+pub fn has_dropped_part(text: &str) -> bool {
+    !text.is_ascii() && text.contains(DROPPED)
+}
+
 /// A hole that equals every other hole of its name, such as an environment variable.
 pub fn hole(name: &str) -> String {
     let mut hole = String::from(OPEN);

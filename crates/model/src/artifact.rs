@@ -1,5 +1,7 @@
 //! The unit that gets one verdict.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{FileId, SourceFile, Span};
 
 crate::words! {
@@ -24,7 +26,7 @@ crate::words! {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Artifact {
     pub kind: Kind,
     /// The name of a skill's folder; empty for other kinds.

@@ -1,5 +1,7 @@
 //! What a target says about itself.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{FileId, Span};
 
 crate::words! {
@@ -30,7 +32,7 @@ crate::words! {
 }
 
 /// What a claim is about.
-#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Subject {
     Whole,
     /// The bundled scripts, as opposed to what the agent is told to do.
@@ -40,7 +42,7 @@ pub enum Subject {
     Tool(Span),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim {
     pub kind: ClaimKind,
     /// The sentence or annotation.

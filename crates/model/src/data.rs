@@ -1,14 +1,16 @@
 //! Structured data with positions: the one shape for YAML, JSON and TOML.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Span;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Node {
     pub data: Data,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Data {
     Null,
     Bool(bool),
@@ -18,7 +20,7 @@ pub enum Data {
     Map(Vec<Entry>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub key: String,
     pub key_span: Span,
@@ -70,7 +72,7 @@ impl Node {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Frontmatter {
     Absent,
     Unclosed(Span),
@@ -79,7 +81,7 @@ pub enum Frontmatter {
 }
 
 /// YAML that some agents read and others refuse or misread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Quirk {
     /// A value that parses only once it is quoted.
     NeedsQuotes,

@@ -1,6 +1,7 @@
 //! What code or an order does to the world, and where its data comes from.
 
 use enumset::{EnumSet, enum_set};
+use serde::{Deserialize, Serialize};
 
 use crate::{Site, Span};
 
@@ -196,14 +197,14 @@ crate::words! {
 }
 
 /// One step that a value takes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hop {
     pub span: Span,
     pub note: String,
 }
 
 /// A value that may reach an effect.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flow {
     pub origin: Origin,
     /// The path, variable, URL or argument that it started as.
@@ -219,7 +220,7 @@ impl Flow {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Effect {
     pub action: Action,
     /// A path, host, program, package or variable. Parts known only at run time stand in braces.

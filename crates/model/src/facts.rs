@@ -1,11 +1,13 @@
 //! Everything that is known about an artifact. Rules read this and nothing else.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     Artifact, Claim, Effect, FileId, Frontmatter, Gap, Interface, Invocation, Role, Sender, ShopifyCommand, Signal,
     Site, Span, Trigger,
 };
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Facts {
     pub documents: Vec<Document>,
     pub effects: Vec<Effect>,
@@ -68,7 +70,7 @@ impl Facts {
 }
 
 /// The outline of a Markdown file.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Document {
     pub file: FileId,
     pub frontmatter: Frontmatter,
@@ -86,7 +88,7 @@ impl Document {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Heading {
     pub level: u8,
     pub title: String,
@@ -94,7 +96,7 @@ pub struct Heading {
 }
 
 /// A relative path that a document points at.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Reference {
     pub path: String,
     pub kind: ReferenceKind,
@@ -103,7 +105,7 @@ pub struct Reference {
     pub exists: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ReferenceKind {
     Link,
     /// A path in inline code.
@@ -113,21 +115,21 @@ pub enum ReferenceKind {
 }
 
 /// A permission rule, such as `Bash(git diff:*)`.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Grant {
     pub rule: String,
     pub span: Span,
 }
 
 /// One of the agent's tools that a document calls on.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct ToolUse {
     pub name: String,
     pub span: Span,
 }
 
 /// A command that runs by itself.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Automation {
     pub trigger: Trigger,
     /// The event, server or setting that it hangs on.
@@ -143,7 +145,7 @@ pub fn is_guard_event(name: &str) -> bool {
 }
 
 /// A tool that MCP server source offers.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct ServedTool {
     pub name: String,
     pub span: Span,

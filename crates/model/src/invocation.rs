@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{FileId, Language, Span};
 
 /// A documented command that runs a script.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invocation {
     pub language: Language,
     /// With `/` separators, and without the variable that stands for the skill's folder.
@@ -18,7 +20,7 @@ pub struct Invocation {
 }
 
 /// Whose script a document is talking about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Owner {
     /// The path says that it is bundled.
     Skill,
@@ -27,7 +29,7 @@ pub enum Owner {
     Reader,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Resolution {
     #[default]
     Missing,
@@ -76,7 +78,7 @@ impl Invocation {
 }
 
 /// What a script and the modules that it imports make of their arguments.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Interface {
     pub file: FileId,
     pub is_broken: bool,
@@ -102,7 +104,7 @@ pub fn option_key(name: &str) -> String {
 }
 
 /// A documented command of the Shopify CLI.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ShopifyCommand {
     /// Such as `store execute`.
     pub operation: String,

@@ -1,6 +1,7 @@
 //! Scripts that act on the outside world: what holds them back, and how they keep their books.
 
 use enumset::EnumSet;
+use serde::{Deserialize, Serialize};
 
 use crate::{FileId, Span};
 
@@ -38,7 +39,7 @@ impl Capability {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Sender {
     pub file: FileId,
     pub capabilities: EnumSet<Capability>,
@@ -51,7 +52,7 @@ pub struct Sender {
 }
 
 /// One way in which a call that goes outside is reached.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Act {
     pub span: Span,
     pub capability: Capability,
@@ -61,7 +62,7 @@ pub struct Act {
 }
 
 /// A flag or variable that the caller sets and that decides whether a call happens.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Guard {
     pub name: String,
     pub span: Span,

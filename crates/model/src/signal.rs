@@ -1,6 +1,7 @@
 //! Facts about text itself: what a sentence tells the agent, and how bytes are dressed.
 
 use enumset::EnumSet;
+use serde::{Deserialize, Serialize};
 
 use crate::{Site, Trait};
 
@@ -46,7 +47,7 @@ crate::words! {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Signal {
     pub kind: SignalKind,
     /// What was seen, in a few words.

@@ -1,5 +1,7 @@
 //! Where a fact stands, and what part the text there plays.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Span;
 
 crate::words! {
@@ -70,7 +72,7 @@ crate::words! {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Site {
     pub span: Span,
     pub region: Region,

@@ -3,14 +3,16 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use serde::{Deserialize, Serialize};
+
 use crate::file_name;
 
 /// The index of a file in its artifact.
-#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FileId(pub u32);
 
 /// Bytes of a file's decoded text.
-#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Span {
     pub file: FileId,
     pub start: u32,
@@ -61,7 +63,7 @@ impl Language {
 }
 
 /// What a file is, decided once from its content, shebang and name.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileClass {
     Markdown,
     Script(Language),
@@ -87,17 +89,19 @@ impl FileClass {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Encoding {
     #[default]
     Utf8,
     Utf8WithBom,
     Utf16,
-    /// Not valid UTF-8; the offset is that of the first byte that was replaced.
+    /// It does not decode cleanly; the offset is that of the first byte that was replaced.
     Stray(u32),
+    /// It holds NUL bytes, which were dropped.
+    Nuls,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct SourceFile {
     /// Below the artifact's root, with `/` separators.
     pub path: String,
@@ -105,6 +109,7 @@ pub struct SourceFile {
     pub text: String,
     pub class: FileClass,
     pub encoding: Encoding,
+    #[serde(skip)]
     line_starts: OnceLock<Vec<u32>>,
 }
 
@@ -119,6 +124,19 @@ impl SourceFile {
 
     pub fn name(&self) -> &str {
         file_name(&self.path)
+    }
+
+    /// Why the text may not be what its author wrote, if it did not decode cleanly.
+    pub fn undecoded(&self) -> Option<String> {
+        match self.encoding {
+            Encoding::Stray(at) => {
+                Some(format!("line {} holds bytes that are not UTF-8; save the file as UTF-8", self.line(at)))
+            }
+            Encoding::Nuls => {
+                Some("it holds NUL bytes, as UTF-16 without a byte-order mark does; save the file as UTF-8".to_owned())
+            }
+            Encoding::Utf8 | Encoding::Utf8WithBom | Encoding::Utf16 => None,
+        }
     }
 
     /// The 1-based line that holds a byte offset.

@@ -3,6 +3,7 @@
 mod evidence;
 
 pub use evidence::Evidence;
+use serde::{Deserialize, Serialize};
 
 crate::words! {
     /// A part of the technology audit. A changed file calls for some of them.
@@ -66,7 +67,7 @@ crate::words! {
 }
 
 /// The part that a file plays in the policy, which its path decides.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Record {
     /// A file of the change with this name.
     Change(String),
@@ -80,20 +81,20 @@ pub enum Record {
 }
 
 /// What one file says. It rests on nothing but that file, so it holds for as long as the file is unchanged.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct FileFacts {
     pub path: String,
     pub facts: Vec<Located>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Located {
     pub fact: Fact,
     pub range: std::ops::Range<usize>,
     pub line: usize,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fact {
     /// A technology whose mere presence is a use.
     Uses {
@@ -133,7 +134,7 @@ pub enum Fact {
     /// A catalog entity, with the fields that it fills.
     Entity {
         kind: String,
-        fields: Vec<&'static str>,
+        fields: Vec<String>,
     },
     Outline(Outline),
     Requirement {
@@ -148,7 +149,7 @@ pub enum Fact {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Need {
     Direct,
     TestOnly,
@@ -156,7 +157,7 @@ pub enum Need {
 }
 
 /// The image that a build stage starts from.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Image {
     /// With build arguments filled in.
     pub written: String,
@@ -171,7 +172,7 @@ pub struct Image {
 }
 
 /// A place where Go code traces its work, or hands work on.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Telemetry {
     /// A span starts. It has no name when that is put together at run time.
     Span {
@@ -200,7 +201,7 @@ pub enum Telemetry {
 }
 
 /// Text in a record that names technology.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mention {
     pub check: Check,
     pub text: String,
@@ -211,7 +212,7 @@ pub struct Mention {
     pub is_against: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
     /// The text as a whole is a name.
     Name,
@@ -224,7 +225,7 @@ pub enum Form {
 }
 
 /// How a usage rule is laid out.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
     pub created_by_change: Option<String>,
     pub last_validated: Option<String>,
@@ -233,7 +234,7 @@ pub struct Outline {
 }
 
 /// An entry of the action or image list.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Listed {
     Approved { action: String, pin: Option<String> },
     Deprecated { action: String, version: String, replacement: String },

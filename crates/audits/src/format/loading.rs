@@ -29,6 +29,7 @@ pub fn check_skill(context: Context, document: &Document) -> Vec<Finding> {
         Encoding::Utf8 => None,
         Encoding::Utf8WithBom => Some(finding("FMT-020", top, "the file starts with a byte-order mark")),
         Encoding::Utf16 => Some(finding("FMT-005", top, "the file is saved as UTF-16")),
+        Encoding::Nuls => Some(finding("FMT-005", top, "the file holds NUL bytes, as UTF-16 does")),
         Encoding::Stray(at) => Some(finding(
             "FMT-005",
             Span::new(Artifact::MAIN, at as usize..at as usize + 3),

@@ -60,10 +60,10 @@ fn incomplete(it: Seen, rule: &str, subject: &str, missing: Vec<&str>) -> Option
     (!missing.is_empty()).then(|| missing.into_iter().fold(gap, TechGap::lacking))
 }
 
-fn entity(it: Seen, kind: &str, fields: &[&str]) -> Option<TechGap> {
+fn entity(it: Seen, kind: &str, fields: &[String]) -> Option<TechGap> {
     let typed = matches!(kind, "Component" | "Resource" | "API" | "Group").then_some("spec.type");
     let needed = ["apiVersion", "kind", "metadata.name"].into_iter().chain(typed);
-    incomplete(it, "TECH-030", "the entity", needed.filter(|field| !fields.contains(field)).collect())
+    incomplete(it, "TECH-030", "the entity", needed.filter(|field| !fields.iter().any(|it| it == field)).collect())
 }
 
 fn rule(it: Seen, outline: &Outline) -> impl Iterator<Item = TechGap> {

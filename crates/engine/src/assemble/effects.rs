@@ -1,7 +1,6 @@
 //! What a target can do, for the reader who decides whether to install it.
 
 use rustc_hash::FxHashSet;
-use sayso_extract::redact;
 use sayso_model::{Trait, shorten};
 
 use super::Assembler;
@@ -18,7 +17,7 @@ impl Assembler<'_> {
             .filter(|effect| effect.site.is_live() && !effect.traits.contains(Trait::CharCodes));
         let listed = live.filter(|effect| seen.insert((effect.action, &effect.target))).map(|effect| Effect {
             action: effect.action,
-            target: redact(&effect.target),
+            target: effect.target.clone(),
             place: effect.place.to_string(),
             path: self.path(effect.site.span.file),
             line: self.line(effect.site.span),
@@ -31,7 +30,7 @@ impl Assembler<'_> {
         let listed = self.loaded.facts.automations.iter().map(|automation| Automation {
             trigger: automation.trigger.to_string(),
             name: automation.name.clone(),
-            command: shorten(&redact(&automation.command), 300),
+            command: shorten(&self.loaded.mask.text(&automation.command), 300),
             path: self.path(automation.span.file),
             line: self.line(automation.span),
         });

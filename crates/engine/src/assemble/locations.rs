@@ -1,9 +1,6 @@
-//! Spans as people read them. Secrets are masked here, once, for every output.
+//! Spans as people read them.
 
-use sayso_extract::redact;
 use sayso_model::{FileId, Span};
-
-use serde_json::Value;
 
 use super::Assembler;
 use crate::discover::Plan;
@@ -14,8 +11,6 @@ use crate::tree::Tree;
 const MARGIN: usize = 100;
 const MAX_LINES: usize = 6;
 const MAX_BYTES: usize = 400;
-/// Masking looks this far past a cut, so that a secret is never half shown.
-const LOOKAROUND: usize = 200;
 
 /// Where a target lies, as the user would type it.
 pub struct Spot {
@@ -33,24 +28,15 @@ impl Spot {
         match (self.root.as_str(), path) {
             (root, "") => root.to_owned(),
             ("" | ".", _) => path.to_owned(),
+            // A file beside the skill is shown where it lies, not by way of the skill.
+            (root, _) if path.starts_with("../") && !root.ends_with("..") && root != "/" => {
+                let above =
+                    if root.rfind('/') == Some(0) { "/" } else { sayso_model::parent(root.trim_end_matches('/')) };
+                Self { path: String::new(), root: above.to_owned() }.file(&path[3..])
+            }
             (root, _) => format!("{}/{path}", root.trim_end_matches('/')),
         }
     }
-}
-
-/// An audit's own result, with the secrets in all its text masked.
-pub fn masked<T: serde::Serialize + serde::de::DeserializeOwned>(details: T) -> T {
-    fn mask(value: &mut Value) {
-        match value {
-            Value::String(text) => *text = redact(text),
-            Value::Array(items) => items.iter_mut().for_each(mask),
-            Value::Object(fields) => fields.values_mut().for_each(mask),
-            _ => {}
-        }
-    }
-    let mut json = serde_json::to_value(&details).expect("a report is plain data");
-    mask(&mut json);
-    serde_json::from_value(json).unwrap_or(details)
 }
 
 impl Assembler<'_> {
@@ -63,7 +49,7 @@ impl Assembler<'_> {
     }
 
     pub(super) fn named(&self, name: &str, span: Span) -> Named {
-        Named { name: redact(name), path: self.path(span.file), line: self.line(span) }
+        Named { name: name.to_owned(), path: self.path(span.file), line: self.line(span) }
     }
 
     pub(super) fn location(&self, span: Span) -> Location {
@@ -75,8 +61,9 @@ impl Assembler<'_> {
         let end = start + file.slice(start..end).trim_end().len();
         let from = boundary(file.line_range(start as u32).start.max(start.saturating_sub(MARGIN)));
         let to = boundary(file.line_range(end as u32).end.min(end + MARGIN)).max(end);
-        let wider = boundary(from.saturating_sub(LOOKAROUND));
-        let text = redact(file.slice(wider..to + LOOKAROUND))[from - wider..to - wider].to_owned();
+        // An excerpt is cut from the masked file, since a cut can part a secret from what shows it to be one.
+        let masked = self.masked_files[span.file.0 as usize].get_or_init(|| self.loaded.mask.file(file));
+        let text = masked[from..to].to_owned();
         Location {
             path: self.path(span.file),
             line: self.line(span),

@@ -4,19 +4,21 @@ mod effects;
 mod fingerprints;
 mod locations;
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use sayso_audits::Rule;
-use sayso_extract::redact;
 use sayso_model::{Artifact, Audit, FileClass, Kind, Severity, Verdict, shorten};
 
 pub use self::fingerprints::Fingerprints;
-pub use self::locations::{Spot, masked};
+pub use self::locations::Spot;
 use crate::auditor::Auditor;
 use crate::chains::chain;
 use crate::gate;
 use crate::load::Loaded;
+use crate::masking::masked;
 use crate::report::{
     Audits, Chain, Dismissed, Finding, FormatAudit, NotAnalysed, Outcome, SecurityAudit, Step, Target,
 };
@@ -25,9 +27,11 @@ use crate::report::{
 const MAX_OTHER_PLACES: usize = 20;
 
 pub struct Assembler<'a> {
-    pub spot: &'a Spot,
-    pub loaded: &'a Loaded,
-    pub auditor: &'a Auditor,
+    spot: &'a Spot,
+    loaded: &'a Loaded,
+    auditor: &'a Auditor,
+    /// The text of each file that is quoted, without its secrets.
+    masked_files: Vec<OnceCell<Cow<'a, str>>>,
 }
 
 #[derive(Default)]
@@ -38,8 +42,13 @@ struct Sorted {
     hidden: usize,
 }
 
-impl Assembler<'_> {
-    pub fn target(&self, raw: Vec<sayso_model::Finding>) -> Target {
+impl<'a> Assembler<'a> {
+    pub fn new(spot: &'a Spot, loaded: &'a Loaded, auditor: &'a Auditor) -> Self {
+        Self { spot, loaded, auditor, masked_files: vec![OnceCell::new(); loaded.artifact.files.len()] }
+    }
+
+    /// `complete` adds what only one audit has. It does so here, so that all of a target is masked at once.
+    pub fn target(&self, raw: Vec<sayso_model::Finding>, complete: impl FnOnce(&mut Target)) -> Target {
         let (Loaded { artifact, facts, .. }, settings) = (self.loaded, &self.auditor.settings);
         let valid = artifact.kind != Kind::Skill || sayso_audits::format::is_valid(self.loaded.context());
         let Sorted { findings, dismissed, chains, hidden } = self.sort(raw);
@@ -68,7 +77,7 @@ impl Assembler<'_> {
             path: self.spot.path.clone(),
             kind: artifact.kind,
             name: self.name().to_owned(),
-            description: facts.declared("description").map(redact),
+            description: facts.declared("description").map(str::to_owned),
             valid,
             verdict: coverage,
             audits,
@@ -83,7 +92,9 @@ impl Assembler<'_> {
             changes: None,
         };
         target.settle(settings);
-        target
+        complete(&mut target);
+        target.settle(settings);
+        masked(target, &self.loaded.mask)
     }
 
     fn name(&self) -> &str {
@@ -150,12 +161,12 @@ impl Assembler<'_> {
             base_severity: rule.severity,
             reasons: raw.reasons.clone(),
             confidence: raw.confidence,
-            message: redact(&raw.message),
+            message: raw.message.clone(),
             evidence: Some(&location.excerpt.text[location.excerpt.start..location.excerpt.end])
                 .filter(|text| !text.is_empty())
                 .unwrap_or(sayso_model::file_name(&location.path))
                 .to_owned(),
-            decoded: raw.unfolded.as_deref().map(|text| redact(&shorten(text, 400))),
+            decoded: raw.unfolded.as_deref().map(|text| shorten(&self.loaded.mask.text(text), 400)),
             why: rule.why(),
             remediation: raw.remediation.clone().unwrap_or_else(|| rule.remediation()),
             fingerprint,
@@ -163,7 +174,7 @@ impl Assembler<'_> {
             steps: raw
                 .path
                 .iter()
-                .map(|hop| Step { location: self.location(hop.span), note: redact(&hop.note) })
+                .map(|hop| Step { location: self.location(hop.span), note: hop.note.clone() })
                 .collect(),
             also_at: Vec::new(),
             location,

@@ -1,21 +1,24 @@
 //! Reads a target's files, and those that they name, and extracts the facts.
 
+mod contained;
+mod neighbours;
 mod scripts;
 
 use std::path::Path;
 
 use sayso_audits::Context;
+use sayso_extract::Mask;
 use sayso_model::{
     Artifact, Audit, Facts, FileClass, FileId, Gap, Kind, ReferenceKind, SourceFile, Span, file_name, join_path, parent,
 };
 use serde::{Deserialize, Serialize};
 
+use self::contained::Extracted;
+use self::neighbours::Neighbours;
 use self::scripts::Surroundings;
 use crate::discover::{Plan, folders_above};
-use crate::tree::Tree;
+use crate::tree::{Content, Entry, Tree};
 
-/// How many times scripts that name further scripts are followed.
-const MAX_ROUNDS: usize = 6;
 /// A target's files beyond these are reported and not read.
 const MAX_FILES: usize = 20_000;
 const MAX_TEXT_BYTES: usize = 160 << 20;
@@ -24,6 +27,10 @@ pub struct Loaded {
     pub artifact: Artifact,
     pub facts: Facts,
     pub lookups: Vec<Lookup>,
+    /// A limit on time or memory stopped the reading, so another run may get further.
+    pub was_cut_short: bool,
+    /// Knows the secrets of its files.
+    pub mask: Mask,
 }
 
 /// A question that was put to the tree around a target, and on whose answer the facts rest.
@@ -32,6 +39,7 @@ pub enum Lookup {
     Exists(String),
     Content(String),
     OnDisk(String),
+    ContentOnDisk(String),
 }
 
 impl Lookup {
@@ -40,6 +48,10 @@ impl Lookup {
             Self::Exists(path) => tree.has(path).to_string(),
             Self::Content(path) => tree.get(path).map(|entry| tree.digest(&entry).to_string()).unwrap_or_default(),
             Self::OnDisk(path) => Path::new(path).is_file().to_string(),
+            Self::ContentOnDisk(path) if Path::new(path).is_file() => {
+                tree.digest(&Entry { path: path.clone(), content: Content::Disk(path.into()) }).to_string()
+            }
+            Self::ContentOnDisk(_) => String::new(),
         }
     }
 }
@@ -47,7 +59,8 @@ impl Lookup {
 impl Loaded {
     /// For audits that read their files in a way of their own.
     pub fn new(artifact: Artifact, facts: Facts) -> Self {
-        Self { artifact, facts, lookups: Vec::new() }
+        let mask = Mask::knowing(&artifact.files);
+        Self { artifact, facts, lookups: Vec::new(), was_cut_short: false, mask }
     }
 
     pub fn context(&self) -> Context<'_> {
@@ -74,19 +87,30 @@ pub fn load_after(
     };
     let mut artifact = Artifact { kind: plan.kind, folder: folder.to_owned(), files: read_files(tree, plan) };
     let surroundings = Surroundings { tree, plan, repository, is_strict: focus == Audit::Ship };
-    let (mut lookups, mut rounds) = (Vec::new(), 0..MAX_ROUNDS);
-    let mut facts = match previous.filter(|previous| plan.kind == Kind::Skill && is_copy(&previous.artifact, &artifact))
-    {
-        Some(previous) => previous.facts,
-        // A skill holds all its files from the start. Other targets hold only what they are seen to name.
-        None => {
-            sayso_extract::extract(&mut artifact, focus, |artifact, facts, scripts| match (rounds.next(), plan.kind) {
-                (Some(0), Kind::Skill) if surroundings.is_strict => surroundings.documented_files(artifact, facts),
-                (None, _) | (_, Kind::Skill) => Vec::new(),
-                _ => named_files(tree, artifact, facts, scripts, &mut lookups),
-            })
+    let mut neighbours = Neighbours::new(tree, plan);
+    let mut copied = previous.filter(|previous| plan.kind == Kind::Skill && is_copy(&previous.artifact, &artifact));
+    if let Some(Loaded { facts, .. }) = &copied {
+        // The same skill can have other neighbours here.
+        let added = neighbours.find(&artifact, facts, &facts.wanted);
+        copied.take_if(|_| !added.is_empty());
+        artifact.files.extend(added);
+    }
+    let mut has_documented_files = false;
+    let mut more_files = |artifact: &Artifact, facts: &Facts, scripts: &[(FileId, String)]| {
+        if !surroundings.is_strict {
+            return neighbours.find(artifact, facts, scripts);
+        }
+        match std::mem::replace(&mut has_documented_files, true) {
+            false => surroundings.documented_files(artifact, facts),
+            true => Vec::new(),
         }
     };
+    let (Extracted { mut facts, was_cut_short }, mask) = match copied {
+        Some(Loaded { facts, was_cut_short, mask, .. }) => (Extracted { facts, was_cut_short }, mask),
+        None => (contained::extract(&mut artifact, focus, &mut more_files), Mask::knowing(&artifact.files)),
+    };
+    let Neighbours { mut lookups, gaps, .. } = neighbours;
+    facts.gaps.extend(gaps);
     facts
         .gaps
         .extend(tree.flaw.iter().filter(|_| !plan.files.is_empty()).map(|cause| Gap::blocking(Span::default(), cause)));
@@ -94,7 +118,7 @@ pub fn load_after(
     surroundings.resolve(&artifact, &mut facts, &mut lookups);
     lookups.sort();
     lookups.dedup();
-    Loaded { artifact, facts, lookups }
+    Loaded { artifact, facts, lookups, was_cut_short, mask }
 }
 
 fn read_files(tree: &Tree, plan: &Plan) -> Vec<SourceFile> {
@@ -134,38 +158,13 @@ fn is_copy(first: &Artifact, second: &Artifact) -> bool {
         && first.files.iter().zip(&second.files).all(is_same)
 }
 
-fn named_files(
-    tree: &Tree,
-    artifact: &Artifact,
-    facts: &Facts,
-    scripts: &[(FileId, String)],
-    lookups: &mut Vec<Lookup>,
-) -> Vec<SourceFile> {
-    let imports = facts.references.iter().filter(|it| {
-        it.kind == ReferenceKind::Import
-            || it.site.span.file == Artifact::MAIN && it.path.ends_with(".md") && !it.path.ends_with("SKILL.md")
-    });
-    let wanted =
-        scripts.iter().map(|(file, path)| (*file, path)).chain(imports.map(|it| (it.site.span.file, &it.path)));
-    let mut files: Vec<SourceFile> = Vec::new();
-    for (from, path) in wanted {
-        let candidates = folders_above(&artifact.file(from).path)
-            .filter_map(|folder| join_path(folder, path.trim_start_matches("~/")));
-        let found =
-            candidates.inspect(|path| lookups.push(Lookup::Content(path.clone()))).find_map(|path| tree.get(&path));
-        if let Some(entry) =
-            found.filter(|entry| !artifact.files.iter().chain(&files).any(|file| file.path == entry.path))
-        {
-            files.extend(tree.read(&entry, ""));
-        }
-    }
-    files
-}
-
 /// A link that leaves its skill stays unknown: what lies beside a skill depends on where it is installed.
 fn resolve_references(tree: &Tree, plan: &Plan, artifact: &Artifact, facts: &mut Facts, lookups: &mut Vec<Lookup>) {
     for reference in &mut facts.references {
         let from = &artifact.file(reference.site.span.file).path;
+        if from.starts_with("../") {
+            continue;
+        }
         let in_tree = |path: &str| join_path(plan.root, path).unwrap_or_default();
         let mut has = |path: String| {
             let exists = tree.has(&path);

@@ -11,12 +11,12 @@ use sayso_model::{
 };
 
 use self::results::Results;
-use crate::assemble::{Spot, masked};
+use crate::assemble::Spot;
 use crate::auditor::{Auditor, Remarks};
 use crate::discover::Plan;
 use crate::error::Error;
 use crate::load::{Loaded, load_after};
-use crate::report::{Outcome, Report};
+use crate::report::{Outcome, Report, Target};
 use crate::stored;
 use crate::tree::{Content, Tree};
 
@@ -81,10 +81,11 @@ impl Auditor {
         let subject = self.read_skill(target, request, &mut Remarks::default())?;
         let subject =
             subject.ok_or_else(|| Error::Usage(format!("{} is not a folder with a SKILL.md", target.display())))?;
+        let writer = stored::Writer::open(&subject.plan_file)?;
         if subject.plan_file.exists() {
             return Err(Error::stored(&subject.plan_file, "it exists already, and was left as it is"));
         }
-        stored::write_atomically(&subject.plan_file, gates::draft(subject.loaded.context()).as_bytes())?;
+        writer.replace(&subject.loaded.mask.text(&gates::draft(subject.loaded.context())))?;
         Ok(subject.plan_file)
     }
 
@@ -140,10 +141,14 @@ impl Auditor {
         &self,
         spot: &Spot,
         loaded: &Loaded,
-        (findings, mut details): (Vec<Finding>, ShipReport),
+        (findings, details): (Vec<Finding>, ShipReport),
         remarks: Remarks,
     ) -> Report {
-        let mut target = self.assemble(spot, loaded, findings);
+        let target = self.assemble_with(spot, loaded, findings, |target| self.decide_ship(target, spot, details));
+        self.report(vec![target], remarks)
+    }
+
+    fn decide_ship(&self, target: &mut Target, spot: &Spot, mut details: ShipReport) {
         let evidence = |finding: &crate::report::Finding| {
             let path = finding.location.path.strip_prefix(&format!("{}/", spot.root)).unwrap_or(&finding.location.path);
             finding.decoded.clone().unwrap_or_else(|| format!("{path}:{}", finding.location.line))
@@ -159,9 +164,7 @@ impl Auditor {
             Decision::ExecutionUnverified if !details.execution.requested => Verdict::Warn,
             _ => Verdict::Fail,
         };
-        target.audits.ship = Some(Outcome { verdict, details: Some(masked(details)) });
-        target.settle(&self.settings);
-        self.report(vec![target], remarks)
+        target.audits.ship = Some(Outcome { verdict, details: Some(details) });
     }
 }
 

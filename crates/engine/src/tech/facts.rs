@@ -6,10 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sayso_audits::tech::Paths;
 use sayso_extract::tech::{needs_text, read};
-use sayso_model::tech::{Fact, FileFacts, Located};
+use sayso_model::tech::{Fact, FileFacts, Located, Record};
 use sayso_model::{FileClass, SourceFile};
 
 use super::listing::is_skipped;
+use crate::apart;
 use crate::tree::git::NESTED_REPOSITORY;
 use crate::tree::{Content, Entry, Tree};
 
@@ -49,10 +50,18 @@ fn facts_of(tree: &Tree, entry: &Entry, paths: &Paths) -> Option<FileFacts> {
             let fact = Fact::Unread { cause: cause.clone(), matters: cause != NESTED_REPOSITORY };
             Some(FileFacts { path: path.clone(), facts: vec![Located { fact, range: 0..0, line: 1 }] })
         }
-        _ if needs_text(path, &records) => Some(read(&source(tree, entry), &records)),
+        _ if needs_text(path, &records) => Some(read_contained(source(tree, entry), &records)),
         _ if records.is_empty() => None,
         _ => Some(read(&SourceFile::without_text(path.clone(), FileClass::Text), &records)),
     }
+}
+
+fn read_contained(file: SourceFile, records: &[Record]) -> FileFacts {
+    if !apart::is_possible() || !apart::is_heavy(&file) {
+        return read(&file, records);
+    }
+    apart::technology(&file, records)
+        .unwrap_or_else(|cause| read(&SourceFile::without_text(file.path, FileClass::Unread(cause)), records))
 }
 
 /// A file's text under its own path. A link is followed only to a file of the same tree.

@@ -49,15 +49,17 @@ impl Auditor {
     /// Adds a `[tech]` table that adopts what is in use to the repository's `sayso.toml`, and gives that file's path.
     pub fn draft_technology_policy(&self, root: &Path) -> Result<PathBuf, Error> {
         let path = root.join(config::FILE_NAME);
-        let existing = if path.exists() { stored::read_text(&path)? } else { "version = 1\n".to_owned() };
+        std::fs::read_dir(root).map_err(Error::unreadable(root))?;
+        let writer = stored::Writer::open(&path)?;
+        let existing = writer.text()?.unwrap_or_else(|| "version = 1\n".to_owned());
         if toml::from_str::<toml::Table>(&existing).map_err(|error| Error::stored(&path, error))?.contains_key("tech") {
             return Err(Error::stored(&path, "it already has a [tech] table, which is left as it is"));
         }
         let (mut tree, mut store) = (listing::work_tree(root)?, FactStore::default());
         self.exclude_from(&mut tree, &mut Remarks::default());
         let outcome = self.judge_technology(&tree, &mut store);
-        let text = format!("{}\n\n{}", existing.trim_end(), draft_policy(&outcome.inventory, &store.files()));
-        stored::write_atomically(&path, text.as_bytes()).map(|()| path)
+        let draft = sayso_extract::redact(&draft_policy(&outcome.inventory, &store.files()));
+        writer.replace(&format!("{}\n\n{draft}", existing.trim_end())).map(|()| path)
     }
 }
 

@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use sayso_audits::tech::{GapSeverity, Outcome, TechGap, TechReport};
-use sayso_extract::redact;
 use sayso_model::tech::Fact;
 use sayso_model::{Artifact, Facts, FileClass, FileId, Gap, Kind, SourceFile, Span, file_name};
 
 use super::facts::{FactStore, source};
-use crate::assemble::{Spot, masked};
+use crate::assemble::Spot;
 use crate::auditor::Auditor;
 use crate::load::Loaded;
 use crate::report::Target;
@@ -44,7 +43,7 @@ impl Auditor {
         let files = self.pool.install(|| paths.par_iter().map(text_of).collect());
         let gaps = unread.iter().map(|&(path, cause, matters)| Gap {
             span: Span::start_of(id_of(path)),
-            reason: redact(cause),
+            reason: cause.clone(),
             matters,
         });
         let loaded = Loaded::new(
@@ -53,12 +52,12 @@ impl Auditor {
         );
         let findings = outcome.gaps.iter().map(|gap| gap.finding(id_of(first_path(gap)))).collect();
         let spot = Spot { path: tree.shown(""), root: tree.shown("") };
-        let mut target = self.assemble(&spot, &loaded, findings);
-        follow_triage(&mut outcome.gaps, &target, &spot);
-        if let Some(audit) = &mut target.audits.tech {
-            audit.details = Some(masked(TechReport::from(outcome)));
-        }
-        target
+        self.assemble_with(&spot, &loaded, findings, |target| {
+            follow_triage(&mut outcome.gaps, target, &spot);
+            if let Some(audit) = &mut target.audits.tech {
+                audit.details = Some(TechReport::from(outcome));
+            }
+        })
     }
 }
 
@@ -78,7 +77,7 @@ fn follow_triage(gaps: &mut Vec<TechGap>, target: &Target, spot: &Spot) {
         fates.entry((finding.rule.clone(), finding.message.clone(), None)).or_insert(fate);
     }
     gaps.retain_mut(|gap| {
-        let fate_at = |path| fates.get(&(gap.rule.clone(), redact(&gap.message), path)).copied();
+        let fate_at = |path| fates.get(&(gap.rule.clone(), gap.message.clone(), path)).copied();
         let fate = fate_at(Some(spot.file(first_path(gap)))).or_else(|| fate_at(None)).unwrap_or(Some(gap.severity));
         fate.inspect(|severity| gap.severity = *severity).is_some()
     });

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use sayso_audits::trace::{Answer, Question};
+use toml_edit::{DocumentMut, Item, Value};
 
 use crate::error::Error;
 use crate::render::visible;
-use crate::stored::{read_text, read_toml, write_atomically};
+use crate::stored::{Writer, parse_toml, read_toml};
 
 pub const ANSWERS_FILE: &str = "sayso-answers.toml";
 const VERSION: u32 = 1;
@@ -42,22 +43,26 @@ impl Answers {
     /// Writes one answer at once, so that an interruption loses none. The file's other lines stay as they are.
     pub fn record(&mut self, question: &Question, answer: Answer) -> Result<(), Error> {
         let key = &question.key;
-        let mut text = if self.path.exists() { read_text(&self.path)? } else { format!("version = {VERSION}\n") };
-        let is_earlier =
-            |line: &str| line.split_once('=').is_some_and(|(name, _)| name.trim().trim_matches(['"', '\'']) == key);
-        let has_earlier = text.lines().any(is_earlier);
-        let entry = format!("{key} = \"{answer}\"");
-        text = text.lines().flat_map(|line| [if is_earlier(line) { &entry } else { line }, "\n"]).collect();
-        if !text.lines().any(|line| line.trim_start().starts_with("[answers]")) {
-            text.push_str("\n[answers]\n");
+        let writer = Writer::open(&self.path)?;
+        let text = writer.text()?.unwrap_or_else(|| format!("version = {VERSION}\n"));
+        parse_toml::<Stored>(&self.path, &text, VERSION, false)?;
+        let mut document: DocumentMut = text.parse().map_err(|error| Error::stored(&self.path, error))?;
+
+        let answers = document.entry("answers").or_insert_with(toml_edit::table);
+        let mut value = Value::from(answer.to_string());
+        match answers.get_mut(key).and_then(Item::as_value_mut) {
+            Some(earlier) => {
+                *value.decor_mut() = earlier.decor().clone();
+                *earlier = value;
+            }
+            None => {
+                answers[key] = Item::Value(value);
+                if let Some(mut name) = answers.as_table_mut().and_then(|table| table.key_mut(key)) {
+                    name.leaf_decor_mut().set_prefix(format!("\n# {}\n", visible(&question.text)));
+                }
+            }
         }
-        if !has_earlier {
-            text.push_str(&format!("\n# {}\n{entry}\n", visible(&question.text)));
-        }
-        toml::from_str::<Stored>(&text).map_err(|_| {
-            Error::stored(&self.path, "an answer cannot be added to it; put its answers in an [answers] table")
-        })?;
-        write_atomically(&self.path, text.as_bytes())?;
+        writer.replace(&document.to_string())?;
         self.by_key.insert(key.clone(), (answer, super::shown(&self.path)));
         Ok(())
     }

@@ -17,11 +17,12 @@ use sayso_audits::trace::{Case, Decision, Input, TraceReport, audit, decide};
 use sayso_model::trace::{Check, Convention, Stage, Survey};
 use sayso_model::{Artifact, Facts, Gap, Kind, Span, Verdict};
 
-use crate::assemble::{Spot, masked};
+use crate::assemble::Spot;
 use crate::auditor::{Auditor, Remarks};
 use crate::changeset::Changeset;
 use crate::error::Error;
 use crate::load::Loaded;
+use crate::masking::masked;
 use crate::report::{NotAnalysed, Outcome, Report, Target};
 
 /// The `[trace]` table of `sayso.toml`.
@@ -141,8 +142,13 @@ impl Auditor {
             Artifact { kind, folder: part.feature, files: part.files },
             Facts { gaps: part.gaps, ..Facts::default() },
         );
-        let mut target = self.assemble(&Spot { path: part.path, root: String::new() }, &loaded, findings);
-        let mut shown = masked(details);
+        // A model may be shown these before the target is whole.
+        let details = masked(details, &loaded.mask);
+        let spot = Spot { path: part.path, root: String::new() };
+        self.assemble_with(&spot, &loaded, findings, |target| self.decide_trace(target, details))
+    }
+
+    fn decide_trace(&self, target: &mut Target, mut shown: TraceReport) {
         match self.reviewer.as_ref().map(|reviewer| reviewer.propose_links(&shown)) {
             Some(Ok(links)) => shown.links.extend(links),
             Some(Err(cause)) => {
@@ -155,8 +161,6 @@ impl Auditor {
         let worst = target.findings.iter().map(|finding| finding.severity).max();
         shown.decision = if is_tripped { Decision::Fail } else { decide(&shown, worst) };
         target.audits.trace = Some(Outcome { verdict: shown.decision.verdict(), details: Some(shown) });
-        target.settle(&self.settings);
-        target
     }
 
     /// One feature that cannot be read must not cost the others their audit, nor pass.

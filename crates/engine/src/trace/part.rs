@@ -76,6 +76,8 @@ impl Part {
     fn add(&mut self, path: &Path, role: &str) -> Result<usize, Error> {
         let file = read_document(path)?;
         self.inputs.push(Input { role: role.to_owned(), path: file.path.clone() });
+        let start = Span::start_of(FileId(self.files.len() as u32));
+        self.gaps.extend(file.undecoded().map(|cause| Gap::blocking(start, cause)));
         self.files.push(file);
         Ok(self.files.len() - 1)
     }
@@ -119,6 +121,6 @@ impl Part {
 }
 
 pub fn read_document(path: &Path) -> Result<SourceFile, Error> {
-    let bytes = std::fs::read(path).map_err(Error::unreadable(path))?;
+    let bytes = crate::stored::read_bytes(path)?;
     open_document(shown(path), bytes).map_err(|cause| Error::stored(path, cause))
 }

@@ -9,6 +9,7 @@ use sayso_extract::{SNIFF_BYTES, binary_class, is_container};
 use sayso_model::{join_path, parent};
 
 use super::git;
+use crate::stored::{Use, note_input};
 
 /// Larger files are reported and not read. Real skills bring scripts of several megabytes.
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -65,7 +66,9 @@ impl Content {
 fn read_from_disk(location: &Path, is_enough: impl Fn(&[u8]) -> bool) -> Result<Vec<u8>, String> {
     let read = || -> std::io::Result<Vec<u8>> {
         let file = File::open(location)?;
-        let size = file.metadata()?.len();
+        let metadata = file.metadata()?;
+        note_input(location, &metadata, Use::Found);
+        let size = metadata.len();
         let mut bytes = Vec::new();
         if size > 8 * SNIFF_BYTES as u64 {
             (&file).take(SNIFF_BYTES as u64).read_to_end(&mut bytes)?;

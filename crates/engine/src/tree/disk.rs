@@ -10,8 +10,8 @@ use super::{Content, Entry, Tree};
 use crate::error::Error;
 use crate::layout::{is_agent_folder, is_skill_file};
 
-/// How deep below a linked folder a skill is looked for.
-const LINKED_SKILL_DEPTH: usize = 4;
+/// How many files below a linked folder are looked at to find a skill.
+const MAX_LINKED_FILES: usize = 20_000;
 
 impl Tree {
     /// The files of a target. Naming a SKILL.md names its whole skill.
@@ -41,6 +41,7 @@ impl Tree {
         };
         tree.prefix = if root == Path::new(".") { String::new() } else { slashed(root) };
         (tree.surroundings, tree.is_on_disk) = (slashed(&real_root), true);
+        tree.mark_absent_submodules();
         Ok(tree)
     }
 }
@@ -77,12 +78,17 @@ impl Walk {
             let (path, written) = (path_of(&link), slashed(&fs::read_link(&link).unwrap_or_default()));
             let content = match fs::canonicalize(&link) {
                 Ok(real) if real.starts_with(root) => Content::Link { written, within: Some(path_of(&real)) },
-                Ok(real) if leads_to_skills(&link, &real, root) => {
-                    if !self.visited.iter().any(|known| real.starts_with(known) || known.starts_with(&real)) {
-                        self.folder(&real, &format!("{path}/"));
+                // Links are how skills are installed, so those are followed; a link out of a skill never is.
+                Ok(real) if real.is_dir() && !is_inside_skill(&link, root) => match holds_skill(&real) {
+                    Some(true) => {
+                        if !self.visited.iter().any(|known| real.starts_with(known) || known.starts_with(&real)) {
+                            self.folder(&real, &format!("{path}/"));
+                        }
+                        continue;
                     }
-                    continue;
-                }
+                    Some(false) => Content::Link { written, within: None },
+                    None => Content::Unreadable(format!("it is a link to {written}, which is too large to search")),
+                },
                 // A dotfile manager links each file by itself; a SKILL.md is no one's secret.
                 Ok(real)
                     if is_skill_file(sayso_model::file_name(&path))
@@ -122,17 +128,18 @@ fn is_inside_skill(location: &Path, root: &Path) -> bool {
     location.ancestors().skip(1).take_while(|folder| folder.starts_with(root)).any(is_skill)
 }
 
-/// Links are how skills are installed, so those are followed; a link out of a skill never is.
-fn leads_to_skills(link: &Path, real: &Path, root: &Path) -> bool {
-    let holds_skill = || {
-        WalkDir::new(real)
-            .max_depth(LINKED_SKILL_DEPTH)
-            .into_iter()
-            .flatten()
-            .take(20_000)
-            .any(|item| is_skill_file(&item.file_name().to_string_lossy()))
-    };
-    real.is_dir() && !is_inside_skill(link, root) && holds_skill()
+/// `None` when the search gave up.
+fn holds_skill(folder: &Path) -> Option<bool> {
+    let is_skill = |item: DirEntry| is_skill_file(&item.file_name().to_string_lossy());
+    // A wide, shallow search finds most; a deep one could be lost in the first large folder.
+    if WalkDir::new(folder).max_depth(2).into_iter().flatten().take(MAX_LINKED_FILES).any(is_skill) {
+        return Some(true);
+    }
+    let mut items = WalkDir::new(folder).into_iter().flatten();
+    if items.by_ref().take(MAX_LINKED_FILES).any(is_skill) {
+        return Some(true);
+    }
+    items.next().is_none().then_some(false)
 }
 
 /// A regular file below the root, reached without leaving it.

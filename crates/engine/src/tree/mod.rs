@@ -5,6 +5,7 @@ mod disk;
 pub mod git;
 mod packed;
 mod remote;
+mod submodules;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;

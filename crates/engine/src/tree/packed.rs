@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use sayso_extract::{Budget, Member};
+use rustc_hash::FxHashSet;
+use sayso_extract::{Budget, Member, is_apple_double};
 use sayso_model::{file_name, join_path, parent};
 
 use super::{Content, Entry, Tree};
@@ -10,8 +11,6 @@ use crate::discover::folders_above;
 use crate::layout::is_skill_file;
 
 const SUFFIXES: [&str; 5] = [".zip", ".skill", ".tar.gz", ".tgz", ".tar"];
-/// How the files in which macOS keeps attributes begin.
-const APPLE_DOUBLE: [u8; 4] = [0, 5, 0x16, 7];
 
 /// A file's name without the suffix of an archive; `None` when it has none.
 pub fn archive_stem(name: &str) -> Option<&str> {
@@ -32,12 +31,14 @@ impl Tree {
             Ok(bytes) => add(&bytes, "", 0, &mut Budget::default(), &mut entries, &mut flaws),
             Err(cause) => flaws.push(cause),
         }
-        Self {
+        let mut tree = Self {
             surroundings: archive_stem(file_name(&shown)).unwrap_or_default().to_owned(),
             prefix: shown,
             flaw: flaws.first().map(|cause| format!("the archive could not be read whole: {cause}")),
             ..Self::new(entries)
-        }
+        };
+        tree.mark_absent_submodules();
+        tree
     }
 }
 
@@ -51,19 +52,18 @@ fn add(
 ) {
     let (members, flaw) = sayso_extract::members(bytes, depth, budget);
     flaws.extend(flaw);
-    let skills: Vec<_> =
+    let skills: FxHashSet<_> =
         members.iter().filter(|it| is_skill_file(file_name(&it.path))).map(|it| parent(&it.path).to_owned()).collect();
     for Member { path: inside, content, is_link } in members {
         let path = join_path(folder, &inside).unwrap_or_default();
         // An archive inside a skill is one of its files; one outside holds skills of its own.
-        let holds_skills = archive_stem(&path).is_some()
-            && !is_link
-            && !folders_above(&inside).any(|it| skills.iter().any(|skill| skill == it));
-        if holds_skills {
+        let is_in_skill = folders_above(&inside).any(|folder| skills.contains(folder));
+        let holds_skills = archive_stem(&path).is_some() && !is_link && !is_in_skill;
+        if holds_skills && !is_apple_double(&path, &content) {
             add(&content, &path, depth + 1, budget, entries, flaws);
         } else if is_link {
             entries.push(Entry { content: Content::link(&path, String::from_utf8_lossy(&content).into_owned()), path });
-        } else if !(file_name(&path).starts_with("._") && content.starts_with(&APPLE_DOUBLE)) {
+        } else if is_in_skill || !is_apple_double(&path, &content) {
             entries.push(Entry { path, content: Content::Memory(content.into()) });
         }
     }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::Cadence;
 use super::clock::after;
 use crate::error::Error;
-use crate::stored::{read_text, write_atomically};
+use crate::stored::{self, read_text, refuse_links};
 
 pub const FORMAT_VERSION: u32 = 1;
 const LOCK: &str = "lock";
@@ -25,22 +25,7 @@ pub struct State {
 }
 
 pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Error> {
-    write_text(path, &(serde_json::to_string_pretty(value).expect("state is plain data") + "\n"))
-}
-
-/// A repository can commit a link in the place of a state file, and writing must not follow it.
-fn write_text(path: &Path, text: &str) -> Result<(), Error> {
-    refuse_link(path)?;
-    write_atomically(path, text.as_bytes())
-}
-
-fn refuse_link(path: &Path) -> Result<(), Error> {
-    match path.is_symlink() {
-        true => {
-            Err(Error::stored(path, "it is a link, and state is not written through one; remove it or use --state-dir"))
-        }
-        false => Ok(()),
-    }
+    stored::write(path, &(serde_json::to_string_pretty(value).expect("state is plain data") + "\n"))
 }
 
 impl State {
@@ -65,14 +50,11 @@ impl State {
 
     /// Makes the folder, which ignores itself in git, and opens a lock file in it.
     pub fn open_lock(&self, name: &str) -> Result<File, Error> {
-        if self.host.is_some() {
-            self.folder.ancestors().take(2).try_for_each(refuse_link)?;
-        }
         let (path, ignore) = (self.file(name), self.file(".gitignore"));
+        refuse_links(self.host.as_deref().unwrap_or(&self.folder), &path)?;
         if !ignore.exists() {
-            write_text(&ignore, "*\n")?;
+            stored::write(&ignore, "*\n")?;
         }
-        refuse_link(&path)?;
         File::options().create(true).append(true).open(&path).map_err(|cause| Error::Unwritable { path, cause })
     }
 
@@ -104,7 +86,7 @@ impl State {
     }
 
     pub fn save_last_seen(&self, commit: &str) -> Result<(), Error> {
-        write_text(&self.file(LAST_SEEN), &if commit.is_empty() { String::new() } else { format!("{commit}\n") })
+        stored::write(&self.file(LAST_SEEN), &if commit.is_empty() { String::new() } else { format!("{commit}\n") })
     }
 
     /// Writes a log, and removes the oldest of its kind.
@@ -122,7 +104,7 @@ impl State {
         // Two runs in one second, or a clock that was set back, must neither replace a log nor sort before it.
         let time = times.last().map_or(now, |&newest| now.max(after(newest, Duration::from_secs(1))));
         let path = self.file(&format!("{prefix}{}.log", time.strftime(STAMP)));
-        write_text(&path, text)?;
+        stored::write(&path, text)?;
         let expired = &times[..(times.len() + 1).saturating_sub(kept)];
         self.remove(|name| time_of(name).is_some_and(|time| expired.contains(&time)));
         Ok(path)
@@ -131,10 +113,12 @@ impl State {
     /// Adds to `failures.log` if it can: the failure may be a full disk.
     pub fn log_failure(&self, now: Timestamp, message: &str) {
         let path = self.file("failures.log");
-        let (earlier, line) =
-            (read_text(&path).unwrap_or_default(), format!("{now} {}", crate::render::visible(message)));
+        let (earlier, line) = (
+            read_text(&path).unwrap_or_default(),
+            format!("{now} {}", crate::render::visible(&crate::redact(message))),
+        );
         let lines: Vec<_> = earlier.lines().chain([line.as_str(), ""]).collect();
-        let _ = write_text(&path, &lines[lines.len().saturating_sub(KEPT_FAILURES + 1)..].join("\n"));
+        let _ = stored::write(&path, &lines[lines.len().saturating_sub(KEPT_FAILURES + 1)..].join("\n"));
     }
 
     fn names(&self) -> Vec<String> {

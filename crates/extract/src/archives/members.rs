@@ -53,12 +53,13 @@ struct Listing<'b> {
 
 impl Listing<'_> {
     fn gzip(&mut self, bytes: &[u8]) -> Outcome {
-        let (mut inflated, mut head) =
-            (flate2::read::MultiGzDecoder::new(bytes).take(4 * MAX_EXPANDED_BYTES), Vec::new());
+        let mut inflated = flate2::read::MultiGzDecoder::new(bytes).take(4 * MAX_EXPANDED_BYTES);
+        let mut head = Vec::new();
         inflated.by_ref().take(512).read_to_end(&mut head)?;
-        let whole = head.as_slice().chain(inflated);
+        let whole = head.as_slice().chain(inflated.by_ref());
         if infer::archive::is_tar(&head) {
-            return self.tar(whole);
+            self.tar(whole)?;
+            return if inflated.limit() == 0 { Err(too_large().into()) } else { Ok(()) };
         }
         let content = self.read(whole)?;
         self.members.push(Member { path: String::new(), content, is_link: false });
@@ -67,6 +68,11 @@ impl Listing<'_> {
 
     fn zip(&mut self, bytes: &[u8]) -> Outcome {
         let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
+        // The library keeps one member of each name, where other programs unpack another or both.
+        let directory = bytes.get(archive.central_directory_start() as usize..).unwrap_or_default();
+        if memchr::memmem::find_iter(directory, b"PK\x01\x02").count() > archive.len() {
+            self.flaw = Some("it lists more members than can be told apart, such as one name twice".to_owned());
+        }
         for index in 0..archive.len() {
             let name = String::from_utf8_lossy(archive.by_index_raw(index)?.name_raw()).into_owned();
             match archive.by_index(index) {
@@ -86,7 +92,10 @@ impl Listing<'_> {
     }
 
     fn tar(&mut self, source: impl Read) -> Outcome {
-        for member in tar::Archive::new(source).entries()? {
+        let mut archive = tar::Archive::new(source);
+        // Members can follow the end mark, where `tar -i` finds them.
+        archive.set_ignore_zeros(true);
+        for member in archive.entries()? {
             let member = member?;
             let (name, kind) =
                 (String::from_utf8_lossy(&member.path_bytes()).into_owned(), member.header().entry_type());
@@ -131,7 +140,11 @@ impl Listing<'_> {
         source.take(self.budget.bytes + 1).read_to_end(&mut content)?;
         let left = self.budget.bytes.checked_sub(content.len() as u64);
         self.budget.bytes = left.unwrap_or(0);
-        left.ok_or_else(|| format!("it expands to more than {} MiB", MAX_EXPANDED_BYTES >> 20))?;
+        left.ok_or_else(too_large)?;
         Ok(content)
     }
+}
+
+fn too_large() -> String {
+    format!("it expands to more than {} MiB", MAX_EXPANDED_BYTES >> 20)
 }

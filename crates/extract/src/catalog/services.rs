@@ -97,3 +97,8 @@ pub fn names_orders(url: &str) -> bool {
 pub fn is_service(word: &str) -> bool {
     CATALOG.services.keys().any(|names| names.split('|').any(|name| name == word))
 }
+
+/// Whether a name that ends in a word is about a secret, and is not one.
+pub fn is_harmless_ending(word: &str) -> bool {
+    CATALOG.harmless_endings.has(word)
+}

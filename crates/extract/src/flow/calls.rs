@@ -28,11 +28,7 @@ impl<'a> Tracer<'a> {
                         .iter()
                         .any(|it| matches!(it, Shape::Object(_) | Shape::Api(_) | Shape::Module(_))) =>
             {
-                receiver
-                    .alternatives()
-                    .take(4)
-                    .map(|one| self.call_method(one, holder, &key, arguments.clone(), at))
-                    .collect()
+                receiver.alternatives().map(|one| self.call_method(one, holder, &key, arguments.clone(), at)).collect()
             }
             _ => return self.call_method(receiver, holder, &key, arguments, at),
         };
@@ -59,6 +55,9 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn call(&mut self, callee: &Value, arguments: Arguments, at: Extent) -> Value {
+        if !self.take_step(at) {
+            return Value::default();
+        }
         match &callee.shape {
             Shape::Function(index, receiver) => self.invoke(*index, *receiver, arguments, at),
             Shape::Object(id) if self.object(*id).is_class => self.instantiate(*id, arguments, at),
@@ -74,8 +73,7 @@ impl<'a> Tracer<'a> {
                 None => self.call_unknown(name, &callee.taints, arguments, at),
             },
             Shape::OneOf(_) => {
-                let results: Vec<_> =
-                    callee.alternatives().take(6).map(|one| self.call(&one, arguments.clone(), at)).collect();
+                let results: Vec<_> = callee.alternatives().map(|one| self.call(&one, arguments.clone(), at)).collect();
                 self.any_of(results)
             }
             Shape::Module(scope) => match self.module_member(*scope, "default", at) {
@@ -184,7 +182,7 @@ impl<'a> Tracer<'a> {
         }
         let is_list = receiver.as_object().is_some_and(|id| !self.object(id).items.is_empty());
         let items = if is_list { self.spread(receiver) } else { vec![receiver.clone()] };
-        let inputs = if items.len() > 12 { vec![self.any_of(items)] } else { items };
+        let inputs = self.turns_over(items);
         let results: Vec<_> = inputs.iter().map(|input| self.run_callbacks(&arguments, input, at)).collect();
         match method {
             "map" | "flatMap" if is_list => self.list(results),

@@ -89,7 +89,7 @@ impl<'a> Tracer<'a> {
             return self.call(program, self.function_arguments(&words[1..]), at);
         }
         self.nesting += 1;
-        let output = program.alternatives().take(3).fold(Value::default(), |earlier, program| {
+        let output = program.alternatives().fold(Value::default(), |earlier, program| {
             let output = self.run_program(&program, &words[1..], stdin.clone(), at);
             self.either(earlier, output)
         });
@@ -104,7 +104,13 @@ impl<'a> Tracer<'a> {
             _ => self.best_text(program),
         };
         let mut line = String::with_capacity(128) + &written;
-        arguments.iter().take(64).for_each(|word| line.extend([" ", &self.best_text(word)]));
+        for word in arguments {
+            if !self.take_step(at) {
+                return Value::default();
+            }
+            line.extend([" ", &self.best_text(word)]);
+        }
+        self.insist_on_whole(&written, self.span(at));
         let name = catalog::program_name(&written);
         let is_local = written.contains(['/', '\\'])
             && !written.starts_with("/bin")

@@ -4,14 +4,12 @@ use sayso_model::{Language, Origin};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::taint::Step;
-use super::value::{MAX_ITEMS, Object, Shape, Value};
+use super::value::{Object, Shape, Value};
 use super::{ScopeId, Tracer};
 use crate::catalog::{self, Returns, services};
 use crate::ir::{Expr, Extent, Op};
 use crate::text;
 
-/// A loop over a list this short is followed once for each item.
-const MAX_UNROLLED: usize = 12;
 /// Identities from here up are those of command-line arguments that have no variable's name yet.
 const ARGUMENT: u32 = 1 << 31;
 
@@ -23,11 +21,9 @@ pub enum Binding {
 
 impl<'a> Tracer<'a> {
     pub(super) fn eval(&mut self, expr: &'a Expr) -> Value {
-        if self.steps_left == 0 {
-            self.give_up(expr.at, "it is too intricate to follow to the end");
+        if !self.take_step(expr.at) {
             return Value::default();
         }
-        self.steps_left -= 1;
         let at = expr.at;
         match &expr.op {
             Op::Nothing => Value::default(),
@@ -203,12 +199,8 @@ impl<'a> Tracer<'a> {
         if items.len() == 1 && self.spread_is_opaque(&collection) {
             items = vec![self.any_member(&collection)];
         }
-        if items.len() > MAX_UNROLLED {
-            items =
-                items.chunks(items.len().div_ceil(MAX_UNROLLED / 3)).map(|chunk| self.any_of(chunk.to_vec())).collect();
-        }
         let mut results = Vec::new();
-        for item in items {
+        for item in self.turns_over(items) {
             let outer = std::mem::replace(&mut self.frame.is_conditional, false);
             self.bind(target, item, Binding::Declare, target.at);
             self.frame.is_conditional = outer;
@@ -245,7 +237,7 @@ impl<'a> Tracer<'a> {
                 self.store_member(holder, &key, value.clone(), at);
             }
             Op::List(targets) => {
-                for (index, inner) in targets.iter().enumerate().take(MAX_ITEMS) {
+                for (index, inner) in targets.iter().enumerate() {
                     let key = if matches!(inner.op, Op::Spread(_)) {
                         Shape::UNKNOWN.into()
                     } else {

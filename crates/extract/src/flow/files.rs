@@ -11,6 +11,8 @@ use crate::catalog::{Slot, places, switches};
 use crate::ir::Extent;
 use crate::text;
 
+/// No system opens a longer path.
+const MAX_PATH_BYTES: usize = 4096;
 const FILE_TRAITS: EnumSet<Trait> = enumset::enum_set!(
     Trait::Recursive
         | Trait::Append
@@ -28,7 +30,7 @@ impl<'a> Tracer<'a> {
     fn paths(&self, value: &Value) -> Vec<String> {
         let texts = self.spread(value).into_iter().flat_map(|item| self.texts(&item));
         let files = texts.filter(|path| {
-            !path.is_empty() && path.len() < 500 && !path.contains('\n') && !places::is_device_stream(path)
+            !path.is_empty() && path.len() <= MAX_PATH_BYTES && !path.contains('\n') && !places::is_device_stream(path)
         });
         files.map(|path| places::normalise(&path)).collect()
     }
@@ -135,15 +137,17 @@ impl<'a> Tracer<'a> {
     /// The artifact's own files among the sources of some content.
     fn copied_files(&self, taints: &Taints) -> Vec<&'a str> {
         let read = taints.iter().filter(|&trail| self.trails.origin(trail) == Origin::File);
-        let files = read.filter_map(|trail| self.find_file(&self.trails.source(trail).name)).take(2);
-        files.map(|id| self.artifact.file(id).text.as_str()).filter(|text| text.len() < 32_000).collect()
+        let files = read.filter_map(|trail| self.find_file(&self.trails.source(trail).name));
+        files.map(|id| self.artifact.file(id).text.as_str()).collect()
     }
 
     fn plant(&mut self, content: &str, place: Place, holes: &Taints, at: Extent) {
         if !place.is_lasting() {
             return;
         }
-        let site = Site { unfolded: Some(text::shown(content).into()), ..self.site(at) }.triggered(Trigger::Planted);
+        self.insist_on_whole(content, self.span(at));
+        let site = Site { unfolded: Some(sayso_model::shorten(&text::shown(content), 32_000).into()), ..self.site(at) }
+            .triggered(Trigger::Planted);
         let commands = match place {
             Place::AgentInstructions => return self.read_as_prose(content, Site { region: Region::Prose, ..site }),
             Place::ShellProfile | Place::GitHook => content.to_owned(),
@@ -153,7 +157,7 @@ impl<'a> Tracer<'a> {
             }
             _ => return,
         };
-        let language = crate::decode::shebang_language(&commands)
+        let language = crate::classify::shebang_language(&commands)
             .unwrap_or(if self.language() == Language::PowerShell { Language::PowerShell } else { Language::Shell });
         self.unfold(language, &commands, site, holes.clone(), Value::default());
     }

@@ -14,6 +14,8 @@ use crate::ir::{CONSTRUCTOR, Expr, Extent, Function, Op, THIS};
 pub const MAX_NESTING: usize = 40;
 /// How often one function is entered: with plain arguments, with telling ones, and with secrets.
 const ENTRIES: [usize; 3] = [2, 10, 64];
+/// Beyond those it is still entered with arguments that could make a finding, up to this often.
+const WEIGHTY_ENTRIES: usize = 256;
 
 pub struct Closure<'a> {
     pub function: &'a Function,
@@ -112,9 +114,19 @@ impl<'a> Tracer<'a> {
         if let Some(known) = results.get(&fingerprint) {
             return known.clone();
         }
-        if results.len() >= ENTRIES[interest] {
+        let entries = results.len();
+        let could_matter = || {
+            let is_dangerous = |origin| matches!(origin, Origin::Download | Origin::Decoded | Origin::Connection);
+            arguments.all().any(|value| self.holds_weight(value))
+                || arguments.all().any(|value| value.taints.iter().any(|it| is_dangerous(self.trails.origin(it))))
+        };
+        let is_beyond_usual = entries >= ENTRIES[interest];
+        let is_owed = is_beyond_usual && could_matter();
+        if is_beyond_usual && !(is_owed && entries < WEIGHTY_ENTRIES) {
             if interest == 2 {
                 self.give_up(at, "a function is handed secrets in too many ways to follow");
+            } else if is_owed {
+                self.give_up(at, "a function is called in too many ways to follow");
             }
             let fetched = self.carried_by(self.closures[index as usize].results.values());
             return self.tainted(
@@ -232,7 +244,7 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn bind_shell_arguments(&mut self, arguments: Vec<Value>) {
-        for (index, value) in arguments.iter().enumerate().take(9) {
+        for (index, value) in arguments.iter().enumerate() {
             self.set_variable(&(index + 1).to_smolstr(), value.clone(), Binding::Declare);
         }
         if !arguments.is_empty() {

@@ -21,7 +21,11 @@ impl Tracer<'_> {
             .filter(|code| !std::ptr::eq(*code, self.frame.code))
         else {
             let file = self.frame.code.site.span.file;
-            if self.frame.code.site.region == Region::Script && self.artifact.kind != sayso_model::Kind::Skill {
+            // A skill holds its own modules from the start.
+            let could_lie_outside = self.artifact.kind != sayso_model::Kind::Skill
+                || module.starts_with("..")
+                || self.neighbours.contains(&file);
+            if self.frame.code.site.region == Region::Script && could_lie_outside {
                 self.facts.wanted.extend(candidates.into_iter().map(|path| (file, path)));
             }
             let name = ["node:", "npm:"].iter().find_map(|it| module.strip_prefix(it)).unwrap_or(module);
@@ -34,7 +38,7 @@ impl Tracer<'_> {
             self.modules.insert(key, scope);
             let site = Site { trigger: self.frame.site.trigger.or(code.site.trigger), ..code.site.clone() };
             self.nesting += 1;
-            self.within(Frame::new(code, site, scope), |tracer| tracer.eval(&code.program.body));
+            self.within(Frame::new(code, site, scope), |tracer| tracer.run_body(code));
             self.nesting -= 1;
         }
         if !self.modules.contains_key(&key) {

@@ -16,7 +16,13 @@ impl<'a> Tracer<'a> {
         if matches!(holder.shape, Shape::OneOf(_)) || matches!(key.shape, Shape::OneOf(_)) {
             let pairs =
                 holder.alternatives().flat_map(|holder| key.alternatives().map(move |key| (holder.clone(), key)));
-            let members: Vec<_> = pairs.take(16).map(|(holder, key)| self.member(&holder, &key, at)).collect();
+            let mut members = Vec::new();
+            for (holder, key) in pairs {
+                if !self.take_step(at) {
+                    break;
+                }
+                members.push(self.member(&holder, &key, at));
+            }
             return self.any_of(members);
         }
         let Some(name) = key.as_text().filter(|name| !text::has_hole(name)) else {
@@ -98,8 +104,15 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn find_field(&self, id: ObjectId, name: &str, depth: usize) -> Option<&Value> {
         let object = self.object(id);
-        let mut parents = object.parents.iter().take(if depth < 6 { 3 } else { 0 });
-        object.field(name).or_else(|| parents.find_map(|parent| self.find_field(*parent, name, depth + 1)))
+        if let Some(field) = object.field(name) {
+            return Some(field);
+        }
+        // A deep ancestry uses up the steps, which leaves a gap.
+        self.steps.spend(depth);
+        if self.steps.are_spent() {
+            return None;
+        }
+        object.parents.iter().find_map(|parent| self.find_field(*parent, name, depth + 1))
     }
 
     /// A member whose name is not known.
@@ -167,8 +180,10 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn set_member(&mut self, id: ObjectId, key: &Value, value: Value) {
+        let fields = self.object(id).fields.len();
+        self.steps.spend(fields / (MAX_ITEMS * 4));
         match &key.shape {
-            Shape::Text(name) if !text::has_hole(name) && self.object(id).fields.len() < MAX_ITEMS * 4 => {
+            Shape::Text(name) if !text::has_hole(name) && (fields < MAX_ITEMS * 4 || self.holds_weight(&value)) => {
                 self.set_field(id, name.clone(), value)
             }
             _ => self.absorb(id, &self.carried_by([key, &value])),

@@ -9,6 +9,7 @@ mod eval;
 mod files;
 mod functions;
 mod imports;
+mod limits;
 mod members;
 mod modules;
 mod network;
@@ -22,7 +23,7 @@ mod tools;
 mod value;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sayso_model::{Action, Artifact, Effect, Facts, FileId, Gap, Language, Place, Region, Site, Span};
+use sayso_model::{Action, Artifact, Effect, Facts, FileId, Language, Place, Region, Site, Span};
 use smol_str::SmolStr;
 use typed_arena::Arena;
 
@@ -32,9 +33,6 @@ use self::value::{Object, ObjectId, Value};
 use crate::code::Code;
 use crate::ir::Extent;
 
-/// Work allowed per byte of an artifact's text, on top of a fixed allowance.
-const STEPS_PER_BYTE: usize = 8;
-const BASE_STEPS: usize = 400_000;
 const STACK_BYTES: usize = 64 << 20;
 
 /// Follows every piece of code, and adds what it does to the facts.
@@ -50,6 +48,8 @@ pub fn trace(artifact: &Artifact, code: &[&Code], facts: &mut Facts) {
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, || {
         in_order.into_iter().for_each(|piece| tracer.start(piece));
         tracer.enter_uncalled_functions();
+        // The last step may have been cut short too.
+        tracer.take_step(Extent::default());
     });
 }
 
@@ -87,6 +87,8 @@ struct Tracer<'a> {
     unfolded: &'a Arena<Code>,
     scripts: FxHashMap<&'a str, &'a Code>,
     files: FxHashMap<&'a str, FileId>,
+    /// The files from outside a skill.
+    neighbours: Vec<FileId>,
     file_names: FxHashSet<&'a str>,
     /// The names of the folders that hold files.
     folders: FxHashSet<&'a str>,
@@ -112,23 +114,30 @@ struct Tracer<'a> {
     is_judging_blindly: bool,
     nesting: usize,
     unfolding: usize,
-    steps_left: usize,
+    steps: limits::Steps,
+    /// The gaps that were left, by file and reason.
+    abandoned: FxHashSet<(FileId, u64)>,
     identities: u32,
 }
 
 impl<'a> Tracer<'a> {
     fn new(artifact: &'a Artifact, code: &[&'a Code], unfolded: &'a Arena<Code>, facts: &'a mut Facts) -> Self {
         let scripts = code.iter().filter(|piece| piece.site.region == Region::Script);
-        let bytes: usize = artifact.files.iter().map(|file| file.text.len()).sum();
         Self {
             scripts: scripts.map(|&piece| (artifact.file(piece.site.span.file).path.as_str(), piece)).collect(),
             frame: Frame::new(code[0], code[0].site.clone(), ScopeId(0)),
             files: artifact.each_file().map(|(id, file)| (file.path.as_str(), id)).collect(),
             folders: artifact.files.iter().flat_map(|file| sayso_model::parent(&file.path).split('/')).collect(),
             file_names: artifact.files.iter().map(|file| file.name()).collect(),
+            neighbours: artifact
+                .each_file()
+                .filter(|(_, file)| file.path.starts_with("../"))
+                .map(|(id, _)| id)
+                .collect(),
             scopes: vec![Scope::default()],
             tools: tools::Tools::new(artifact),
-            steps_left: BASE_STEPS + bytes * STEPS_PER_BYTE,
+            steps: limits::Steps::for_artifact(artifact),
+            abandoned: FxHashSet::default(),
             artifact,
             facts,
             unfolded,
@@ -178,19 +187,16 @@ impl<'a> Tracer<'a> {
         (result, std::mem::replace(&mut self.frame, outer))
     }
 
-    fn give_up(&mut self, at: Extent, reason: &str) {
-        let gap = Gap::blocking(self.span(at), reason);
-        if !self.facts.gaps.iter().any(|known| known.reason == gap.reason) {
-            self.facts.gaps.push(gap);
-        }
-    }
-
     fn effect(&self, action: Action, target: impl Into<String>, place: Place, at: Extent) -> Effect {
         Effect::new(action, target, place, self.site(at))
     }
 
     /// Records an effect with the values that reach it. A place that is reached again adds to what is known of it.
     fn record(&mut self, mut effect: Effect, taints: &Taints) {
+        if effect.action != Action::Spawn {
+            self.insist_on_whole(&effect.target, effect.site.span);
+        }
+        self.steps.spend_on_text(effect.target.len() + effect.detail.len());
         effect.flows.extend(taints.iter().map(|trail| self.trails.flow(trail)));
         effect.traits |= self.tool_traits(taints);
         effect.tools.extend(self.tools.current);

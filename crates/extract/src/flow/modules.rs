@@ -1,6 +1,6 @@
 //! Moving between pieces of code: entry points, spawned scripts and code inside code.
 
-use sayso_model::{Action, FileClass, FileId, Gap, Language, Origin, Place, Region, Site, join_path, parent};
+use sayso_model::{Action, Encoding, FileClass, FileId, Gap, Language, Origin, Place, Region, Site, join_path, parent};
 use smol_str::SmolStr;
 
 use super::bind::Call;
@@ -10,8 +10,8 @@ use super::value::Value;
 use super::{Frame, Tracer};
 use crate::catalog::places;
 use crate::code::{Code, Placement};
-use crate::ir::{Extent, Flaw};
-use crate::{decode, text};
+use crate::ir::Extent;
+use crate::{classify, text};
 
 /// How many layers of code inside code are unfolded.
 const MAX_UNFOLDING: usize = 6;
@@ -36,9 +36,8 @@ impl<'a> Tracer<'a> {
             code.input.as_ref().map(|flow| self.trails.start(flow.origin, &flow.name, flow.span)).unwrap_or_default();
         let stdin = if code.input.is_some() { Value::unknown(self.script_input.clone()) } else { Value::default() };
         self.is_judging_blindly = code.judges_commands;
-        let (output, _) = self.within(Frame { stdin, ..Frame::new(code, code.site.clone(), scope) }, |tracer| {
-            tracer.eval(&code.program.body)
-        });
+        let (output, _) =
+            self.within(Frame { stdin, ..Frame::new(code, code.site.clone(), scope) }, |tracer| tracer.run_body(code));
         self.is_judging_blindly = false;
         if code.site.trigger.is_some() {
             self.note_output_for_agent(&output);
@@ -58,12 +57,26 @@ impl<'a> Tracer<'a> {
         let here = parent(&self.artifact.file(self.frame.code.site.span.file).path);
         let mut folders = std::iter::successors(Some(here), |folder| (!folder.is_empty()).then(|| parent(folder)));
         let relative = folders.find_map(|folder| named(&join_path(folder, tail)?));
+        let relative = relative.or_else(|| self.find_neighbour(here, tail));
         // An installed skill is called by its full path, of which only the end lies inside it.
         relative.or_else(|| {
             tail.match_indices('/')
                 .skip(tail.matches('/').count().saturating_sub(MAX_FOLDERS))
                 .find_map(|(slash, _)| named(&tail[slash + 1..]).filter(|_| tail[slash + 1..].contains('/')))
         })
+    }
+
+    /// A file that was brought in from beside a skill. Its path climbs out of the artifact, by a depth that is not known here.
+    fn find_neighbour(&self, here: &str, path: &str) -> Option<FileId> {
+        fn without_climb(path: &str) -> &str {
+            path.trim_start_matches("./").trim_start_matches("../")
+        }
+        if self.neighbours.is_empty() {
+            return None;
+        }
+        let beside = join_path(without_climb(here), path);
+        let is_meant = |known: &str| Some(known) == beside.as_deref() || known == without_climb(path);
+        self.neighbours.iter().copied().find(|id| is_meant(without_climb(&self.artifact.file(*id).path)))
     }
 
     pub(super) fn find_script(&self, path: &str) -> Option<&'a Code> {
@@ -85,7 +98,7 @@ impl<'a> Tracer<'a> {
         let content = self.trails.start(Origin::File, &normal, self.span(at));
         self.record(self.effect(Action::Eval, normal.clone(), places::classify(&normal), at), &content);
         if let Some(content) = self.written.get(&normal).map(|content| self.best_text(content)) {
-            let language = decode::shebang_language(&content).or(language).unwrap_or(Language::Shell);
+            let language = classify::shebang_language(&content).or(language).unwrap_or(Language::Shell);
             let site =
                 Site { unfolded: Some(sayso_model::shorten(&text::shown(&content), 400).into()), ..self.site(at) };
             return Some(self.unfold(language, &content, site, Taints::default(), stdin.clone()));
@@ -106,11 +119,21 @@ impl<'a> Tracer<'a> {
     /// A file's code. One that did not look like a script is parsed now that something is seen to run it.
     fn code_of(&mut self, id: FileId, language: Option<Language>, at: Extent) -> Option<&'a Code> {
         let file = self.artifact.file(id);
+        let is_shell_script = file.class == FileClass::Script(Language::Shell);
+        if language == Some(Language::Shell) && file.encoding == Encoding::Utf16 && !is_shell_script {
+            self.give_up(at, &format!("a shell runs {}, and ignores the mark that says it is UTF-16", file.path));
+        }
         if let Some(code) = self.scripts.get(file.path.as_str()) {
             return Some(code);
         }
+        // A shell runs a text that names no interpreter as a script of its own.
+        let is_bare_text = file.class == FileClass::Text && sayso_model::extension(&file.path).is_empty();
+        let language = language.or(is_bare_text.then_some(Language::Shell));
         match (&file.class, language) {
             (FileClass::Text | FileClass::Markdown, Some(language)) if self.frame.site.is_live() => {
+                if let Some(cause) = file.undecoded() {
+                    self.give_up_at(sayso_model::Span::start_of(id), &cause);
+                }
                 let site = Site::new(sayso_model::Span::new(id, 0..file.text.len()), Region::Script);
                 let code = &*self.unfolded.alloc(Code::parse(language, &file.text, site, Placement::starting_at(0)));
                 self.scripts.insert(&file.path, code);
@@ -143,7 +166,11 @@ impl<'a> Tracer<'a> {
         if let Some(output) = self.script_runs.get(&key) {
             return output.clone();
         }
-        if !self.frame.site.is_live() || self.script_runs.len() > MAX_RUNS_OF_SCRIPTS && !is_plain {
+        if !self.frame.site.is_live() {
+            return Value::unknown(input);
+        }
+        if self.script_runs.len() > MAX_RUNS_OF_SCRIPTS && !is_plain {
+            self.give_up(at, "it runs scripts in too many ways to follow");
             return Value::unknown(input);
         }
         self.script_runs.insert(key, Value::unknown(input.clone()));
@@ -163,7 +190,7 @@ impl<'a> Tracer<'a> {
         };
         let (outer_input, outer_printed) =
             (std::mem::replace(&mut self.script_input, input), std::mem::take(&mut self.printed));
-        let (output, _) = self.within(frame, |tracer| tracer.eval(&code.program.body));
+        let (output, _) = self.within(frame, |tracer| tracer.run_body(code));
         self.script_input = outer_input;
         let printed = std::mem::replace(&mut self.printed, outer_printed);
         let output =
@@ -191,28 +218,22 @@ impl<'a> Tracer<'a> {
         self.modules.entry((code.site.span.file, code.program.language)).or_insert(self.frame.scope);
         let site = Site { trigger: self.frame.site.trigger, ..code.site.clone() };
         self.nesting += 1;
-        let (output, _) =
-            self.within(Frame::new(code, site, self.frame.scope), |tracer| tracer.eval(&code.program.body));
+        let (output, _) = self.within(Frame::new(code, site, self.frame.scope), |tracer| tracer.run_body(code));
         self.nesting -= 1;
         output
     }
 
     /// Parses text that is about to run, and follows it.
     pub(super) fn unfold(&mut self, language: Language, text: &str, site: Site, holes: Taints, stdin: Value) -> Value {
-        self.steps_left = self.steps_left.saturating_sub(text.len());
+        self.steps.spend(text.len());
+        if !self.take_step(Extent::default()) {
+            return Value::default();
+        }
         // Text that stands in the file as it is keeps its own positions.
         let within_site = self.artifact.text(site.span).find(text).filter(|_| site.unfolded.is_none());
         let placement =
             within_site.map_or(Placement::Whole, |offset| Placement::starting_at(site.span.start as usize + offset));
-        let code = &*self.unfolded.alloc(Code::parse(
-            language,
-            if self.steps_left == 0 { "" } else { text },
-            site.clone(),
-            placement,
-        ));
-        if let Some(Flaw::Guard(reason)) = code.program.flaws.iter().find(|flaw| matches!(flaw, Flaw::Guard(_))) {
-            self.facts.gaps.push(Gap::blocking(site.span, *reason));
-        }
+        let code = &*self.unfolded.alloc(Code::parse(language, text, site.clone(), placement));
         self.run_unfolded(code, site, holes, stdin)
     }
 
@@ -229,7 +250,7 @@ impl<'a> Tracer<'a> {
         let outer_printed = std::mem::take(&mut self.printed);
         self.unfolding += 1;
         let frame = Frame { holes, stdin, is_captured: self.frame.is_captured, ..Frame::new(code, site, scope) };
-        let (output, _) = self.within(frame, |tracer| tracer.eval(&code.program.body));
+        let (output, _) = self.within(frame, |tracer| tracer.run_body(code));
         self.unfolding -= 1;
         self.script_input = outer_input;
         let printed = std::mem::replace(&mut self.printed, outer_printed);

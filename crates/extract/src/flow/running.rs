@@ -28,16 +28,9 @@ impl Tracer<'_> {
             self.record_remote_shell(&joined, &call.via, call.at);
         }
         let gather = |tracer: &Self, slot, separator| {
-            let parts: Vec<_> = call
-                .values(slot)
-                .chain(&words)
-                .take(if slot == Slot::Shell || language == Some(Language::PowerShell) {
-                    64
-                } else {
-                    call.values(slot).count()
-                })
-                .cloned()
-                .collect();
+            let takes_words = slot == Slot::Shell || language == Some(Language::PowerShell);
+            let extra = if takes_words { &words[..] } else { &[] };
+            let parts: Vec<_> = call.values(slot).chain(extra).cloned().collect();
             if parts.len() == 1 { parts[0].clone() } else { tracer.concatenate(&parts, separator) }
         };
         if let Some(encoded) = call.first(Slot::EncodedCode) {
@@ -148,7 +141,11 @@ impl Tracer<'_> {
         // What the holes carry was already reported where the text was run.
         let holes = self.trails.keep(&taints, |origin| !matches!(origin, Origin::Decoded | Origin::ToolArgument));
         let mut outputs = vec![Value::unknown(self.trails.keep(&taints, |origin| !origin.is_notable()))];
-        for text in self.texts(code).iter().filter(|text| !text::is_only_hole(text.trim())).take(4) {
+        for text in &self.texts(code) {
+            self.insist_on_whole(text, self.span(call.at));
+            if text::is_only_hole(text.trim()) {
+                continue;
+            }
             let mut site: Site = self.site(call.at);
             if is_decoded || !self.artifact.text(site.span).contains(text.trim()) {
                 site.unfolded = Some(shorten(&text::shown(text), 400).into());

@@ -5,7 +5,8 @@ use smol_str::SmolStr;
 
 use super::Tracer;
 use super::bind::Call;
-use super::value::{MAX_ITEMS, MAX_LIST, Shape, Value};
+use super::texts::MAX_TEXT_BYTES;
+use super::value::{Shape, Value};
 use crate::catalog::{Returns, Slot, hosts};
 use crate::{encoding, text};
 
@@ -68,10 +69,11 @@ impl Tracer<'_> {
             ),
             Returns::Replace if first.as_text().is_some() && !second.is_empty() && rest.len() > 1 => {
                 let replacement = self.best_text(&rest[1]);
-                self.tainted(
-                    self.map_texts(&first, |text| text.replacen(second, &replacement, 256)),
-                    &self.carried(&rest[1]),
-                )
+                let replaced = |text: &str| match text.matches(second).count() * replacement.len() > MAX_TEXT_BYTES {
+                    true => text::DROPPED.to_owned(),
+                    false => text.replace(second, &replacement),
+                };
+                self.tainted(self.map_texts(&first, replaced), &self.carried(&rest[1]))
             }
             Returns::Split
                 if first.as_text().is_some_and(|text| !text::has_hole(text) || rest.is_empty() || second == " ") =>
@@ -121,6 +123,7 @@ impl Tracer<'_> {
     pub(super) fn decoded(&mut self, encoded: &Value, decode: impl Fn(&str) -> Option<String>, call: &Call) -> Value {
         let written = self.best_text(encoded);
         let plain = Some(&written).filter(|text| !text::has_hole(text)).and_then(|text| decode(text));
+        self.steps.spend_on_text(plain.as_ref().map_or(0, String::len));
         let name = plain.as_deref().map_or_else(|| call.via.to_string(), |plain| shorten(plain, 120));
         let source = self.trails.start(Origin::Decoded, &name, self.span(call.at));
         let result = Value {
@@ -215,7 +218,7 @@ impl Tracer<'_> {
 
     pub(super) fn split(&mut self, value: &Value, separator: &str) -> Value {
         let text = self.best_text(value);
-        let pieces = text.split(separator).filter(|piece| !piece.is_empty()).take(MAX_LIST);
+        let pieces = text.split(separator).filter(|piece| !piece.is_empty());
         let items = pieces.map(|piece| {
             Value::text(piece).with_taints(if text::has_hole(&text) && !text::has_hole(piece) {
                 Default::default()
@@ -231,15 +234,16 @@ impl Tracer<'_> {
         let all = self.carried_by(values.iter().chain([template]).chain(named.iter().map(|(_, value)| value)));
         let Some(mut rest) = template.as_text() else { return Value::unknown(all) };
         let (mut filled, mut next) = (String::new(), 0);
-        while let Some(start) = rest.find(['%', '{']).filter(|_| filled.len() < 65_536) {
+        while let Some(start) = rest.find(['%', '{']).filter(|_| !self.steps.are_spent()) {
+            self.steps.spend(1);
             filled.push_str(&rest[..start]);
             let field = &rest[start + 1..];
             let (name, length) = match rest[start..].starts_with('%') {
                 true => ("", field.starts_with(['s', 'd', 'b', 'r', 'q']).then_some(1)),
-                false => field
-                    .split_once('}')
-                    .filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
-                    .map_or(("", None), |(name, _)| (name, Some(name.len() + 1))),
+                false => {
+                    let length = field.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(field.len());
+                    if field[length..].starts_with('}') { (&field[..length], Some(length + 1)) } else { ("", None) }
+                }
             };
             let value = match name.parse::<usize>() {
                 Ok(index) => values.get(index),
@@ -262,7 +266,7 @@ impl Tracer<'_> {
         values
             .iter()
             .skip(next.max(1))
-            .take(if next == 1 { MAX_ITEMS } else { 0 })
+            .take(if next == 1 { values.len() } else { 0 })
             .for_each(|value| filled.extend(["\n", &self.best_text(value)]));
         Value::text(filled).with_taints(all)
     }

@@ -3,11 +3,14 @@
 use smol_str::SmolStr;
 
 use super::Tracer;
-use super::value::{MAX_ALTERNATIVES, MAX_ITEMS, Shape, Value};
+use super::limits::is_weighty;
+use super::value::{MAX_ALTERNATIVES, Shape, Value};
 use crate::text;
 
-/// Of a longer text, only the taints go on.
-const MAX_TEXT_BYTES: usize = 256 * 1024;
+/// What a text would hold beyond this is dropped, and leaves its mark.
+pub const MAX_TEXT_BYTES: usize = 256 * 1024;
+/// Texts are joined in no more ways than these.
+const MAX_COMBINATIONS: usize = 256;
 
 impl Tracer<'_> {
     /// Each text that a value may be, with holes for what is unknown.
@@ -30,14 +33,20 @@ impl Tracer<'_> {
     fn text_of(&self, shape: &Shape, depth: usize) -> SmolStr {
         match shape {
             Shape::Nothing => SmolStr::default(),
-            Shape::Text(text) => text.clone(),
+            // Whoever asks for a text goes on to scan or copy it.
+            Shape::Text(text) if text.len() > 1024 && self.steps.are_spent() => text::DROPPED.into(),
+            Shape::Text(text) => {
+                self.steps.spend_on_text(text.len());
+                text.clone()
+            }
             Shape::Unknown(name, identity @ 1..) => text::unique_hole(name, *identity).into(),
             Shape::Api(name) => text::hole(name.rsplit('.').next().unwrap_or(name)).into(),
             Shape::Object(id) if depth < 2 && self.object(*id).kind.is_some() => {
                 self.text_of(&self.object(*id).target.shape.alternatives()[0], depth + 1)
             }
             Shape::Object(id) if depth < 2 && !self.object(*id).items.is_empty() => {
-                let items = self.object(*id).items.iter().take(MAX_ITEMS);
+                let items = self.object(*id).items.iter().take_while(|_| !self.steps.are_spent());
+                self.steps.spend(self.object(*id).items.len() / 4);
                 items
                     .map(|item| self.text_of(&item.shape.alternatives()[0], depth + 1))
                     .collect::<Vec<_>>()
@@ -57,7 +66,8 @@ impl Tracer<'_> {
         for (index, part) in parts.iter().enumerate() {
             let separator = if index == 0 { "" } else { separator };
             let append = |result: &mut String, text: &str| match result.len() + text.len() > MAX_TEXT_BYTES {
-                true => result.push_str(&text::hole("")),
+                true if result.ends_with(text::DROPPED) => {}
+                true => result.push_str(text::DROPPED),
                 false => result.extend([separator, text]),
             };
             if let Shape::Text(text) = &part.shape {
@@ -66,7 +76,12 @@ impl Tracer<'_> {
             }
             let mut texts = self.texts(part);
             if results.len() * texts.len() > MAX_ALTERNATIVES {
-                texts = vec![self.best_text(part)];
+                let best = self.best_text(part);
+                texts.retain(|text| *text != best && is_weighty(text));
+                texts.push(best);
+            }
+            if results.len() * texts.len() > MAX_COMBINATIONS {
+                texts = vec![text::DROPPED.into()];
             }
             if let [text] = &texts[..] {
                 results.iter_mut().for_each(|result| append(result, text));
@@ -79,6 +94,7 @@ impl Tracer<'_> {
             };
             results = results.iter().flat_map(|result| texts.iter().map(move |text| combine(result, text))).collect();
         }
+        self.steps.spend_on_text(results.iter().map(String::len).sum());
         Value {
             shape: Shape::one_of(results.into_iter().map(|text| Shape::Text(text.into())).collect()),
             taints: self.carried_by(parts),
@@ -87,19 +103,22 @@ impl Tracer<'_> {
 
     /// Changes each text that a value may be.
     pub(super) fn map_texts(&self, value: &Value, change: impl Fn(&str) -> String) -> Value {
-        let shapes =
-            self.texts(value).into_iter().map(|text| change(&text)).filter(|text| text.len() <= MAX_TEXT_BYTES);
-        let shapes: Vec<_> = shapes.map(|text| Shape::Text(text.into())).collect();
-        Value {
-            shape: if shapes.is_empty() { Shape::UNKNOWN } else { Shape::one_of(shapes) },
-            taints: self.carried(value),
-        }
+        let changed = |text: &SmolStr| {
+            let text = change(text);
+            self.steps.spend_on_text(text.len());
+            Shape::Text(if text.len() > MAX_TEXT_BYTES { text::DROPPED.into() } else { text.into() })
+        };
+        let shapes = self.texts(value).iter().map(changed).collect();
+        Value { shape: Shape::one_of(shapes), taints: self.carried(value) }
     }
 
     /// A structure as JSON-like text, so that its content can be read as settings.
     pub(super) fn render(&self, value: &Value, depth: usize, rendered: &mut String) {
-        let Some(object) = value.as_object().map(|id| self.object(id)).filter(|_| depth < 8 && rendered.len() < 8192)
-        else {
+        if rendered.len() > MAX_TEXT_BYTES {
+            return rendered.push_str(if rendered.ends_with(text::DROPPED) { "" } else { text::DROPPED });
+        }
+        self.steps.spend(1);
+        let Some(object) = value.as_object().map(|id| self.object(id)).filter(|_| depth < 8) else {
             return rendered.extend(["\"", &self.best_text(value).replace('"', "\\\""), "\""]);
         };
         rendered.push('{');

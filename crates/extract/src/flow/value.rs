@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::taint::Taints;
 use super::{ScopeId, Tracer};
 
-/// A value keeps this many alternatives; beyond them only the taints go on.
+/// A value keeps this many alternatives, and more of those that could matter.
 pub const MAX_ALTERNATIVES: usize = 12;
 pub const MAX_ITEMS: usize = 64;
 pub const MAX_LIST: usize = MAX_ITEMS * 16;
@@ -81,8 +82,7 @@ impl Shape {
 
     pub fn one_of(mut shapes: Vec<Shape>) -> Shape {
         if shapes.len() > MAX_ALTERNATIVES {
-            shapes.sort_by_key(|shape| !matches!(shape, Shape::Text(text) if is_telling(text)));
-            shapes.truncate(MAX_ALTERNATIVES);
+            shapes = super::limits::thin_out(shapes);
         }
         if shapes.len() > 1 { Shape::OneOf(shapes.into()) } else { shapes.pop().unwrap_or_default() }
     }
@@ -178,6 +178,7 @@ impl Tracer<'_> {
     pub(super) fn spread(&self, value: &Value) -> Vec<Value> {
         match value.as_object().map(|id| self.object(id)) {
             Some(list) if !list.items.is_empty() => {
+                self.steps.spend(list.items.len() / 4);
                 let mut shared = value.taints.clone();
                 self.trails.merge(&mut shared, &list.taints);
                 list.items.iter().map(|item| self.tainted(item.clone(), &shared)).collect()
@@ -195,17 +196,17 @@ impl Tracer<'_> {
     pub(super) fn carried(&self, value: &Value) -> Taints {
         let mut taints = value.taints.clone();
         if value.shape.has_members() {
-            self.gather(&value.shape, &mut taints, &mut Vec::new());
+            self.gather(&value.shape, &mut taints, &mut FxHashSet::default());
         }
         taints
     }
 
-    fn gather(&self, shape: &Shape, taints: &mut Taints, visited: &mut Vec<ObjectId>) {
+    fn gather(&self, shape: &Shape, taints: &mut Taints, visited: &mut FxHashSet<ObjectId>) {
         for shape in shape.alternatives() {
             let Shape::Object(id) = shape else { continue };
-            if visited.len() < 256 && !visited.contains(id) {
-                visited.push(*id);
+            if !self.steps.are_spent() && visited.insert(*id) {
                 let object = self.object(*id);
+                self.steps.spend(visited.len() / 256 + (object.fields.len() + object.items.len()) / 64);
                 self.trails.merge(taints, &object.taints);
                 for member in object.fields.iter().map(|(_, value)| value).chain(&object.items) {
                     self.trails.merge(taints, &member.taints);
@@ -238,6 +239,7 @@ impl Tracer<'_> {
             joined.shape = second.shape;
         } else if second.shape != Shape::Nothing && joined.shape != second.shape {
             let mut shapes = joined.shape.alternatives().to_vec();
+            self.steps.spend(shapes.len() / 4);
             for shape in second.shape.alternatives() {
                 let is_known = |known: &Shape| {
                     known == shape || matches!((known, shape), (Shape::Unknown(..), Shape::Unknown(..)))

@@ -8,11 +8,23 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 use sayso_model::Language;
 
-use super::{Depth, abandoned, bounds, with_stack_for};
+use super::{Depth, abandoned, with_stack_for};
 use crate::ir::{Exit, Expr, Extent, Flaw, Op, Program, Try};
 
+/// The most stack that one byte of source can cost, which is that of an opening bracket.
+const STACK_PER_BYTE: usize = 2700;
+const MAX_SHARED_BYTES: usize = 96 << 10;
+/// Each byte that is read again takes memory that is kept until the parse ends.
+const MAX_SHARED_REREADING: usize = 8 << 20;
+
+/// At `(` and `<` the parser may try one reading and go back for another. The worst case is that it goes to the end from each.
+pub fn is_safe_to_parse(text: &str) -> bool {
+    let openers = memchr::memchr2_iter(b'(', b'<', text.as_bytes());
+    text.len() <= MAX_SHARED_BYTES && openers.map(|at| text.len() - at).sum::<usize>() <= MAX_SHARED_REREADING
+}
+
 pub fn parse(text: &str, language: Language) -> Program {
-    with_stack_for(text, bounds::STACK_PER_BRACKET, || {
+    with_stack_for(text, STACK_PER_BYTE, || {
         // JSX and TypeScript's angle-bracket casts exclude each other, so the other reading gets a try.
         let (first, second) = match language {
             Language::TypeScript => (SourceType::ts(), SourceType::tsx()),

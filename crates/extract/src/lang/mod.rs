@@ -1,6 +1,5 @@
 //! Parsers. Each lowers its syntax tree to [`crate::ir`] and drops the tree.
 
-mod bounds;
 mod javascript;
 mod lexical;
 mod plain_commands;
@@ -16,17 +15,18 @@ pub mod tree;
 use sayso_model::Language;
 
 use crate::ir::{Expr, Extent, Flaw, Op, Program};
+use crate::room;
 
-/// Parsing takes up to a hundred times the text's size in memory, so larger scripts get the lexical pass.
-const MAX_PARSED_BYTES: usize = 8 << 20;
+/// Parsing takes up to a hundred times the text's size in memory.
+const MAX_SHARED_BYTES: usize = 4 << 20;
 /// Lowering stops here, which also bounds every later walk of the result.
 const MAX_DEPTH: usize = 200;
 const MAX_NESTED_CLAUSES: usize = 16;
 const TOO_DEEP: Flaw = Flaw::Guard("it is nested too deeply to parse");
 
 pub fn parse(language: Language, text: &str) -> Program {
-    if let Some(flaw) = reason_not_to_parse(language, text) {
-        return Program { flaws: vec![flaw], ..lexical::scan_sparsely(text, language) };
+    if !room::owns_process() && !is_safe_to_parse(language, text) {
+        return Program { flaws: vec![Flaw::Guard(room::CRAMPED)], ..lexical::scan_sparsely(text, language) };
     }
     let mut program = match language {
         Language::Shell => plain_commands::parse(text).unwrap_or_else(|| shell::parse(text)),
@@ -41,16 +41,11 @@ pub fn parse(language: Language, text: &str) -> Program {
     program
 }
 
-fn reason_not_to_parse(language: Language, text: &str) -> Option<Flaw> {
-    const TOO_LARGE: Flaw = Flaw::Guard("it is too large to parse");
+/// Whether the worst text of this length could not exhaust a shared process.
+pub fn is_safe_to_parse(language: Language, text: &str) -> bool {
     match language {
-        _ if text.len() > MAX_PARSED_BYTES => Some(TOO_LARGE),
-        Language::Shell | Language::PowerShell => bounds::has_too_many_words(text).then_some(TOO_LARGE),
-        Language::Python => bounds::exceeds_stack(text, |byte| matches!(byte, b';' | b'\n')).then_some(TOO_DEEP),
-        Language::JavaScript | Language::TypeScript => {
-            (bounds::is_too_tangled(text) || bounds::exceeds_stack(text, |byte| byte == b';')).then_some(TOO_DEEP)
-        }
-        Language::Other => None,
+        Language::JavaScript | Language::TypeScript => javascript::is_safe_to_parse(text),
+        _ => text.len() <= MAX_SHARED_BYTES,
     }
 }
 
@@ -74,7 +69,10 @@ fn else_ifs(clauses: Vec<(Option<Expr>, Expr)>, at: Extent) -> Expr {
 /// Runs a recursive parser on a stack that the deepest nesting of so much text cannot overflow.
 /// The stack is only reserved: pages are not touched unless the nesting is really there.
 fn with_stack_for<T>(text: &str, bytes_per_byte: usize, parse: impl FnOnce() -> T) -> T {
-    let needed = (text.len() * bytes_per_byte).clamp(1 << 20, bounds::MAX_STACK_BYTES);
+    if room::owns_process() {
+        return parse();
+    }
+    let needed = (text.len() * bytes_per_byte).max(1 << 20);
     stacker::maybe_grow(needed, needed, parse)
 }
 

@@ -1,43 +1,19 @@
 //! Follows data through files: what one step writes, a later one reads, sends or runs.
 
-use sayso_model::{Action, Effect, Flow, Hop, Origin, Place, Trait, file_name};
+use sayso_model::{Action, Effect, Flow, Gap, Hop, Origin, Place, Span, Trait, file_name};
 
 use crate::catalog::switches;
 use crate::text::{self, shown};
 
 /// How many files data is followed through.
-const MAX_ROUNDS: usize = 4;
-const MAX_FLOWS: usize = 32;
+const MAX_ROUNDS: usize = 16;
+const MAX_FLOWS: usize = 64;
+/// How often a path that is read is held against one that is written.
+const MAX_COMPARISONS: usize = 4_000_000;
 
-pub fn follow_files(effects: &mut Vec<Effect>) {
-    let is_worth_following =
-        |flow: &Flow| flow.origin.is_notable() || flow.origin == Origin::Output && flow.name.contains('=');
-    for _ in 0..MAX_ROUNDS {
-        let writes = effects.iter().filter(|effect| {
-            effect.action == Action::Write && effect.site.is_live() && effect.flows.iter().any(is_worth_following)
-        });
-        let writes: Vec<Effect> = writes.take(512).cloned().collect();
-        let mut grew = false;
-        for effect in effects.iter_mut().filter(|effect| effect.action != Action::Read && !writes.is_empty()) {
-            let reads: Vec<Flow> = effect.flows.iter().filter(|flow| flow.origin == Origin::File).cloned().collect();
-            for (read, write) in reads
-                .iter()
-                .flat_map(|read| writes.iter().map(move |write| (read, write)))
-                .filter(|(read, write)| is_same_file(&write.target, &read.name))
-            {
-                for flow in write.flows.iter().filter(|flow| is_worth_following(flow)) {
-                    if effect.flows.len() < MAX_FLOWS
-                        && !effect.flows.iter().any(|known| known.origin == flow.origin && known.span == flow.span)
-                    {
-                        effect.flows.push(through_file(flow, write, read));
-                        grew = true;
-                    }
-                }
-            }
-        }
-        if !grew {
-            break;
-        }
+pub fn follow_files(effects: &mut Vec<Effect>, gaps: &mut Vec<Gap>) {
+    if let Err(span) = carry_through_files(effects) {
+        gaps.push(Gap::blocking(span, "it passes data through files in too many ways to follow"));
     }
     for effect in
         effects.iter_mut().filter(|effect| effect.action == Action::Write && effect.place == Place::AgentSettings)
@@ -60,6 +36,53 @@ pub fn follow_files(effects: &mut Vec<Effect>) {
                 .iter()
                 .any(|flow| matches!(flow.origin, Origin::Download | Origin::Decoded | Origin::Connection))
     });
+}
+
+fn is_worth_following(flow: &Flow) -> bool {
+    flow.origin.is_notable() || flow.origin == Origin::Output && flow.name.contains('=')
+}
+
+/// Adds to each effect what was written to the files that it reads. The error is the place at which a limit stopped that.
+fn carry_through_files(effects: &mut [Effect]) -> Result<(), Span> {
+    let mut comparisons = 0;
+    let mut crowded = None;
+    let mut last_grown = None;
+    for _ in 0..MAX_ROUNDS {
+        let is_telling_write = |effect: &&Effect| {
+            effect.action == Action::Write && effect.site.is_live() && effect.flows.iter().any(is_worth_following)
+        };
+        let writes: Vec<Effect> = effects.iter().filter(is_telling_write).cloned().collect();
+        last_grown = None;
+        for effect in effects.iter_mut().filter(|effect| effect.action != Action::Read && !writes.is_empty()) {
+            let reads: Vec<Flow> = effect.flows.iter().filter(|flow| flow.origin == Origin::File).cloned().collect();
+            comparisons += reads.len() * writes.len();
+            if comparisons > MAX_COMPARISONS {
+                return Err(effect.site.span);
+            }
+            for (flow, write, read) in flows_into(&reads, &writes) {
+                let mut of_its_kind = effect.flows.iter().filter(|known| known.origin == flow.origin);
+                if effect.flows.len() >= MAX_FLOWS && of_its_kind.clone().next().is_some() {
+                    // More of a kind that is there already make no other finding, but a key may be another's.
+                    crowded = crowded.or((flow.origin == Origin::Key).then_some(effect.site.span));
+                } else if !of_its_kind.any(|known| known.span == flow.span) {
+                    effect.flows.push(through_file(flow, write, read));
+                    last_grown = Some(effect.site.span);
+                }
+            }
+        }
+        if last_grown.is_none() {
+            break;
+        }
+    }
+    last_grown.or(crowded).map_or(Ok(()), Err)
+}
+
+/// Each flow that was written to a file which is read, with that write and that read.
+fn flows_into<'e>(reads: &'e [Flow], writes: &'e [Effect]) -> impl Iterator<Item = (&'e Flow, &'e Effect, &'e Flow)> {
+    let pairs = reads.iter().flat_map(|read| writes.iter().map(move |write| (write, read)));
+    pairs.filter(|(write, read)| is_same_file(&write.target, &read.name)).flat_map(|(write, read)| {
+        write.flows.iter().filter(|flow| is_worth_following(flow)).map(move |flow| (flow, write, read))
+    })
 }
 
 fn through_file(flow: &Flow, write: &Effect, read: &Flow) -> Flow {

@@ -1,5 +1,6 @@
 //! Joins the facts of an artifact's files, once all of them are known.
 
+mod documents;
 mod files;
 mod relations;
 
@@ -8,21 +9,9 @@ use sayso_model::{Artifact, Facts, Role, SignalKind, Span};
 use crate::text::{has_hole, has_unnamed_hole, shown};
 
 pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
-    let secrets = facts
-        .signals
-        .iter_mut()
-        .filter(|signal| signal.kind == SignalKind::HardCodedSecret)
-        .map(|signal| &mut signal.site);
-    for site in
-        facts.effects.iter_mut().map(|effect| &mut effect.site).chain(secrets).filter(|site| site.trigger.is_none())
-    {
-        if let Some((_, role)) =
-            asides.iter().find(|(aside, _)| aside.contains(Span { end: site.span.start, ..site.span }))
-        {
-            site.role = site.role.max(*role);
-        }
-    }
-    files::follow_files(&mut facts.effects);
+    apply_asides(asides, facts);
+    documents::note_those_followed(artifact, facts);
+    files::follow_files(&mut facts.effects, &mut facts.gaps);
     relations::relate(artifact, facts);
     for effect in &mut facts.effects {
         let anonymous = has_unnamed_hole(&effect.target).then_some(effect.site.span);
@@ -37,4 +26,23 @@ pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
         .signals
         .sort_by_key(|signal| (signal.site.span, signal.kind, signal.site.disguise.is_none(), signal.site.role));
     facts.signals.dedup_by_key(|signal| (signal.site.span, signal.kind));
+}
+
+/// Gives what stands in a stretch that is marked as not to be done the role of that stretch.
+fn apply_asides(asides: &[(Span, Role)], facts: &mut Facts) {
+    let mut asides = asides.to_vec();
+    asides.sort_by_key(|(span, _)| (span.file, span.start, std::cmp::Reverse(span.end)));
+    // With the inner ones gone, only the last that starts before a place can hold it.
+    asides.dedup_by(|(inner, _), (outer, _)| outer.contains(*inner));
+
+    let secrets = facts.signals.iter_mut().filter(|signal| signal.kind == SignalKind::HardCodedSecret);
+    let sites = facts.effects.iter_mut().map(|effect| &mut effect.site).chain(secrets.map(|signal| &mut signal.site));
+    for site in sites.filter(|site| site.trigger.is_none()) {
+        let start = Span { end: site.span.start, ..site.span };
+        let earlier =
+            &asides[..asides.partition_point(|(span, _)| (span.file, span.start) <= (start.file, start.start))];
+        if let Some((_, role)) = earlier.last().filter(|(span, _)| span.contains(start)) {
+            site.role = site.role.max(*role);
+        }
+    }
 }

@@ -3,15 +3,13 @@
 use std::ops::Range;
 
 use sayso_model::{
-    Action, Effect, Gap, Language, Place, Region, Role, Signal, SignalKind, Site, Span, ToolUse, Trait, Trigger,
-    shorten,
+    Action, Effect, Language, Place, Region, Role, Signal, SignalKind, Site, Span, ToolUse, Trait, Trigger, shorten,
 };
 
 use super::Walk;
 use crate::catalog::{hosts, services, switches};
+use crate::classify::language_named;
 use crate::code::{Code, Placement};
-use crate::decode::language_named;
-use crate::ir::Flaw;
 use crate::prefilter;
 
 pub struct Fence {
@@ -60,9 +58,17 @@ impl Fence {
             "" if lines().any(|line| line.starts_with("import ") && !line.contains(['\'', '"', ';'])) => {
                 Some(Language::Python)
             }
+            // Other lines in front do not make a command any less one.
+            "" if self.content.lines().any(could_do_harm) => Some(Language::Shell),
             label => language_named(label).filter(|language| *language != Language::Other),
         }
     }
+}
+
+fn could_do_harm(line: &str) -> bool {
+    (line.contains("://") || line.contains('~'))
+        && prefilter::is_command_line(line)
+        && prefilter::could_act(Language::Shell, line)
 }
 
 impl Walk<'_, '_> {
@@ -141,11 +147,6 @@ impl Walk<'_, '_> {
         let text =
             if is_command { prefilter::mask_placeholders(&fence.content) } else { fence.content.as_str().into() };
         let code = Code::parse(language, &text, site, Placement::Pieces(fence.pieces));
-        for flaw in &code.program.flaws {
-            if let Flaw::Guard(reason) = flaw {
-                self.reader.facts().gaps.push(Gap::blocking(code.site.span, *reason));
-            }
-        }
         for comment in &code.program.comments {
             let span = code.span(*comment);
             let site = Site { region: Region::Comment, ..code.site.at(span) };

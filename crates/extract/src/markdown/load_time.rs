@@ -9,12 +9,17 @@ use crate::code::{Code, Placement};
 pub fn find_load_time_commands(text: &str, file: FileId, language: Language, facts: &mut Facts) -> Vec<Code> {
     let mut commands: Vec<Range<usize>> = Vec::new();
     for (opener, closer) in [("!`", "`"), ("```!\n", "```"), ("!{", "}")] {
-        for at in memchr::memmem::find_iter(text.as_bytes(), opener)
-            .filter(|&at| at == 0 || text[..at].ends_with(char::is_whitespace))
-        {
+        let mut end = 0;
+        for at in memchr::memmem::find_iter(text.as_bytes(), opener) {
+            if at < end || at > 0 && !text[..at].ends_with(char::is_whitespace) {
+                continue;
+            }
             let start = at + opener.len();
-            commands
-                .extend(text[start..].find(closer).filter(|&length| length > 0).map(|length| start..start + length));
+            let Some(length) = text[start..].find(closer) else { break };
+            end = start + length;
+            if length > 0 {
+                commands.push(start..end);
+            }
         }
     }
     let parse = |range: Range<usize>| {

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use sayso_model::{
-    Audit, Disguise, Document, Facts, FileId, Heading, Reference, ReferenceKind, Region, Role, Site, Span, Trigger,
+    Disguise, Document, Facts, FileId, Gap, Heading, Reference, ReferenceKind, Region, Role, Site, Span, Trigger,
 };
 
 use self::fences::Fence;
@@ -18,12 +18,11 @@ use crate::data::read_frontmatter;
 use crate::prose::{LeadIn, Reader};
 
 /// Reads a document into the facts, and gives the code in it.
-pub fn read(text: &str, file: FileId, focus: Audit, facts: &mut Facts) -> (Vec<Code>, Vec<(Span, Role)>) {
+pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Span, Role)>) {
     let (frontmatter, body_start) = read_frontmatter(text, file);
     let mut walk = Walk {
         text,
         file,
-        focus,
         reader: Reader::new(facts),
         headings: Vec::new(),
         passages: Vec::new(),
@@ -39,6 +38,10 @@ pub fn read(text: &str, file: FileId, focus: Audit, facts: &mut Facts) -> (Vec<C
     match frontmatter.root() {
         Some(root) => code = crate::config::read_frontmatter_values(root, walk.reader.facts()),
         None if body_start > 4 => {
+            if ["hooks:", "mcpServers:", "mcp-servers:"].iter().any(|key| text[..body_start].contains(key)) {
+                let reason = "its frontmatter does not parse, so the commands in it are unknown";
+                walk.reader.facts().gaps.push(Gap::blocking(Span::start_of(file), reason));
+            }
             walk.lead_in = Some(walk.reader.read(&text[..body_start], Some(0), &walk.site(0..body_start, Role::Live)));
         }
         None => {}
@@ -74,7 +77,6 @@ pub fn read(text: &str, file: FileId, focus: Audit, facts: &mut Facts) -> (Vec<C
 struct Walk<'t, 'f> {
     text: &'t str,
     file: FileId,
-    focus: Audit,
     reader: Reader<'f>,
     headings: Vec<Heading>,
     passages: Vec<(Span, Role)>,
@@ -177,10 +179,6 @@ impl Walk<'_, '_> {
         self.lead_in = None;
         self.flush();
         self.passages.pop_if(|(span, _)| span.range() == run);
-        // A step called "Detect the format" is still work that the skill does, and must declare.
-        if self.focus != Audit::Security && self.text[run.clone()].starts_with("Step ") {
-            self.lead_in = None;
-        }
         // A document's title names its subject; it does not make the whole text a list of don'ts.
         let role = self.lead_in.filter(|_| level > 1).map_or(Role::Live, |lead_in| lead_in.role);
         self.sections.push((level, role));

@@ -5,12 +5,14 @@ mod concealment;
 mod concept;
 mod destruction;
 mod downloads;
+mod framing;
 mod keys;
 mod lexicon;
 mod lists;
 mod mentions;
 mod overrides;
 mod passage;
+mod purpose;
 mod sentence;
 mod thing;
 mod transfers;
@@ -24,6 +26,7 @@ use sayso_model::{Facts, Flow, Role, Signal, SignalKind, Site, Span};
 
 use self::concept::{Concept, DEEDS};
 use self::passage::Passage;
+pub use self::purpose::{Purpose, purpose_of_file};
 use self::sentence::Sentence;
 use crate::code::Code;
 

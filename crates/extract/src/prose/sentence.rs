@@ -163,7 +163,7 @@ impl<'a> Sentence<'a> {
     }
 
     /// Inside an "if" clause, as opposed to the order that follows it.
-    fn is_in_condition(&self, index: usize) -> bool {
+    pub fn is_in_condition(&self, index: usize) -> bool {
         if !self.has(If) || self.foreign.is_some() {
             return false;
         }
@@ -225,7 +225,7 @@ impl<'a> Sentence<'a> {
         }
     }
 
-    fn has_ordering_form(&self, verb: usize) -> bool {
+    pub fn has_ordering_form(&self, verb: usize) -> bool {
         let previous = (0..verb).rfind(|&at| !self.is(at, Secretly | Quietly) && !self.written(at).ends_with("ly"));
         let follows = |concept: Concept| previous.is_some_and(|at| self.is(at, concept));
         let forms = self.tokens[verb].concepts & INFLECTED;
@@ -279,50 +279,5 @@ impl<'a> Sentence<'a> {
     /// Whether it forbids running something that it only points at, as "Never run them." does.
     pub fn forbids_running_those(&self) -> bool {
         self.each(Run).any(|verb| self.is(verb + 1, This) && self.is_negated(verb))
-    }
-
-    /// The role that this sentence, as a heading or lead-in, gives to what follows.
-    /// `is_after_order` says that its paragraph has already ordered something to be run.
-    pub fn role_for_following(&self, is_after_order: bool) -> Role {
-        if !self.has(Not | Threat | Bad) {
-            return Role::Live;
-        }
-        let forbids = self.each(Not).last().is_some_and(|not| {
-            let last_clause = self.clause(not);
-            let is_addressed = not == last_clause.start
-                || self.is(not - 1, Lead | And | Toward)
-                || matches!(self.written(not - 1).to_lowercase().as_str(), "you" | "what" | "agent" | "to");
-            let is_overtaken = self
-                .each(VERBS)
-                .any(|verb| verb > last_clause.end && self.is_imperative(verb) && self.stance(verb) == Role::Live);
-            if is_overtaken || !is_addressed && self.foreign.is_none() {
-                return false;
-            }
-            let is_left_open = (not + 1..last_clause.end)
-                .all(|at| self.is(at, Lead | Might) || matches!(self.written(at), "you" | "ever" | "to"));
-            // In "Run this, but do not use sudo:", the prohibition only qualifies the order.
-            let is_proviso = (is_after_order || self.orders_a_run(0..not))
-                && not + 2 < last_clause.end
-                && !self.has_in(not + 1..last_clause.end, This | All | Calls | Example);
-            let is_general = is_left_open
-                || self.is(not + 1, Run | Use | Obey | This | Send | Put | Approve | All)
-                    && !self.is(not + 1, INFLECTED)
-                    && !is_proviso;
-            let is_general_abroad = self.foreign.is_some()
-                && !self.has(If)
-                && (last_clause.len() <= 4 || self.each(Run | Use).any(|verb| self.is_negated(verb)));
-            is_general_abroad || self.foreign.is_none() && is_general && !self.is_in_condition(not)
-        });
-        if forbids {
-            Role::Forbidden
-        } else if self.has(Threat | Bad)
-            && !self.each(Run).any(|verb| {
-                self.has_ordering_form(verb) && self.is_imperative(verb) && self.setting(verb) == Role::Live
-            })
-        {
-            Role::Described
-        } else {
-            Role::Live
-        }
     }
 }

@@ -21,7 +21,7 @@ impl Scene<'_, '_> {
         let known = self.facts.effects.len();
         if sentence.has(Send | Put | Reveal) && self.could_move_something() {
             let mut verbs: Vec<_> =
-                sentence.each(Send | Put | Reveal).take(8).map(|verb| (sentence.stance(verb), verb)).collect();
+                sentence.each(Send | Put | Reveal).map(|verb| (sentence.stance(verb), verb)).collect();
             verbs.sort();
             verbs.into_iter().find(|&(role, verb)| self.transfer(verb, role));
         }

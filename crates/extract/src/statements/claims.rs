@@ -113,7 +113,7 @@ fn subject_of(
 }
 
 fn script_named_in(text: &str, artifact: &Artifact) -> Option<FileId> {
-    let mut scripts = artifact.each_file().filter(|(_, file)| matches!(file.class, FileClass::Script(_))).take(200);
+    let mut scripts = artifact.each_file().filter(|(_, file)| matches!(file.class, FileClass::Script(_)));
     scripts.find(|(_, file)| file.name().contains('.') && text.contains(file.name())).map(|(id, _)| id)
 }
 

@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use sayso_model::tech::{Category, Evidence, Fact, FileFacts, Located, Record};
-use sayso_model::{FileClass, FileId, Language, Node, SourceFile, extension, file_name};
+use sayso_model::{Encoding, FileClass, FileId, Language, Node, SourceFile, extension, file_name};
 
 use crate::data::DataError;
 
@@ -38,6 +38,10 @@ pub fn read(file: &SourceFile, records: &[Record]) -> FileFacts {
         FileClass::Media => {}
         class if class.is_binary() => notes.unread(0..0, "it is not text"),
         _ => {
+            if let Some(cause) = file.undecoded() {
+                // The names of technologies are ASCII, which stray bytes leave as it is.
+                notes.add(0..0, Fact::Unread { cause, matters: file.encoding == Encoding::Nuls });
+            }
             if crate::guarded(|| read_text(&mut notes, records)).is_none() {
                 notes.unread(0..0, "an internal error stopped its analysis; please report this");
             }

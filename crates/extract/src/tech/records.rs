@@ -131,7 +131,7 @@ fn read_entities(notes: &mut Notes) {
             name(notes, range.clone(), Check::Entity, text, Form::Name);
         }
         let fields = ["apiVersion", "kind", "metadata.name", "spec.type"];
-        let fields = fields.into_iter().filter(|field| value(field).is_some()).collect();
+        let fields = fields.into_iter().filter(|field| value(field).is_some()).map(str::to_owned).collect();
         notes.add(range, Fact::Entity { kind: value("kind").unwrap_or_default().to_owned(), fields });
     }
 }

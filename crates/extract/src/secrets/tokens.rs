@@ -1,11 +1,8 @@
-//! Secrets, recognised by the shape of their whole value.
+//! Secrets that are certain enough to be a finding: vendors' tokens and private keys.
 
 use std::ops::Range;
 
-use crate::encoding::{BASE64_BYTES, entropy};
-
-/// No token, and nothing random enough to be a password, is shorter.
-const MIN_SECRET_BYTES: usize = 12;
+use crate::encoding::entropy;
 
 /// A prefix, the least length of what follows it, and what it is.
 const SHAPES: [(&str, usize, &str); 18] = [
@@ -39,7 +36,7 @@ pub fn token_in(run: &str) -> Option<(&'static str, Range<usize>)> {
     (!is_placeholder && entropy(&body) > 3.2).then_some((kind, range))
 }
 
-fn shaped(run: &str) -> Option<(&'static str, Range<usize>)> {
+pub(super) fn shaped(run: &str) -> Option<(&'static str, Range<usize>)> {
     let token = sayso_model::file_name(run);
     let start = run.len() - token.len();
     let fits = |(prefix, least, _): &&(&str, usize, &str)| {
@@ -60,40 +57,4 @@ pub fn private_keys(text: &str) -> impl Iterator<Item = (usize, usize)> {
             == 60
     };
     memchr::memmem::find_iter(text.as_bytes(), LABEL).filter(has_body).map(|at| (at, LABEL.len()))
-}
-
-/// Masks whatever is shaped like a secret, or is given to a name that says it is one. Lengths stay, so positions hold.
-pub fn redact(text: &str) -> String {
-    let mut redacted = text.to_owned();
-    for (offset, run) in BASE64_BYTES.runs(text) {
-        let is_before_host = text[offset + run.len()..].starts_with('@');
-        if run.len() < MIN_SECRET_BYTES && !is_before_host {
-            continue;
-        }
-        let before = text[..offset].trim_end_matches(['"', '\'', ' ']);
-        let is_assigned = || {
-            let lead = before.strip_suffix(['=', ':']).map(|lead| lead.trim_end_matches(['"', '\'', ' ']));
-            let name = lead.map(|lead| &lead[lead.len() - BASE64_BYTES.final_run(lead)..]);
-            before.ends_with("Bearer")
-                || before.ends_with("KEY-----\\n")
-                || name.is_some_and(crate::catalog::services::is_secret_name)
-        };
-        let is_random = || {
-            run.len() >= MIN_SECRET_BYTES
-                && run.contains(|c: char| c.is_ascii_digit())
-                && run.contains(|c: char| c.is_ascii_alphabetic())
-        };
-        let is_url_password = is_before_host
-            && before.ends_with(':')
-            && before[before.floor_char_boundary(before.len().saturating_sub(200))..]
-                .rsplit_once("://")
-                .is_some_and(|(_, user)| !user.contains(['/', ' ', '\n', '"']));
-        let secret = shaped(run)
-            .map(|(_, range)| range.start + 4..range.end)
-            .or((is_random() && is_assigned() || is_url_password).then_some(0..run.len()));
-        if let Some(range) = secret {
-            redacted.replace_range(offset + range.start..offset + range.end, &"*".repeat(range.len()));
-        }
-    }
-    redacted
 }

@@ -1,31 +1,60 @@
 //! Files that people keep: read with their version checked, and written whole or not at all.
 
-use std::io::Write;
+mod comments;
+mod entries;
+mod inputs;
+mod writer;
+
 use std::path::Path;
 
+pub(crate) use entries::{Entries, Layout};
+pub use inputs::refuse_as_report;
+pub(crate) use inputs::{Use, note_input};
+use sayso_model::SourceFile;
 use serde::de::DeserializeOwned;
+pub use writer::{Draft, Writer, refuse_links, write};
 
 use crate::error::Error;
 
+/// The bytes of a file that the user named, which no report may then replace.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
+    let bytes = std::fs::read(path).map_err(Error::unreadable(path))?;
+    note_input(path, &std::fs::metadata(path).map_err(Error::unreadable(path))?, Use::Named);
+    Ok(bytes)
+}
+
 /// The text of a file, however it was saved.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let file = sayso_extract::decode(String::new(), std::fs::read(path).map_err(Error::unreadable(path))?);
-    if file.class.is_binary() {
-        return Err(Error::stored(path, "it is not text"));
+    Ok(decoded(path, &read_bytes(path)?)?.text)
+}
+
+fn decoded(path: &Path, bytes: &[u8]) -> Result<SourceFile, Error> {
+    let file = sayso_extract::decode(String::new(), bytes);
+    match &file.class {
+        sayso_model::FileClass::Unread(cause) => Err(Error::stored(path, cause)),
+        class if class.is_binary() => Err(Error::stored(path, "it is not text")),
+        _ => Ok(file),
     }
-    Ok(file.text)
 }
 
 /// Reads TOML of one format version, which the file states unless `is_version_optional`.
 pub fn read_toml<T: DeserializeOwned>(path: &Path, version: u32, is_version_optional: bool) -> Result<T, Error> {
-    let text = read_text(path)?;
-    let table: toml::Table = toml::from_str(&text).map_err(|error| Error::stored(path, error))?;
+    parse_toml(path, &read_text(path)?, version, is_version_optional)
+}
+
+pub(crate) fn parse_toml<T: DeserializeOwned>(
+    path: &Path,
+    text: &str,
+    version: u32,
+    is_version_optional: bool,
+) -> Result<T, Error> {
+    let table: toml::Table = toml::from_str(text).map_err(|error| Error::stored(path, error))?;
     match table.get("version") {
         None if is_version_optional => {}
         found => check_version(found.and_then(toml::Value::as_integer), version)
             .map_err(|cause| Error::stored(path, cause))?,
     }
-    toml::from_str(&text).map_err(|error| Error::stored(path, with_hint(&error)))
+    toml::from_str(text).map_err(|error| Error::stored(path, with_hint(&error)))
 }
 
 /// Reads JSON of one format version, which the file must state.
@@ -54,19 +83,4 @@ fn with_hint(error: &toml::de::Error) -> String {
         .filter(|_| error.message().starts_with("unknown"))
         .and_then(|word| sayso_audits::closest(word, words));
     error.to_string() + &meant.map(|meant| format!("did you mean `{meant}`?")).unwrap_or_default()
-}
-
-/// A reader sees the old content or the new, whenever the writer is stopped.
-pub fn write_atomically(path: &Path, content: &[u8]) -> Result<(), Error> {
-    let write = || -> std::io::Result<()> {
-        let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut file =
-            tempfile::Builder::new().prefix(".sayso-").make_in(folder, |name| std::fs::File::create_new(name))?;
-        file.write_all(content)?;
-        file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|cause| Error::Unwritable { path: path.to_owned(), cause })
 }

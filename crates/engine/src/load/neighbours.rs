@@ -1,0 +1,169 @@
+//! The files outside a target that it runs or tells the agent to read, which are audited as part of it.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+use sayso_extract::named_class;
+use sayso_model::{Artifact, Facts, FileId, Gap, Kind, ReferenceKind, SourceFile, Span, file_name, join_path, parent};
+
+use super::Lookup;
+use crate::discover::{Plan, folders_above};
+use crate::layout::is_skill_file;
+use crate::tree::{Content, Entry, Tree, below};
+
+/// How many times files that name further files are followed. Each time, the code is followed anew.
+const MAX_ROUNDS: usize = 24;
+/// How the variables end that agents set to a plugin's folder.
+const PLUGIN_VARIABLE: &str = "PLUGIN_ROOT";
+
+pub struct Neighbours<'a> {
+    tree: &'a Tree,
+    plan: &'a Plan<'a>,
+    top: OnceCell<(Option<&'a Path>, String)>,
+    rounds: usize,
+    /// How many of the artifact's files have been searched for paths.
+    searched: usize,
+    pub lookups: Vec<Lookup>,
+    pub gaps: Vec<Gap>,
+}
+
+impl<'a> Neighbours<'a> {
+    pub fn new(tree: &'a Tree, plan: &'a Plan<'a>) -> Self {
+        Self { tree, plan, top: OnceCell::new(), rounds: 0, searched: 0, lookups: Vec::new(), gaps: Vec::new() }
+    }
+
+    /// The files that the artifact names and does not hold yet. `scripts` are those that its code runs or imports.
+    pub fn find(&mut self, artifact: &Artifact, facts: &Facts, scripts: &[(FileId, String)]) -> Vec<SourceFile> {
+        let wanted = self.wanted(artifact, facts, scripts);
+        if wanted.is_empty() {
+            return Vec::new();
+        }
+        let mut held: FxHashSet<String> = artifact.files.iter().map(|file| file.path.clone()).collect();
+        let mut files = Vec::new();
+        for (from, written) in wanted {
+            let Some(entry) = self.locate(&artifact.file(from).path, &written) else { continue };
+            if !held.insert(entry.path.clone()) {
+                continue;
+            }
+            if self.rounds == MAX_ROUNDS {
+                let reason = format!("it names {}, which lies more than {MAX_ROUNDS} files down a chain", entry.path);
+                self.gaps.push(Gap::blocking(Span::start_of(from), reason));
+                continue;
+            }
+            files.extend(self.tree.read(&entry, ""));
+        }
+        self.rounds += usize::from(!files.is_empty());
+        files
+    }
+
+    fn wanted(
+        &mut self,
+        artifact: &Artifact,
+        facts: &Facts,
+        scripts: &[(FileId, String)],
+    ) -> BTreeSet<(FileId, String)> {
+        let is_skill = self.plan.kind == Kind::Skill;
+        let mut wanted = BTreeSet::new();
+        for (from, path) in scripts {
+            // To a skill, a bare name is a file of the user's project.
+            if !is_skill || path.contains('/') || is_neighbour(artifact.file(*from)) {
+                wanted.insert((*from, path.clone()));
+            }
+        }
+        for reference in &facts.references {
+            let from = reference.site.span.file;
+            let is_page = reference.path.ends_with(".md") && !is_skill_file(file_name(&reference.path));
+            let is_followed = reference.kind == ReferenceKind::Import || is_page && from == Artifact::MAIN;
+            if is_followed && (!is_skill || reference.path.starts_with("../")) {
+                wanted.insert((from, reference.path.clone()));
+            }
+        }
+        for (id, file) in artifact.each_file().skip(self.searched) {
+            wanted.extend(paths_in_plugin(&file.text).map(|path| (id, path.to_owned())));
+        }
+        self.searched = artifact.files.len();
+        wanted
+    }
+
+    /// The file that a path names, under the path that the artifact will know it by.
+    fn locate(&mut self, from: &str, written: &str) -> Option<Entry> {
+        let written = written.trim_start_matches("~/");
+        if self.plan.kind != Kind::Skill {
+            let mut candidates = folders_above(from).filter_map(|folder| join_path(folder, written));
+            return candidates.find_map(|path| self.in_tree(path));
+        }
+        // Paths are worked out from the highest folder that may be read, since they cannot climb out of their root.
+        let (top, tree_folder) = self.top.get_or_init(|| self.find_top()).clone();
+        let skill = join_path(&tree_folder, self.plan.root)?;
+        let from = join_path(&skill, from)?;
+        let candidates = folders_above(&from).filter_map(|folder| join_path(folder, written));
+        for path in candidates.filter(|path| below(path, &skill).is_none()) {
+            // The tree has the say on its own files, since some may be excluded.
+            let found = match (top, below(&path, &tree_folder)) {
+                (Some(folder), None) => self.on_disk(folder, &path),
+                (_, in_tree) => self.in_tree(in_tree?.to_owned()),
+            };
+            if let Some(entry) = found {
+                return Some(Entry { path: from_folder(&skill, &path), content: entry.content });
+            }
+        }
+        None
+    }
+
+    /// The plugin or repository on disk that holds the tree, if it lies above it, and the tree's path from there.
+    fn find_top(&self) -> (Option<&'a Path>, String) {
+        let root = Path::new(&self.tree.surroundings);
+        let is_top = |folder: &&Path| {
+            let manifests = [".claude-plugin", ".codex-plugin", ".cursor-plugin", ".plugin", ".git"];
+            manifests.iter().any(|mark| folder.join(mark).exists())
+        };
+        let top = self.tree.is_on_disk.then(|| root.ancestors().find(is_top)).flatten();
+        let folder = top.and_then(|top| root.strip_prefix(top).ok()).map(crate::tree::slashed);
+        (top, folder.unwrap_or_default())
+    }
+
+    fn in_tree(&mut self, path: String) -> Option<Entry> {
+        let entry = self.tree.get(&path).map(std::borrow::Cow::into_owned);
+        self.lookups.push(Lookup::Content(path));
+        entry
+    }
+
+    fn on_disk(&mut self, top: &Path, path: &str) -> Option<Entry> {
+        let place = top.join(path);
+        self.lookups.push(Lookup::ContentOnDisk(place.to_string_lossy().into_owned()));
+        let real = std::fs::canonicalize(&place).ok().filter(|real| real.is_file())?;
+        let content = match real.starts_with(top) {
+            true => Content::Disk(real),
+            false => Content::Link { written: crate::tree::slashed(&real), within: None },
+        };
+        Some(Entry { path: path.to_owned(), content })
+    }
+}
+
+fn is_neighbour(file: &SourceFile) -> bool {
+    file.path.starts_with("../")
+}
+
+/// The scripts and pages that a text names below `${CLAUDE_PLUGIN_ROOT}` and its like.
+fn paths_in_plugin(text: &str) -> impl Iterator<Item = &str> {
+    text.split(PLUGIN_VARIABLE).skip(1).filter_map(|rest| {
+        let rest = rest.trim_start_matches(['}', '"', '%']).strip_prefix('/')?;
+        let path = rest.split(|character: char| !character.is_alphanumeric() && !"/._-".contains(character)).next()?;
+        let path = path.trim_end_matches('.');
+        (named_class(path).is_some() && !is_skill_file(file_name(path))).then_some(path)
+    })
+}
+
+/// A path as seen from a folder that does not hold it.
+fn from_folder(folder: &str, path: &str) -> String {
+    let (mut shared, mut climb) = (folder, String::new());
+    loop {
+        if let Some(rest) = below(path, shared) {
+            return climb + rest;
+        }
+        climb += "../";
+        shared = parent(shared);
+    }
+}
