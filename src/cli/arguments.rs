@@ -180,7 +180,7 @@ pub struct Collection {
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Keep results in this folder, and skip what is unchanged
-    #[arg(long, value_name = "FOLDER", alias = "cache-dir")]
+    #[arg(long, value_name = "FOLDER")]
     cache: Option<PathBuf>,
     #[command(flatten)]
     review: Reviewer,

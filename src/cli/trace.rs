@@ -34,7 +34,7 @@ pub struct Trace {
     /// The note, the plan or the diff (`-` for standard input), or a folder in which to find the documents
     artifact: Option<PathBuf>,
     /// The requirements, as Markdown, text, CSV or .docx; may be repeated
-    #[arg(long, value_name = "FILE", alias = "prd")]
+    #[arg(long, value_name = "FILE")]
     requirements: Vec<PathBuf>,
     /// The research note
     #[arg(long, value_name = "FILE")]
