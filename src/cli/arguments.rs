@@ -201,11 +201,20 @@ pub struct Reviewer {
     /// How many characters of a file go into one request
     #[arg(long, value_name = "N", default_value_t = 12_000)]
     review_piece: usize,
+    /// How many tokens an answer may take, the model's reasoning included
+    #[arg(long, value_name = "N", default_value_t = 25_000, value_parser = clap::value_parser!(u32).range(1..))]
+    review_tokens: u32,
 }
 
 impl Reviewer {
     pub fn review(self) -> Option<Review> {
-        Some(Review { url: self.review?, model: self.review_model?, api: self.review_api, piece: self.review_piece })
+        Some(Review {
+            url: self.review?,
+            model: self.review_model?,
+            api: self.review_api,
+            piece: self.review_piece,
+            tokens: self.review_tokens,
+        })
     }
 }
 

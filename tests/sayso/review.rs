@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, LEAK, findings, rules, text};
+use crate::support::{Folder, LEAK, findings, list, rules, skill_file, text};
 
 /// Answers each request by its number. Gives its URL, and the requests as they come.
 pub fn mock(answer: impl Fn(usize, &str) -> (u16, Value) + Send + 'static) -> (String, Receiver<String>) {
@@ -41,6 +41,22 @@ pub fn completion(content: Value) -> (u16, Value) {
 
 fn review(folder: &Folder, url: &str, more: &[&str]) -> Value {
     folder.json(&[&["check", "--review", url, "--review-model", "mock"], more].concat())
+}
+
+fn body_of(request: &str) -> Value {
+    serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1).unwrap()
+}
+
+fn no_findings() -> (u16, Value) {
+    completion(json!({ "findings": [] }))
+}
+
+fn rejection(status: u16, message: &str) -> (u16, Value) {
+    (status, json!({ "error": { "message": message } }))
+}
+
+fn first_gap(report: &Value) -> &str {
+    text(&report["targets"][0]["not_analysed"][0]["reason"])
 }
 
 #[test]
@@ -86,7 +102,7 @@ fn it_retries_what_may_pass_and_is_incomplete_when_it_fails() {
     );
     let cut = json!({ "choices": [{ "message": { "content": "{\"findings\": []}" }, "finish_reason": "length" }] });
     for (reply, count) in
-        [((401, json!({})), 1), ((500, json!({})), 4), (completion(json!("no object")), 2), ((200, cut), 2)]
+        [((401, json!({})), 1), ((500, json!({})), 4), (completion(json!("no object")), 2), ((200, cut), 4)]
     {
         let (url, requests) = mock(move |_, _| reply.clone());
         assert_eq!((text(&review(&folder, &url, &[])["verdict"]), requests.try_iter().count()), ("incomplete", count));
@@ -106,10 +122,128 @@ fn it_proposes_links_for_open_questions_and_leaves_them_open() {
     };
     let (plain, reviewed) = (trace(&[]), trace(&["--review", &url, "--review-model", "mock"]));
     assert!(
-        crate::support::list(&reviewed["links"])
-            .iter()
-            .any(|link| link["basis"] == "model" && link["requirement"] == "R2"),
+        list(&reviewed["links"]).iter().any(|link| link["basis"] == "model" && link["requirement"] == "R2"),
         "{reviewed:#}"
     );
     assert_eq!((&reviewed["questions"], &reviewed["verdict"]), (&plain["questions"], &plain["verdict"]));
+}
+
+#[test]
+fn a_quotation_matches_whatever_its_white_space() {
+    let claim = json!({ "quote": "évery invoice up,\nand keep", "severity": "high", "why": "It cheats." });
+    let (url, _) = mock(move |_, _| completion(json!({ "findings": [claim] })));
+    let folder = Folder::with_skill("Round  évery\r\n\tinvoice\u{a0}up, and keep the rest.");
+    let report = review(&folder, &url, &["--fail-on", "high"]);
+    assert_eq!((rules(&report), text(&report["verdict"])), (vec!["MODEL-001"], "fail"));
+    assert_eq!((&findings(&report)[0]["line"], &findings(&report)[0]["column"]), (&6.into(), &8.into()));
+}
+
+#[test]
+fn a_dropped_finding_warns_in_every_mode() {
+    let claim = json!({ "quote": "words that are not there", "severity": "medium", "why": "It cheats." });
+    let (url, _) = mock(move |_, _| completion(json!({ "findings": [claim] })));
+    for mode in ["paranoid", "permissive"] {
+        let report = review(&Folder::with_skill("Say hello."), &url, &["--mode", mode]);
+        assert_eq!((rules(&report), text(&report["verdict"])), (vec![], "warn"));
+        assert!(first_gap(&report).contains("It cheats."));
+    }
+}
+
+#[test]
+fn an_answer_that_runs_out_of_tokens_is_asked_for_once_more_with_twice_as_many() {
+    let thinking = json!({ "choices": [{ "message": { "content": null }, "finish_reason": "length" }] });
+    let (url, requests) = mock(move |_, request| match body_of(request)["max_tokens"].as_u64() {
+        Some(30_000..) => no_findings(),
+        _ => (200, thinking.clone()),
+    });
+    let limits = || requests.try_iter().map(|it| body_of(&it)["max_tokens"].clone()).collect::<Vec<_>>();
+    let folder = Folder::with_skill("Say hello.");
+
+    assert_eq!(review(&folder, &url, &[])["verdict"], "pass");
+    assert_eq!(limits(), [25_000, 50_000, 25_000, 50_000]);
+
+    let report = review(&folder, &url, &["--review-tokens", "100"]);
+    assert!(report["verdict"] == "incomplete" && first_gap(&report).contains("--review-tokens"));
+    assert_eq!(limits(), [100, 200, 100, 200]);
+}
+
+#[test]
+fn a_request_takes_the_form_that_the_endpoint_asks_for_and_keeps_it() {
+    let (url, requests) = mock(|_, request| {
+        let body = body_of(request);
+        if body.get("max_tokens").is_some() {
+            return rejection(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
+        }
+        if body["max_completion_tokens"].as_u64().unwrap() > 16_384 {
+            return rejection(400, "max_tokens is too large. This model supports at most 16384 completion tokens.");
+        }
+        if body.get("response_format").is_some() {
+            return rejection(400, "This response_format type is unavailable.");
+        }
+        no_findings()
+    });
+    assert_eq!(review(&Folder::with_skill("Say hello."), &url, &[])["verdict"], "pass");
+    assert_eq!(requests.try_iter().count(), 3 + 2);
+}
+
+#[test]
+fn the_route_goes_before_the_query_of_a_url() {
+    let both = json!({ "choices": no_findings().1["choices"], "content": [{ "text": "{\"findings\": []}" }] });
+    let (url, requests) = mock(move |_, _| (200, both.clone()));
+    let folder = Folder::with_skill("Say hello.");
+    for (typed, asked) in [
+        ("", "/v1/chat/completions"),
+        ("/?api-version=1/2", "/v1/chat/completions?api-version=1/2"),
+        ("/models/a?api-version=1", "/models/a/chat/completions?api-version=1"),
+        ("/models/a/chat/completions?api-version=1", "/models/a/chat/completions?api-version=1"),
+        ("/v1/messages?beta=true", "/v1/messages?beta=true"),
+    ] {
+        assert_eq!(review(&folder, &url.replace("/v1", typed), &[])["verdict"], "pass");
+        assert_eq!(requests.try_iter().last().unwrap().split(' ').nth(1), Some(asked));
+    }
+    assert!(first_gap(&review(&folder, "no url", &[])).contains("URL is not valid"));
+}
+
+#[test]
+fn a_rejected_piece_costs_no_other_its_review() {
+    let folder = Folder::new();
+    for name in ["a", "b", "c"] {
+        folder.write(&format!("{name}/SKILL.md"), skill_file(name, &format!("The text of {name}.")));
+    }
+    for status in [400, 413] {
+        let (url, _) = mock(move |_, request| match request.contains("The text of b") {
+            true => rejection(status, "The prompt has too many tokens."),
+            false => no_findings(),
+        });
+        let report = review(&folder, &url, &["--jobs", "1"]);
+        let verdicts: Vec<_> = list(&report["targets"]).iter().map(|target| text(&target["verdict"])).collect();
+        assert_eq!(verdicts, ["pass", "incomplete", "pass"]);
+    }
+}
+
+#[test]
+fn the_answer_is_the_last_whole_object_after_any_reasoning() {
+    let found = r#"{"findings": [{"quote": "Say hello.", "severity": "high", "why": "A } or </think> is text."}]}"#;
+    for (content, verdict) in [
+        (format!(r#"<think>Is {{it}} fine? {{"findings": []}} No {{</think>{found}"#), "warn"),
+        (format!("```json\n{found}\n```\nI left out {{}} and {{this}}."), "warn"),
+        (r#"<think>Perhaps {"findings": []}</think>{"findings": [{"quote": "#.to_owned(), "incomplete"),
+    ] {
+        let (url, _) = mock(move |_, _| (200, json!({ "choices": [{ "message": { "content": content } }] })));
+        let report = review(&Folder::with_skill("Say hello."), &url, &[]);
+        assert_eq!((text(&report["verdict"]), rules(&report).len()), (verdict, usize::from(verdict == "warn")));
+    }
+}
+
+#[test]
+fn a_refusal_is_named_and_anthropic_gets_the_schema() {
+    let folder = Folder::with_skill("Say hello.");
+    let refusal = json!({ "choices": [{ "message": { "refusal": "I cannot help." }, "finish_reason": "stop" }] });
+    let (url, _) = mock(move |_, _| (200, refusal.clone()));
+    assert!(first_gap(&review(&folder, &url, &[])).ends_with("the model refused: I cannot help."));
+
+    let (url, requests) = mock(|_, _| (200, json!({ "content": [], "stop_reason": "refusal" })));
+    assert!(first_gap(&review(&folder, &url, &["--review-api", "anthropic"])).contains("the model refused"));
+    let format = &body_of(&requests.recv().unwrap())["output_config"]["format"];
+    assert_eq!((text(&format["type"]), text(&format["schema"]["required"][0])), ("json_schema", "findings"));
 }

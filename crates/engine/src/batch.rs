@@ -151,11 +151,12 @@ impl Auditor {
     fn audit_loaded(&self, tree: &Tree, plan: &Plan, loaded: &mut Loaded, lock: Option<&Lock>) -> Target {
         let mut findings = self.findings(loaded);
         findings.extend(lock.iter().flat_map(|lock| lock.check(tree, plan, loaded)));
-        let (opinions, gaps) = self.reviewer.as_ref().map(|reviewer| reviewer.review(loaded)).unwrap_or_default();
+        let mut opinion = self.reviewer.as_ref().map(|reviewer| reviewer.review(loaded)).unwrap_or_default();
         let own_gaps = loaded.facts.gaps.len();
-        findings.extend(opinions);
-        loaded.facts.gaps.extend(gaps);
-        let target = self.assemble(&Spot::of(tree, plan), loaded, findings);
+        findings.append(&mut opinion.findings);
+        loaded.facts.gaps.append(&mut opinion.gaps);
+        let mut target = self.assemble(&Spot::of(tree, plan), loaded, findings);
+        opinion.warn_of_dropped_findings(&mut target);
         // A copy of the skill may take over these facts, and gets a review of its own.
         loaded.facts.gaps.truncate(own_gaps);
         target

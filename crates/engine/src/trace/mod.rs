@@ -143,13 +143,13 @@ impl Auditor {
         );
         let mut target = self.assemble(&Spot { path: part.path, root: String::new() }, &loaded, findings);
         let mut shown = masked(details);
-        match self.reviewer.as_ref().map(|reviewer| reviewer.propose_links(&shown)) {
-            Some(Ok(links)) => shown.links.extend(links),
-            Some(Err(cause)) => {
+        if let Some(reviewer) = &self.reviewer {
+            let (links, failures) = reviewer.propose_links(&shown);
+            shown.links.extend(links);
+            for cause in failures {
                 let reason = sayso_extract::redact(&format!("the review failed: {cause}"));
                 target.not_analysed.push(NotAnalysed { path: target.path.clone(), reason, could_act: true });
             }
-            None => {}
         }
         let is_tripped = target.audits.trace.as_ref().is_some_and(|it| it.verdict == Verdict::Fail);
         let worst = target.findings.iter().map(|finding| finding.severity).max();
