@@ -86,3 +86,46 @@ fn an_office_document_is_opened() {
             && list(&report["targets"][0]["not_analysed"]).is_empty()
     );
 }
+
+#[test]
+fn the_ref_in_a_pages_url_may_hold_slashes() {
+    let folder = Folder::new().file("my skills/example/SKILL.md", skill_file("example", ""));
+    folder.commit();
+    folder.git(&["tag", "release"]);
+    folder.git(&["checkout", "-q", "-b", "release/1"]);
+    folder.write("my skills/example/a.sh", LEAK);
+    folder.commit();
+    let commit = folder.git(&["rev-parse", "HEAD"]);
+    let exit_code = |page: &str| {
+        let mut command = folder.command(&["check", &format!("https://git.example.com/kit/{page}")]);
+        // Git takes the folder for that address, and contacts nothing.
+        command.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_VALUE_0", "https://git.example.com/kit");
+        command.env("GIT_CONFIG_KEY_0", format!("url.file://{}.insteadOf", folder.path().display()));
+        command.output().unwrap().status.code()
+    };
+    for page in [
+        "tree/release/1",
+        "tree/release/1/my%20skills/example",
+        "-/blob/release%2F1/my skills/example/SKILL.md?ref_type=heads",
+        "tree/refs/heads/release/1/my skills",
+        &format!("tree/{}/my skills", commit.trim()),
+    ] {
+        assert_eq!(exit_code(page), Some(1), "{page}");
+    }
+    assert_eq!(exit_code("tree/release/my skills"), Some(0));
+}
+
+#[test]
+fn a_repository_of_either_hash_is_fetched_and_a_short_id_asks_for_the_full_one() {
+    for format in ["--object-format=sha1", "--object-format=sha256"] {
+        let folder = Folder::with_skill("").file("example/a.sh", LEAK);
+        folder.git(&["init", "-q", format]);
+        folder.commit();
+        let commit = folder.git(&["rev-parse", "HEAD"]);
+        let check =
+            |reference: &str| folder.run(&["check", &format!("file://{}#{reference}", folder.path().display())]);
+        assert_eq!((check("").code, check(commit.trim()).code), (1, 1), "{format}");
+        let short = check(&commit[..7]);
+        assert!(short.code == 2 && short.stderr.contains("full id"), "{}", short.stderr);
+    }
+}

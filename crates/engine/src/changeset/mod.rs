@@ -1,23 +1,26 @@
 //! Audits a change: whole files are analysed on both sides, and what the change introduces is reported.
 
+mod apply;
+mod lines;
 mod patch;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_extract::named_class;
 use sayso_model::{Audit, Finding, Kind, Span};
 
+pub(crate) use self::lines::added_lines;
 use crate::assemble::{Fingerprints, Spot};
 use crate::auditor::{Auditor, Remarks};
-use crate::discover::Plan;
+use crate::discover::{Plan, folders_above};
 use crate::error::Error;
 use crate::load::{Loaded, load};
 use crate::report::{Report, Target};
 use crate::tree::git::Repository;
-use crate::tree::{Tree, below, slashed};
+use crate::tree::{Tree, slashed};
 
 #[derive(Clone, Debug)]
 pub enum Changeset {
@@ -46,22 +49,26 @@ impl Changeset {
             return patch::sides(diff, repository.and_then(|repository| repository.work_tree()).unwrap_or_default());
         }
         let repository = repository?;
-        let or_head = |revision: &str| if revision.is_empty() { "HEAD".to_owned() } else { revision.to_owned() };
+        if let Self::Staged = self {
+            return Ok((repository.head()?, repository.index()?));
+        }
         let range = self.describe();
-        Ok(match (self, range.split_once("..."), range.split_once(".."), range.strip_suffix("^!")) {
-            // The first commit has nothing before it.
-            (Self::Staged, ..) => (repository.revision("HEAD").unwrap_or_default(), repository.index()?),
-            (_, _, _, Some(commit)) => {
-                (repository.revision(&format!("{commit}^")).unwrap_or_default(), repository.revision(commit)?)
-            }
-            (_, Some((from, to)), ..) => (
-                repository.revision(&repository.merge_base(&or_head(from), &or_head(to))?)?,
-                repository.revision(&or_head(to))?,
-            ),
-            (_, _, Some((from, to)), _) => (repository.revision(&or_head(from))?, repository.revision(&or_head(to))?),
-            _ => (repository.revision(&range)?, repository.work_tree()?),
-        })
+        if let Some(commit) = range.strip_suffix("^!") {
+            return Ok((repository.parent_of(commit)?, repository.revision(commit)?));
+        }
+        if let Some((from, to)) = range.split_once("...") {
+            let base = repository.merge_base(or_head(from), or_head(to))?;
+            return Ok((repository.revision(&base)?, repository.revision(or_head(to))?));
+        }
+        if let Some((from, to)) = range.split_once("..") {
+            return Ok((repository.revision(or_head(from))?, repository.revision(or_head(to))?));
+        }
+        Ok((repository.revision(&range)?, repository.work_tree()?))
     }
+}
+
+fn or_head(revision: &str) -> &str {
+    if revision.is_empty() { "HEAD" } else { revision }
 }
 
 impl Auditor {
@@ -77,14 +84,14 @@ impl Auditor {
             .ok()
             .and_then(|repository| std::fs::canonicalize(&repository.root).ok())
             .unwrap_or_default();
-        let wanted: Vec<_> =
+        let wanted: FxHashSet<_> =
             real_paths.iter().map(|path| slashed(path.strip_prefix(&root).unwrap_or("".as_ref()))).collect();
         let (before, mut after) = changeset.sides(repository)?;
         let mut remarks = Remarks::default();
         self.exclude_from(&mut after, &mut remarks);
         let mut changed = after.changed_since(&before);
         changed.retain(|path| {
-            wanted.is_empty() || wanted.iter().any(|folder| path == folder || below(path, folder).is_some())
+            wanted.is_empty() || wanted.contains(path) || folders_above(path).any(|folder| wanted.contains(folder))
         });
         if changed.is_empty() {
             return Err(Error::EmptyChange("the changeset changes no file"));
@@ -92,9 +99,10 @@ impl Auditor {
         let is_changed = |path: &str| changed.contains(path);
         let (old_plans, new_plans) = (self.find(&before), self.find(&after));
         self.decisions.refuse_if_inside(&after, &new_plans)?;
-        let sides = Sides { before: &before, after: &after, old_plans: &old_plans, changed: &changed };
-        let is_affected =
-            |plan: &&Plan| plan.kind != Kind::Skill || changed.iter().any(|path| below(path, plan.root).is_some());
+        let old_targets = old_plans.iter().map(|plan| ((plan.path.to_owned(), plan.kind), plan)).collect();
+        let sides = Sides { before: &before, after: &after, old_targets, changed: &changed };
+        let touched_folders: FxHashSet<_> = changed.iter().flat_map(|path| folders_above(path)).collect();
+        let is_affected = |plan: &&Plan| plan.kind != Kind::Skill || touched_folders.contains(plan.root);
         let audited: Vec<_> = self.pool.install(|| {
             new_plans.par_iter().filter(is_affected).filter_map(|plan| self.audit_changed(plan, &sides)).collect()
         });
@@ -143,9 +151,9 @@ impl Auditor {
                 .filter(|it| it.dismissal.is_none())
                 .map(|it| (before.of(it), it.severity))
                 .collect();
-            let new_lines = added_lines(old, &new);
+            let new_lines = added_lines_by_file(old, &new);
             let is_new_text =
-                |span: Span| new_lines[span.file.0 as usize].contains(&new.artifact.file(span.file).line(span.start));
+                |span: Span| new_lines[span.file.0 as usize].binary_search(&new.artifact.line(span)).is_ok();
             let is_introduced = |it: &Finding| {
                 !known.contains(&(after.of(it), it.severity))
                     || is_new_text(it.span)
@@ -169,27 +177,27 @@ impl Auditor {
 struct Sides<'a> {
     before: &'a Tree,
     after: &'a Tree,
-    old_plans: &'a [Plan<'a>],
+    old_targets: BTreeMap<(String, Kind), &'a Plan<'a>>,
     changed: &'a BTreeSet<String>,
 }
 
 impl<'a> Sides<'a> {
     fn old_plan(&self, plan: &Plan) -> Option<Plan<'a>> {
         if plan.kind != Kind::Change {
-            return self.old_plans.iter().find(|old| old.path == plan.path && old.kind == plan.kind).cloned();
+            return self.old_targets.get(&(plan.path.to_owned(), plan.kind)).copied().cloned();
         }
-        let files: Vec<_> =
-            self.before.entries().iter().filter(|old| plan.files.iter().any(|new| new.path == old.path)).collect();
+        let paths: FxHashSet<_> = plan.files.iter().map(|new| &new.path).collect();
+        let files: Vec<_> = self.before.entries().iter().filter(|old| paths.contains(&old.path)).collect();
         (!files.is_empty()).then_some(Plan { kind: Kind::Change, path: "", root: "", files })
     }
 }
 
 /// For each new file, the numbers of the lines that the old one did not have.
-fn added_lines(old: &Loaded, new: &Loaded) -> Vec<FxHashSet<usize>> {
+fn added_lines_by_file(old: &Loaded, new: &Loaded) -> Vec<Vec<usize>> {
+    let old_texts: FxHashMap<_, _> = old.artifact.files.iter().map(|file| (&file.path, file.text.as_str())).collect();
     let added = |file: &sayso_model::SourceFile| {
-        let earlier = old.artifact.files.iter().find(|it| it.path == file.path).map_or("", |it| &it.text);
-        let patch = diffy::DiffOptions::new().set_context_len(0).create_patch(earlier, &file.text);
-        patch.hunks().iter().flat_map(|hunk| hunk.new_range().range()).collect()
+        let old_text = old_texts.get(&file.path).copied().unwrap_or_default();
+        added_lines(old_text, &file.text)
     };
     new.artifact.files.iter().map(added).collect()
 }

@@ -110,8 +110,7 @@ impl Part {
                 let is_code = matches!(sayso_extract::named_class(&new.path), Some(FileClass::Script(_)));
                 self.gaps.push(Gap { span: Span::start_of(id), reason: cause.clone(), matters: is_code });
             }
-            let patch = diffy::DiffOptions::new().set_context_len(0).create_patch(&old, &new.text);
-            let added = patch.hunks().iter().flat_map(|hunk| hunk.new_range().range()).collect();
+            let added = crate::changeset::added_lines(&old, &new.text).into_iter().collect();
             self.changes.push(read_change(&new, id, (!is_deleted).then_some(&added)));
             self.files.push(new);
         }

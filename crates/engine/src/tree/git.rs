@@ -1,5 +1,7 @@
 //! Revisions of a repository, read through plumbing commands that run no hook, filter or configured program.
 
+mod history;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -11,6 +13,8 @@ use crate::error::Error;
 /// Inside a git hook the environment names another repository, which this overrides.
 const OWN_FOLDER: &str = "--git-dir=.";
 pub const NESTED_REPOSITORY: &str = "it is a submodule, whose files are not in this repository";
+pub const SHA1: &str = "sha1";
+pub const SHA256: &str = "sha256";
 const LINK_MODE: &str = "120000";
 const SUBMODULE_MODE: &str = "160000";
 
@@ -49,6 +53,37 @@ fn run(folder: &Path, arguments: &[&str]) -> Result<String, Error> {
     }
 }
 
+fn empty_repository(object_format: &str) -> Result<tempfile::TempDir, Error> {
+    let scratch = tempfile::tempdir().map_err(|cause| Error::Unwritable { path: std::env::temp_dir(), cause })?;
+    let format = format!("--object-format={object_format}");
+    run(scratch.path(), &[OWN_FOLDER, "init", "--quiet", "--bare", "--template=", &format])?;
+    Ok(scratch)
+}
+
+/// Runs a command that contacts another repository. An error leaves out the operands, since a URL may hold a password.
+fn contact(scratch: &Path, command: &str, options: &[&str], operands: &[&str]) -> Result<String, Error> {
+    let start = [OWN_FOLDER, "-c", "protocol.ext.allow=never", "-c", "maintenance.auto=false", command];
+    run(scratch, &[&start, options, &["--end-of-options"], operands].concat()).map_err(|error| match error {
+        Error::Git { cause, .. } => Error::Git { command: command.to_owned(), cause },
+        other => other,
+    })
+}
+
+/// A branch or a tag of another repository.
+pub struct RemoteRef {
+    pub id: String,
+    /// In full, such as `refs/heads/main`.
+    pub name: String,
+}
+
+pub fn remote_refs(url: &str) -> Result<Vec<RemoteRef>, Error> {
+    // In a repository of its own, git obeys no configuration of the working folder.
+    let scratch = empty_repository(SHA1)?;
+    let listing = contact(scratch.path(), "ls-remote", &["--heads", "--tags", "--refs"], &[url])?;
+    let rows = listing.lines().filter_map(|row| row.split_once('\t'));
+    Ok(rows.map(|(id, name)| RemoteRef { id: id.to_owned(), name: name.to_owned() }).collect())
+}
+
 impl Repository {
     pub fn containing(path: &Path) -> Result<Self, Error> {
         let folder =
@@ -57,26 +92,10 @@ impl Repository {
     }
 
     /// A throw-away repository that holds one commit of another, as `FETCH_HEAD`.
-    pub fn fetch(url: &str, reference: &str) -> Result<Self, Error> {
-        let scratch = tempfile::tempdir().map_err(|cause| Error::Unwritable { path: std::env::temp_dir(), cause })?;
-        run(scratch.path(), &[OWN_FOLDER, "init", "--quiet", "--bare", "--template="])?;
-        let fetch = [
-            "fetch",
-            "--quiet",
-            "--depth=1",
-            "--no-tags",
-            "--no-recurse-submodules",
-            "--end-of-options",
-            url,
-            reference,
-        ];
-        run(
-            scratch.path(),
-            &[&[OWN_FOLDER, "-c", "protocol.ext.allow=never", "-c", "maintenance.auto=false"][..], &fetch].concat(),
-        )
-        .map_err(|error| {
-            if let Error::Git { cause, .. } = error { Error::Git { command: "fetch".to_owned(), cause } } else { error }
-        })?;
+    pub fn fetch(url: &str, reference: &str, object_format: &str) -> Result<Self, Error> {
+        let scratch = empty_repository(object_format)?;
+        let options = ["--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules"];
+        contact(scratch.path(), "fetch", &options, &[url, reference])?;
         Self::at(scratch.path().to_owned(), Some(scratch))
     }
 
@@ -107,14 +126,6 @@ impl Repository {
             location,
             objects: Arc::new(Objects { process: Mutex::new((child, output)), _scratch: scratch }),
         })
-    }
-
-    pub fn commit(&self, revision: &str) -> Result<String, Error> {
-        self.run(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")])
-    }
-
-    pub fn merge_base(&self, first: &str, second: &str) -> Result<String, Error> {
-        self.run(&["merge-base", &self.commit(first)?, &self.commit(second)?])
     }
 
     pub fn revision(&self, revision: &str) -> Result<Tree, Error> {
