@@ -11,7 +11,7 @@ inputs:
     description: Where to write SARIF, for github/codeql-action/upload-sarif.
     default: sayso.sarif
   arguments:
-    description: Further arguments of `sayso check`, such as `--fail-on high --baseline sayso-baseline.toml`.
+    description: Further arguments of `sayso check`, on one line or several, such as `--fail-on high --baseline sayso-baseline.toml`.
     default: ""
 runs:
   using: composite
@@ -28,5 +28,6 @@ runs:
         SARIF: ${{ inputs.sarif }}
         ARGUMENTS: ${{ inputs.arguments }}
       run: |
-        read -ra arguments <<< "$ARGUMENTS"
-        sayso check --format github --also "sarif=$SARIF" "${arguments[@]}" -- "$TARGET"
+        # With no delimiter, `read` takes every line, and then fails at the end of its input.
+        IFS=$' \t\r\n' read -r -d '' -a arguments <<< "$ARGUMENTS" || true
+        sayso check --allow-empty --format github --also "sarif=$SARIF" "${arguments[@]}" -- "$TARGET"

@@ -18,6 +18,9 @@ pub struct Check {
     /// Fail on a power that the lock file does not approve [default: sayso.lock]
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = LOCK_FILE)]
     locked: Option<PathBuf>,
+    /// Pass when a target holds nothing to audit
+    #[arg(long, overrides_with = "allow_empty")]
+    allow_empty: bool,
 }
 
 #[derive(clap::Args)]
@@ -30,7 +33,8 @@ pub struct Diff {
     base: Option<String>,
 }
 
-pub fn run(Check { mut targets, collection, mut locked }: Check, common: &Common, output: &Output) -> Outcome {
+pub fn run(arguments: Check, common: &Common, output: &Output) -> Outcome {
+    let Check { mut targets, collection, mut locked, allow_empty } = arguments;
     // In `--locked skills/`, the folder is what to check.
     let is_target = |path: &mut PathBuf| {
         path.is_dir()
@@ -40,7 +44,7 @@ pub fn run(Check { mut targets, collection, mut locked }: Check, common: &Common
         targets.paths.insert(0, target);
         locked = Some(LOCK_FILE.into());
     }
-    let settings = Settings { lock: locked, ..collection.settings(Job::Check, common) };
+    let settings = Settings { lock: locked, allow_empty, ..collection.settings(Job::Check, common) };
     output.report(&audit(settings, &targets.or_here(), output)?)
 }
 

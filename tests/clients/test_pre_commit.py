@@ -6,7 +6,7 @@ from pathlib import Path
 GIT = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
 
 
-def test_the_hook_blocks_a_bad_commit(tmp_path, write_skill):
+def test_the_hook_blocks_only_a_bad_commit(tmp_path, write_skill):
     environment = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "cache")}
 
     def run(folder, *command):
@@ -19,13 +19,15 @@ def test_the_hook_blocks_a_bad_commit(tmp_path, write_skill):
     hooks, work = tmp_path / "hooks", tmp_path / "work"
     hooks.mkdir()
     shutil.copy(Path(__file__).parents[2] / ".pre-commit-hooks.yaml", hooks)
-    write_skill(work / "good")
+    work.mkdir()
     for folder in hooks, work:
         run(folder, "git", "init")
     commit(hooks)
     revision = run(hooks, "git", "rev-parse", "HEAD").stdout.strip()
     (work / ".pre-commit-config.yaml").write_text(f"repos: [{{repo: '{hooks}', rev: '{revision}', hooks: [{{id: sayso-installed}}]}}]\n")
     run(work, "pre-commit", "install")
+    assert commit(work).returncode == 0, "there is no agent file yet"
+    write_skill(work / "good")
     assert commit(work).returncode == 0
     write_skill(work / "bad", leaks=True)
     refused = commit(work)

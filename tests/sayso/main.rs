@@ -1,5 +1,6 @@
 //! Tests of the whole product. They share one binary, so that it is linked once.
 
+mod action;
 mod cases;
 mod changesets;
 mod ci_formats;

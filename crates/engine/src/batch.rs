@@ -100,7 +100,11 @@ impl Auditor {
         for (tree, target) in trees.iter().zip(targets) {
             let plans = self.find(tree);
             if plans.is_empty() {
-                return Err(Error::NothingToAudit(target.display().to_string()));
+                let nothing = Error::NothingToAudit(target.display().to_string());
+                if !self.settings.allow_empty {
+                    return Err(nothing);
+                }
+                remarks.notices.push(nothing.to_string());
             }
             self.decisions.refuse_if_inside(tree, &plans)?;
             remarks.notices.extend(unread_outside_targets(tree, &plans));

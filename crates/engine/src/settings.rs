@@ -40,6 +40,8 @@ pub struct Settings {
     pub trust: Option<Trust>,
     pub fail_on: Option<Severity>,
     pub allow_incomplete: bool,
+    /// Whether a place that holds nothing to audit gets a notice instead of an error.
+    pub allow_empty: bool,
     pub exclude: Vec<String>,
     pub triage: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
@@ -70,6 +72,7 @@ impl Settings {
             trust: None,
             fail_on: None,
             allow_incomplete: false,
+            allow_empty: false,
             exclude: Vec::new(),
             triage: None,
             baseline: None,

@@ -41,9 +41,9 @@ pub fn sarif(report: &Report, paths: Paths) -> String {
         (left_out > 0)
             .then(|| format!("the {left_out} mildest findings were left out, to stay within {MAX_RESULTS} results")),
     );
+    // `automationDetails` is left to the uploader, which applies its `category` only where that key is absent.
     let run = json!({
         "tool": { "driver": { "name": "sayso", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules.into_values().collect::<Vec<_>>() } },
-        "automationDetails": { "id": format!("sayso-{}/", report.command) },
         "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notes.map(|note| json!({ "message": message(&note) })).collect::<Vec<_>>() }],
         "columnKind": "unicodeCodePoints",
         "results": results,
