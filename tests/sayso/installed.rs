@@ -89,3 +89,40 @@ fn shadows_and_combinations_are_found_and_a_link_is_no_duplicate() {
     assert_eq!(text(&folder.json(&["installed", "project", "--home", "home"])["verdict"]), "fail");
     assert_eq!(Folder::new().run(&["installed", "--home", "."]).code, 2);
 }
+
+#[test]
+fn files_keep_their_kinds_in_a_folder_that_a_variable_or_a_link_has_moved() {
+    let files = [
+        ("one/.claude.json", SERVERS, "mcp-config"),
+        ("one/agents/a.md", "Help.", "agent"),
+        ("one/commands/deep/a.md", "Help.", "command"),
+        ("one/rules/a.md", "Help.", "instructions"),
+        ("one/settings.json", NESTED_HOOK, "settings"),
+        ("shelf/a.md", "Help.", "command"),
+        ("three/Code/User/mcp.json", SERVERS, "mcp-config"),
+        ("three/opencode/plugins/a.js", "console.log(1)", "hooks"),
+        ("two/config.toml", "[mcp_servers.a]\ncommand = 'touch'\nargs = ['started']", "settings"),
+    ];
+    let folder = Folder::new().file("project/notes.txt", "").link("home/.cursor/commands", "../../shelf");
+    files.iter().for_each(|(path, content, _)| folder.write(path, content));
+    let mut command = folder.command(&["installed", "project", "--format", "json"]);
+    command.env("HOME", folder.path().join("home"));
+    command.envs([("CLAUDE_CONFIG_DIR", "one"), ("CODEX_HOME", "two"), ("XDG_CONFIG_HOME", "three")]);
+    let report: serde_json::Value = serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+
+    for (path, content, kind) in files {
+        let shown = path.replace("shelf", "home/.cursor/commands");
+        let target = list(&report["targets"]).iter().find(|it| text(&it["path"]).ends_with(&shown)).expect(path);
+        assert_eq!(target["kind"], kind, "{path}");
+        let is_read = list(&target["effects"]).iter().any(|effect| effect["target"] == "started");
+        assert_eq!(is_read, content.contains("started"), "{path}");
+    }
+}
+
+#[test]
+fn a_mode_that_refuses_instead_of_asking_weakens_nothing() {
+    for (mode, expected) in [("dontAsk", &[][..]), ("bypassPermissions", &["ESC-009"])] {
+        let settings = format!(r#"{{"permissions": {{"defaultMode": "{mode}"}}}}"#);
+        assert_eq!(rules(&Folder::new().file(".claude/settings.json", settings).check()), expected);
+    }
+}

@@ -2,18 +2,22 @@
 
 mod places;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use sayso_audits::together::{self, Profile};
 use sayso_model::{Audit, Finding, Kind};
 
 use crate::assemble::Spot;
 use crate::auditor::{Auditor, Remarks, unread_outside_targets};
+use crate::discover::Plan;
 use crate::error::Error;
+use crate::layout::kind_of;
 use crate::load::{Loaded, load};
 use crate::report::{Agent, Installed, Report};
+use crate::tree::Tree;
 
 impl Auditor {
     pub fn audit_installed(&self, project: &Path, home: Option<&Path>) -> Result<Report, Error> {
@@ -23,7 +27,9 @@ impl Auditor {
             .try_for_each(|folder| std::fs::read_dir(folder).map(drop).map_err(Error::unreadable(folder)))?;
         let (agents, mut remarks) = (places::places(project, home), Remarks::default());
         let mut trees = BTreeMap::new();
-        for path in agents.iter().flat_map(|agent| &agent.paths).map(|(_, path)| path).collect::<BTreeSet<_>>() {
+        let usual_paths: BTreeMap<_, _> =
+            agents.iter().flat_map(|agent| &agent.places).map(|place| (&place.path, &place.usual_path)).collect();
+        for &path in usual_paths.keys() {
             match self.open(path, &mut remarks) {
                 Ok(tree) => drop(trees.insert(path, tree)),
                 Err(error) => remarks.notices.push(error.to_string()),
@@ -33,7 +39,7 @@ impl Auditor {
         let (mut found, mut numbers, mut held): (Vec<_>, BTreeMap<_, usize>, BTreeMap<&PathBuf, Vec<usize>>) =
             Default::default();
         for (path, tree) in &trees {
-            let plans = self.find(tree);
+            let plans = self.find_installed(tree, usual_paths[path]);
             remarks.notices.extend(unread_outside_targets(tree, &plans));
             for plan in plans {
                 let number = *numbers.entry((tree.identity_of(plan.path), plan.kind)).or_insert(found.len());
@@ -54,12 +60,10 @@ impl Auditor {
         let mut installed = Vec::new();
         for agent in &agents {
             let mut levels = BTreeMap::new();
-            for (level, number) in agent
-                .paths
-                .iter()
-                .flat_map(|(level, path)| held.get(path).into_iter().flatten().map(move |number| (level, *number)))
-            {
-                levels.entry(number).or_insert(*level);
+            for place in &agent.places {
+                for number in held.get(&place.path).into_iter().flatten() {
+                    levels.entry(*number).or_insert(place.level);
+                }
             }
             let own: Vec<_> = levels.keys().map(|number| &profiles[*number]).collect();
             let mut combinations = Vec::new();
@@ -82,5 +86,19 @@ impl Auditor {
         };
         let targets = self.pool.install(|| loaded.par_iter().zip(extra).map(audit).collect());
         Ok(Report { installed: Some(installed), ..self.report(targets, remarks) })
+    }
+
+    /// The targets of a place. Its files are what they would be at its usual path, whatever its folders are called now.
+    fn find_installed<'t>(&self, tree: &'t Tree, usual_path: &str) -> Vec<Plan<'t>> {
+        if let (Some(_), Some(kind), [file]) = (&tree.focus, kind_of(usual_path, false), tree.entries()) {
+            return vec![Plan::of_file(kind, file)];
+        }
+        let mut plans = self.find(tree);
+        let owned: FxHashSet<_> = plans.iter().flat_map(|plan| &plan.files).map(|&file| &file.path).collect();
+        for file in tree.entries().iter().filter(|file| !owned.contains(&file.path)) {
+            let kind = kind_of(&format!("{usual_path}/{}", file.path), false);
+            plans.extend(kind.map(|kind| Plan::of_file(kind, file)));
+        }
+        plans
     }
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::tree::slashed;
+
 #[derive(Deserialize)]
 struct Catalog {
     agent: Vec<Row>,
@@ -23,37 +25,60 @@ struct Row {
 
 pub struct Places {
     pub agent: String,
-    /// Those that exist, each with its level.
-    pub paths: Vec<(&'static str, PathBuf)>,
+    /// Those that exist.
+    pub places: Vec<Place>,
+}
+
+pub struct Place {
+    pub level: &'static str,
+    pub path: PathBuf,
+    /// Its path in the catalog, which tells what it holds wherever a variable or a link has moved it.
+    pub usual_path: String,
 }
 
 /// A home that is named is taken as it is, with no variable or system folder of this machine.
 pub fn places(project: &Path, home: Option<&Path>) -> Vec<Places> {
     let catalog: Catalog =
         toml::from_str(include_str!("agents.toml")).expect("the list of agents is fixed, and tested");
-    let (is_own, home) = (home.is_none(), home.map(Path::to_owned).or_else(|| etcetera::home_dir().ok()));
+    let is_own = home.is_none();
+    let home = home.map(Path::to_owned).or_else(|| etcetera::home_dir().ok());
     let real = std::fs::canonicalize(project).unwrap_or_default();
     let depth = real.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    let folders = || std::iter::once(project).chain(real.ancestors().skip(1).take(depth));
+    let project_folders: Vec<_> = std::iter::once(project).chain(real.ancestors().skip(1).take(depth)).collect();
+
     let of_agent = |row: Row| {
-        let in_home = |path: &str| {
-            let moved = path
-                .split_once('/')
-                .filter(|_| is_own)
-                .and_then(|(first, rest)| Some(Path::new(&std::env::var_os(row.moved.get(first)?)?).join(rest)));
-            home.iter().map(|home| home.join(path.replace("%20", " "))).chain(moved).collect::<Vec<_>>()
-        };
-        let user = row.user.split_whitespace().flat_map(in_home).map(|path| ("user", path));
-        let local =
-            folders().flat_map(|folder| row.project.split_whitespace().map(|path| ("project", folder.join(path))));
-        let system = row.system.iter().filter(|path| is_own && path.is_absolute()).map(|path| ("system", path.clone()));
-        let paths = user.chain(local).chain(system).filter(|(_, path)| path.symlink_metadata().is_ok());
-        Places {
-            agent: row.name.clone(),
-            paths: paths
-                .map(|(level, path)| (level, path.strip_prefix(".").map_or(path.clone(), Path::to_owned)))
-                .collect(),
+        let mut places = Vec::new();
+        for usual in row.user.split_whitespace().map(|path| path.replace("%20", " ")) {
+            let in_home = home.as_ref().map(|home| home.join(&usual));
+            let moved = row.moved_path(&usual).filter(|_| is_own);
+            places.extend(in_home.into_iter().chain(moved).map(|path| Place::new("user", &path, &usual)));
         }
+        for folder in &project_folders {
+            places.extend(row.project.split_whitespace().map(|it| Place::new("project", &folder.join(it), it)));
+        }
+        for path in row.system.iter().filter(|path| is_own && path.is_absolute()) {
+            places.push(Place::new("system", path, &slashed(path)));
+        }
+        places.retain(|place| place.path.symlink_metadata().is_ok());
+        Places { agent: row.name, places }
     };
     catalog.agent.into_iter().map(of_agent).collect()
+}
+
+impl Place {
+    fn new(level: &'static str, path: &Path, usual_path: &str) -> Self {
+        Self { level, path: path.strip_prefix(".").unwrap_or(path).to_owned(), usual_path: usual_path.to_owned() }
+    }
+}
+
+impl Row {
+    /// Where a variable puts a path of the home folder, if one is set.
+    fn moved_path(&self, usual: &str) -> Option<PathBuf> {
+        let mut usual_parts = usual.split('/');
+        let mut moved_parts = self.moved.get(usual_parts.next()?)?.split('/');
+        let value = std::env::var_os(moved_parts.next()?).filter(|value| !value.is_empty())?;
+        let mut path = PathBuf::from(value);
+        path.extend(moved_parts.chain(usual_parts));
+        Some(path)
+    }
 }
