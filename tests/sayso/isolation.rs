@@ -141,6 +141,25 @@ fn without_bubblewrap_nothing_runs() {
     assert!(!folder.path().join("ran").exists() && !folder.path().join("mailer/ran").exists());
 }
 
+#[test]
+fn a_bubblewrap_that_fails_is_met_with_the_remedy_for_its_failure() {
+    for (version, complaint, remedy) in [
+        ("bubblewrap 0.7.0", "", "0.8 or later is needed"),
+        ("", "bwrap: Unknown option --size", "0.8 or later is needed"),
+        ("bubblewrap 0.11.0", "bwrap: setting up uid map: Permission denied", "apparmor_restrict_unprivileged_userns"),
+    ] {
+        let script =
+            format!("#!/bin/sh\n[ \"$1\" = --version ] && echo '{version}' && exit\necho '{complaint}' >&2\nexit 1\n");
+        let folder = mailer("send.py", ("", "")).file("bin/bwrap", script);
+        ["", "bin", "bin/bwrap"].into_iter().for_each(|path| open_to_all(&folder.path().join(path)));
+        let mut command = folder.command(&["ship", "mailer", "--isolated", "--format", "json"]);
+        let output = command.env("PATH", folder.path().join("bin")).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let reason = text(&ship(&report)["execution"]["reason"]);
+        assert!(reason.contains(complaint) && reason.contains(remedy) && !reason.contains("install"), "{reason}");
+    }
+}
+
 fn watched(script: &str, seconds: u32) -> Folder {
     let plan = format!(
         "version = 1\ncommand = ['python3', 'a.py', 'clean@fixture.test']\nopt-in = {{}}\nclean = 'clean@fixture.test'\nrecord = 'sent'\nseconds = {seconds}\n"

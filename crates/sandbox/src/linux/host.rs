@@ -12,23 +12,17 @@ use std::time::Duration;
 use sayso_model::{Observation, Scenario};
 
 use super::limits::DISK_BYTES;
-use super::{INPUT, Orders, WORK, system};
+use super::{INPUT, Orders, WORK, bubblewrap, system};
 use crate::{STAGE_ARGUMENT, Setting};
 
 /// Root would keep its capabilities, ignore the process limit and read root's files, so it runs as nobody.
 const NOBODY: u32 = 65534;
 /// How much longer than its command the outer stage may take.
 const GRACE_SECONDS: u64 = 30;
-const INSTALL: &str =
-    "install bubblewrap (on Debian and Ubuntu: `apt-get install bubblewrap`) and allow unprivileged user namespaces";
 
 /// Runs each scenario on a fresh copy. An error means that there is no working isolation, and that nothing was run without it.
 pub fn run(setting: &Setting, scenarios: &[Scenario]) -> Result<Vec<Observation>, String> {
-    let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-        .filter(|it| it.is_absolute())
-        .map(|it| it.join("bwrap"))
-        .find(|it| it.is_file());
-    let bubblewrap = on_path.ok_or_else(|| format!("bubblewrap was not found, so nothing was run; {INSTALL}"))?;
+    let bubblewrap = bubblewrap::find()?;
     let input = prepare(setting).map_err(|cause| format!("the skill could not be copied: {cause}"))?;
     let run_one = |scenario: &Scenario| {
         let orders = Orders {
@@ -40,8 +34,11 @@ pub fn run(setting: &Setting, scenarios: &[Scenario]) -> Result<Vec<Observation>
         run_stage(&orders, input.path(), setting.files.iter().map(|(_, content, _)| content.len() as u64 + 4096).sum())
             .map_err(|cause| {
                 let is_mount = setting.mounts.iter().any(|mount| cause.contains(&*mount.to_string_lossy()));
-                let remedy =
-                    if is_mount { "what --mount names must be readable by an unprivileged user" } else { INSTALL };
+                let remedy = if is_mount {
+                    "what --mount names must be readable by an unprivileged user"
+                } else {
+                    bubblewrap::remedy(&cause)
+                };
                 format!("isolation does not work here ({}), so nothing was run; {remedy}", cause.trim())
             })
     };

@@ -1,5 +1,6 @@
 //! Isolation on Linux.
 
+mod bubblewrap;
 mod capture;
 mod dns;
 mod host;
