@@ -1,5 +1,8 @@
 //! `sayso mcp`: the audits as tools over stdio. They only read, and only below the roots.
 
+mod reply;
+mod trim;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -89,6 +92,7 @@ impl Server {
         if tool == "explain" {
             return Ok(render::explain(super::find_rule(text(arguments, "rule")?)?));
         }
+        let wanted = reply::Wanted::of(arguments)?;
         let path = |name| self.path(arguments, name);
         let project = if tool == "tech" && self.settings.project.is_some() {
             Some(path("path")?)
@@ -115,7 +119,7 @@ impl Server {
             "diff" => auditor.diff(&path("old")?, &path("new")?)?,
             _ => auditor.audit(&[path("path")?], &|_, _| ())?,
         };
-        Ok(render::json_line(&report))
+        Ok(reply::reply(report, &wanted)?)
     }
 }
 
@@ -139,11 +143,15 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tool = |(name, description, arguments): (&'static str, &'static str, &[Argument])| {
-            let properties: JsonObject = arguments
+            let mut properties: JsonObject = arguments
                 .iter()
                 .map(|(name, about)| ((*name).to_owned(), json!({ "type": "string", "description": about })))
                 .collect();
-            let schema = json!({ "type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties });
+            let required: Vec<_> = properties.keys().cloned().collect();
+            if name != "explain" {
+                properties.extend(reply::Wanted::properties());
+            }
+            let schema = json!({ "type": "object", "required": required, "properties": properties });
             let annotations =
                 ToolAnnotations::new().read_only(true).destructive(false).idempotent(true).open_world(false);
             Tool::new(name, description, schema.as_object().cloned().unwrap_or_default()).with_annotations(annotations)

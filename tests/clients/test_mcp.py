@@ -37,3 +37,14 @@ def test_nothing_outside_the_roots_is_read(tmp_path, write_skill):
     _, results = talk(tmp_path / "root", [("check", {"path": path}) for path in paths])
     assert [result.is_error for result in results] == [True, True, True, True, False]
     assert "Private words" not in results[-1].content[0].text
+
+
+def test_the_rest_of_an_abridged_reply_can_be_asked_for(tmp_path, write_skill):
+    for number in range(40):
+        write_skill(tmp_path / f"s{number}", leaks=True)
+    tools, [first] = talk(tmp_path, [("check", {"path": "."})])
+    rest = json.loads(first.content[0].text)["left_out"]["parts"][0]
+    assert {"part", "from"} < set(tools[0].input_schema["properties"]) and tools[0].input_schema["required"] == ["path"]
+    _, [second] = talk(tmp_path, [("check", {"path": ".", "part": rest["part"], "from": rest["from"]})])
+    pages = [{target["name"] for target in json.loads(result.content[0].text)["targets"]} for result in (first, second)]
+    assert all(pages) and pages[0].isdisjoint(pages[1])

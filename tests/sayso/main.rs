@@ -14,6 +14,7 @@ mod format;
 mod hostile_input;
 mod installed;
 mod isolation;
+mod mcp;
 mod packed;
 mod properties;
 mod prose;
