@@ -1,5 +1,6 @@
 //! Tests of the whole product. They share one binary, so that it is linked once.
 
+mod action;
 mod cases;
 mod changesets;
 mod ci_formats;
@@ -13,6 +14,7 @@ mod format;
 mod hostile_input;
 mod installed;
 mod isolation;
+mod mcp;
 mod packed;
 mod properties;
 mod prose;

@@ -100,7 +100,11 @@ impl Auditor {
         for (tree, target) in trees.iter().zip(targets) {
             let plans = self.find(tree);
             if plans.is_empty() {
-                return Err(Error::NothingToAudit(target.display().to_string()));
+                let nothing = Error::NothingToAudit(target.display().to_string());
+                if !self.settings.allow_empty {
+                    return Err(nothing);
+                }
+                remarks.notices.push(nothing.to_string());
             }
             self.decisions.refuse_if_inside(tree, &plans)?;
             remarks.notices.extend(unread_outside_targets(tree, &plans));
@@ -151,11 +155,12 @@ impl Auditor {
     fn audit_loaded(&self, tree: &Tree, plan: &Plan, loaded: &mut Loaded, lock: Option<&Lock>) -> Target {
         let mut findings = self.findings(loaded);
         findings.extend(lock.iter().flat_map(|lock| lock.check(tree, plan, loaded)));
-        let (opinions, gaps) = self.reviewer.as_ref().map(|reviewer| reviewer.review(loaded)).unwrap_or_default();
+        let mut opinion = self.reviewer.as_ref().map(|reviewer| reviewer.review(loaded)).unwrap_or_default();
         let own_gaps = loaded.facts.gaps.len();
-        findings.extend(opinions);
-        loaded.facts.gaps.extend(gaps);
-        let target = self.assemble(&Spot::of(tree, plan), loaded, findings);
+        findings.append(&mut opinion.findings);
+        loaded.facts.gaps.append(&mut opinion.gaps);
+        let mut target = self.assemble(&Spot::of(tree, plan), loaded, findings);
+        opinion.warn_of_dropped_findings(&mut target);
         // A copy of the skill may take over these facts, and gets a review of its own.
         loaded.facts.gaps.truncate(own_gaps);
         target
