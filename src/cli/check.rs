@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use sayso_engine::{Auditor, Job, Report, Settings};
+use sayso_engine::{Auditor, Job, Report, Settings, ShardDigest};
 
 use super::arguments::{Collection, Common, Targets};
 use super::progress::Bar;
@@ -46,18 +46,23 @@ pub fn run(Check { mut targets, collection, mut locked }: Check, common: &Common
 
 /// When the output is a stream, the targets are written as they are done, and the report comes without them.
 pub fn audit(settings: Settings, targets: &[PathBuf], output: &Output) -> Result<Report, Box<dyn std::error::Error>> {
+    let is_shard = settings.shard.is_some();
+    let mut digest = ShardDigest::default();
     let (auditor, bar) = (Auditor::new(settings)?, Bar::new(output.shows_progress()));
     let progress = |done, total| bar.update(done, total);
     if !output.is_stream() {
-        return Ok(auditor.audit(targets, &progress)?);
+        return Ok(digest.seal(auditor.audit(targets, &progress)?));
     }
     let mut written = Ok(0);
     let report = auditor.stream(targets, &progress, &mut |target| {
+        if is_shard {
+            digest.add(&target);
+        }
         if written.is_ok() {
             written = output.page(&sayso_engine::render::json_line(&target));
         }
     })?;
-    written.map(|_| report)
+    written.map(|_| digest.seal(report))
 }
 
 pub fn diff(arguments: Diff, common: &Common, output: &Output) -> Outcome {

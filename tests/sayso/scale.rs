@@ -1,6 +1,8 @@
 //! Streams, shards and the cache give what one plain run gives.
 
-use crate::support::{Folder, LEAK, skill_file};
+use serde_json::Value;
+
+use crate::support::{Folder, LEAK, list, skill_file};
 
 fn collection() -> Folder {
     let folder = Folder::new()
@@ -65,4 +67,33 @@ fn the_cache_is_used_and_sees_every_kind_of_change() {
     entries().for_each(|path| std::fs::write(path, "{\"cut").unwrap());
     assert!(is_same(&[]));
     assert_eq!(folder.run(&["check", "all", "--cache", "all/cache"]).code, 2);
+}
+
+#[test]
+fn a_shard_that_lost_repeated_or_changed_a_target_is_refused() {
+    // The secret is masked, and the mark escaped, on the way into the report.
+    let leak = format!("API_KEY=Fake7c0ffee5c0ffee5c0ffee5 {} # ##[a]\n", LEAK.trim_end());
+    let folder = collection().file("all/s3/a.sh", &leak).file("all/s5/a.sh", &leak);
+    let shard = || folder.json(&["check", "all", "--shard", "1/1"]);
+    let whole = shard();
+    let failing = list(&whole["targets"]).iter().position(|target| target["path"] == "all/s3").unwrap();
+    folder.write("all/s3/a.sh", "echo");
+    let from_another_day = shard()["targets"][failing].take();
+
+    let merge_after = |edit: &dyn Fn(&mut Vec<Value>)| {
+        let mut report = whole.clone();
+        edit(report["targets"].as_array_mut().unwrap());
+        folder.write("1.json", report.to_string());
+        let targets = std::mem::take(report["targets"].as_array_mut().unwrap());
+        let lines: String = targets.iter().chain([&report]).map(|line| format!("{line}\n")).collect();
+        folder.write("1.jsonl", lines);
+        ["1.json", "1.jsonl"].map(|file| folder.run(&["merge", file]).code)
+    };
+    assert_eq!(merge_after(&|_| ()), [1, 1]);
+    assert_eq!(merge_after(&|targets| targets.iter_mut().for_each(Value::sort_all_objects)), [1, 1]);
+    assert_eq!(merge_after(&|targets| drop(targets.remove(failing))), [2, 2]);
+    assert_eq!(merge_after(&|targets| targets.clear()), [2, 2]);
+    assert_eq!(merge_after(&|targets| targets.push(targets[0].clone())), [2, 2]);
+    assert_eq!(merge_after(&|targets| targets.swap(0, 1)), [2, 2]);
+    assert_eq!(merge_after(&|targets| targets[failing] = from_another_day.clone()), [2, 2]);
 }

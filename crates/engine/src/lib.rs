@@ -38,5 +38,5 @@ pub use error::Error;
 pub use report::Report;
 pub use review::{Api, Review};
 pub use settings::{Job, Mode, Scope, Settings, Trust};
-pub use shards::{Shard, merge};
+pub use shards::{Shard, ShardDigest, merge};
 pub use ship::{Proof, ShipRequest};

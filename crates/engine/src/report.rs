@@ -52,6 +52,9 @@ sayso_model::reported! {
         pub count: usize,
         /// The same for all shards over the same targets.
         pub run: String,
+        /// A digest of this shard's targets as they are written, by which `merge` notices one that was lost or changed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub digest: Option<String>,
     }
 
     /// What one agent on this machine would load.

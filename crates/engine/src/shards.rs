@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use sayso_model::Verdict;
+use sayso_model::{Kind, Verdict};
 use serde_json::Value;
 
 use crate::batch::Found;
@@ -36,12 +36,42 @@ impl Shard {
     pub(crate) fn take_from(self, found: &mut Vec<Found>) -> ShardOfRun {
         let mut whole = blake3::Hasher::new();
         found.retain(|(tree, plan)| {
-            let name = blake3::hash(format!("{} {}", tree.shown(plan.path), plan.kind).as_bytes());
+            let name = name_of(&tree.shown(plan.path), plan.kind);
             whole.update(name.as_bytes());
             let number = u32::from_le_bytes(std::array::from_fn(|index| name.as_bytes()[index]));
             number as usize % self.count + 1 == self.index
         });
-        ShardOfRun { index: self.index, count: self.count, run: whole.finalize().to_hex()[..20].to_owned() }
+        ShardOfRun { index: self.index, count: self.count, run: short(&whole), digest: None }
+    }
+}
+
+fn name_of(path: &str, kind: Kind) -> blake3::Hash {
+    blake3::hash(format!("{path} {kind}").as_bytes())
+}
+
+fn short(hasher: &blake3::Hasher) -> String {
+    hasher.finalize().to_hex()[..20].to_owned()
+}
+
+/// Sums up a shard's targets, in their order, as they are written.
+#[derive(Default)]
+pub struct ShardDigest(blake3::Hasher);
+
+impl ShardDigest {
+    pub fn add(&mut self, target: &impl serde::Serialize) {
+        let mut value = serde_json::to_value(target).expect("a target is plain data");
+        // A tool that passes JSON on may sort its keys.
+        value.sort_all_objects();
+        self.0.update(value.to_string().as_bytes());
+    }
+
+    /// Records the digest in a shard's report. Targets that were streamed must have been added.
+    pub fn seal(mut self, mut report: Report) -> Report {
+        if let Some(shard) = &mut report.shard {
+            report.targets.iter().for_each(|target| self.add(target));
+            shard.digest = Some(short(&self.0));
+        }
+        report
     }
 }
 
@@ -57,6 +87,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
         .take()
         .ok_or_else(|| Error::stored(first_path, "it is not the report of a shard; make it with --shard I/N"))?;
     let mut seen = BTreeSet::from([run.index]);
+    let mut are_all_sealed = run.digest.is_some();
     for (path, report) in reports {
         let is_same_run = (report.command, &report.configuration) == (merged.command, &merged.configuration);
         let shard = report.shard.filter(|shard| is_same_run && (&shard.run, shard.count) == (&run.run, run.count));
@@ -72,6 +103,7 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
         if !seen.insert(shard.index) {
             return Err(Error::stored(path, format!("shard {}/{} is given twice", shard.index, shard.count)));
         }
+        are_all_sealed &= shard.digest.is_some();
         merged.stale_decisions.retain(|decision| report.stale_decisions.contains(decision));
         merged
             .notices
@@ -88,8 +120,25 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
         return Err(Error::Usage(format!("the report of shard {} is missing", missing.join(", "))));
     }
     merged.targets.sort_by(|a, b| (&a.path, a.kind).cmp(&(&b.path, b.kind)));
-    merged.verdict = merged.targets.iter().map(|target| target.verdict).max().unwrap_or(Verdict::Pass);
+    if !are_all_sealed && !has_every_target(&merged, &run) {
+        let cause = "the reports do not hold each target of their run once; run the shards again";
+        return Err(Error::Usage(cause.to_owned()));
+    }
+    merged.verdict = worst_verdict(&merged);
     Ok(merged)
+}
+
+/// Without digests, the name of the run still shows which targets it had.
+fn has_every_target(merged: &Report, shard: &ShardOfRun) -> bool {
+    let mut whole = blake3::Hasher::new();
+    for target in &merged.targets {
+        whole.update(name_of(&target.path, target.kind).as_bytes());
+    }
+    short(&whole) == shard.run
+}
+
+fn worst_verdict(report: &Report) -> Verdict {
+    report.targets.iter().map(|target| target.verdict).max().unwrap_or(Verdict::Pass)
 }
 
 /// Reads JSON, or JSON lines whose last is the report without its targets.
@@ -105,5 +154,16 @@ fn read_report(path: &Path) -> Result<Report, Error> {
     if !values.is_empty() {
         report["targets"] = values.into();
     }
-    serde_json::from_value(report).map_err(|error| Error::stored(path, error))
+    let mut digest = ShardDigest::default();
+    report["targets"].as_array().into_iter().flatten().for_each(|target| digest.add(target));
+    let report: Report = serde_json::from_value(report).map_err(|error| Error::stored(path, error))?;
+    let is_altered = |shard: &ShardOfRun| {
+        let has_other_digest = shard.digest.as_ref().is_some_and(|stated| *stated != short(&digest.0));
+        has_other_digest || worst_verdict(&report) != report.verdict
+    };
+    if report.shard.as_ref().is_some_and(is_altered) {
+        let cause = "a target was lost, repeated or changed since it was written; run this shard again";
+        return Err(Error::stored(path, cause));
+    }
+    Ok(report)
 }
