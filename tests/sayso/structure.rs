@@ -93,7 +93,7 @@ fn the_decomposition_guesses_nothing() {
 }
 
 #[test]
-fn a_starter_block_clears_every_finding_when_applied() {
+fn a_starter_block_leaves_only_what_the_author_must_decide() {
     let body = "If `--fast` is given: skip to Step 3, \"now\".\n\n```sh\nrm -rf build\necho 1 >> .run/state.json\ncurl -d x https://api.example.com\ngit push --force\n```\nRun `python s.py`.";
     let folder = Folder::new()
         .file("a/SKILL.md", skill("a", "\"tidy up\"", "", body))
@@ -102,7 +102,48 @@ fn a_starter_block_clears_every_finding_when_applied() {
     let patch = text(&card()["suggested_patch"]).to_owned();
     assert!(patch.contains("old.db"), "{patch}");
     folder.write("a/SKILL.md", skill("a", "\"tidy up\"", &patch, body));
-    assert_eq!((scores(&card()), &card()["suggested_patch"]), ([100; 3], &Value::Null), "{patch}");
+    let card = card();
+    let left: Vec<_> = list(&card["findings"]).iter().map(|it| text(&it["rule"])).collect();
+    assert_eq!((left, &card["suggested_patch"]), (vec!["SSL-012", "SSL-005", "SSL-003"], &Value::Null), "{patch}");
+}
+
+#[test]
+fn a_patch_states_only_what_was_seen() {
+    let body = "## Usage\n\n```sh\nacme-notify --to all\n```\n\n## Notes";
+    let starter = card(&skill("a", "\"tidy up\"", "", body));
+    assert_eq!(starter["suggested_patch"], "ssl:\n  logical:\n    tools:\n      - \"Bash\"\n");
+
+    // A state file may be kept where sayso does not see it.
+    let block = BLOCK.replace("resumable: false", "resumable: true").replace("    idempotent: true\n", "");
+    let declared = card(&skill("a", "\"tidy up\"", &block, body));
+    let patches: Vec<_> = list(&declared["findings"]).iter().map(|it| &it["suggested_patch"]).collect();
+    assert_eq!((patches, &declared["suggested_patch"]), (vec![&Value::Null; 2], &Value::Null));
+}
+
+#[test]
+fn every_format_grows_in_step_with_the_skill() {
+    let sized = |count: usize| {
+        let step = |n| format!("## Step {n}: Tidy\n\nIf it fails, go to step {}. Run `rm -rf d{n}`.\n\n", n + 1);
+        let triggers: Vec<_> = (0..count).map(|n| format!("\"{n}\"")).collect();
+        Folder::new()
+            .file("a/SKILL.md", skill("a", &triggers.join(", "), "", &(0..count).map(step).collect::<String>()))
+    };
+    let (small, large) = (sized(100), sized(300));
+    for format in ["text", "json", "jsonl", "markdown", "html", "sarif", "github", "gitlab"] {
+        let size = |folder: &Folder| folder.run(&["structure", "a", "--format", format]).stdout.len();
+        assert!(size(&large) < 4 * size(&small), "{format}");
+    }
+}
+
+#[test]
+fn a_finding_holds_its_own_entry_and_the_card_holds_the_whole_list() {
+    let block = BLOCK.replace("deletes: []", "deletes: [kept]");
+    let card = card(&skill("a", "\"tidy up\"", &block, "`rm a.txt`, `rm b.txt`"));
+    let entries = |patch: &Value| -> Vec<String> {
+        text(patch).lines().filter_map(|line| Some(line.trim().strip_prefix("- ")?.replace('"', ""))).collect()
+    };
+    assert_eq!(entries(&card["findings"][1]["suggested_patch"]), ["b.txt"]);
+    assert_eq!(entries(&card["suggested_patch"]), ["kept", "a.txt", "b.txt"]);
 }
 
 #[test]

@@ -1,19 +1,18 @@
-//! The thirteen checks. Each lists every occurrence, with the patch that clears it.
+//! The thirteen checks. Each lists every occurrence, with a patch where the evidence gives one.
 
 use rustc_hash::FxHashSet;
-use sayso_model::{Action, Document, Effect, Span, shorten};
+use sayso_model::{Action, Effect, Span, shorten};
 use unicode_width::UnicodeWidthStr;
 
 use super::collection::Neighbours;
 use super::contract::{Contract, Declared, listed};
-use super::coverage::is_covered;
+use super::coverage::Coverage;
 use super::evidence::Evidence;
 use super::patch::{Patch, quoted};
 use super::summary::{Layer, Violation};
 use crate::conduct::describe;
 use crate::wording::stems;
 
-const ROLLBACK: &str = "TODO: say how to undo a failed or unwanted run";
 const VAGUE_WORDS: &str = "again already although always anyway because before briefly however instead maybe meanwhile never often otherwise \
     perhaps please quickly really since simply still then therefore though unless until usually whereas whether while also after \
     그리고 그러나 하지만 그래서 그런데 간단히 빠르게";
@@ -25,9 +24,17 @@ pub struct Failure {
     pub check: u8,
     pub span: Span,
     pub message: String,
+    /// For a list, only the entry that this occurrence adds.
     pub patch: Patch,
-    /// A new description, for the checks on triggers.
+    /// A new description that mends all the triggers, with the first of their faults.
     pub rewording: Option<String>,
+}
+
+/// Something that the body does and a list does not declare.
+struct Omission {
+    entry: String,
+    span: Span,
+    message: String,
 }
 
 /// The layer of a check, how it fails, and what that costs before the layer's weight.
@@ -54,13 +61,27 @@ pub fn is_ambiguous(trigger: &str) -> bool {
 pub struct Checks<'a> {
     pub contract: &'a Contract,
     pub evidence: &'a Evidence<'a>,
-    pub document: &'a Document,
     pub failures: Vec<Failure>,
+    /// Whole new values for all the failures together.
+    pub patch: Patch,
 }
 
 impl Checks<'_> {
     fn fail(&mut self, check: u8, span: Span, message: impl Into<String>, patch: Patch) {
+        self.patch.absorb(&patch);
         self.failures.push(Failure { check, span, message: message.into(), patch, rewording: None });
+    }
+
+    /// Fails a check once for each entry that a list lacks.
+    fn fail_list(&mut self, check: u8, key: &str, declared: &Declared<Vec<String>>, omissions: Vec<Omission>) {
+        if omissions.is_empty() {
+            return;
+        }
+        let whole = extended(declared, omissions.iter().map(|it| it.entry.clone()));
+        for Omission { entry, span, message } in omissions {
+            self.fail(check, span, message, Patch::setting(key, vec![entry]));
+        }
+        self.patch.absorb(&Patch::setting(key, whole));
     }
 
     fn place<T>(&self, declared: &Declared<T>) -> Span {
@@ -71,12 +92,10 @@ impl Checks<'_> {
         let contract = self.contract;
         let subject = if contract.name.is_empty() { "this skill".to_owned() } else { contract.name.replace('-', " ") };
         let mut faults: Vec<(u8, String)> = Vec::new();
-        let mut description = contract.description.clone();
         if contract.triggers.is_empty() {
             faults.push((1, "the description lists no triggers".to_owned()));
-            description =
-                format!("{} Triggers: \"use {subject}\"", description.replace("riggers:", "riggers")).trim().to_owned();
         }
+        let mut weak = Vec::new();
         for trigger in &contract.triggers {
             let rivals = neighbours.identical.get(&trigger.to_lowercase());
             faults.extend(
@@ -84,46 +103,27 @@ impl Checks<'_> {
             );
             faults.extend(rivals.map(|rivals| (4, format!("the trigger “{trigger}” is also listed by {rivals}"))));
             if rivals.is_some() || is_ambiguous(trigger) {
-                let list = description.find("riggers:").unwrap_or(0);
-                let stands_alone = |(at, _): &(usize, &str)| {
-                    *at > list
-                        && !description[at + trigger.len()..].starts_with(|c: char| c.is_alphanumeric() || c == ' ')
-                        && !description[..*at].trim_end().ends_with(char::is_alphanumeric)
-                };
-                if let Some((at, _)) = description.match_indices(trigger.as_str()).find(stands_alone) {
-                    description.insert_str(at + trigger.len(), &format!(" with {subject}"));
-                }
+                weak.push(trigger.as_str());
             }
         }
-        let rewording = Some(format!("description: {}\n", quoted(&description.into())));
+        let description = match contract.triggers.is_empty() {
+            true => format!("{} Triggers: \"use {subject}\"", contract.description.replace("riggers:", "riggers")),
+            false => with_subject(&contract.description, &weak, &subject),
+        };
+        let mut rewording = Some(format!("description: {}\n", quoted(&description.trim().into())));
         for (check, message) in faults {
-            self.failures.push(Failure {
-                check,
-                span: contract.at,
-                message,
-                patch: Patch::default(),
-                rewording: rewording.clone(),
-            });
+            let (patch, rewording) = (Patch::default(), rewording.take());
+            self.failures.push(Failure { check, span: contract.at, message, patch, rewording });
         }
         if contract.anti_triggers.is_none() {
-            self.fail(
-                3,
-                contract.at,
-                "`anti_triggers` is not declared",
-                Patch::setting("scheduling.anti_triggers", Vec::<String>::new()),
-            );
+            self.fail(3, contract.at, "`anti_triggers` is not declared", Patch::default());
         }
     }
 
     pub fn structural(&mut self) {
         let (contract, evidence) = (self.contract, self.evidence);
         if contract.scenes.as_ref().map_or(evidence.steps.len(), |(scenes, _)| scenes.len()) < 2 {
-            self.fail(
-                5,
-                self.place(&contract.scenes),
-                "there are fewer than two scenes",
-                Patch::setting("structural.scenes", self.scenes()),
-            );
+            self.fail(5, self.place(&contract.scenes), "there are fewer than two scenes", self.scenes());
         }
         let telling = |text: &str| -> FxHashSet<String> {
             let mut words = stems(text);
@@ -133,39 +133,32 @@ impl Checks<'_> {
             words.into_iter().chain(numbered).collect()
         };
         let declared: FxHashSet<_> = listed(&contract.branches).iter().flat_map(|branch| telling(branch)).collect();
-        let implicit: Vec<_> = evidence
+        let verbatim: FxHashSet<_> = listed(&contract.branches).iter().collect();
+        let implicit = evidence
             .branches
             .iter()
-            .filter(|(text, _)| telling(text).is_disjoint(&declared) && !listed(&contract.branches).contains(text))
-            .collect();
-        let patch = Patch::setting(
-            "structural.branches",
-            extended(&contract.branches, implicit.iter().map(|(text, _)| text.clone())),
-        );
-        for (text, span) in implicit {
-            self.fail(
-                6,
-                *span,
-                format!("this routing rule is not in `branches`: “{}”", shorten(text, 90)),
-                patch.clone(),
-            );
-        }
-        let marker = contract.resume_marker.as_slice();
-        let state_file =
-            evidence.state_file.or_else(|| evidence.writes.iter().copied().find(|it| is_covered(it, marker)));
-        let patch = Patch::setting("structural.resumable", state_file.is_some());
+            .filter(|(text, _)| !verbatim.contains(text) && telling(text).is_disjoint(&declared));
+        let omissions = implicit.map(|(text, span)| Omission {
+            entry: text.clone(),
+            span: *span,
+            message: format!("this routing rule is not in `branches`: “{}”", shorten(text, 90)),
+        });
+        self.fail_list(6, "structural.branches", &contract.branches, omissions.collect());
+
+        let marker = Coverage::new(contract.resume_marker.as_slice());
+        let state_file = evidence.state_file.or_else(|| evidence.writes.iter().copied().find(|it| marker.covers(it)));
         match (contract.resumable.map(|(it, _)| it), state_file) {
             (Some(true), None) => self.fail(
                 7,
                 self.place(&contract.resumable),
                 "`resumable` is true, but no counter or state file is kept",
-                patch,
+                Patch::default(),
             ),
             (Some(false) | None, Some(effect)) => self.fail(
                 7,
                 effect.site.span,
                 format!("it keeps state in {}, but `resumable` is not true", effect.target),
-                patch,
+                Patch::setting("structural.resumable", true),
             ),
             _ => {}
         }
@@ -178,80 +171,83 @@ impl Checks<'_> {
                 .iter()
                 .any(|it| it.split('(').next() == Some(tool) || it == "Agent" && tool == "Task")
         };
-        let tools: Vec<_> = evidence.tools.iter().filter(|(tool, _)| !is_declared(tool)).collect();
-        let patch =
-            Patch::setting("logical.tools", extended(&contract.tools, tools.iter().map(|(tool, _)| tool.clone())));
-        for (tool, span) in tools {
-            self.fail(8, *span, format!("it calls the {tool} tool, which is not in `tools`"), patch.clone());
-        }
+        let omissions = evidence.tools.iter().filter(|(tool, _)| !is_declared(tool)).map(|(tool, span)| Omission {
+            entry: tool.clone(),
+            span: *span,
+            message: format!("it calls the {tool} tool, which is not in `tools`"),
+        });
+        self.fail_list(8, "logical.tools", &contract.tools, omissions.collect());
         let (deleting, forcing): (Vec<&Effect>, Vec<&Effect>) =
             evidence.destructive.iter().partition(|it| is_deletion(it));
-        let forcing = forcing.into_iter().filter(|it| !is_covered(it, listed(&contract.deletes))).collect::<Vec<_>>();
+        let deletes = Coverage::new(listed(&contract.deletes));
+        let forcing: Vec<_> = forcing.into_iter().filter(|it| !deletes.covers(it)).collect();
         self.undeclared(9, "deletes", &contract.deletes, &deleting);
         self.undeclared(9, "writes", &contract.writes, &forcing);
         self.undeclared(10, "network", &contract.network, &evidence.network);
         let place = self.place(&contract.idempotent);
-        let with_rollback =
-            |patch: Patch| if contract.rollback.is_some() { patch } else { patch.and("logical.rollback", ROLLBACK) };
-        let not_idempotent = with_rollback(Patch::setting("logical.idempotent", false));
+        let not_idempotent = Patch::setting("logical.idempotent", false);
         match contract.idempotent {
             Some((true, _)) => evidence.accumulating.iter().for_each(|effect| {
                 let message =
                     format!("it {}, so a second run changes the result, yet `idempotent` is true", describe(effect));
                 self.fail(11, effect.site.span, message, not_idempotent.clone());
             }),
-            Some((false, _)) if contract.rollback.is_none() => self.fail(
-                12,
-                place,
-                "`idempotent` is false, and there is no `rollback`",
-                with_rollback(Patch::default()),
-            ),
+            Some((false, _)) if contract.rollback.is_none() => {
+                self.fail(12, place, "`idempotent` is false, and there is no `rollback`", Patch::default())
+            }
             Some(_) => {}
             None if evidence.accumulating.is_empty() => {
-                self.fail(13, place, "`idempotent` is not declared", Patch::setting("logical.idempotent", true))
+                self.fail(13, place, "`idempotent` is not declared", Patch::default())
             }
             None => self.fail(13, place, "`idempotent` is not declared", not_idempotent),
         }
     }
 
     fn undeclared(&mut self, check: u8, key: &str, declared: &Declared<Vec<String>>, effects: &[&Effect]) {
-        let uncovered: Vec<_> = effects.iter().filter(|effect| !is_covered(effect, listed(declared))).collect();
-        let patch = Patch::setting(
-            &format!("logical.side_effects.{key}"),
-            extended(declared, uncovered.iter().map(|it| entry_for(it))),
-        );
-        for effect in uncovered {
-            self.fail(
-                check,
-                effect.site.span,
-                format!("it {}, which `{key}` does not cover", describe(effect)),
-                patch.clone(),
-            );
+        let coverage = Coverage::new(listed(declared));
+        let omissions = effects.iter().filter(|effect| !coverage.covers(effect)).map(|effect| Omission {
+            entry: entry_for(effect),
+            span: effect.site.span,
+            message: format!("it {}, which `{key}` does not cover", describe(effect)),
+        });
+        self.fail_list(check, &format!("logical.side_effects.{key}"), declared, omissions.collect());
+    }
+
+    /// Only numbered steps are known to be phases; other headings may be anything.
+    fn scenes(&self) -> Patch {
+        match self.evidence.steps.len() {
+            0 | 1 => Patch::default(),
+            _ => Patch::setting("structural.scenes", self.evidence.steps.clone()),
         }
     }
 
-    fn scenes(&self) -> Vec<String> {
-        let sections = self.document.headings.iter().filter(|it| it.level == 2).map(|it| it.title.clone()).collect();
-        let blank = vec!["TODO: name the first phase".to_owned(), "TODO: name the second phase".to_owned()];
-        [self.evidence.steps.clone(), sections].into_iter().find(|titles| titles.len() >= 2).unwrap_or(blank)
-    }
-
-    /// A whole block, for a skill that has none.
-    pub fn starter(&self) -> Patch {
+    /// Adds to the patch what a skill with no block could declare although no check asks for it.
+    pub fn add_starter(&mut self) {
         let entries = |effects: &[&Effect]| extended(&None, effects.iter().map(|it| entry_for(it)));
         let forced = self.evidence.destructive.iter().filter(|it| !is_deletion(it));
         let written: Vec<_> = self.evidence.writes.iter().chain(forced).copied().collect();
-        let mut patch = Patch::setting("structural.scenes", self.scenes())
-            .and("structural.resumable", false)
-            .and("logical.tools", Vec::<String>::new())
-            .and("logical.side_effects.deletes", Vec::<String>::new())
-            .and("logical.side_effects.network", Vec::<String>::new())
-            .and("logical.rollback", serde_json::Value::Null);
-        self.failures.iter().for_each(|failure| patch.absorb(&failure.patch));
-        patch
-            .and("logical.side_effects.reads", entries(&self.evidence.reads))
-            .and("logical.side_effects.writes", entries(&written))
+        self.patch.absorb(&self.scenes());
+        self.patch.absorb(&Patch::setting("logical.side_effects.reads", entries(&self.evidence.reads)));
+        self.patch.absorb(&Patch::setting("logical.side_effects.writes", entries(&written)));
     }
+}
+
+/// The description, with the subject after each of some triggers, which are given in their order.
+fn with_subject(description: &str, triggers: &[&str], subject: &str) -> String {
+    let (before, mut rest) = description.split_at(description.find("riggers:").unwrap_or(0));
+    let mut reworded = before.to_owned();
+    for trigger in triggers {
+        let stands_alone = |(at, _): &(usize, &str)| {
+            *at > 0
+                && !rest[at + trigger.len()..].starts_with(|c: char| c.is_alphanumeric() || c == ' ')
+                && !rest[..*at].trim_end().ends_with(char::is_alphanumeric)
+        };
+        let Some((at, _)) = rest.match_indices(trigger).find(stands_alone) else { break };
+        let (done, after) = rest.split_at(at + trigger.len());
+        reworded += &format!("{done} with {subject}");
+        rest = after;
+    }
+    reworded + rest
 }
 
 fn is_deletion(effect: &Effect) -> bool {

@@ -1,5 +1,7 @@
 //! What the body and the scripts show, in the terms of the contract.
 
+use std::collections::BTreeMap;
+
 use sayso_model::{Action, Artifact, Document, Effect, Place, Region, Span, Trait, file_name, has_word, one_line};
 
 use crate::Context;
@@ -25,6 +27,7 @@ impl<'a> Evidence<'a> {
     pub fn gather(context: Context<'a>, document: &Document) -> Self {
         let commands = own_effects(context).filter(|effect| effect.site.region != Region::Prose);
         let those = |test: &dyn Fn(&Effect) -> bool| commands.clone().filter(|effect| test(effect)).collect::<Vec<_>>();
+        let reads = Reads::new(context);
         let writes = those(&|it| it.action == Action::Write && it.place != Place::Temporary);
         let mut tools: Vec<_> = context
             .facts
@@ -48,13 +51,15 @@ impl<'a> Evidence<'a> {
                 .collect(),
             state_file: commands
                 .clone()
-                .find(|it| it.action == Action::Write && it.place.is_path() && is_state_file(it, context)),
+                .find(|it| it.action == Action::Write && it.place.is_path() && is_state_file(it, &reads)),
             tools,
             reads: those(&|it| it.action == Action::Read && it.place.is_path() && it.place != Place::Temporary),
             writes,
             destructive,
             network: those(&leaves_machine),
-            accumulating: those(&|it| accumulates(it) && it.place != Place::Temporary && !is_deduplicated(it, context)),
+            accumulating: those(&|it| {
+                accumulates(it) && it.place != Place::Temporary && !is_deduplicated(it, &reads, context)
+            }),
         }
     }
 }
@@ -83,27 +88,42 @@ fn is_destructive(effect: &Effect) -> bool {
     }
 }
 
-fn is_state_file(effect: &Effect, context: Context) -> bool {
+/// Every read, by what is read and then by its place.
+struct Reads<'a>(BTreeMap<&'a str, Vec<&'a Effect>>);
+
+impl<'a> Reads<'a> {
+    fn new(context: Context<'a>) -> Self {
+        let mut by_target: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for read in context.facts.effects.iter().filter(|it| it.action == Action::Read) {
+            by_target.entry(read.target.as_str()).or_default().push(read);
+        }
+        by_target.values_mut().for_each(|reads| reads.sort_by_key(|read| read.site.span));
+        Self(by_target)
+    }
+
+    fn of(&self, target: &str) -> &[&'a Effect] {
+        self.0.get(target).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn is_state_file(effect: &Effect, reads: &Reads) -> bool {
     let name = file_name(&effect.target);
     let literal: String = name.split(['{', '}']).step_by(2).collect::<Vec<_>>().join(" ");
     // A script's file is state only if it is read back.
-    let is_read = || context.facts.effects.iter().any(|it| it.action == Action::Read && it.target == effect.target);
+    let is_read = || !reads.of(&effect.target).is_empty();
     has_word(&literal, STATE_FILES)
         && !matches!(sayso_model::extension(name), "md" | "png" | "csv" | "html")
         && (effect.site.region != Region::Script || is_read())
 }
 
 /// An append that comes right after a look into the same file, as in `grep -q x f || echo x >> f`.
-fn is_deduplicated(effect: &Effect, context: Context) -> bool {
-    let (file, line) = (effect.site.span.file, context.artifact.line(effect.site.span));
-    let mut reads = context
-        .facts
-        .effects
-        .iter()
-        .filter(|it| it.action == Action::Read && it.site.span.file == file && it.target == effect.target);
-    reads.any(|read| {
-        read.site.span < effect.site.span
-            && (effect.site.region == Region::Script
-                || read.via == "grep" && line - context.artifact.line(read.site.span) <= 3)
-    })
+fn is_deduplicated(effect: &Effect, reads: &Reads, context: Context) -> bool {
+    let (span, reads) = (effect.site.span, reads.of(&effect.target));
+    let earlier = &reads[..reads.partition_point(|read| read.site.span < span)];
+    let mut nearest_first = earlier.iter().rev().take_while(|read| read.site.span.file == span.file);
+    if effect.site.region == Region::Script {
+        return nearest_first.next().is_some();
+    }
+    let line = context.artifact.line(span);
+    nearest_first.take_while(|read| line - context.artifact.line(read.site.span) <= 3).any(|read| read.via == "grep")
 }

@@ -29,13 +29,15 @@ pub fn audit(context: Context, neighbours: &Neighbours) -> (Vec<Finding>, Scorec
         context.facts.main_document().and_then(|document| Some((document, Contract::read(&document.frontmatter)?)));
     let Some((document, contract)) = read else { return unreadable(context) };
     let evidence = Evidence::gather(context, document);
-    let mut checks = Checks { contract: &contract, evidence: &evidence, document, failures: Vec::new() };
+    let mut checks =
+        Checks { contract: &contract, evidence: &evidence, failures: Vec::new(), patch: Default::default() };
     checks.scheduling(neighbours);
     checks.structural();
     checks.logical();
-    let mut patch = if contract.has_block { Default::default() } else { checks.starter() };
-    let mut failures = checks.failures;
-    failures.iter().filter(|_| contract.has_block).for_each(|failure| patch.absorb(&failure.patch));
+    if !contract.has_block {
+        checks.add_starter();
+    }
+    let Checks { mut failures, patch, .. } = checks;
     // A false statement is riskier than a missing one.
     failures.sort_by_key(|failure| {
         let (layer, violation, points) = price(failure.check);
@@ -71,7 +73,8 @@ pub fn contradicted_declarations(context: Context) -> Vec<Finding> {
     };
     let evidence = Evidence::gather(context, document);
     let uncovered = |key, declared: &Declared<Vec<String>>, effects: &[&sayso_model::Effect]| {
-        let against = effects.iter().filter(|effect| !coverage::is_covered(effect, listed(declared)));
+        let coverage = coverage::Coverage::new(listed(declared));
+        let against = effects.iter().filter(|effect| !coverage.covers(effect));
         against
             .filter_map(|effect| Some((effect.site.span, crate::conduct::describe(effect), key, declared.as_ref()?.1)))
             .collect::<Vec<_>>()

@@ -1,12 +1,13 @@
 //! Suggested changes to the frontmatter, as YAML. They are printed, and never applied.
+//!
+//! They hold only what sayso saw. That it saw no request does not show that there is none, so no list is ever empty.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 
 /// The keys of the `ssl:` block, in the order in which they are written.
-const KEYS: [&str; 11] = [
-    "scheduling.anti_triggers",
+const KEYS: [&str; 9] = [
     "structural.scenes",
     "structural.branches",
     "structural.resumable",
@@ -16,21 +17,20 @@ const KEYS: [&str; 11] = [
     "logical.side_effects.deletes",
     "logical.side_effects.network",
     "logical.idempotent",
-    "logical.rollback",
 ];
 
-/// Whole new values, by key.
+/// Values by key.
 #[derive(Clone, Default)]
 pub struct Patch(BTreeMap<usize, Value>);
 
 impl Patch {
     pub fn setting(key: &str, value: impl Into<Value>) -> Self {
-        Self::default().and(key, value)
-    }
-
-    pub fn and(mut self, key: &str, value: impl Into<Value>) -> Self {
-        self.0.extend(KEYS.iter().position(|known| *known == key).map(|index| (index, value.into())));
-        self
+        let value = value.into();
+        if value.as_array().is_some_and(Vec::is_empty) {
+            return Self::default();
+        }
+        let index = KEYS.iter().position(|known| *known == key).expect("the checks use only these keys");
+        Self(BTreeMap::from([(index, value)]))
     }
 
     pub fn absorb(&mut self, other: &Patch) {
@@ -46,7 +46,7 @@ impl Patch {
             let lines: Vec<_> =
                 keys.iter().enumerate().skip(shared).map(|(depth, key)| format!("{}{key}:", indent(depth))).collect();
             yaml += &lines.join("\n");
-            match value.as_array().filter(|items| !items.is_empty()) {
+            match value.as_array() {
                 Some(items) => {
                     items.iter().for_each(|item| yaml += &format!("\n{}- {}", indent(keys.len()), quoted(item)))
                 }

@@ -29,7 +29,7 @@ sayso_model::reported! {
         pub findings: Vec<Defect>,
         /// The first occurrences of the three riskiest checks, as indexes of `findings`.
         pub top_risks: Vec<usize>,
-        /// YAML rooted at `ssl:`, with the keys to add or replace.
+        /// YAML rooted at `ssl:`, with the keys to add or replace. It holds only what sayso saw.
         pub suggested_patch: Option<String>,
     }
 
@@ -49,6 +49,7 @@ sayso_model::reported! {
         pub violation: Violation,
         pub status: Status,
         pub message: String,
+        /// For a list, only the entry to add. Null where the evidence gives no value.
         pub suggested_patch: Option<String>,
     }
 

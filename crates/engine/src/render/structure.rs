@@ -1,7 +1,7 @@
 //! Scorecards, the trigger matrix and the dependency graph, as Markdown that also reads well in a terminal.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{Result, Write};
 
 use sayso_audits::structure::{Collection, Layer, Scorecard, Status};
@@ -64,7 +64,7 @@ pub fn scorecards(report: &Report, is_document: bool) -> String {
             };
             writeln!(
                 out,
-                "{which} no `ssl:` block; the suggested patch is a starter block drawn from the evidence.\n"
+                "{which} no `ssl:` block; a suggested patch holds only what sayso saw, and the rest is yours to declare.\n"
             )?;
         }
         for (target, card) in cards(report) {
@@ -111,7 +111,8 @@ fn write_card(out: &mut String, target: &Target, card: &Scorecard, text: Escape,
         )?;
     }
     writeln!(out, "{}", if card.top_risks.is_empty() { "None.\n" } else { "" })?;
-    let remarks = target.findings.iter().filter(|finding| !card.findings.iter().any(|it| it.rule == finding.rule));
+    let scored: BTreeSet<_> = card.findings.iter().map(|it| &it.rule).collect();
+    let remarks = target.findings.iter().filter(|finding| !scored.contains(&finding.rule));
     let remarks = remarks.map(|it| format!("{} (line {})", it.message, it.location.line));
     let gaps = target
         .not_analysed
@@ -137,7 +138,7 @@ fn write_collisions(out: &mut String, collection: &Collection, text: Escape) -> 
         out,
         "## Trigger Collision Matrix\n\n✗ lists the identical phrase; ⚠ overlaps by a substring or a shared stem.\n"
     )?;
-    let skills: std::collections::BTreeSet<_> =
+    let skills: BTreeSet<_> =
         collection.collisions.iter().flat_map(|row| row.identical.iter().chain(&row.overlapping)).collect();
     if skills.is_empty() {
         writeln!(out, "No trigger collides.")?;
