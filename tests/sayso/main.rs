@@ -21,6 +21,7 @@ mod rule_examples;
 mod scale;
 mod security_gate;
 mod ship;
+mod ship_unknowns;
 mod structure;
 mod support;
 mod tech;

@@ -29,6 +29,8 @@ pub enum Capability {
     Powershell,
     ShopifyCli,
     GraphqlMutationDefinition,
+    /// It uses a library, a program or a language of which sayso cannot tell whether it sends.
+    Unknown,
 }
 
 impl Capability {
@@ -48,6 +50,10 @@ pub struct Sender {
     pub lapses: Vec<(Lapse, Span)>,
     /// It writes something down after a send.
     pub keeps_record: bool,
+    /// The libraries, programs and so on that make its capability `Unknown`.
+    pub unknowns: Vec<String>,
+    /// The scripts that import it.
+    pub importers: Vec<FileId>,
 }
 
 /// One way in which a call that goes outside is reached.
@@ -58,6 +64,8 @@ pub struct Act {
     /// It sends or changes something, rather than reading.
     pub is_send: bool,
     pub guard: Option<Guard>,
+    /// A condition that could not be worked out may be a guard, such as a setting in a file or a prompt.
+    pub may_be_held_back: bool,
 }
 
 /// A flag or variable that the caller sets and that decides whether a call happens.

@@ -3,6 +3,7 @@
 use sayso_model::{Act, Capability, Finding, Guard, Hop, Lapse, OperationType, Sender, Severity, ShopifyCommand};
 
 use super::summary::{ExternalAction, Verified, WriteBack};
+use super::{as_seen, default_off};
 use crate::{Context, Refine, finding};
 
 pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>) -> ExternalAction {
@@ -14,10 +15,10 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
     let weakest = guards
         .min_by_key(|(_, guard)| (guard.is_open_by_default != Some(true), guard.is_open_by_default.is_some()))
         .filter(|_| unguarded.is_none());
-    let can = sender.capabilities.iter().map(|it| it.to_string()).collect::<Vec<_>>().join(", ");
-    let is_harmless = sender.capabilities == Capability::Shell;
+    let known = sender.capabilities - Capability::Unknown;
+    let can = known.iter().map(|it| it.to_string()).collect::<Vec<_>>().join(", ");
     match weakest {
-        _ if is_harmless => {}
+        _ if (known - Capability::Shell).is_empty() => {}
         _ if sender.capabilities.contains(Capability::Powershell) => {
             findings.push(finding("EXT.3", sender.span, format!("{path} is PowerShell, whose send path needs review")));
             findings
@@ -42,13 +43,7 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
     ExternalAction {
         has_dry_run_guard: weakest.is_some(),
         guard: weakest.map(|(_, guard)| guard.name.clone()),
-        default_off: match weakest.map(|(_, guard)| guard.is_open_by_default) {
-            _ if is_harmless => Verified::Yes,
-            Some(Some(false)) => Verified::Yes,
-            Some(Some(true)) => Verified::No,
-            None if unguarded.is_some() && !sender.capabilities.contains(Capability::Powershell) => Verified::No,
-            _ => Verified::Unknown,
-        },
+        default_off: default_off::of_script(sender),
         ..ExternalAction::new(path, sender.capabilities.iter().collect())
     }
 }
@@ -87,19 +82,22 @@ pub fn write_back(sender: &Sender, context: Context, findings: &mut Vec<Finding>
             Lapse::CannotResume => finding("WB.4", *span, "nothing is recorded as the batch goes, so it cannot resume"),
         })
         .collect();
-    let (verified, summary) = match faults.is_empty() {
-        false => (
-            Verified::No,
-            faults
-                .iter()
-                .map(|it| format!("{} (line {})", it.message, context.artifact.line(it.span)))
-                .collect::<Vec<_>>()
-                .join("; "),
-        ),
-        true if !is_sender => return None,
-        true if sender.keeps_record => (Verified::Yes, "each send is recorded after it succeeds".to_owned()),
-        true => (Verified::Unknown, "no record of its sends was found".to_owned()),
+    let summary = if !faults.is_empty() {
+        let described =
+            faults.iter().map(|it| format!("{} (line {})", as_seen(&it.message), context.artifact.line(it.span)));
+        described.collect::<Vec<_>>().join("; ")
+    } else if is_sender && sender.keeps_record {
+        "it writes something down after a send; only an isolated run shows what it writes after a failure".to_owned()
+    } else if is_sender {
+        "no record of its sends was found".to_owned()
+    } else if sender.capabilities.contains(Capability::Unknown) {
+        "it is not known whether it sends, or what it records".to_owned()
+    } else {
+        return None;
     };
+    // A record that was not found may be kept in a way that sayso does not know.
+    let has_seen_fault = faults.iter().any(|fault| fault.rule != "WB.4");
+    let verified = if has_seen_fault { Verified::No } else { Verified::Unknown };
     findings.extend(faults);
     Some(WriteBack { file: context.artifact.file(sender.file).path.clone(), verified, summary })
 }
@@ -130,19 +128,13 @@ pub fn of_shopify(command: &ShopifyCommand, context: Context, findings: &mut Vec
         "dry_run" => finding("EXT.2", command.span, format!("{name} is documented with a dry-run flag")),
         _ if can_write => finding("EXT.1", command.span, format!("{name} can change business data and has no guard")),
         _ => finding("EXT.1", command.span, format!("{name} contacts a store and has no guard"))
-            .assessed(Severity::Medium, "it is not a business write"),
+            .assessed(Severity::Medium, "it is not seen to write business data"),
     });
     let is_write = can_write || command.operation_type == OperationType::Mutation;
     let capabilities = [Capability::ShopifyCli].into_iter().chain(is_write.then_some(Capability::BusinessDataWrite));
     ExternalAction {
         has_dry_run_guard: guard_status == "dry_run",
-        default_off: if guard_status == "mutations_disabled_by_default" {
-            Verified::Yes
-        } else if can_write {
-            Verified::No
-        } else {
-            Verified::Unknown
-        },
+        default_off: default_off::of_shopify(command).unwrap_or(Verified::Unknown),
         operation: Some(command.operation.clone()),
         guard_status: Some(guard_status.to_owned()),
         operation_type: Some(command.operation_type),

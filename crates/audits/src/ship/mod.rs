@@ -1,6 +1,7 @@
 //! The ship audit: does the code keep what the documents promise, and is it safe to let it send for real?
 
 mod commands;
+mod default_off;
 mod external;
 pub mod gates;
 mod inventory;
@@ -64,22 +65,36 @@ pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, Sh
         )
     });
     findings.extend(unread.chain(wording::check(context)));
-    let senders = report
-        .external_actions
-        .iter()
-        .filter(|it| it.capabilities.iter().any(|it| it.is_grave()) || it.has_dry_run_guard);
-    let acts_unguarded = facts.senders.iter().flat_map(|it| &it.acts).any(|act| act.is_send && act.guard.is_none());
-    report.default_off = senders
-        .map(|action| action.default_off)
-        .chain(acts_unguarded.then_some(Verified::Unknown))
-        .min()
-        .unwrap_or(Verified::Yes);
+    report.default_off = default_off::of_skill(context, &|_| false);
+    report.limitations.extend(default_off::limitations(context));
     match trial {
         Trial::Run { evidence, .. } => gates::judge(evidence, context, &mut report, &mut findings),
         _ => report.gate_tests = gates::untested(context, None),
     }
+    // What was not read may send.
+    let has_missing_script = report.commands.iter().any(|command| !command.script_exists);
+    if !report.execution.performed && (has_missing_script || facts.gaps.iter().any(|gap| gap.matters)) {
+        report.default_off = report.default_off.min(Verified::Unknown);
+    }
     findings.extend(report.execution.reason.iter().map(|reason| finding("EXEC.0", Span::default(), reason)));
     (findings, report)
+}
+
+/// A finding's message, with "there is none" turned into "none was found".
+///
+/// Fingerprints are made from the message, and people's triage files hold them, so this is applied only afterwards.
+pub fn as_seen(message: &str) -> String {
+    const ENDINGS: [(&str, &str); 3] = [
+        (" and has no guard", ", and no guard was found"),
+        (
+            "nothing is recorded as the batch goes, so it cannot resume",
+            "no record was found that lets the batch resume",
+        ),
+        ("rests on no unsubscribe or opt-in mechanics", "needs unsubscribe or opt-in mechanics, and none were found"),
+    ];
+    let reworded =
+        ENDINGS.iter().find_map(|(asserted, seen)| Some(format!("{}{seen}", message.strip_suffix(asserted)?)));
+    reworded.unwrap_or_else(|| message.to_owned())
 }
 
 /// The audit of something that is not a skill.
@@ -166,6 +181,9 @@ impl ShipReport {
                 source: source.to_owned(),
             });
         }
+        if !is_fully_read {
+            self.default_off = self.default_off.min(Verified::Unknown);
+        }
         let gates = self.execution.performed.then(|| self.gates_hold());
         self.static_verdict =
             match self.findings.iter().any(|it| it.severity == Urgency::Critical && it.source == "script") {
@@ -175,7 +193,7 @@ impl ShipReport {
             };
         self.decision = match gates {
             _ if self.counts.critical > 0 || gates == Some(Verified::No) => Decision::StopShip,
-            Some(Verified::Yes) if self.default_off == Verified::Yes && is_fully_read => Decision::Ship,
+            Some(Verified::Yes) if self.default_off == Verified::Yes => Decision::Ship,
             _ => Decision::ExecutionUnverified,
         };
         match gates {

@@ -78,6 +78,7 @@ sayso_model::reported! {
     }
 
     pub struct Probe {
+        /// `not_run`, or `run_in_isolation`.
         pub status: String,
         pub reason: String,
     }
@@ -95,6 +96,7 @@ sayso_model::reported! {
     pub struct ExternalAction {
         pub file: String,
         pub capabilities: Vec<Capability>,
+        /// False when none was found.
         pub has_dry_run_guard: bool,
         /// The flag or variable that controls it.
         pub guard: Option<String>,
@@ -140,6 +142,16 @@ sayso_model::reported! {
     }
 }
 
+impl From<Option<bool>> for Verified {
+    fn from(answer: Option<bool>) -> Self {
+        match answer {
+            Some(true) => Self::Yes,
+            Some(false) => Self::No,
+            None => Self::Unknown,
+        }
+    }
+}
+
 impl ShipReport {
     pub fn gates_hold(&self) -> Verified {
         self.gate_tests.iter().map(|test| test.result).min().unwrap_or(Verified::Unknown)
@@ -150,7 +162,9 @@ impl ShipReport {
     }
 
     pub fn was_run(&self) -> Verified {
-        if self.execution.performed { Verified::Yes } else { Verified::Unknown }
+        // With no plan, commands are only watched.
+        let is_tested = self.execution.performed && self.execution.reason.is_none();
+        if is_tested { Verified::Yes } else { Verified::No }
     }
 }
 

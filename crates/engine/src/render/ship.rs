@@ -23,12 +23,13 @@ pub fn summary(report: &Report) -> String {
     let line = |(_, ship): (_, &ShipReport)| {
         let counts = &ship.counts;
         format!(
-            "{} (static: {}): {}, {} critical, {} should-fix\n",
+            "{} (static: {}): {}, {} critical, {} should-fix; default off: {}\n",
             ship.decision,
             ship.static_verdict,
             super::plural(ship.commands.len(), "command"),
             counts.critical,
-            counts.should_fix
+            counts.should_fix,
+            ship.default_off
         )
     };
     details(report).map(line).unwrap_or_default()
@@ -52,7 +53,7 @@ fn yes_or_no(verified: Verified) -> &'static str {
     match verified {
         Verified::Yes => "yes",
         Verified::No => "NO",
-        Verified::Unknown => "not verified",
+        Verified::Unknown => "unknown",
     }
 }
 
@@ -68,8 +69,13 @@ impl Page<'_> {
 
     fn isolation(&self) -> String {
         match (self.ship.execution.performed, &self.ship.execution.reason) {
+            (true, _) if self.ship.execution.isolation == "runner_results" => {
+                "The evidence comes from a results file, which says that the skill was run in isolation.".to_owned()
+            }
             (true, _) => "Trusted isolation was available, and the skill was run in it.".to_owned(),
-            (false, Some(reason)) => format!("Trusted isolation was not available: {}.", self.text(reason)),
+            (false, Some(reason)) => {
+                format!("No evidence from trusted isolation was available: {}.", self.text(reason))
+            }
             (false, None) => "Trusted isolation was not used, so behaviour was not safely verified.".to_owned(),
         }
     }
@@ -83,6 +89,21 @@ impl Page<'_> {
     ) -> Result {
         writeln!(out, "\n## {title}")?;
         table::write(out, head, rows.map(|row| row.map(|cell| self.text(&cell))))
+    }
+
+    /// A table of what sayso recognised. That it is empty does not show that there is nothing.
+    fn inventory<const N: usize>(
+        &self,
+        out: &mut String,
+        (title, noun): (&str, &str),
+        head: [&str; N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> Result {
+        let mut rows = rows.peekable();
+        if rows.peek().is_none() {
+            return writeln!(out, "\n## {title}\n\nUnknown: sayso recognised no {noun}.");
+        }
+        self.table(out, title, head, rows)
     }
 
     fn closing(&self, out: &mut String) -> Result {
@@ -99,17 +120,22 @@ impl Page<'_> {
         writeln!(out, "# Is {name} safe to use for real?\n\nDate: {}\n", self.date)?;
         writeln!(
             out,
-            "We checked whether it does what its instructions promise, whether its safeguards hold, whether it only rehearses unless told to send, whether it keeps honest records, and how it words its claims. {}\n",
+            "We asked whether it does what its instructions promise, whether its safeguards hold, whether it only rehearses unless told to send, whether it keeps honest records, and how it words its claims. The checklist shows what is still unknown. {}\n",
             self.isolation()
         )?;
+        let internal_use = match (ship.decision, ship.default_off) {
+            (_, Verified::No) => "No: running it acts for real",
+            (_, Verified::Unknown) => "Unknown: running it may act for real",
+            (Decision::StopShip, Verified::Yes) => "Only with made-up data",
+            (_, Verified::Yes) => "Yes, without sending",
+        };
         let (conclusion, uses) = match ship.decision {
-            Decision::StopShip => (
-                "Pause: it must be repaired before it is used for real.",
-                ["Only with made-up data", "After the repairs", "No"],
-            ),
+            Decision::StopShip => {
+                ("Pause: it must be repaired before it is used for real.", [internal_use, "After the repairs", "No"])
+            }
             Decision::ExecutionUnverified => (
                 "Reading the code found nothing that blocks it, but do not send yet.",
-                ["Yes, without sending", "Yes", "Not yet"],
+                [internal_use, "Yes", "Not yet"],
             ),
             Decision::Ship => ("It is ready for a release to be requested.", ["Yes", "Yes", "Yes, once released"]),
         };
@@ -120,7 +146,11 @@ impl Page<'_> {
             .map(|(kind, answer)| [kind, answer].map(str::to_owned));
         self.table(out, "Can It Be Used Now?", ["For", "Answer"], rows)?;
         for (title, urgency) in [("Must Fix", Urgency::Critical), ("Should Improve", Urgency::ShouldFix)] {
-            writeln!(out, "\n## {title}\n{}", if self.findings(urgency).next().is_none() { "\nNothing." } else { "" })?;
+            writeln!(
+                out,
+                "\n## {title}\n{}",
+                if self.findings(urgency).next().is_none() { "\nNothing was found." } else { "" }
+            )?;
             for (number, it) in self.findings(urgency) {
                 writeln!(
                     out,
@@ -166,9 +196,10 @@ impl Page<'_> {
             self.text(&self.target.path),
             self.date
         )?;
+        let gates = if ship.was_run() == Verified::Yes { "send gates" } else { "the send gates were not tested" };
         writeln!(
             out,
-            "- Command: sayso ship (schema {}, {})\n- Passes: promises, send gates, default-off, write-back, claims wording",
+            "- Command: sayso ship (schema {}, {})\n- Passes: promises, default-off, write-back, claims wording; {gates}",
             ship.schema_version, ship.audit_level
         )?;
         writeln!(out, "- Configuration: {}", self.text(&super::tally::configuration(self.report)))?;
@@ -193,7 +224,11 @@ impl Page<'_> {
             let subcommand = it
                 .subcommand_implemented
                 .map_or("not checked", |is_there| if is_there { "implemented" } else { "MISSING" });
-            let exists = if it.script_exists { "yes" } else { "NO" };
+            let exists = match it.resolution_scope.as_deref() {
+                Some("external_cli") => "unknown: an external program",
+                _ if it.script_exists => "yes",
+                _ => "NOT FOUND",
+            };
             [
                 format!("{} {}", it.script, it.subcommand).trim().to_owned(),
                 format!("{}:{}", it.doc_file, it.doc_line),
@@ -202,14 +237,15 @@ impl Page<'_> {
                 it.probe.status.replace('_', " "),
             ]
         });
-        self.table(
+        self.inventory(
             out,
-            "Promises",
+            ("Promises", "documented command"),
             ["Command", "Location", "Script exists", "Subcommand", "Behaviour check"],
             commands,
         )?;
         let actions = ship.external_actions.iter().map(|it| {
-            let guard = it.guard.as_ref().or(it.guard_status.as_ref()).map_or("none", String::as_str);
+            let unseen = if it.default_off == Verified::No { "none found" } else { "unknown" };
+            let guard = it.guard.as_ref().or(it.guard_status.as_ref()).map_or(unseen, String::as_str);
             [
                 it.file.clone(),
                 it.capabilities.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
@@ -217,10 +253,15 @@ impl Page<'_> {
                 yes_or_no(it.default_off).to_owned(),
             ]
         });
-        self.table(out, "External Entrypoints", ["File", "Capability", "Guard", "Default off"], actions)?;
+        self.inventory(
+            out,
+            ("External Entrypoints", "external action"),
+            ["File", "Capability", "Guard", "Default off"],
+            actions,
+        )?;
         let write_back =
             ship.write_back.iter().map(|it| [it.file.clone(), yes_or_no(it.verified).to_owned(), it.summary.clone()]);
-        self.table(out, "Write-Back", ["Entrypoint", "Sound", "Why"], write_back)?;
+        self.inventory(out, ("Write-Back", "sender"), ["Entrypoint", "Sound", "Why"], write_back)?;
         let tests = ship.gate_tests.iter().map(|it| {
             [
                 it.gate.clone(),
@@ -230,13 +271,22 @@ impl Page<'_> {
                 yes_or_no(it.result).to_owned(),
             ]
         });
-        self.table(out, "Gate Tests", ["Gate", "Fixture", "Expected", "Observed", "Result"], tests)?;
+        self.inventory(
+            out,
+            ("Gate Tests", "documented gate, and tested nothing"),
+            ["Gate", "Fixture", "Expected", "Observed", "Result"],
+            tests,
+        )?;
         for (title, letter, urgency) in [
             ("Criticals", 'C', Urgency::Critical),
             ("Should Fix", 'S', Urgency::ShouldFix),
             ("Watchlist", 'W', Urgency::Info),
         ] {
-            writeln!(out, "\n## {title}\n{}", if self.findings(urgency).next().is_none() { "\nNone." } else { "" })?;
+            writeln!(
+                out,
+                "\n## {title}\n{}",
+                if self.findings(urgency).next().is_none() { "\nNone was found." } else { "" }
+            )?;
             for (number, it) in self.findings(urgency) {
                 let source = ShipFinding::source_of(&it.rule);
                 writeln!(

@@ -144,6 +144,9 @@ impl Auditor {
         remarks: Remarks,
     ) -> Report {
         let mut target = self.assemble(spot, loaded, findings);
+        for finding in &mut target.findings {
+            finding.message = ship::as_seen(&finding.message);
+        }
         let evidence = |finding: &crate::report::Finding| {
             let path = finding.location.path.strip_prefix(&format!("{}/", spot.root)).unwrap_or(&finding.location.path);
             finding.decoded.clone().unwrap_or_else(|| format!("{path}:{}", finding.location.line))

@@ -6,6 +6,7 @@ mod bookkeeping;
 mod calls;
 mod conditions;
 mod outlets;
+mod unknowns;
 mod value;
 mod walk;
 
@@ -18,6 +19,7 @@ use self::conditions::Condition;
 use self::value::{Routine, Value};
 use crate::code::Code;
 use crate::interface::options::{Declared, declared_by};
+use crate::interface::{imported, script_for};
 use crate::ir::Exit;
 
 const MAX_STEPS: usize = 3_000_000;
@@ -26,11 +28,17 @@ const STACK_BYTES: usize = 128 << 20;
 pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
     let scripts: Vec<_> =
         scripts.iter().copied().filter(|it| !is_test_path(&artifact.file(it.site.span.file).path)).collect();
+    let mut senders = walk_scripts(artifact, &scripts, facts);
+    senders.extend(unknowns::outside_scripts(artifact, &scripts, facts));
+    senders
+}
+
+fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
     let Some(&first) = scripts.first() else { return Vec::new() };
     let mut walk = Walk {
         artifact,
         effects: outlets::Effects::new(facts),
-        scripts: &scripts,
+        scripts,
         code: first,
         frames: Vec::new(),
         globals: FxHashMap::default(),
@@ -44,7 +52,7 @@ pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender
         books: Books::default(),
         steps_left: MAX_STEPS,
     };
-    for &script in &scripts {
+    for &script in scripts {
         script
             .program
             .body
@@ -58,7 +66,23 @@ pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender
     if walk.steps_left == 0 {
         walk.acts.iter_mut().filter_map(|act| act.guard.as_mut()).for_each(|guard| guard.is_open_by_default = None);
     }
-    scripts.iter().filter_map(|script| outlets::sender(script, &walk, facts)).collect()
+    let speaks_of_switch = scripts.iter().any(|script| unknowns::speaks_of_switch(script));
+    let mut importers = importers(artifact, scripts);
+    let senders = scripts.iter().filter_map(|script| outlets::sender(script, &walk, facts, speaks_of_switch));
+    senders.map(|sender| Sender { importers: importers.remove(&sender.file).unwrap_or_default(), ..sender }).collect()
+}
+
+/// For each script, those that import it.
+fn importers(artifact: &Artifact, scripts: &[&Code]) -> FxHashMap<FileId, Vec<FileId>> {
+    let mut importers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for script in scripts {
+        script.program.body.visit(&mut |expr| {
+            if let Some(module) = imported(expr).and_then(|name| script_for(&name, scripts, artifact)) {
+                importers.entry(module.site.span.file).or_default().push(script.site.span.file);
+            }
+        });
+    }
+    importers
 }
 
 struct Walk<'a> {

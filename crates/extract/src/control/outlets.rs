@@ -8,17 +8,20 @@ use rustc_hash::FxHashMap;
 use sayso_model::{Act, Action, Capability, Effect, Facts, FileClass, Language, Place, Sender, Span, Trait, words};
 use serde::Deserialize;
 
-use super::Walk;
 use super::value::Known;
+use super::{Walk, unknowns};
 use crate::catalog::{self, WordSet, hosts};
 use crate::code::Code;
 use crate::interface::imported;
 use crate::ir::Expr;
 
 #[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
 struct Outlets {
     sending: WordSet,
     outward: WordSet,
+    inert_modules: WordSet,
+    inert_programs: WordSet,
     modules: BTreeMap<Capability, WordSet>,
     hosts: BTreeMap<Capability, WordSet>,
 }
@@ -51,8 +54,17 @@ pub fn capability_of(path: &str) -> Option<Capability> {
         .map(|(capability, _)| *capability)
 }
 
+pub fn is_inert_module(path: &str) -> bool {
+    let package = path.trim_start_matches("node:").split(['.', '/']).next().unwrap_or_default();
+    OUTLETS.inert_modules.has(package)
+}
+
+pub fn is_inert_program(name: &str) -> bool {
+    OUTLETS.inert_programs.has(name)
+}
+
 /// The capability that an effect shows, and whether it sends.
-fn outlet_of(effect: &Effect) -> Option<(Capability, bool)> {
+pub fn outlet_of(effect: &Effect) -> Option<(Capability, bool)> {
     let is_send = effect.action == Action::Send;
     let by_host =
         || OUTLETS.hosts.iter().find(|(_, domains)| domains.iter().any(|it| hosts::is_within(&effect.target, it)));
@@ -93,7 +105,8 @@ impl Walk<'_> {
             is_act.then_some((capability, delivers && capability.is_grave()))
         };
         if let Some((capability, is_send)) = by_effect.or_else(by_client) {
-            self.acts.push(Act { span, capability, is_send, guard: self.guard() });
+            let may_be_held_back = self.conditions.iter().any(|condition| condition.holds != Some(true));
+            self.acts.push(Act { span, capability, is_send, guard: self.guard(), may_be_held_back });
             if is_send {
                 self.books.note_send(span, capability);
             }
@@ -102,7 +115,7 @@ impl Walk<'_> {
 }
 
 /// What one script can do outside; `None` when it stays within itself.
-pub fn sender(script: &Code, walk: &Walk, facts: &Facts) -> Option<Sender> {
+pub fn sender(script: &Code, walk: &Walk, facts: &Facts, speaks_of_switch: bool) -> Option<Sender> {
     let (id, file) = (script.site.span.file, walk.artifact.file(script.site.span.file));
     let mut evidence: Vec<(Capability, Span)> = Vec::new();
     script.program.body.visit(&mut |expr| {
@@ -113,7 +126,10 @@ pub fn sender(script: &Code, walk: &Walk, facts: &Facts) -> Option<Sender> {
     }
     let effects = facts.effects.iter().filter(|effect| effect.site.span.file == id && effect.site.is_live());
     evidence.extend(effects.filter_map(|effect| Some((outlet_of(effect)?.0, effect.site.span))));
-    let acts: Vec<_> = walk.acts.iter().filter(|act| act.span.file == id).cloned().collect();
+    let mut acts: Vec<_> = walk.acts.iter().filter(|act| act.span.file == id).cloned().collect();
+    acts.iter_mut().for_each(|act| act.may_be_held_back &= speaks_of_switch);
+    let unknowns = unknowns::of_script(script, &acts, walk, facts);
+    evidence.extend(unknowns.first().map(|_| (Capability::Unknown, Span::start_of(id))));
     evidence.extend(acts.iter().map(|act| (act.capability, act.span)));
     match file.class {
         FileClass::Script(Language::Shell) => evidence.push((Capability::Shell, Span::start_of(id))),
@@ -127,6 +143,8 @@ pub fn sender(script: &Code, walk: &Walk, facts: &Facts) -> Option<Sender> {
         lapses: walk.books.lapses.iter().filter(|(_, span)| span.file == id).copied().collect(),
         keeps_record: acts.iter().any(|act| walk.books.recorded_sends.contains(&act.span)),
         acts,
+        unknowns,
+        importers: Vec::new(),
     })
 }
 

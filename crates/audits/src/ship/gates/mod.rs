@@ -5,6 +5,7 @@ mod plan;
 mod sightings;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 pub use draft::draft;
 pub use plan::GatePlan;
@@ -12,7 +13,8 @@ use sayso_model::{ClaimKind, Finding, Observation, Place, Scenario, Span, shorte
 
 use self::plan::{CAP, DEFAULT_SECONDS, LIVE, REFUSED, WITHOUT_OPT_IN};
 use self::sightings::{capture, deliveries, is_delivery, new_records};
-use super::summary::{GateTest, ShipReport, Verified};
+use super::default_off;
+use super::summary::{GateTest, Probe, ShipReport, Verified};
 use crate::{Context, finding};
 
 /// Without a plan, this many documented commands are watched.
@@ -86,6 +88,25 @@ pub fn judge(evidence: &Evidence, context: Context, report: &mut ShipReport, fin
         }
     }
     report.gate_tests.extend(untested(context, evidence.plan));
+    mark_commands_run(evidence, report);
+}
+
+fn mark_commands_run(evidence: &Evidence, report: &mut ShipReport) {
+    // A command that was only watched gives its run its name.
+    let runs: Vec<Vec<&str>> = match evidence.plan {
+        Some(plan) => vec![plan.command.iter().map(String::as_str).collect()],
+        None => evidence.observations.iter().map(|run| run.scenario.split(' ').collect()).collect(),
+    };
+    for command in &mut report.commands {
+        let is_run_by = |words: &Vec<&str>| {
+            words.iter().any(|word| Path::new(command.script.trim_start_matches("./")) == Path::new(word))
+                && (command.subcommand.is_empty() || words.contains(&command.subcommand.as_str()))
+        };
+        if runs.iter().any(is_run_by) {
+            let reason = "it was run against the fake servers".to_owned();
+            command.probe = Probe { status: "run_in_isolation".to_owned(), reason };
+        }
+    }
 }
 
 fn is_predicted(host: &str, plan: Option<&GatePlan>, context: Context) -> bool {
@@ -179,27 +200,37 @@ impl Judge<'_> {
         let noted = recorded(refused, &plan.clean);
         let was_tried = works && !refused.messages.is_empty() && refused.stopped.is_none();
         let record = Some(format!("{} after the run:\n{}", plan.record, shorten(&refused.record_after, 300)));
-        self.row(
-            "write-back",
-            "the server refuses",
-            "not recorded as sent",
-            counted(0, noted),
-            outcome(noted == 0, was_tried),
-            record,
-        );
-        // The run speaks for the planned command, and so settles the default only where there is no other sender.
-        let unsettled = self
-            .report
-            .external_actions
-            .iter()
-            .filter(|it| it.default_off != Verified::Yes && it.capabilities.iter().any(|it| it.is_grave()));
-        let are_planned = unsettled.clone().all(|action| plan.command.iter().any(|word| word.ends_with(&action.file)));
+        let is_honest = outcome(noted == 0, was_tried);
+        self.row("write-back", "the server refuses", "not recorded as sent", counted(0, noted), is_honest, record);
+        self.settle(is_off, is_honest);
+    }
+
+    /// The runs speak for the planned command, and for no other script.
+    fn settle(&mut self, is_off: Option<bool>, is_honest: Option<bool>) {
+        let (artifact, command) = (self.context.artifact, &self.plan.command);
+        let is_planned = |path: &str| command.iter().any(|word| Path::new(word).ends_with(path));
         self.report.default_off = match is_off {
-            Some(true) if self.report.default_off == Verified::Unknown && are_planned => Verified::Yes,
-            Some(true) => self.report.default_off,
+            Some(true) => default_off::of_skill(self.context, &|file| is_planned(&artifact.file(file).path)),
             Some(false) => Verified::No,
             None => self.report.default_off.min(Verified::Unknown),
         };
+        for action in self.report.external_actions.iter_mut().filter(|it| is_planned(&it.file)) {
+            if is_off == Some(false) || action.default_off == Verified::Unknown {
+                action.default_off = is_off.into();
+            }
+        }
+
+        let summary = match is_honest {
+            Some(true) => "in isolation, a refused send was not recorded as sent",
+            Some(false) => "in isolation, a refused send was recorded as sent",
+            None => return,
+        };
+        for entry in self.report.write_back.iter_mut().filter(|it| is_planned(&it.file)) {
+            if entry.verified == Verified::Unknown {
+                entry.verified = is_honest.into();
+                entry.summary = summary.to_owned();
+            }
+        }
     }
 
     fn row(
@@ -222,13 +253,12 @@ impl Judge<'_> {
                 ..finding("GATE.1", promise.map_or(Span::default(), |(_, span)| span), message)
             });
         }
-        let result = held.map_or(Verified::Unknown, |held| if held { Verified::Yes } else { Verified::No });
         self.report.gate_tests.push(GateTest {
             gate: gate.to_owned(),
             fixture: fixture.to_owned(),
             expected: expected.to_owned(),
             observed,
-            result,
+            result: held.into(),
         });
     }
 }

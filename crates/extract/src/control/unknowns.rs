@@ -1,0 +1,127 @@
+//! What might send without the walk seeing it: libraries, programs and languages that no catalog describes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sayso_model::{
+    Act, Action, Artifact, Capability, Effect, Facts, FileClass, FileId, Region, Sender, Span, file_name, has_word,
+    is_test_path, parent,
+};
+
+use super::Walk;
+use super::outlets::{Effects, capability_of, is_inert_module, is_inert_program, outlet_of};
+use crate::code::Code;
+use crate::interface::{imported, script_for};
+use crate::ir::Op;
+
+const SWITCH_WORDS: &str = "live dry dryrun preview enabled disabled confirm confirmed approve approved input prompt \
+    question sandbox production mode yes";
+
+/// The names of what a script uses and sayso knows nothing about.
+pub fn of_script(script: &Code, acts: &[Act], walk: &Walk, facts: &Facts) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    script.program.body.visit(&mut |expr| {
+        // The module that a member comes from is visited by itself.
+        if !matches!(expr.op, Op::Member(..)) {
+            names.extend(imported(expr).filter(|module| !is_known_module(module, walk)));
+        }
+    });
+
+    // A recognised act is judged by its guard, whatever program it starts.
+    let judged: BTreeSet<Span> = acts.iter().map(|act| act.span).collect();
+    let file = script.site.span.file;
+    for effect in facts.effects.iter().filter(|it| it.site.span.file == file && it.site.is_live()) {
+        if !judged.contains(&effect.site.span) {
+            names.extend(unknown_program(effect, walk.artifact, walk.scripts));
+        }
+    }
+    names.into_iter().collect()
+}
+
+/// The files that may send and are not walked: commands in SKILL.md, and scripts that are not parsed or are left out.
+pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
+    let mut unknowns: BTreeMap<FileId, BTreeSet<String>> = BTreeMap::new();
+    let effects = Effects::new(facts);
+    for effect in facts.effects.iter().filter(|effect| is_ordered_by_skill(effect)) {
+        if let Some(name) = unknown_command(effect, &effects, artifact, scripts) {
+            unknowns.entry(effect.site.span.file).or_default().insert(name);
+        }
+    }
+
+    let walked: BTreeSet<_> = scripts.iter().map(|script| script.site.span.file).collect();
+    let documented: BTreeSet<_> = facts.invocations.iter().filter_map(|it| it.resolution.file()).collect();
+    for (id, file) in artifact.each_file().filter(|(id, _)| !walked.contains(id)) {
+        let is_script = matches!(file.class, FileClass::Script(_)) && !is_test_path(&file.path);
+        if is_script || documented.contains(&id) {
+            unknowns.entry(id).or_default().insert("code that was not followed".to_owned());
+        }
+    }
+
+    let sender = |(file, names): (FileId, BTreeSet<String>)| Sender {
+        file,
+        capabilities: Capability::Unknown.into(),
+        span: Span::start_of(file),
+        acts: Vec::new(),
+        lapses: Vec::new(),
+        keeps_record: false,
+        unknowns: names.into_iter().collect(),
+        importers: Vec::new(),
+    };
+    unknowns.into_iter().filter(|(file, _)| !walked.contains(file)).map(sender).collect()
+}
+
+/// Whether the code names something that could hold a send back, even if the walk cannot follow it.
+pub fn speaks_of_switch(script: &Code) -> bool {
+    let mut is_found = false;
+    script.program.body.visit(&mut |expr| {
+        let name = expr.as_text().or(expr.last_name());
+        is_found = is_found || name.is_some_and(|name| has_word(name, SWITCH_WORDS));
+    });
+    is_found
+}
+
+fn is_known_module(module: &str, walk: &Walk) -> bool {
+    let is_own_package = || {
+        let package = module.trim_start_matches('.');
+        let folder_of = |script: &&Code| file_name(parent(&walk.artifact.file(script.site.span.file).path));
+        package.is_empty() || walk.scripts.iter().any(|script| folder_of(script) == package)
+    };
+    // The lowering spells operators as calls into `intrinsic`.
+    module == "intrinsic"
+        || is_inert_module(module)
+        || capability_of(module).is_some()
+        || module.ends_with(".json")
+        || script_for(module, walk.scripts, walk.artifact).is_some()
+        || is_own_package()
+}
+
+fn is_ordered_by_skill(effect: &Effect) -> bool {
+    let site = &effect.site;
+    let is_elsewhere = matches!(site.region, Region::Script | Region::Comment | Region::Output);
+    site.is_live() && !is_elsewhere && (site.span.file == Artifact::MAIN || site.trigger.is_some())
+}
+
+/// No code stands in front of a command in a document, so whether it runs is up to the agent.
+fn unknown_command(effect: &Effect, effects: &Effects, artifact: &Artifact, scripts: &[&Code]) -> Option<String> {
+    if outlet_of(effect).is_some_and(|(_, is_send)| is_send) {
+        return Some(format!("an instruction to send to {}", effect.target));
+    }
+    // Shopify commands are read by themselves, and a request is judged by its own effect.
+    if effect.target == "shopify" || effects.at(effect.site.span).iter().any(|it| it.is_network()) {
+        return None;
+    }
+    unknown_program(effect, artifact, scripts)
+}
+
+fn unknown_program(effect: &Effect, artifact: &Artifact, scripts: &[&Code]) -> Option<String> {
+    if effect.action != Action::Spawn || is_inert_program(&effect.target) {
+        return None;
+    }
+    let is_bundled = |word: &str| {
+        let name = file_name(word.trim_matches(['"', '\'']));
+        scripts.iter().any(|script| artifact.file(script.site.span.file).name() == name)
+    };
+    // A script or `install` comes right after its launcher, as in `uv run a.py` and `uv pip install`.
+    let mut opening = effect.detail.split(' ').take(3);
+    let is_known = is_bundled(&effect.target) || opening.any(|word| word == "install" || is_bundled(word));
+    (!is_known).then(|| effect.target.clone())
+}
