@@ -166,3 +166,21 @@ fn unusable_input_exits_2_and_says_what_was_looked_for() {
         assert!(output.code == 2 && output.stderr.contains(message), "{}", output.stderr);
     }
 }
+
+#[test]
+fn an_id_that_multiplies_links_is_refused_and_one_that_is_only_cited_often_is_not() {
+    let lines = |template: &str| (1..=400).map(|n| template.replace('@', &n.to_string())).collect::<String>();
+    let trace = |requirements: String, plan: String| {
+        let folder = Folder::new().file("prd.md", requirements).file("plan.md", plan);
+        folder.run(&["trace", "plan", "plan.md", "--requirements", "prd.md", "--format", "json"])
+    };
+    let tasks = lines("- [ ] T@ Export report @ (FR-1)\n");
+    let one_id = lines("- FR-1: The system shall export report @.\n");
+    let many_criteria = format!("### FR-1: Export\n\n{}", lines("- AC-@: Report @ is exported.\n"));
+    for requirements in [one_id, many_criteria] {
+        let output = trace(requirements, tasks.clone());
+        assert!(output.code == 2 && output.stderr.contains("FR-1 stands for so many entries"), "{}", output.stderr);
+    }
+    let report = trace("- FR-1: The system shall export reports.\n".to_owned(), tasks).json();
+    assert_eq!(report["targets"][0]["audits"]["trace"]["links"].as_array().unwrap().len(), 400);
+}

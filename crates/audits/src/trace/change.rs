@@ -6,7 +6,7 @@ use sayso_model::trace::{Intent, Item, ItemKind, Reference, Work};
 use sayso_model::{extension, is_test_path};
 
 use super::ledger::{Ledger, some_of};
-use super::links::Links;
+use super::links::{Links, TooManyLinks};
 use super::{Basis, Case};
 
 /// Whether a path is what a document names: by its whole path, its end, a folder or a pattern.
@@ -42,9 +42,9 @@ pub fn names_files(plan: &Work) -> bool {
 }
 
 /// A file addresses what the tasks that name it do, and what its identifiers match.
-pub fn links<'a>(case: &Case<'a>) -> Links<'a> {
-    let mut links = Links::find(case, case.items());
-    let plan = Links::find(case, case.work.items.iter().collect());
+pub fn links<'a>(case: &Case<'a>) -> Result<Links<'a>, TooManyLinks> {
+    let mut links = Links::find(case, case.items())?;
+    let plan = Links::find(case, case.work.items.iter().collect())?;
     let touched = |task: &&Item| {
         (0..case.changes.len())
             .filter(|&at| files_of(task).any(|name| is_path_of(&case.changes[at].item.id, name)))
@@ -53,6 +53,7 @@ pub fn links<'a>(case: &Case<'a>) -> Links<'a> {
     let touched: Vec<Vec<usize>> = plan.items.iter().map(touched).collect();
     for (requirement, edges) in plan.edges.iter().enumerate() {
         for (&task, edge) in edges {
+            links.reserve(touched[task].len(), &case.requirements.entries[requirement].id)?;
             touched[task].iter().for_each(|&file| links.add(requirement, file, edge.clone()));
         }
     }
@@ -63,7 +64,7 @@ pub fn links<'a>(case: &Case<'a>) -> Links<'a> {
         let is_placed = tasks.iter().all(|(task, _)| files_of(plan.items[**task]).next().is_some());
         links.is_expected[requirement] = is_placed && tasks.iter().any(|(_, edge)| edge.basis == Basis::Cited);
     }
-    links
+    Ok(links)
 }
 
 pub fn check(case: &Case, ledger: &mut Ledger) {

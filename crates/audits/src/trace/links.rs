@@ -9,6 +9,10 @@ use super::{Basis, Case, Link, is_main};
 
 /// Where citing is the custom, an item must repeat this much of a requirement to address it without saying so.
 const STRONG_SHARE: f32 = 0.6;
+/// A citation links to every entry with its id and to their criteria, so repeated ids multiply links.
+/// Documents may have this many, and this many more for each entry, item and citation.
+const BASE_LINKS: usize = 100_000;
+const LINKS_PER_PART: usize = 4;
 const REQUIREMENT_SERIES: [&str; 7] = ["R", "FR", "NFR", "REQ", "AC", "SC", "US"];
 
 #[derive(Clone)]
@@ -16,6 +20,20 @@ pub struct Edge {
     pub basis: Basis,
     pub score: f32,
     pub words: Vec<String>,
+}
+
+/// The documents make more links than their size accounts for. It holds the id that went past the limit.
+#[derive(Debug)]
+pub struct TooManyLinks(String);
+
+impl std::fmt::Display for TooManyLinks {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(
+            formatter,
+            "{} stands for so many entries and is cited so often that the links cannot be listed; give each requirement an id of its own, and cite single criteria",
+            self.0
+        )
+    }
 }
 
 pub struct Links<'a> {
@@ -34,10 +52,11 @@ pub struct Links<'a> {
     /// For each requirement, whether the work would have named it if it had addressed it.
     pub is_expected: Vec<bool>,
     pub similarity: Similarity,
+    links_left: usize,
 }
 
 impl<'a> Links<'a> {
-    pub fn find(case: &Case, items: Vec<&'a Item>) -> Self {
+    pub fn find(case: &Case, items: Vec<&'a Item>) -> Result<Self, TooManyLinks> {
         let entries = &case.requirements.entries;
         let mut criteria = vec![Vec::new(); entries.len()];
         entries
@@ -45,8 +64,11 @@ impl<'a> Links<'a> {
             .enumerate()
             .filter_map(|(index, it)| Some((it.parent?, index)))
             .for_each(|(parent, index)| criteria[parent].push(index));
+        let citations: usize = case.work.items.iter().map(|item| item.citations.len()).sum();
+        let parts = entries.len() + items.len() + case.work.items.len() + case.work.restated.len() + citations;
         let mut links = Self {
-            similarity: similarity(case.requirements, &items),
+            links_left: BASE_LINKS + LINKS_PER_PART * parts,
+            similarity: Similarity::new(&[], &[]),
             edges: vec![BTreeMap::new(); entries.len()],
             is_traced: vec![false; items.len()],
             is_expected: vec![false; entries.len()],
@@ -56,13 +78,28 @@ impl<'a> Links<'a> {
             criteria,
             items,
         };
-        links.follow_citations(case);
+        links.follow_citations(case)?;
+        // Comparing the wording is most of the work, so a refusal comes before it.
+        links.similarity = similarity(case.requirements, &links.items);
         links.add_wording();
-        links
+        Ok(links)
     }
 
-    fn follow_citations(&mut self, case: &Case) {
+    /// Makes room for the links that one use of an id leads to.
+    pub fn reserve(&mut self, count: usize, id: &str) -> Result<(), TooManyLinks> {
+        self.links_left = self.links_left.checked_sub(count).ok_or_else(|| TooManyLinks(id.to_owned()))?;
+        Ok(())
+    }
+
+    fn follow_citations(&mut self, case: &Case) -> Result<(), TooManyLinks> {
         let index = Index::new(case.requirements);
+        // Each row of a traceability table is compared with every entry that has its id.
+        for row in &case.work.restated {
+            let namesakes = row.key.as_ref().and_then(|key| index.by_key.get(key));
+            self.reserve(namesakes.map_or(0, Vec::len), &row.id)?;
+        }
+        let researched = case.research.iter().flat_map(|note| &note.items).filter_map(|item| item.key.as_ref());
+        let researched_series: BTreeSet<_> = researched.map(|key| &key.series).collect();
         let restated = restatements(case, &index);
         let (mut citers, mut citing, mut accountable) = (BTreeMap::<&str, usize>::new(), 0, 0);
         let (mut strangers, mut declaring) = (Vec::new(), 0);
@@ -77,6 +114,7 @@ impl<'a> Links<'a> {
             let mut series = BTreeSet::new();
             for citation in item.citations.iter().chain(&own_id) {
                 let found = index.resolve(&citation.key, &self.criteria);
+                self.reserve(found.len(), &citation.written)?;
                 series.extend(
                     found
                         .iter()
@@ -92,16 +130,12 @@ impl<'a> Links<'a> {
                 {
                     continue;
                 }
-                let is_researched = || {
-                    case.research.is_some_and(|note| {
-                        note.items.iter().any(|it| it.key.as_ref().is_some_and(|key| key.series == citation.key.series))
-                    })
-                };
                 match restated.get(&citation.key) {
                     Some(edges) => {
+                        self.reserve(edges.len(), &citation.written)?;
                         edges.iter().for_each(|(requirement, edge)| self.add(*requirement, at, edge.clone()))
                     }
-                    None if index.has_series(&citation.key) || is_researched() => {
+                    None if index.has_series(&citation.key) || researched_series.contains(&citation.key.series) => {
                         self.unknown.push((at, citation.clone()))
                     }
                     None if citation.standing == Standing::Labelled
@@ -129,7 +163,7 @@ impl<'a> Links<'a> {
         self.unknown.extend(strangers.into_iter().filter(|_| self.is_citing));
         // A note of findings and decisions does not set out to name every requirement.
         if case.stage == Stage::Research && !self.is_declaring {
-            return;
+            return Ok(());
         }
         for (expected, entry) in self.is_expected.iter_mut().zip(&case.requirements.entries) {
             *expected = entry
@@ -138,6 +172,7 @@ impl<'a> Links<'a> {
                 .and_then(|key| citers.get(key.series.as_str()))
                 .is_some_and(|count| count * 2 > accountable);
         }
+        Ok(())
     }
 
     fn add_wording(&mut self) {

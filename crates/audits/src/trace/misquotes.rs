@@ -1,7 +1,7 @@
 //! Quotations, numbers and negations that differ from the requirement that they come from.
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sayso_model::trace::{Item, ItemKind, Quantity, Requirement, Stage, Topic};
 use sayso_model::{Confidence, Finding, Span, words};
@@ -49,11 +49,11 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
             ledger.invented.extend(is_cited.then_some(at));
         }
     }
+    let mut by_key: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    entries.iter().for_each(|entry| by_key.entry(&entry.key).or_default().push(entry));
     for row in &case.work.restated {
-        let sources: Vec<_> = entries.iter().filter(|it| it.key == row.key).collect();
-        differences(row, &sources, true)
-            .into_iter()
-            .for_each(|(span, message)| ledger.report("HAL-005", span, message));
+        let sources = by_key.get(&row.key).map_or(&[][..], Vec::as_slice);
+        differences(row, sources, true).into_iter().for_each(|(span, message)| ledger.report("HAL-005", span, message));
     }
 }
 

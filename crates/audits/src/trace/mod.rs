@@ -18,6 +18,7 @@ use std::collections::BTreeMap;
 
 use ledger::Ledger;
 use links::Links;
+pub use links::TooManyLinks;
 pub use report::*;
 use sayso_model::Finding;
 use sayso_model::trace::{ChangedFile, Convention, Item, ItemKind, Requirements, Stage, Survey, Work};
@@ -52,10 +53,10 @@ impl<'a> Case<'a> {
 }
 
 /// The report's `decision` is settled by [`decide`], once it is known which findings stand.
-pub fn audit(case: &Case) -> (TraceReport, Vec<Finding>) {
+pub fn audit(case: &Case) -> Result<(TraceReport, Vec<Finding>), TooManyLinks> {
     let links = match case.stage {
-        Stage::Code => change::links(case),
-        _ => Links::find(case, case.items()),
+        Stage::Code => change::links(case)?,
+        _ => Links::find(case, case.items())?,
     };
     let mut ledger = Ledger::new(case);
     inventions::check(case, &links, &mut ledger);
@@ -93,7 +94,7 @@ pub fn audit(case: &Case) -> (TraceReport, Vec<Finding>) {
         answers: ledger.answered,
         not_assessed: ledger.not_assessed,
     };
-    (report, ledger.findings)
+    Ok((report, ledger.findings))
 }
 
 /// Whether an item is there to meet a requirement, as opposed to a remark beside the work.

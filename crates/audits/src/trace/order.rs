@@ -9,7 +9,8 @@ use super::ledger::{Ledger, some_of};
 pub fn check(work: &Work, ledger: &mut Ledger) {
     let tasks = work.items.iter().enumerate().filter(|(_, it)| it.kind == ItemKind::Task);
     let by_key: BTreeMap<&Key, usize> = tasks.filter_map(|(at, it)| Some((it.key.as_ref()?, at))).collect();
-    let is_known = |key: &Key| by_key.contains_key(key) || work.groups.contains(key);
+    let groups: BTreeSet<&Key> = work.groups.iter().collect();
+    let is_known = |key: &Key| by_key.contains_key(key) || groups.contains(key);
     for task in work.listed_tasks.iter().filter(|it| !is_known(&it.key)) {
         ledger.report(
             "PLN-001",

@@ -89,6 +89,7 @@ impl Auditor {
         features.iter().try_for_each(|feature| self.refuse_outside_roots(feature.main_document()))?;
         let project = Project::open(self, request, &features[0], &mut remarks)?;
         let (mut parts, mut targets, mut is_partial) = (Vec::new(), Vec::new(), false);
+        let mut owners = Vec::new();
         for feature in &features {
             for stage in request.stage.map_or(vec![Stage::Research, Stage::Plan, Stage::Code], |stage| vec![stage]) {
                 if !feature.has(stage, request) {
@@ -101,7 +102,10 @@ impl Auditor {
                     continue;
                 }
                 match self.pool.install(|| Part::read(feature, stage, request, &project)) {
-                    Ok(part) => parts.push(part),
+                    Ok(part) => {
+                        parts.push(part);
+                        owners.push(feature);
+                    }
                     Err(error) if features.len() > 1 => targets.push(self.unread(feature, &error)),
                     Err(error) => return Err(error),
                 }
@@ -112,7 +116,13 @@ impl Auditor {
         inputs.extend(answers.source().map(|path| Input { role: "answers".to_owned(), path }));
         let setting =
             Setting { request, answers, survey: self.pool.install(|| project.survey(&parts)), conventions, inputs };
-        targets.extend(parts.into_iter().map(|part| self.trace(part, &setting)));
+        for (part, feature) in parts.into_iter().zip(owners) {
+            match self.trace(part, &setting) {
+                Ok(target) => targets.push(target),
+                Err(error) if features.len() > 1 => targets.push(self.unread(feature, &error)),
+                Err(error) => return Err(error),
+            }
+        }
         let mut report = self.report(targets, remarks);
         report.targets.sort_by_key(|target| target.trace().map(|it| (it.feature.clone(), it.stage)));
         report.configuration.changeset = request.change.as_ref().map(Changeset::describe);
@@ -122,8 +132,8 @@ impl Auditor {
         Ok(report)
     }
 
-    fn trace(&self, part: Part, setting: &Setting) -> Target {
-        let (details, findings) = audit(&Case {
+    fn trace(&self, part: Part, setting: &Setting) -> Result<Target, Error> {
+        let audited = audit(&Case {
             feature: &part.feature,
             stage: part.stage,
             inputs: [part.inputs, setting.inputs.clone()].concat(),
@@ -136,6 +146,7 @@ impl Auditor {
             lint_passed: setting.request.lint_passed,
             answers: &setting.answers.by_key,
         });
+        let (details, findings) = audited.map_err(|cause| Error::Usage(format!("{}: {cause}", part.path)))?;
         let kind = if part.stage == Stage::Code { Kind::Change } else { Kind::Plan };
         let loaded = Loaded::new(
             Artifact { kind, folder: part.feature, files: part.files },
@@ -156,7 +167,7 @@ impl Auditor {
         shown.decision = if is_tripped { Decision::Fail } else { decide(&shown, worst) };
         target.audits.trace = Some(Outcome { verdict: shown.decision.verdict(), details: Some(shown) });
         target.settle(&self.settings);
-        target
+        Ok(target)
     }
 
     /// One feature that cannot be read must not cost the others their audit, nor pass.

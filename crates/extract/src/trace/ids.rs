@@ -135,6 +135,12 @@ pub fn cited(text: &str, span: Span, standing: Standing) -> Vec<Citation> {
     citations
 }
 
+/// Keeps the first of the citations that say the same, before they are handed on to many items.
+pub fn drop_repeats(citations: &mut Vec<Citation>) {
+    let mut seen = FxHashSet::default();
+    citations.retain(|citation| seen.insert((citation.key.clone(), citation.standing as u8)));
+}
+
 /// As in `Spec 058 FR-012`, `research R3` or `FR-4 of spec 12`.
 fn names_another_document(before: &str, after: &str) -> bool {
     let before = &before[before.floor_char_boundary(before.len().saturating_sub(40))..];

@@ -42,6 +42,8 @@ struct Reader {
     /// How many entries have been given a number here.
     numbered: usize,
     edge_cases: usize,
+    /// How many criteria each entry has so far.
+    criteria: FxHashMap<usize, u64>,
 }
 
 /// An entry that the document itself names.
@@ -115,7 +117,7 @@ impl Reader {
             && (is_listed_criterion || block.text.starts_with("Given "))
             && !outline.is_body_of_bare_id(index)
         {
-            let position = entries[owner..].iter().filter(|it| it.parent == Some(owner)).count() as u64 + 1;
+            let position = self.criteria.get(&owner).unwrap_or(&0) + 1;
             let number = if let Shape::ListItem(Some(number)) = block.shape { number.max(position) } else { position };
             let key = entries[owner]
                 .key
@@ -204,6 +206,9 @@ impl Reader {
     fn push(&mut self, id: String, key: Option<Key>, demand: Demand, parent: Option<usize>, text: &str, span: Span) {
         let id = ids::take_distinct(&id, &mut self.ids, &mut self.repeats);
         let is_optional = is_optional(text) || parent.is_some_and(|it| self.found.entries[it].is_optional);
+        if let Some(parent) = parent {
+            *self.criteria.entry(parent).or_default() += 1;
+        }
         self.found.entries.push(Requirement { id, key, demand, is_optional, parent, passage: passage(text, span) });
     }
 }

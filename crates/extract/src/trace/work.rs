@@ -15,8 +15,13 @@ use super::{confidence, ids, pattern};
 pub fn read_work(file: &SourceFile, id: FileId, stage: Stage) -> Work {
     let outline = Outline::read(file, id);
     let title = outline.blocks.first().filter(|it| it.shape == Shape::Heading).map(|it| it.text.clone());
-    let mut reader =
-        Reader { outline: &outline, work: Work { title, ..Work::default() }, groups: FxHashSet::default() };
+    let mut reader = Reader {
+        outline: &outline,
+        work: Work { title, ..Work::default() },
+        groups: FxHashSet::default(),
+        cited_by_heading: FxHashMap::default(),
+        mapped_epics: FxHashSet::default(),
+    };
     let (mut owners, mut loose) = (Vec::<Option<usize>>::new(), Vec::new());
     for (index, start) in starts(&outline, stage).into_iter().enumerate() {
         let owner = outline.parents[index].and_then(|parent| owners[parent]);
@@ -54,6 +59,9 @@ struct Reader<'o> {
     work: Work,
     /// Items that hold other items.
     groups: FxHashSet<usize>,
+    cited_by_heading: FxHashMap<Span, Vec<Citation>>,
+    /// The requirements and epics that a row has already joined.
+    mapped_epics: FxHashSet<(Vec<Key>, Vec<String>)>,
 }
 
 impl Reader<'_> {
@@ -81,10 +89,16 @@ impl Reader<'_> {
                 .map(|above| &self.outline.blocks[above])
                 .filter(|it| it.shape == Shape::Heading && it.depth > 1)
             {
-                item.citations.extend(ids::cited(&heading.text, heading.span, Standing::InProse));
+                let cited = self.cited_by_heading.entry(heading.span).or_insert_with(|| {
+                    let mut cited = ids::cited(&heading.text, heading.span, Standing::InProse);
+                    ids::drop_repeats(&mut cited);
+                    cited
+                });
+                item.citations.extend(cited.iter().cloned());
             }
             if let Some(group) = group {
                 self.groups.insert(group);
+                ids::drop_repeats(&mut self.work.items[group].citations);
                 item.citations.extend(self.work.items[group].citations.iter().cloned());
             }
             self.work.items.push(item);
@@ -205,6 +219,7 @@ impl Reader<'_> {
         let first_cell = block.cells().first().map_or(block.text.as_str(), |(_, cell)| cell);
         let mut requirements = ids::cited(first_cell, block.span, Standing::Labelled);
         requirements.retain(|it| it.key.series == id.key.series);
+        ids::drop_repeats(&mut requirements);
         let listed = block
             .cell(pattern!("^(?:tasks?|addressed|covered)"))
             .map(|cell| ids::cited(cell, block.span, Standing::Labelled));
@@ -222,8 +237,12 @@ impl Reader<'_> {
         if block.text.contains("Epic ") {
             let epics: Vec<_> =
                 pattern!(r"Epic (\d+)").captures_iter(&block.text).map(|it| format!("US{}.", &it[1])).collect();
-            let stories = self.work.items.iter_mut().filter(|item| epics.iter().any(|epic| item.id.starts_with(epic)));
-            stories.for_each(|story| story.citations.extend(requirements.iter().cloned()));
+            let keys = requirements.iter().map(|it| it.key.clone()).collect();
+            if self.mapped_epics.insert((keys, epics.clone())) {
+                let stories =
+                    self.work.items.iter_mut().filter(|item| epics.iter().any(|epic| item.id.starts_with(epic)));
+                stories.for_each(|story| story.citations.extend(requirements.iter().cloned()));
+            }
         }
         let wording = ids::leading(first_cell).map_or("", |it| it.rest);
         if !block.cells().is_empty() && wording.contains(' ') && requirements.len() == 1 {
