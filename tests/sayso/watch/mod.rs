@@ -1,6 +1,7 @@
 //! `sayso watch`.
 
 mod escalation;
+mod open_gaps;
 mod process;
 mod recovery;
 mod schedule;
@@ -94,6 +95,10 @@ fn commit_import(folder: &Folder, name: &str) -> String {
     commit_file(folder, &format!("{name}.go"), &format!("package a\nimport \"github.com/acme/{name}\"\n"))
 }
 
+fn changed_gaps(findings: &Value) -> Vec<String> {
+    gaps(&serde_json::json!({ "gaps": findings["changed_gaps"] }))
+}
+
 /// Runs the one audit that is due, and gives its findings.
 fn once(folder: &Folder) -> Value {
     let output = folder.run(&["watch", "--once"]);
@@ -114,7 +119,8 @@ fn each_changed_file_is_audited_in_its_domain_and_older_gaps_are_not_repeated() 
                 state(&folder, "heartbeat")["last_audit_summary"]["changes_detected"],
                 serde_json::json!([path])
             );
-            assert_eq!(gaps(&findings).contains(&"TECH-010 acme/ship".to_owned()), domain == "github-actions");
+            let is_in_change = changed_gaps(&findings).contains(&"TECH-010 acme/ship".to_owned());
+            assert_eq!(is_in_change, domain == "github-actions");
         }
         PLANTED.get(wait - 1).map(|(.., path, content)| commit_file(&folder, path, content)).is_some()
     });
@@ -133,7 +139,7 @@ fn a_deletion_opens_gaps_in_files_that_did_not_change() {
     for (path, gap) in [("shop.cue", "TECH-061 shop"), ("docs/adr/1.md", "TECH-001 github.com/acme/widget")] {
         folder.git(&["rm", "-q", path]);
         folder.commit();
-        assert_eq!(gaps(&once(&folder)), [gap]);
+        assert_eq!(changed_gaps(&once(&folder)), [gap]);
     }
 }
 

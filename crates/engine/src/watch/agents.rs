@@ -48,6 +48,37 @@ pub fn review(history: &History, settings: &Settings, base: Option<&str>, head: 
     Ok(gaps)
 }
 
+/// Those findings and unread files of earlier commits that are still there at `head`, unless `events` tell of them anew.
+///
+/// That a commit gained a power is news and no fault, so nothing could close it. It is told once.
+pub fn still_open(
+    history: &History,
+    settings: &Settings,
+    head: &str,
+    mut earlier: Vec<TechGap>,
+    events: &[TechGap],
+) -> Result<Vec<TechGap>, Error> {
+    let told: FxHashSet<_> = events.iter().map(substance).collect();
+    earlier.retain(|gap| {
+        gap.category == Category::AgentFile && !gap.rule.starts_with("powers-") && !told.contains(&substance(gap))
+    });
+    if earlier.is_empty() {
+        return Ok(earlier);
+    }
+    let auditor = Auditor::new(Settings { job: Job::Diff, ..settings.clone() })?;
+    let paths: BTreeSet<_> = earlier.iter().flat_map(|gap| &gap.seen).map(|place| place.path.clone()).collect();
+    let targets = auditor.diff_trees(&Tree::default(), &history.tree(head, &auditor)?);
+    let today: Vec<_> = targets.iter().flat_map(|target| gaps_of(target, head, &paths)).collect();
+    let standing: FxHashSet<_> = today.iter().map(substance).collect();
+    earlier.retain(|gap| standing.contains(&substance(gap)));
+    Ok(earlier)
+}
+
+/// A gap's rule, file and message, without the commit that the message opens with.
+fn substance(gap: &TechGap) -> (&str, Option<&str>, Option<&str>) {
+    (&gap.rule, gap.seen.first().map(|place| place.path.as_str()), gap.message.splitn(3, ' ').nth(2))
+}
+
 /// The defining files of the targets that a change cannot have reached, which are most of the work to analyse.
 ///
 /// A skill holds all its files. A page reaches only the files that it names, and through a script further scripts.

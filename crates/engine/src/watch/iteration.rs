@@ -8,15 +8,15 @@ use rustc_hash::FxHashSet;
 use sayso_audits::tech::{GapTotals, Outcome, TechGap, TechReport, domains_of};
 use sayso_model::Verdict;
 use sayso_model::tech::{Category, Domain};
-use serde::Serialize;
 
-use super::state::{FORMAT_VERSION, State, write_json};
+use super::findings::Findings;
+use super::state::{FORMAT_VERSION, State};
 use super::tasks::Tasks;
 use super::{Cadence, agents};
+use crate::assemble::masked;
 use crate::auditor::Remarks;
 use crate::error::Error;
 use crate::render::tech::{log, totals};
-use crate::report::NotAnalysed;
 use crate::tech::FactStore;
 use crate::tree::git::Repository;
 use crate::tree::{Content, Tree};
@@ -31,22 +31,31 @@ pub struct Audits {
 }
 
 pub enum Done {
-    Skipped(&'static str),
-    Audited { cadence: Cadence, totals: GapTotals, changed: Vec<String>, exit_code: u8, notes: Vec<String> },
+    Skipped { reason: &'static str, standing: Standing },
+    Audited { cadence: Cadence, standing: Standing, in_change: usize, changed: Vec<String>, notes: Vec<String> },
 }
 
-/// `latest-findings.json`.
-#[derive(Serialize)]
-struct Findings<'r> {
-    version: u32,
-    timestamp: Timestamp,
-    cadence: Cadence,
-    commit: &'r str,
-    #[serde(flatten)]
-    totals: GapTotals,
-    domains: &'r [String],
-    gaps: &'r [TechGap],
-    not_analysed: &'r [NotAnalysed],
+/// What is open in the whole repository, whichever commit opened it.
+#[derive(Clone, Copy)]
+pub struct Standing {
+    pub totals: GapTotals,
+    verdict: Verdict,
+}
+
+impl Standing {
+    /// What an earlier audit found, if it was of this commit.
+    fn at(commit: &str, findings: &Findings) -> Option<Self> {
+        let verdict = findings.verdict.filter(|_| findings.commit == commit)?;
+        Some(Self { totals: findings.totals, verdict })
+    }
+
+    pub fn exit_code(self) -> u8 {
+        match self.verdict {
+            Verdict::Pass | Verdict::Warn => 0,
+            Verdict::Fail => 1,
+            Verdict::Incomplete => 3,
+        }
+    }
 }
 
 /// The commits of the folder that is watched.
@@ -100,10 +109,13 @@ impl Audits {
         let (history, last_seen) = (History::open(&self.root)?, self.state.last_seen());
         let Some(head) = history.head()? else {
             last_seen.map_or_else(|| self.state.save_last_seen(""), |_| Ok(()))?;
-            return Ok(Done::Skipped("the repository has no commit yet"));
+            let standing = Standing { totals: GapTotals::default(), verdict: Verdict::Pass };
+            return Ok(Done::Skipped { reason: "the repository has no commit yet", standing });
         };
-        if due == Cadence::Incremental && last_seen.as_ref() == Some(&head) {
-            return Ok(Done::Skipped("no changes"));
+        let earlier = Findings::read(&self.state)?;
+        let is_quiet = due == Cadence::Incremental && last_seen.as_ref() == Some(&head);
+        if is_quiet && let Some(standing) = earlier.as_ref().and_then(|findings| Standing::at(&head, findings)) {
+            return Ok(Done::Skipped { reason: "no changes", standing });
         }
         let auditor = Auditor::new(self.settings.clone())?;
         let tree = history.tree(&head, &auditor)?;
@@ -116,17 +128,19 @@ impl Audits {
 
         // Facts are kept only from a run whose reads all went through.
         let mut store = std::mem::take(&mut self.store);
-        let (cadence, outcome) = match base.as_ref().filter(|_| due == Cadence::Incremental) {
-            Some((_, before)) => (due, increment(&auditor, &mut store, before, &tree, &changed)),
-            None => (Cadence::Comprehensive, auditor.judge_technology(&tree, &mut store)),
-        };
-        let is_full = cadence == Cadence::Comprehensive;
-        let mut target = auditor.technology_target(&tree, &store, outcome, &|path| is_full || changed.contains(path));
-        let mut report = target.audits.tech.take().and_then(|audit| audit.details).unwrap_or_default();
+        let before = base.as_ref().filter(|_| due == Cadence::Incremental).map(|(_, before)| before);
+        let gaps_before = before.map(|before| masked(auditor.judge_technology(before, &mut store).gaps));
+        let is_full = gaps_before.is_none();
+        let cadence = if is_full { Cadence::Comprehensive } else { Cadence::Incremental };
+        let outcome = auditor.judge_technology(&tree, &mut store);
+        let mut target = auditor.technology_target(&tree, &store, outcome, &|_| true);
+        let whole = target.audits.tech.take().and_then(|audit| audit.details).unwrap_or_default();
         let events = match last_seen.as_ref().filter(|commit| **commit != head) {
             Some(_) => agents::review(&history, &self.settings, base.as_ref().map(|(commit, _)| *commit), &head)?,
             None => Vec::new(),
         };
+        let earlier_gaps = earlier.map(|findings| findings.gaps).unwrap_or_default();
+        let carried = agents::still_open(&history, &self.settings, &head, earlier_gaps, &events)?;
         check_reader(&tree, &head)?;
         self.store = store;
 
@@ -135,30 +149,37 @@ impl Audits {
             false => changed.iter().flat_map(|path| domains_of(path, &auditor.policy.tech.paths)).collect(),
         };
         domains.extend(events.first().map(|event| event.domain));
-        report.gaps.splice(0..0, events);
-        report.gaps.sort_by_key(|gap| gap.severity);
-        report.totals = GapTotals::of(&report.gaps);
+        let mut open = [events.as_slice(), &carried, &whole.gaps].concat();
+        open.sort_by_key(|gap| gap.severity);
+        let report = match gaps_before {
+            Some(gaps_before) => increment(&auditor, whole, events, &gaps_before, &changed),
+            None => TechReport { gaps: open.clone(), ..whole },
+        };
+        let totals = GapTotals::of(&open);
+        let verdict = match totals {
+            GapTotals { critical: 1.., .. } => Verdict::Fail,
+            GapTotals { warning: 1.., .. } => target.verdict.max(Verdict::Warn),
+            _ => target.verdict,
+        };
         let findings = Findings {
             version: FORMAT_VERSION,
             timestamp: now,
             cadence,
-            commit: &head,
-            totals: report.totals,
-            domains: &domains.iter().map(|domain| domain.to_string()).collect::<Vec<_>>(),
-            gaps: &report.gaps,
-            not_analysed: &target.not_analysed,
+            commit: head.clone(),
+            verdict: Some(verdict),
+            totals,
+            domains: domains.iter().map(|domain| domain.to_string()).collect(),
+            gaps: open,
+            changed_gaps: report.gaps.clone(),
+            not_analysed: target.not_analysed,
         };
         notes.extend(self.record(&findings, &report, &changed)?);
         if let Some(tasks) = &self.tasks {
             notes.extend(tasks.escalate(&report.gaps, is_full, now)?);
         }
         self.state.save_last_seen(&head)?;
-        let exit_code = match target.verdict {
-            verdict if verdict == Verdict::Fail || report.totals.critical > 0 => 1,
-            Verdict::Incomplete => 3,
-            _ => 0,
-        };
-        Ok(Done::Audited { cadence, totals: report.totals, changed: changed.into_iter().collect(), exit_code, notes })
+        let (standing, in_change) = (Standing { totals, verdict }, report.gaps.len());
+        Ok(Done::Audited { cadence, standing, in_change, changed: changed.into_iter().collect(), notes })
     }
 
     /// Writes the log, if one is called for, and the latest findings.
@@ -174,13 +195,14 @@ impl Audits {
             ("Commit", findings.commit.to_owned()),
             ("Changed", changed.iter().map(String::as_str).collect::<Vec<_>>().join(", ")),
             ("Domains", findings.domains.join(", ")),
-            ("Totals", totals(findings.totals)),
+            ("Totals", totals(GapTotals::of(&report.gaps))),
+            ("Open in the repository", totals(findings.totals)),
         ];
         let write = || {
-            self.state.log(findings.cadence, findings.timestamp, &log(&title, &facts, report, findings.not_analysed))
+            self.state.log(findings.cadence, findings.timestamp, &log(&title, &facts, report, &findings.not_analysed))
         };
         let path = (is_full || !report.gaps.is_empty()).then(write).transpose()?;
-        write_json(&self.state.file("latest-findings.json"), findings)?;
+        findings.write(&self.state)?;
         Ok(path.map(|path| format!("log: {}", path.display())))
     }
 }
@@ -188,24 +210,26 @@ impl Audits {
 /// The gaps in the changed files, and those that the change opened elsewhere, as by deleting a definition.
 fn increment(
     auditor: &Auditor,
-    store: &mut FactStore,
-    before: &Tree,
-    after: &Tree,
+    whole: TechReport,
+    events: Vec<TechGap>,
+    gaps_before: &[TechGap],
     changed: &BTreeSet<String>,
-) -> Outcome {
-    let earlier = auditor.judge_technology(before, store).gaps;
-    let known: FxHashSet<_> = earlier.iter().map(TechGap::identity).collect();
+) -> TechReport {
+    let known: FxHashSet<_> = gaps_before.iter().map(TechGap::identity).collect();
     let is_record = |path: &String| path == config::FILE_NAME || !auditor.policy.tech.paths.records_at(path).is_empty();
     let (has_new_records, has_new_policy) = (changed.iter().any(is_record), changed.contains(config::FILE_NAME));
-    let mut outcome = auditor.judge_technology(after, store);
+    let mut outcome = Outcome { gaps: whole.gaps, inventory: whole.inventory, left_out: whole.left_out };
     outcome.gaps.retain_mut(|gap| {
+        let is_new = !known.contains(&gap.identity());
         gap.seen.sort_by_key(|place| !changed.contains(&place.path));
         // Both trees were judged by today's configuration, so nothing that it causes would look new.
         has_new_policy
             || has_new_records && gap.category <= Category::Pattern
             || gap.seen.iter().any(|place| changed.contains(&place.path))
-            || !known.contains(&gap.identity())
+            || is_new
     });
     outcome.inventory.retain(|it| has_new_records || it.seen.iter().any(|place| changed.contains(&place.path)));
-    outcome
+    outcome.gaps.splice(0..0, events);
+    outcome.gaps.sort_by_key(|gap| gap.severity);
+    outcome.into()
 }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod clock;
+mod findings;
 mod heartbeat;
 mod iteration;
 mod ledger;
@@ -15,6 +16,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use sayso_audits::tech::GapTotals;
 
 pub use self::clock::{Clock, SystemClock, parse_interval};
 pub use self::heartbeat::{Cadence, Liveness, status};
@@ -141,20 +143,23 @@ impl<'a> Watcher<'a> {
         beat.next_run_utc = clock::after(self.pulse.clock.now(), self.interval.min(self.full_interval));
         let iteration = beat.iteration;
         let outcome = result.map(|done| match done {
-            Done::Skipped(reason) => {
+            Done::Skipped { reason, standing } => {
                 beat.cadence = Cadence::Incremental;
-                (0, vec![format!("iteration {iteration}: skipped, {reason}")])
-            }
-            Done::Audited { cadence, totals: counts, changed, exit_code, notes } => {
-                (beat.cadence, beat.last_audit_summary) =
-                    (cadence, Summary { totals: counts, changes_detected: changed });
-                if cadence == Cadence::Comprehensive {
-                    beat.last_comprehensive_utc = Some(started);
+                let mut line = format!("iteration {iteration}: skipped, {reason}");
+                if standing.totals != GapTotals::default() {
+                    line += &format!("; still open: {}", totals(standing.totals));
                 }
-                (
-                    exit_code,
-                    [vec![format!("iteration {iteration}: {cadence} audit, {}", totals(counts))], notes].concat(),
-                )
+                (standing.exit_code(), vec![line])
+            }
+            Done::Audited { cadence, standing, in_change, changed, notes } => {
+                beat.cadence = cadence;
+                beat.last_audit_summary = Summary { totals: standing.totals, changes_detected: changed };
+                let mut line = format!("iteration {iteration}: {cadence} audit, {}", totals(standing.totals));
+                match cadence {
+                    Cadence::Comprehensive => beat.last_comprehensive_utc = Some(started),
+                    Cadence::Incremental => line += &format!("; {in_change} of them in this change"),
+                }
+                (standing.exit_code(), [vec![line], notes].concat())
             }
         });
         self.pulse.renew();
