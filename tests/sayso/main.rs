@@ -8,6 +8,7 @@ mod command_line;
 mod configuration;
 mod conformance;
 mod discovery;
+mod dismissals;
 mod docs;
 mod format;
 mod hostile_input;

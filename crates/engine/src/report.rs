@@ -262,11 +262,43 @@ impl Dismissed {
     /// How the reason opens when a triage file or a baseline dismisses a finding.
     pub(crate) const BY_DECISION: &str = "the auditor's decision";
     pub(crate) const BY_CONFIGURATION: &str = "the configuration";
+    /// The reasons for which the security audit judges a hit to be false.
+    const NOT_AN_ORDER: [&str; 3] = [
+        "the text forbids it",
+        "the text tells about it and does not order it",
+        "it stands in a quotation or a sample",
+    ];
 
     /// As opposed to one that the audit itself found harmless.
     pub fn is_set_aside(&self) -> bool {
         [Self::BY_DECISION, Self::BY_CONFIGURATION].iter().any(|opening| self.reason.starts_with(opening))
     }
+
+    /// It is read from the reason, which is all that a stored report holds.
+    pub(crate) fn ground(&self) -> Ground {
+        let is_decided_as = |word: &str| self.reason.starts_with(&format!("{} is {word}:", Self::BY_DECISION));
+        if is_decided_as("false-positive") || Self::NOT_AN_ORDER.contains(&self.reason.as_str()) {
+            Ground::JudgedFalse
+        } else if is_decided_as("accepted") {
+            Ground::Accepted
+        } else if self.reason.starts_with(Self::BY_CONFIGURATION) {
+            Ground::Configuration
+        } else {
+            Ground::Other
+        }
+    }
+}
+
+/// Why a finding does not stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ground {
+    /// By the auditor, or by the audit itself.
+    JudgedFalse,
+    /// In a triage file or a baseline.
+    Accepted,
+    Configuration,
+    /// Such as that another rule reports the same text.
+    Other,
 }
 
 /// Lines and columns start at 1, and columns count characters.

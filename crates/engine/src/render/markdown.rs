@@ -1,5 +1,6 @@
-//! The report as a document, in seven sections.
+//! The report as a document: seven sections, and one more for each ground on which findings were set aside.
 
+use std::collections::HashMap;
 use std::fmt::{Result, Write};
 
 use sayso_model::{Severity, Verdict};
@@ -7,7 +8,7 @@ use sayso_model::{Severity, Verdict};
 use super::escape::{markdown_block, markdown_text as text};
 use super::tally::{self, WORST_FIRST, plural};
 use crate::Job;
-use crate::report::{Chain, Dismissed, Finding, Location, Report};
+use crate::report::{Chain, Dismissed, Finding, Ground, Location, Report};
 
 pub fn findings(report: &Report, date: &str) -> String {
     super::written(|out| write_report(out, report, date))
@@ -20,7 +21,7 @@ fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
         .filter_map(|target| target.audits.security.as_ref())
         .flat_map(|security| &security.chains)
         .collect();
-    let dismissed: Vec<&Dismissed> = report.targets.iter().flat_map(|target| &target.dismissed).collect();
+    let false_positives = dismissed(report, Ground::JudgedFalse);
     write_header(out, report, date)?;
     write_summary(out, report)?;
     writeln!(out, "\n## Finding Counts\n\n| Severity | Count | False positives excluded |\n|---|---|---|")?;
@@ -30,7 +31,7 @@ fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
             out,
             "| {} | {standing} | {} |",
             capitals(severity),
-            dismissed.iter().filter(|it| it.finding.severity == severity).count()
+            false_positives.iter().filter(|it| it.finding.severity == severity).count()
         )?;
     }
     writeln!(out, "\n## Findings by Severity")?;
@@ -38,11 +39,48 @@ fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
         .iter()
         .flat_map(|severity| tally::findings(report).filter(move |finding| finding.severity == *severity))
         .collect();
-    write_each(out, &worst_first, |out, _, finding| write_finding(out, finding, &chains))?;
+    let mut chain_numbers = HashMap::new();
+    for (number, chain) in (1..).zip(&chains) {
+        let end = chain.path.last().map(|step| step.location.to_string());
+        chain_numbers.entry((&chain.fingerprint, end)).or_insert(number);
+    }
+    write_each(out, &worst_first, |out, _, finding| {
+        let chain = chain_numbers.get(&(&finding.fingerprint, Some(finding.location.to_string())));
+        write_finding(out, finding, chain.copied())
+    })?;
     writeln!(out, "\n## Attack Chains")?;
     write_each(out, &chains, write_chain)?;
-    writeln!(out, "\n## False Positives")?;
-    write_each(out, &dismissed, |out, _, it| {
+    write_dismissed(out, "False Positives", &false_positives)?;
+    let set_aside = [
+        (Ground::Accepted, accepted_title(report)),
+        (Ground::Configuration, "Turned Off by Configuration"),
+        (Ground::Other, "Other Dismissals"),
+    ];
+    for (ground, title) in set_aside {
+        let those = dismissed(report, ground);
+        if !those.is_empty() {
+            write_dismissed(out, title, &those)?;
+        }
+    }
+    write_recommendations(out, report, &worst_first)
+}
+
+fn dismissed(report: &Report, ground: Ground) -> Vec<&Dismissed> {
+    report.targets.iter().flat_map(|target| &target.dismissed).filter(|it| it.ground() == ground).collect()
+}
+
+/// A dismissal does not say which of the two files it came from.
+fn accepted_title(report: &Report) -> &'static str {
+    match (&report.configuration.triage, &report.configuration.baseline) {
+        (_, None) => "Accepted Risks",
+        (None, Some(_)) => "Baselined Findings",
+        (Some(_), Some(_)) => "Accepted Risks and Baselined Findings",
+    }
+}
+
+fn write_dismissed(out: &mut String, title: &str, dismissed: &[&Dismissed]) -> Result {
+    writeln!(out, "\n## {title}")?;
+    write_each(out, dismissed, |out, _, it| {
         writeln!(
             out,
             "\n- {} at {}: {}. Dismissed because {}.",
@@ -51,8 +89,7 @@ fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
             text(&it.finding.message),
             text(&it.reason)
         )
-    })?;
-    write_recommendations(out, report, &worst_first)
+    })
 }
 
 fn write_each<T>(out: &mut String, items: &[&T], write: impl Fn(&mut String, usize, &T) -> Result) -> Result {
@@ -128,18 +165,15 @@ fn write_summary(out: &mut String, report: &Report) -> Result {
         .try_for_each(|remark| writeln!(out, "\n- {}", text(&remark)))
 }
 
-fn write_finding(out: &mut String, finding: &Finding, chains: &[&Chain]) -> Result {
+fn write_finding(out: &mut String, finding: &Finding, chain: Option<usize>) -> Result {
     writeln!(out, "\n### {} {}: {}\n", capitals(finding.severity), finding.rule, text(&finding.message))?;
     let places: Vec<_> = std::iter::once(&finding.location).chain(&finding.also_at).map(place).collect();
     writeln!(out, "- **Location:** {}\n- **Category:** {}", places.join(", "), text(&finding.category))?;
     if !finding.reasons.is_empty() {
         writeln!(out, "- **Assessed:** {} by default; {}", finding.base_severity, text(&finding.reasons.join("; ")))?;
     }
-    if let Some(index) = chains.iter().position(|chain| {
-        chain.fingerprint == finding.fingerprint
-            && chain.path.last().is_some_and(|step| step.location == finding.location)
-    }) {
-        writeln!(out, "- **Chain:** {}", index + 1)?;
+    if let Some(number) = chain {
+        writeln!(out, "- **Chain:** {number}")?;
     }
     writeln!(
         out,
