@@ -4,8 +4,6 @@ mod cli;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -13,9 +11,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const COULD_NOT_RUN: u8 = 2;
 
 fn main() -> ExitCode {
+    cli::report_panics();
     let outcome = match std::env::args_os().nth(1).is_some_and(|first| first == sayso_sandbox::STAGE_ARGUMENT) {
         true => sayso_sandbox::stage().map(|()| 0).map_err(Into::into),
-        false => cli::run(cli::Cli::parse()),
+        false => cli::run(cli::parse_arguments()),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         cli::complain(&error.to_string());

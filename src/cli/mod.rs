@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod ci_log;
 mod mcp;
 mod output;
 mod progress;
@@ -15,6 +16,7 @@ mod watch;
 
 pub use arguments::Cli;
 use arguments::{Command, Format, Schema};
+pub use ci_log::{parse_arguments, report_panics};
 use clap::CommandFactory;
 use output::Output;
 pub use output::complain;

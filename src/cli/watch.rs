@@ -61,7 +61,11 @@ pub fn run(arguments: Watch, common: &Common, output: &Output) -> Outcome {
     };
     let is_quiet = common.quiet;
     // The loop outlives whoever reads its output.
-    let announce = |line: &str| drop((!is_quiet).then(|| writeln!(std::io::stdout(), "{line}")));
+    let announce = |line: &str| {
+        if !is_quiet {
+            let _ = writeln!(std::io::stdout(), "{}", render::inert(line, render::Syntax::Text));
+        }
+    };
     let watcher = Watcher::new(settings, &clock, &announce)?;
     Ok(if arguments.once { watcher.once()? } else { watcher.run().map(|()| 0)? })
 }

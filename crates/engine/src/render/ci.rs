@@ -52,8 +52,7 @@ fn rows<'r>(report: &'r Report, paths: Paths) -> Vec<Row<'r>> {
 }
 
 pub fn github(report: &Report, paths: Paths) -> String {
-    // The runner also obeys its older `##[command]` form anywhere in a line.
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A").replace("##[", "## [");
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let property = |text: &str| data(&visible(text)).replace(':', "%3A").replace(',', "%2C");
     let command = |row: Row| {
         let level = ["notice", "notice", "warning", "error", "error"][row.severity as usize];

@@ -2,6 +2,7 @@
 
 mod changes;
 mod ci;
+mod ci_log;
 mod diagnostic;
 mod escape;
 mod facts;
@@ -18,6 +19,7 @@ mod text;
 pub mod trace;
 
 pub use ci::{github, gitlab};
+pub use ci_log::{Syntax, inert};
 pub use escape::visible;
 pub use html::html;
 pub use rules::{explain, rule_list, rule_list_json, rule_pages};
