@@ -96,7 +96,7 @@ impl<'c> Output<'c> {
 
     pub fn extras(&self, report: &Report) -> Outcome {
         for (format, path) in &self.options.also {
-            let text = self.rendered(report, *format);
+            let text = super::ci_log::inert(&self.rendered(report, *format), *format);
             write_file(
                 path,
                 &if *format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text },
@@ -138,6 +138,7 @@ impl<'c> Output<'c> {
 
     /// Adds text to the main output.
     pub fn page(&self, text: &str) -> Outcome {
+        let text = &super::ci_log::inert(text, self.format());
         let is_styled = self.format() == Format::Text;
         let written = match &self.options.output {
             Some(path) => {
@@ -181,6 +182,7 @@ fn write_file(path: &Path, text: &str) -> Outcome {
 
 /// Writes to standard error, which may be closed as well.
 pub fn tell(text: &str) {
+    let text = super::ci_log::inert(text, Format::Text);
     let _ = AutoStream::auto(std::io::stderr()).write_all(text.as_bytes());
 }
 

@@ -3,6 +3,7 @@
 mod cases;
 mod changesets;
 mod ci_formats;
+mod ci_logs;
 mod claims;
 mod command_line;
 mod configuration;
