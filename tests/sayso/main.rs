@@ -24,6 +24,7 @@ mod scale;
 mod security_gate;
 mod ship;
 mod ship_unknowns;
+mod stored_formats;
 mod structure;
 mod support;
 mod tech;

@@ -1,0 +1,3 @@
+apiVersion: core.oam.dev/v1beta1
+kind: Application
+spec: {components: [{type: kustomize}]}

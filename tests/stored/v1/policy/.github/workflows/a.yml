@@ -1,0 +1,1 @@
+jobs: {a: {steps: [{uses: acme/ship@v1}]}}

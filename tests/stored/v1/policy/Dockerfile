@@ -1,0 +1,1 @@
+FROM registry.example.com/acme/base:1

@@ -1,0 +1,3 @@
+package shop
+
+import "example.com/acme/widget"
