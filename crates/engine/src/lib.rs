@@ -43,5 +43,5 @@ pub use report::Report;
 pub use review::{Api, Review};
 pub use sayso_extract::redact;
 pub use settings::{Job, Mode, Scope, Settings, Trust};
-pub use shards::{Shard, merge};
+pub use shards::{Shard, ShardDigest, merge};
 pub use ship::{Proof, ShipRequest};
