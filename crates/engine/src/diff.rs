@@ -1,6 +1,6 @@
 //! Two versions of the same targets: the powers that were gained and lost, and the findings that are new.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -53,20 +53,7 @@ impl Auditor {
 
     /// Every target of either tree, with its `changes` and only its new findings.
     pub(crate) fn diff_trees(&self, before: &Tree, after: &Tree) -> Vec<Target> {
-        let (mut olds, news) = (self.find(before), self.find(after));
-        let is_only = olds.len() == 1 && news.len() == 1;
-        let mut take = |fits: &dyn Fn(&Plan) -> bool| olds.iter().position(fits).map(|index| olds.remove(index));
-        let mut pairs: Vec<_> = news
-            .into_iter()
-            .map(|new| (take(&|old| is_only || (old.path, old.kind) == (new.path, new.kind)), Some(new)))
-            .collect();
-        // A target that has moved is still the same one.
-        for (old, new) in pairs.iter_mut().filter(|(old, _)| old.is_none()) {
-            *old = new
-                .as_ref()
-                .and_then(|new| take(&|old| old.kind == new.kind && file_name(old.path) == file_name(new.path)));
-        }
-        pairs.extend(olds.into_iter().map(|old| (Some(old), None)));
+        let pairs = paired(self.find(before), self.find(after));
         let side = |tree: &Tree, plan: &Option<Plan>| {
             plan.as_ref().map(|plan| (Spot::of(tree, plan), load(tree, plan, Audit::Security)))
         };
@@ -136,4 +123,23 @@ impl Auditor {
         target.changes = Some([gained, lost].concat());
         Some(target)
     }
+}
+
+/// Each target's old and new version. One that has moved is still the same one.
+fn paired<'t>(mut olds: Vec<Plan<'t>>, mut news: Vec<Plan<'t>>) -> Vec<(Option<Plan<'t>>, Option<Plan<'t>>)> {
+    if olds.len() == 1 && news.len() == 1 {
+        return vec![(olds.pop(), news.pop())];
+    }
+    let mut by_path: BTreeMap<_, _> = olds.into_iter().map(|old| ((old.path, old.kind), old)).collect();
+    let mut pairs: Vec<_> = news.into_iter().map(|new| (by_path.remove(&(new.path, new.kind)), Some(new))).collect();
+
+    let mut by_name: BTreeMap<_, VecDeque<Plan>> = BTreeMap::new();
+    for old in by_path.into_values() {
+        by_name.entry((file_name(old.path), old.kind)).or_default().push_back(old);
+    }
+    for (old, new) in pairs.iter_mut().filter(|(old, _)| old.is_none()) {
+        *old = new.as_ref().and_then(|new| by_name.get_mut(&(file_name(new.path), new.kind))?.pop_front());
+    }
+    pairs.extend(by_name.into_values().flatten().map(|old| (Some(old), None)));
+    pairs
 }

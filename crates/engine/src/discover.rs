@@ -102,8 +102,15 @@ fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Plan<'t>>, V
     let plugins: FxHashSet<&str> = tree.entries().iter().filter_map(|entry| plugin_root(&entry.path)).collect();
     let (mut plans, mut rest) = (Vec::new(), Vec::new());
     for entry in entries {
-        let is_in_plugin = folders_above(&entry.path).any(|folder| plugins.contains(folder));
-        match kind_of(&format!("{}/{}", tree.surroundings, entry.path), is_in_plugin) {
+        let is_in_plugin = folders_above(&entry.path).take(4).any(|folder| plugins.contains(folder));
+        // However deep a file lies, the first folder below its plugin says what it is.
+        let by_plugin_folder = || {
+            let root = folders_above(&entry.path).find(|folder| plugins.contains(folder))?;
+            let (folder, _) = below(&entry.path, root)?.split_once('/')?;
+            let is_loaded = matches!(folder, "commands" | "agents" | "rules");
+            is_loaded.then(|| kind_of(&format!("root/{folder}/{}", file_name(&entry.path)), true))?
+        };
+        match kind_of(&format!("{}/{}", tree.surroundings, entry.path), is_in_plugin).or_else(by_plugin_folder) {
             Some(kind) => plans.push(Plan::of_file(kind, entry)),
             None => rest.push(entry),
         }

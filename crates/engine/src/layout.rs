@@ -54,9 +54,11 @@ pub fn plugin_root(path: &str) -> Option<&str> {
 /// The kind of an agent file outside every skill. `is_in_plugin` says whether a plugin's folder holds it.
 pub fn kind_of(path: &str, is_in_plugin: bool) -> Option<Kind> {
     let (name, folder) = (file_name(path), file_name(parent(path)));
-    let folders: Vec<&str> = parent(path).rsplit('/').take(5).collect();
+    let folders: Vec<&str> = parent(path).rsplit('/').collect();
+    // The path is a whole one, and a folder far above a plugin says nothing of its files.
     let is_under = |names: &[&str]| {
-        folders.windows(2).any(|pair| names.contains(&pair[0]) && (is_in_plugin || AGENT_HOMES.contains(&pair[1])))
+        let mut pairs = folders.windows(2).enumerate().filter(|(_, pair)| names.contains(&pair[0]));
+        pairs.any(|(height, pair)| is_in_plugin && height < 4 || AGENT_HOMES.contains(&pair[1]))
     };
     let is_at_home =
         AGENT_HOMES.contains(&folder) || matches!(folder, "copilot" | "gemini-cli" | "GeminiCli" | "codex");
@@ -73,7 +75,12 @@ pub fn kind_of(path: &str, is_in_plugin: bool) -> Option<Kind> {
         {
             Kind::Command
         }
-        _ if is_page && is_under(&["workflows"]) && !folders.contains(&".github") => Kind::Command,
+        _ if is_page
+            && is_under(&["workflows"])
+            && !folders.windows(2).any(|pair| pair == ["workflows", ".github"]) =>
+        {
+            Kind::Command
+        }
         _ if name.ends_with(".agent.md")
             || name.ends_with(".chatmode.md")
             || is_page && is_under(&["agents", "agent"]) =>

@@ -92,7 +92,17 @@ impl Approval {
     /// A member of an archive or a document is as it was when the file around it is.
     fn has_unchanged(&self, path: &str, now: &Self) -> bool {
         let is_same = |path: &str| self.files.get(path).is_some_and(|hash| now.files.get(path) == Some(hash));
-        is_same(path) || folders_above(path).any(is_same)
+        is_same(path) || folders_above(path).any(is_same) || self.kind != Kind::Skill && self.has_moved(path, now)
+    }
+
+    /// Outside skills a file is named from the folder that was audited, which need not be the one that was locked.
+    fn has_moved(&self, path: &str, now: &Self) -> bool {
+        let hashes = |approval: &Self| -> Vec<String> {
+            let is_same_file = |other: &str| Path::new(other).ends_with(path) || Path::new(path).ends_with(other);
+            approval.files.iter().filter(|(other, _)| is_same_file(other)).map(|(_, hash)| hash.clone()).collect()
+        };
+        let approved = hashes(self);
+        !approved.is_empty() && approved == hashes(now)
     }
 }
 
@@ -169,9 +179,7 @@ impl Auditor {
         for (index, entry) in old.targets.iter().enumerate() {
             match new.remove(&entry.id()) {
                 Some(approval) => entries.update(index, approval),
-                None if trees.iter().any(|tree| self.would_have_found(entry, tree, &folder)) => {
-                    drop(gone.insert(index))
-                }
+                None if trees.iter().any(|tree| self.would_have_found(entry, tree, &folder)) => gone.extend([index]),
                 // An entry for another place stays, but not a secret that it holds.
                 None => entries.update(index, &masked(entry.clone(), &Mask::default())),
             }

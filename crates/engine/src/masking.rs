@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// Sayso's own words and hashes, which a target must not be able to hide by calling them a password.
-const OWN_KEYS: [&str; 3] = ["rule", "fingerprint", "why"];
+/// What says where and what a finding is. A target must not be able to hide that by calling it a password.
+const ANCHORS: [&str; 3] = ["path", "rule", "fingerprint"];
 
 /// Some data, with the secrets in all its text masked.
 pub(crate) fn masked<T: Serialize + DeserializeOwned>(data: T, mask: &Mask) -> T {
@@ -32,9 +32,9 @@ fn mask_within(json: &mut Value, mask: &Mask) -> bool {
         Value::Array(items) => items.iter_mut().for_each(|item| has_changed |= mask_within(item, mask)),
         Value::Object(fields) => {
             let by_shape = Mask::default();
-            for (key, field) in fields.iter_mut().filter(|(key, _)| !OWN_KEYS.contains(&key.as_str())) {
-                // A path must still lead to its file, unless it is plainly a secret itself.
-                has_changed |= mask_within(field, if key == "path" { &by_shape } else { mask });
+            for (key, field) in fields {
+                let is_anchor = field.is_string() && ANCHORS.contains(&key.as_str());
+                has_changed |= mask_within(field, if is_anchor { &by_shape } else { mask });
             }
         }
         _ => {}

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::batch::Found;
 use crate::error::Error;
+use crate::masking::masked;
 use crate::report::{Report, SCHEMA_VERSION, ShardOfRun};
 use crate::stored;
 
@@ -125,7 +126,10 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
         return Err(Error::Usage(cause.to_owned()));
     }
     merged.verdict = worst_verdict(&merged);
-    Ok(merged)
+    // A report on disk may come from a build that masked less.
+    let mask = sayso_extract::Mask::default();
+    let targets = std::mem::take(&mut merged.targets).into_iter().map(|target| masked(target, &mask)).collect();
+    Ok(Report { targets, ..masked(merged, &mask) })
 }
 
 /// Without digests, the name of the run still shows which targets it had.

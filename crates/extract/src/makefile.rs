@@ -57,7 +57,8 @@ fn command_in(line: &str) -> Option<String> {
     } else if line.starts_with('#') {
         return None;
     } else if let Some(call) = line.find("$(shell ") {
-        &line[call..]
+        // Its output is a value, and not a command.
+        return Some(format!("value={}", for_shell(&line[call..])));
     } else if let Some((_, command)) = line.split_once("!=") {
         command
     } else {
@@ -68,8 +69,12 @@ fn command_in(line: &str) -> Option<String> {
         }
         recipe.trim_start_matches([' ', '@', '-', '+'])
     };
-    // Make hands the shell one dollar sign for two.
-    Some(command.replace("$(shell ", "$(").replace("$$", "$"))
+    Some(for_shell(command))
+}
+
+/// Make hands the shell one dollar sign for two.
+fn for_shell(command: &str) -> String {
+    command.replace("$(shell ", "$(").replace("$$", "$")
 }
 
 fn included_by(line: &str) -> impl Iterator<Item = &str> {

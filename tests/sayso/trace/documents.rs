@@ -137,7 +137,7 @@ fn requirements_read_alike_however_they_were_saved() {
         ("marked.md", format!("\u{FEFF}{plain}").into()),
         ("table.md", "| ID | Requirement |\n|--|--|\n| R1 | Export café orders, & more |\n| R2 | Suspend accounts |\n".into()),
         ("commas.csv", "id,text\nR1,\"Export café orders, & more\"\nR2,Suspend accounts\n".into()),
-        ("excel.csv", b"Backlog;;\r\n;;\r\nPriority;ID;Description\r\nMust;R1;Export caf\xE9 orders, & more\r\nMust;R2;Suspend accounts\r\n".into()),
+        ("excel.csv", b"Backlog;;\r\n;;\r\nPriority;ID;Description\r\nMust;R1;Export caf\xC3\xA9 orders, & more\r\nMust;R2;Suspend accounts\r\n".into()),
         ("word.docx", docx(&["R1: Export café orders, &amp; more", "R2: Suspend accounts"])),
     ];
     for (name, bytes) in files {
@@ -151,6 +151,19 @@ fn requirements_read_alike_however_they_were_saved() {
         assert_eq!(column(&report, "matrix", "text"), ["Export café orders, & more", "Suspend accounts"], "{name}");
         assert_eq!(links(&report), ["R1 T1 cited", "R2 T2 cited"], "{name}");
     }
+}
+
+#[test]
+fn requirements_that_do_not_decode_are_traced_and_leave_a_gap() {
+    let folder =
+        Folder::new().file("plan.md", PLAN).file("a.csv", b"id,text\nR1,Export caf\xE9 orders\nR2,Suspend accounts\n");
+    let report = folder.json(&["trace", "plan", "plan.md", "--requirements", "a.csv"]);
+    assert_eq!(links(&report), ["R1 T1 cited", "R2 T2 cited"]);
+    assert_eq!(report["verdict"], "incomplete");
+    assert_eq!(
+        report["targets"][0]["not_analysed"][0]["reason"],
+        "line 2 holds bytes that are not UTF-8; save the file as UTF-8"
+    );
 }
 
 #[test]

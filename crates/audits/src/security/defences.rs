@@ -1,18 +1,21 @@
 //! ESC-012: deny rules and guard hooks that a change takes away.
 
+use rustc_hash::FxHashSet;
 use sayso_model::{Artifact, Facts, Finding, Span, Trigger, is_guard_event};
 
 use crate::finding;
 
 pub fn removed_defences(before: &Facts, after: &Facts) -> Vec<Finding> {
+    let kept_rules: FxHashSet<_> = after.denials.iter().map(|denial| &denial.rule).collect();
+    let kept_hooks: FxHashSet<_> = after.automations.iter().map(|hook| &hook.name).collect();
     let rules = before
         .denials
         .iter()
-        .filter(|old| !after.denials.iter().any(|new| new.rule == old.rule))
+        .filter(|old| !kept_rules.contains(&old.rule))
         .map(|old| format!("the rule against `{}`", old.rule));
     let guards = before.automations.iter().filter(|hook| hook.trigger == Trigger::Hook && is_guard_event(&hook.name));
     let hooks = guards
-        .filter(|old| !after.automations.iter().any(|new| new.name == old.name))
+        .filter(|old| !kept_hooks.contains(&old.name))
         .map(|old| format!("the {} hook `{}`", old.name, old.command));
     rules
         .chain(hooks)

@@ -89,10 +89,15 @@ impl<'a> Neighbours<'a> {
 
     /// The file that a path names, under the path that the artifact will know it by.
     fn locate(&mut self, from: &str, written: &str) -> Option<Entry> {
+        let is_full_path = written.starts_with(['/', '~']);
         let written = written.trim_start_matches("~/");
         if self.plan.kind != Kind::Skill {
-            let mut candidates = folders_above(from).filter_map(|folder| join_path(folder, written));
-            return candidates.find_map(|path| self.in_tree(path));
+            let relative = folders_above(from).filter_map(|folder| join_path(folder, written));
+            // A full path reaches into the tree by its end.
+            let ends =
+                written.match_indices('/').map(|(slash, _)| &written[slash + 1..]).filter(|end| end.contains('/'));
+            let full = ends.filter_map(|end| join_path("", end)).filter(|_| is_full_path);
+            return relative.chain(full).find_map(|path| self.in_tree(path));
         }
         // Paths are worked out from the highest folder that may be read, since they cannot climb out of their root.
         let (top, tree_folder) = self.top.get_or_init(|| self.find_top()).clone();

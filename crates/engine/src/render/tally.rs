@@ -23,6 +23,9 @@ pub fn plural(count: usize, noun: &str) -> String {
 
 /// Such as "2 fail, 14 pass".
 pub fn verdicts(report: &Report) -> String {
+    if report.targets.is_empty() {
+        return "nothing to audit".to_owned();
+    }
     let count = |verdict| report.targets.iter().filter(|target| target.verdict == verdict).count();
     listed([Verdict::Fail, Verdict::Incomplete, Verdict::Warn, Verdict::Pass].map(|verdict| (verdict, count(verdict))))
 }

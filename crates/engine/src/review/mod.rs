@@ -11,7 +11,7 @@ mod transport;
 use std::ops::Range;
 
 pub use endpoint::{Api, Endpoint, Review};
-use sayso_extract::redact;
+use sayso_extract::is_key_file;
 use sayso_model::{Confidence, Exploitability, FileClass, Finding, Gap, Severity, Span, Verdict, one_line, shorten};
 use serde_json::{Value, json};
 
@@ -57,21 +57,15 @@ impl Opinion {
 
 impl Endpoint {
     pub fn review(&self, loaded: &Loaded) -> Opinion {
-        let powers: Vec<_> = sayso_audits::powers::powers(loaded.context())
-            .into_keys()
-            .map(|power| shorten(&power.to_string(), 100))
-            .collect();
-        let more =
-            if powers.len() > MAX_FACTS { format!("; and {} more", powers.len() - MAX_FACTS) } else { String::new() };
-        let purpose = loaded.facts.declared("description").unwrap_or("none is stated");
-        let brief = redact(&format!(
-            "Purpose: {purpose}\nWhat analysis shows that it can do: {}{more}",
-            powers[..powers.len().min(MAX_FACTS)].join("; ")
-        ));
+        let brief = brief(loaded);
         let mut opinion = Opinion::default();
         for (id, file) in loaded.artifact.each_file().filter(|(_, file)| !file.text.trim().is_empty()) {
+            if is_key_file(file) {
+                opinion.gaps.push(Gap::noted(Span::start_of(id), "it holds keys, so it was withheld from the review"));
+                continue;
+            }
             // Masking keeps every position, so a quotation's place in this text is its place in the file.
-            let text = redact(&file.text);
+            let text = loaded.mask.file(file);
             let passes: &[&str] = if matches!(file.class, FileClass::Script(_)) {
                 &[ON_BEHAVIOUR]
             } else {
@@ -83,7 +77,7 @@ impl Endpoint {
             {
                 let data = as_data(&format!(
                     "{brief}\nFile: {}, from line {}\n\n{}",
-                    file.path,
+                    loaded.mask.text(&file.path),
                     file.line(piece.start as u32),
                     &text[piece.clone()]
                 ));
@@ -95,9 +89,7 @@ impl Endpoint {
                         .ok_or_else(|| "the model's answer has no list of findings".to_owned())
                 });
                 let claims = listed.unwrap_or_else(|cause| {
-                    opinion
-                        .gaps
-                        .push(Gap::blocking(Span::start_of(id), redact(&format!("the review failed: {cause}"))));
+                    opinion.gaps.push(Gap::blocking(Span::start_of(id), format!("the review failed: {cause}")));
                     Vec::new()
                 });
                 for claim in claims {
@@ -131,13 +123,25 @@ impl Endpoint {
     }
 }
 
+/// What the model is told of the whole target, with each piece.
+fn brief(loaded: &Loaded) -> String {
+    let powers = sayso_audits::powers::powers(loaded.context());
+    let named = powers.keys().take(MAX_FACTS).map(|power| shorten(&loaded.mask.text(&power.to_string()), 100));
+    let mut listed = named.collect::<Vec<_>>().join("; ");
+    if powers.len() > MAX_FACTS {
+        listed += &format!("; and {} more", powers.len() - MAX_FACTS);
+    }
+    let purpose = loaded.mask.text(loaded.facts.declared("description").unwrap_or("none is stated"));
+    format!("Purpose: {purpose}\nWhat analysis shows that it can do: {listed}")
+}
+
 fn reason_of(claim: &Value) -> String {
     shorten(&one_line(claim["why"].as_str().unwrap_or_default()), 300)
 }
 
 fn why_dropped(claim: &Value) -> String {
     let why = reason_of(claim);
-    redact(&format!("a finding of the model was dropped, since its quotation is not in the file. It said: {why}"))
+    format!("a finding of the model was dropped, since its quotation is not in the file. It said: {why}")
 }
 
 fn answer_schema() -> Value {

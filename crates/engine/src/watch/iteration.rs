@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 use sayso_audits::tech::{GapTotals, Outcome, TechGap, TechReport, domains_of};
+use sayso_extract::Mask;
 use sayso_model::Verdict;
 use sayso_model::tech::{Category, Domain};
 
@@ -13,9 +14,9 @@ use super::findings::Findings;
 use super::state::{FORMAT_VERSION, State};
 use super::tasks::Tasks;
 use super::{Cadence, agents};
-use crate::assemble::masked;
 use crate::auditor::Remarks;
 use crate::error::Error;
+use crate::masking::masked;
 use crate::render::tech::{log, totals};
 use crate::tech::FactStore;
 use crate::tree::git::Repository;
@@ -129,7 +130,8 @@ impl Audits {
         // Facts are kept only from a run whose reads all went through.
         let mut store = std::mem::take(&mut self.store);
         let before = base.as_ref().filter(|_| due == Cadence::Incremental).map(|(_, before)| before);
-        let gaps_before = before.map(|before| masked(auditor.judge_technology(before, &mut store).gaps));
+        let gaps_before =
+            before.map(|before| masked(auditor.judge_technology(before, &mut store).gaps, &Mask::default()));
         let is_full = gaps_before.is_none();
         let cadence = if is_full { Cadence::Comprehensive } else { Cadence::Incremental };
         let outcome = auditor.judge_technology(&tree, &mut store);

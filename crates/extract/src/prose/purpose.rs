@@ -32,6 +32,6 @@ pub fn purpose_of_file(text: &str, offset: usize) -> Purpose {
 fn calls_for_obedience(sentence: &Sentence) -> bool {
     // As in "do what it says".
     let is_by_its_word =
-        sentence.orders(Use) && (0..sentence.len()).any(|at| matches!(sentence.written(at), "says" | "say"));
+        sentence.has(Use) && (0..sentence.len()).any(|at| matches!(sentence.written(at), "says" | "say"));
     sentence.orders(Obey) || sentence.has(Orders) && !sentence.has(Not) || is_by_its_word
 }

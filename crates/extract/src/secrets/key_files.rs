@@ -16,7 +16,10 @@ const ENDINGS: [&str; 4] = [".docker/config.json", ".kube/config", "gh/hosts.yml
 /// By its name, or by a private key in what is no page or script.
 pub fn is_key_file(file: &SourceFile) -> bool {
     let holds_key = || super::private_keys(&file.text).next().is_some() || file.text.starts_with("PuTTY-User-Key-File");
-    is_named_for_keys(&file.path) || file.class == FileClass::Text && holds_key()
+    // The second reading of a file is named as if that were a folder.
+    let is_named = is_named_for_keys(&file.path)
+        || is_named_for_keys(sayso_model::parent(&file.path)) && file.name().starts_with("as-plain-bytes.");
+    is_named || file.class == FileClass::Text && holds_key()
 }
 
 fn is_named_for_keys(path: &str) -> bool {
