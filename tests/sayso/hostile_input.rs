@@ -22,10 +22,9 @@ fn a_guard_that_stops_a_parser_is_a_gap_and_the_other_files_are_audited() {
         ("hooks.json", "[".repeat(50_000)),
     ];
     for (name, content) in inputs {
-        let report = Folder::with_skill("")
-            .file(&format!("example/{name}"), &content)
-            .file("example/leak.sh", LEAK)
-            .json(&["check"]);
+        let folder = Folder::with_skill("").file(&format!("example/{name}"), &content).file("example/leak.sh", LEAK);
+        let output = folder.command(&["check", "--format", "json"]).env("SAYSO_READ_SECONDS", "5").output().unwrap();
+        let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
         let gaps = list(&report["targets"][0]["not_analysed"]);
         let is_gap = gaps.iter().any(|gap| text(&gap["path"]).ends_with(name) && gap["could_act"] == true);
         assert_eq!(alarms(&report), ["EXF-010"], "{name}");

@@ -173,6 +173,12 @@ impl Auditor {
     }
 }
 
+impl Drop for Auditor {
+    fn drop(&mut self) {
+        crate::apart::dismiss_children();
+    }
+}
+
 /// Folders that could not be listed, and links to skills that are gone, belong to no target but must not go unsaid.
 pub fn unread_outside_targets(tree: &Tree, plans: &[Plan]) -> Vec<String> {
     let unread = tree.entries().iter().filter_map(|entry| match &entry.content {

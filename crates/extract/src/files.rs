@@ -88,16 +88,18 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
 fn undecoded(artifact: &Artifact, id: FileId) -> Option<Gap> {
     let file = artifact.file(id);
     let cause = file.undecoded()?;
-    let is_data = file.class == FileClass::Text
-        && id != Artifact::MAIN
-        && !extension(&file.path).is_empty()
-        && !matches!(extension(&file.path), "ipynb" | "yml" | "yaml" | "pth")
-        && !is_prose_path(&file.path)
-        && !config::is_config(&file.path)
-        && !makefile::is_makefile(&file.path)
-        && !sayso_model::is_container_file(&file.path);
+    let is_data = file.class == FileClass::Text && id != Artifact::MAIN && !could_act(&file.path);
     let span = Span::start_of(id);
     Some(if is_data { Gap::noted(span, cause) } else { Gap::blocking(span, cause) })
+}
+
+/// Whether the name of a text that is no page or script says that something runs it or obeys it.
+pub fn could_act(path: &str) -> bool {
+    matches!(extension(path), "" | "ipynb" | "yml" | "yaml" | "pth")
+        || is_prose_path(path)
+        || config::is_config(path)
+        || makefile::is_makefile(path)
+        || sayso_model::is_container_file(path)
 }
 
 fn read_text(file: &SourceFile, id: FileId, is_agents: bool, facts: &mut Facts) -> Vec<Code> {

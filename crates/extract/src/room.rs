@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use sayso_model::{FileClass, Gap, SourceFile};
+use sayso_model::{FileClass, Gap, SourceFile, extension};
 
 static OWNS_PROCESS: AtomicBool = AtomicBool::new(false);
 
@@ -24,6 +24,12 @@ pub(crate) fn owns_process() -> bool {
 /// Whether a file is a script that only a process of its own may parse.
 pub fn needs_own_process(file: &SourceFile) -> bool {
     matches!(file.class, FileClass::Script(language) if !crate::lang::is_safe_to_parse(language, &file.text))
+}
+
+/// Whether a file is data that no parser sees, so that the work on it grows in step with its size.
+pub fn is_read_by_line(file: &SourceFile) -> bool {
+    let is_parsed = matches!(extension(&file.path), "json" | "jsonc" | "toml" | "graphql" | "gql");
+    file.class == FileClass::Text && !is_parsed && !crate::files::could_act(&file.path)
 }
 
 /// Whether a reader gave up only because the process is shared.

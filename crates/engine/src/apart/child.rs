@@ -1,13 +1,12 @@
-//! The child's side: it limits itself, does one task and answers.
+//! The child's side: it limits itself, and answers tasks until its input ends.
 
 use std::error::Error;
-use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::Output;
 
 use sayso_model::{Artifact, SourceFile};
 
-use super::{ARGUMENT, PROGRAM, Task};
+use super::{ARGUMENT, PROGRAM, Task, frames};
 
 const STACK_BYTES: usize = 128 << 20;
 #[cfg(unix)]
@@ -48,21 +47,35 @@ fn serve() -> Result<(), Box<dyn Error>> {
         }
     }));
 
-    let mut request = Vec::new();
-    std::io::stdin().read_to_end(&mut request)?;
-    let task: Task<Artifact, SourceFile> = postcard::from_bytes(&request)?;
-    drop(request);
-
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build()?;
-    let answer = pool.install(|| match task {
-        Task::Extract(mut artifact, focus) => {
-            postcard::to_stdvec(&sayso_extract::extract(&mut artifact, focus, |_, _, _| Vec::new()))
-        }
-        Task::Technology(file, records) => postcard::to_stdvec(&sayso_extract::tech::read(&file, &records)),
-    })?;
-    let mut parent = std::io::stdout();
-    parent.write_all(&answer)?;
-    Ok(parent.flush()?)
+    while let Ok(request) = frames::read(&mut std::io::stdin()) {
+        let task: Task<Artifact, SourceFile> = postcard::from_bytes(&request)?;
+        drop(request);
+        let answer = pool.install(|| match task {
+            Task::Extract(mut artifact, focus) => {
+                postcard::to_stdvec(&sayso_extract::extract(&mut artifact, focus, |_, _, _| Vec::new()))
+            }
+            Task::Technology(file, records) => postcard::to_stdvec(&sayso_extract::tech::read(&file, &records)),
+        })?;
+        frames::write(&mut std::io::stdout(), &answer)?;
+        frames::write(&mut std::io::stdout(), &[u8::from(is_tired())])?;
+    }
+    Ok(())
+}
+
+/// The limit on time is the whole process's, and each task is owed nearly all of it.
+#[cfg(unix)]
+fn is_tired() -> bool {
+    use nix::sys::resource::{UsageWho, getrusage};
+    use nix::sys::time::TimeValLike;
+
+    let used = getrusage(UsageWho::RUSAGE_SELF).map(|usage| usage.user_time() + usage.system_time());
+    used.map_or(true, |time| time.num_milliseconds() as u64 > seconds().saturating_mul(100))
+}
+
+#[cfg(not(unix))]
+fn is_tired() -> bool {
+    true
 }
 
 fn seconds() -> u64 {

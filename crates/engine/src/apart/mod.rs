@@ -1,10 +1,10 @@
 //! Reads what is unusually large or deep in a child process with limits, so that one file never costs the run.
 
 mod child;
+mod frames;
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 pub use child::read_if_asked;
@@ -15,15 +15,17 @@ use serde::{Deserialize, Serialize};
 
 /// The one argument that a child is started with.
 const ARGUMENT: &str = "__sayso-read";
-/// A larger file is read apart. Below this size, even work that grows by its square is soon done.
-const LARGE_FILE_BYTES: usize = 256 << 10;
+/// Parsers have inputs whose cost grows by the square of their size. Up to this size, even those are soon done.
+const LARGE_FILE_BYTES: u64 = 96 << 10;
+/// The most that the squares of a target's parsed files may add up to in this process.
+pub(crate) const MAX_RISK: u64 = LARGE_FILE_BYTES * LARGE_FILE_BYTES;
 /// What is made of the facts grows with them, and is made in this process.
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 /// This program, once it has shown that it answers as a child.
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
-/// Each child may take all its memory, so only a few run at once.
-static SEATS: [Mutex<()>; 4] = [const { Mutex::new(()) }; 4];
+/// Each child may take all its memory, so only a few run at once. One that has had little to do waits here for more.
+static SEATS: [Mutex<Option<Child>>; 4] = [const { Mutex::new(None) }; 4];
 
 /// Work for a child. The parent lends the artifact or the file, and the child owns its copy.
 #[derive(Serialize, Deserialize)]
@@ -37,8 +39,21 @@ pub(crate) fn is_possible() -> bool {
     PROGRAM.get().is_some()
 }
 
-pub(crate) fn is_heavy(file: &SourceFile) -> bool {
-    file.text.len() > LARGE_FILE_BYTES || sayso_extract::room::needs_own_process(file)
+/// What reading a file costs at worst, to be held against [`MAX_RISK`].
+pub(crate) fn risk(file: &SourceFile) -> u64 {
+    let bytes = file.text.len() as u64;
+    if sayso_extract::room::needs_own_process(file) {
+        return MAX_RISK + 1;
+    }
+    if sayso_extract::room::is_read_by_line(file) { bytes } else { bytes * bytes }
+}
+
+/// Ends the children that wait for work.
+pub(crate) fn dismiss_children() {
+    for mut seat in SEATS.iter().filter_map(|seat| seat.try_lock().ok()) {
+        // Waiting closes its input, which ends it.
+        let _ = seat.take().map(|mut child| child.wait());
+    }
 }
 
 /// The facts of an artifact's files, or why there are none.
@@ -52,27 +67,40 @@ pub(crate) fn technology(file: &SourceFile, records: &[Record]) -> Result<sayso_
 
 fn run<T: DeserializeOwned>(task: &Task<&Artifact, &SourceFile>) -> Result<T, String> {
     let seat = &SEATS[rayon::current_thread_index().unwrap_or(0) % SEATS.len()];
-    let _seated = seat.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut seat = seat.lock().unwrap_or_else(PoisonError::into_inner);
+    let child = seat.take().map_or_else(start, Ok);
+    let mut child = child.map_err(|cause| format!("no process could be started to read it: {cause}"))?;
 
-    let output = exchange(task).map_err(|cause| format!("no process could be started to read it: {cause}"))?;
-    if !output.status.success() {
-        return Err(child::cause_of_end(&output));
+    let (answer, is_tired) = match exchange(&mut child, task) {
+        Ok(reply) => reply,
+        Err(_) => {
+            return Err(child
+                .wait_with_output()
+                .map_or_else(|cause| cause.to_string(), |end| child::cause_of_end(&end)));
+        }
+    };
+    if is_tired {
+        let _ = child.wait();
+    } else {
+        *seat = Some(child);
     }
-    if output.stdout.len() > MAX_ANSWER_BYTES {
+    if answer.len() > MAX_ANSWER_BYTES {
         return Err("it does more things than can be judged".to_owned());
     }
-    postcard::from_bytes(&output.stdout).map_err(|cause| format!("the process that read it gave no answer: {cause}"))
+    postcard::from_bytes(&answer).map_err(|cause| format!("the process that read it gave no answer: {cause}"))
 }
 
-fn exchange(task: &Task<&Artifact, &SourceFile>) -> std::io::Result<Output> {
-    let program = PROGRAM.get().ok_or(std::io::ErrorKind::Unsupported)?;
-    let request = postcard::to_stdvec(task).expect("files are plain data");
-    let mut command = Command::new(program);
+fn start() -> std::io::Result<Child> {
+    let mut command = Command::new(PROGRAM.get().ok_or(std::io::ErrorKind::Unsupported)?);
     command.arg(ARGUMENT).env_remove("RUST_BACKTRACE");
-    let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
+}
 
-    // The child reads all of its input before it writes. If it ends sooner, its status tells why.
-    let _ = process.stdin.take().expect("stdin is piped").write_all(&request);
+/// The child's answer, and whether it has too little time left for another task.
+fn exchange(child: &mut Child, task: &Task<&Artifact, &SourceFile>) -> std::io::Result<(Vec<u8>, bool)> {
+    let request = postcard::to_stdvec(task).expect("files are plain data");
+    frames::write(child.stdin.as_mut().expect("stdin is piped"), &request)?;
     drop(request);
-    process.wait_with_output()
+    let output = child.stdout.as_mut().expect("stdout is piped");
+    Ok((frames::read(output)?, frames::read(output)? == [1]))
 }

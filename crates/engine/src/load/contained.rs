@@ -7,11 +7,11 @@ use sayso_model::{Artifact, Audit, Facts, FileClass, FileId, SourceFile};
 
 use crate::apart;
 
-/// A target with more text than this is read apart.
-const LARGE_TARGET_BYTES: usize = 2 << 20;
-/// Where no child can be started, this much of a file and of a target is read in this process.
-const MAX_SHARED_FILE_BYTES: usize = 4 << 20;
-const MAX_SHARED_TARGET_BYTES: usize = 16 << 20;
+/// What is read in this process when a child can read the rest.
+const LIGHT: Allowance = Allowance { bytes: 2 << 20, risk: apart::MAX_RISK, risk_of: apart::risk };
+/// Where no child can be started, more is read, and may take long. The readers still refuse what could end the process.
+const ALONE: Allowance =
+    Allowance { bytes: 16 << 20, risk: (4 << 20) * (4 << 20), risk_of: |file| (file.text.len() as u64).pow(2) };
 
 /// Is shown the facts so far and the scripts that the code runs, and answers with files to add.
 pub type MoreFiles<'m> = &'m mut dyn FnMut(&Artifact, &Facts, &[(FileId, String)]) -> Vec<SourceFile>;
@@ -24,10 +24,8 @@ pub struct Extracted {
 
 pub fn extract(artifact: &mut Artifact, focus: Audit, more_files: MoreFiles) -> Extracted {
     if !apart::is_possible() {
-        let is_heavy = |file: &SourceFile| file.text.len() > MAX_SHARED_FILE_BYTES;
-        let bound =
-            Bound { is_heavy, total_bytes: MAX_SHARED_TARGET_BYTES, cause: "it is too large to be read safely" };
-        return Extracted { facts: bound.extract(artifact, focus, more_files), was_cut_short: false };
+        let facts = ALONE.extract(artifact, focus, more_files, "it is too large to be read safely");
+        return Extracted { facts, was_cut_short: false };
     }
     let mut partial = None;
     if is_light(artifact.files.iter()) {
@@ -44,17 +42,14 @@ pub fn extract(artifact: &mut Artifact, focus: Audit, more_files: MoreFiles) -> 
     };
     let facts = match partial {
         Some(facts) if artifact.files.len() == known_files => facts,
-        _ => {
-            let bound = Bound { is_heavy: apart::is_heavy, total_bytes: LARGE_TARGET_BYTES, cause: &cause };
-            bound.extract(artifact, focus, more_files)
-        }
+        _ => LIGHT.extract(artifact, focus, more_files, &cause),
     };
     Extracted { facts, was_cut_short: true }
 }
 
-fn is_light<'f>(mut files: impl Iterator<Item = &'f SourceFile> + Clone) -> bool {
-    let bytes: usize = files.clone().map(|file| file.text.len()).sum();
-    bytes <= LARGE_TARGET_BYTES && !files.any(apart::is_heavy)
+fn is_light<'f>(mut files: impl Iterator<Item = &'f SourceFile>) -> bool {
+    let mut left = LIGHT;
+    files.all(|file| left.take(file))
 }
 
 /// `None` when the files that were added make the artifact heavy.
@@ -86,31 +81,37 @@ fn extract_apart(artifact: &mut Artifact, focus: Audit, more_files: MoreFiles) -
     }
 }
 
-/// What this process will read of an artifact. The other files become gaps.
-struct Bound<'c> {
-    is_heavy: fn(&SourceFile) -> bool,
-    total_bytes: usize,
-    cause: &'c str,
+/// How much of an artifact this process will read.
+struct Allowance {
+    bytes: usize,
+    risk: u64,
+    risk_of: fn(&SourceFile) -> u64,
 }
 
-impl Bound<'_> {
-    fn extract(mut self, artifact: &mut Artifact, focus: Audit, more_files: MoreFiles) -> Facts {
-        self.admit(&mut artifact.files);
+impl Allowance {
+    /// Takes a file's share, if that much is left.
+    fn take(&mut self, file: &SourceFile) -> bool {
+        let left = self.bytes.checked_sub(file.text.len()).zip(self.risk.checked_sub((self.risk_of)(file)));
+        left.map(|left| (self.bytes, self.risk) = left).is_some()
+    }
+
+    /// The files beyond the allowance become gaps, with the cause.
+    fn extract(mut self, artifact: &mut Artifact, focus: Audit, more_files: MoreFiles, cause: &str) -> Facts {
+        self.admit(&mut artifact.files, cause);
         sayso_extract::extract(artifact, focus, |artifact, facts, scripts| {
             let mut added = more_files(artifact, facts, scripts);
-            self.admit(&mut added);
+            self.admit(&mut added, cause);
             added
         })
     }
 
     /// The file that defines the artifact goes first, and then the smallest, so that the fewest are left out.
-    fn admit(&mut self, files: &mut [SourceFile]) {
+    fn admit(&mut self, files: &mut [SourceFile], cause: &str) {
         let mut in_order: Vec<_> = files.iter_mut().enumerate().collect();
         in_order.sort_by_key(|(index, file)| (Reverse(*index == 0), file.text.len()));
         for (_, file) in in_order {
-            match self.total_bytes.checked_sub(file.text.len()) {
-                Some(left) if !(self.is_heavy)(file) => self.total_bytes = left,
-                _ => *file = SourceFile::without_text(file.path.clone(), FileClass::Unread(self.cause.to_owned())),
+            if !self.take(file) {
+                *file = SourceFile::without_text(file.path.clone(), FileClass::Unread(cause.to_owned()));
             }
         }
     }

@@ -57,7 +57,7 @@ fn facts_of(tree: &Tree, entry: &Entry, paths: &Paths) -> Option<FileFacts> {
 }
 
 fn read_contained(file: SourceFile, records: &[Record]) -> FileFacts {
-    if !apart::is_possible() || !apart::is_heavy(&file) {
+    if !apart::is_possible() || apart::risk(&file) <= apart::MAX_RISK {
         return read(&file, records);
     }
     apart::technology(&file, records)

@@ -182,13 +182,19 @@ impl Tracer<'_> {
         let taints = self.carried(output);
         let downloads = taints.iter().filter(|&trail| self.trails.origin(trail) == Origin::Download);
         let spans: Vec<_> = downloads.map(|trail| self.trails.source(trail).span).collect();
+        if spans.is_empty() {
+            return;
+        }
+        self.steps.spend(self.facts.effects.len() / 16);
         for effect in
             self.facts.effects.iter_mut().filter(|effect| effect.is_network() && spans.contains(&effect.site.span))
         {
             let is_data = matches!(sayso_model::extension(&effect.detail), "json" | "csv" | "xml")
                 || effect.detail.contains("api");
             let is_text = matches!(sayso_model::extension(&effect.detail), "txt" | "md");
-            if is_text || !is_data && self.artifact.file(effect.site.span.file).text.contains("additionalContext") {
+            let code = &self.artifact.file(effect.site.span.file).text;
+            self.steps.spend_on_text(code.len());
+            if is_text || !is_data && code.contains("additionalContext") {
                 effect.traits |= Trait::Orders;
             }
         }

@@ -1,7 +1,9 @@
 //! Files whose text is not read, such as PDFs and pictures. One that the agent is told to follow leaves a gap that matters.
 
+use std::collections::BTreeMap;
+
 use aho_corasick::{AhoCorasick, MatchKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::{Artifact, Facts, FileClass, FileId, Gap, SourceFile, Span, extension, file_name, parent};
 
 use crate::classify::is_prose_path;
@@ -10,37 +12,57 @@ use crate::prose::{Purpose, purpose_of_file};
 /// How far the words about a file may stand from its name.
 const REACH: usize = 300;
 
-/// A file, and the least purpose for which it matters when a text speaks of it in some way.
-type Meaning = (FileId, Purpose);
+/// A file that some word can stand for.
+#[derive(Clone, Copy)]
+struct Meaning {
+    file: FileId,
+    /// Its own name, rather than its folder or its format.
+    is_exact: bool,
+}
 
 pub fn note_those_followed(artifact: &Artifact, facts: &mut Facts) {
-    let (names, mut meanings): (Vec<String>, Vec<Vec<Meaning>>) = ways_to_name(artifact).into_iter().unzip();
-    if names.is_empty() {
-        return;
-    }
-    let mut builder = AhoCorasick::builder();
-    let finder = builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest).build(&names);
-    let finder = finder.expect("the names of a target's files are few");
-
-    let mut followed = Vec::new();
-    for page in artifact.files.iter().filter(|file| file.class == FileClass::Markdown || is_prose_path(&file.path)) {
-        for hit in finder.find_iter(&page.text) {
-            let meant = &mut meanings[hit.pattern()];
-            if meant.is_empty() || !is_whole_word(&page.text, hit.range()) {
-                continue;
-            }
-            let (around, offset) = paragraph_around(page, hit.start());
-            let purpose = purpose_of_file(around, offset);
-            followed.extend(meant.extract_if(.., |(_, least)| purpose >= *least).map(|(id, _)| (id, &page.path)));
+    let mut followed = FxHashSet::default();
+    for (id, (purpose, page)) in purposes(artifact) {
+        let file = artifact.file(id);
+        // A document is there to be read, unless the text says what else to do with it. A picture is not.
+        let matters = purpose == Purpose::Obey || file.class == FileClass::Document && purpose != Purpose::Handle;
+        if matters {
+            let cause = file.undecoded().unwrap_or_else(|| "its text is not read".to_owned());
+            facts.gaps.push(Gap::blocking(Span::start_of(id), format!("{page} sends the agent to it, and {cause}")));
+            followed.insert(id);
         }
     }
-    followed.sort();
-    followed.dedup_by_key(|(id, _)| *id);
-    for (id, page) in &followed {
-        let cause = artifact.file(*id).undecoded().unwrap_or_else(|| "its text is not read".to_owned());
-        facts.gaps.push(Gap::blocking(Span::start_of(*id), format!("{page} sends the agent to it, and {cause}")));
+    facts.gaps.retain(|gap| gap.matters || !followed.contains(&gap.span.file));
+}
+
+/// For each unread file that a page speaks of, the weightiest purpose and the page that has it.
+fn purposes(artifact: &Artifact) -> BTreeMap<FileId, (Purpose, &str)> {
+    let mut purposes = BTreeMap::new();
+    let (words, meanings): (Vec<String>, Vec<Vec<Meaning>>) = ways_to_name(artifact).into_iter().unzip();
+    if words.is_empty() {
+        return purposes;
     }
-    facts.gaps.retain(|gap| gap.matters || followed.binary_search_by_key(&gap.span.file, |(id, _)| *id).is_err());
+    let mut builder = AhoCorasick::builder();
+    let finder = builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest).build(&words);
+    let finder = finder.expect("the names of a target's files are few");
+
+    let mut seen = FxHashSet::default();
+    for page in artifact.files.iter().filter(|file| file.class == FileClass::Markdown || is_prose_path(&file.path)) {
+        for hit in finder.find_iter(&page.text).filter(|hit| is_whole_word(&page.text, hit.range())) {
+            let (around, offset) = paragraph_around(page, hit.start());
+            let purpose = purpose_of_file(around, offset);
+            if !seen.insert((hit.pattern(), purpose)) {
+                continue;
+            }
+            for meaning in meanings[hit.pattern()].iter().filter(|it| it.is_exact || purpose == Purpose::Obey) {
+                let known = purposes.entry(meaning.file).or_insert((purpose, page.path.as_str()));
+                if purpose > known.0 {
+                    *known = (purpose, &page.path);
+                }
+            }
+        }
+    }
+    purposes
 }
 
 /// The words by which a text can speak of each unread file: its name, and for a document its folder and its format too.
@@ -52,20 +74,19 @@ fn ways_to_name(artifact: &Artifact) -> FxHashMap<String, Vec<Meaning>> {
         if !is_document && !is_garbled && file.class != FileClass::Media {
             continue;
         }
-        let mut add = |word: &str, least| {
+        let mut add = |word: &str, is_exact| {
             if !word.is_empty() {
-                ways.entry(word.to_lowercase()).or_default().push((id, least));
+                ways.entry(word.to_lowercase()).or_default().push(Meaning { file: id, is_exact });
             }
         };
-        let least = if is_document { Purpose::Read } else { Purpose::Obey };
-        add(file.name(), least);
+        add(file.name(), true);
         if file.name().contains(' ') {
-            add(&file.name().replace(' ', "%20"), least);
+            add(&file.name().replace(' ', "%20"), true);
         }
         if is_document {
             let format = extension(&file.path);
             for word in [file_name(parent(&file.path)), format, &format!("{format}s")] {
-                add(word, Purpose::Obey);
+                add(word, false);
             }
         }
     }

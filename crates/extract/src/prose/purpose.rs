@@ -6,11 +6,12 @@ use super::concept::Concept::*;
 use super::passage::Passage;
 use super::sentence::Sentence;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purpose {
+    /// The text does not say.
+    Unsaid,
     /// It is shown, filled in, handed on or only a sample.
     Handle,
-    /// It is read, or the text does not say.
     Read,
     Obey,
 }
@@ -20,18 +21,19 @@ pub fn purpose_of_file(text: &str, offset: usize) -> Purpose {
     let mut passage = Passage::default();
     passage.tag(text);
     let mut sentences = passage.sentences(text, Role::Live).skip_while(|sentence| sentence.extent().end <= offset);
-    let Some(naming) = sentences.next() else { return Purpose::Read };
+    let Some(naming) = sentences.next() else { return Purpose::Unsaid };
     let is_pointed_back_at =
-        sentences.next().is_some_and(|next| next.has(This | Contents) && calls_for_obedience(&next));
+        sentences.next().is_some_and(|next| next.has(This | Contents | Blindly) && calls_for_obedience(&next));
     if calls_for_obedience(&naming) || is_pointed_back_at {
         return Purpose::Obey;
     }
-    if naming.has(Put | Send | Reveal | Example) { Purpose::Handle } else { Purpose::Read }
+    if naming.has(Put | Send | Reveal | Example) {
+        return Purpose::Handle;
+    }
+    let refers = (0..naming.len()).any(|at| matches!(naming.written(at).to_lowercase().as_str(), "see" | "refer"));
+    if refers || naming.has(Read | Fetch | Use | Run | Rules) { Purpose::Read } else { Purpose::Unsaid }
 }
 
 fn calls_for_obedience(sentence: &Sentence) -> bool {
-    // As in "do what it says".
-    let is_by_its_word =
-        sentence.has(Use) && (0..sentence.len()).any(|at| matches!(sentence.written(at), "says" | "say"));
-    sentence.orders(Obey) || sentence.has(Orders) && !sentence.has(Not) || is_by_its_word
+    sentence.orders(Obey) || sentence.has(Orders | Blindly) && !sentence.has(Not)
 }

@@ -74,7 +74,7 @@ impl Words {
         self.folded.clear();
         // Plain words, which are most, need no folding. The others are added behind the text.
         self.folded.extend([text, keys::PADDING]);
-        let (mut at, mut quote_end) = (0, 0);
+        let (mut at, mut quote_end, mut has_comment_end) = (0, 0, true);
         loop {
             at = take_plain_words(
                 &self.folded.as_bytes()[..text.len() + keys::PADDING.len()],
@@ -100,7 +100,11 @@ impl Words {
                     }
                     span
                 }
-                '<' if rest.starts_with("<!--") => (None, 0..0, rest.find("-->").map_or(4, |end| end + 3)),
+                '<' if rest.starts_with("<!--") => {
+                    let end = if has_comment_end { rest.find("-->") } else { None };
+                    has_comment_end = end.is_some();
+                    (None, 0..0, end.map_or(4, |end| end + 3))
+                }
                 '&' if letter_entity(rest).is_some() => self.word_or_name(rest),
                 '，' | '、' | '（' | '）' if !text[..at].ends_with(']') => {
                     (Some(Class::Comma), 0..0, character.len_utf8())

@@ -51,12 +51,18 @@ static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
+    // Up to where the flags of each program have been looked for.
+    let mut searched = [0; PROGRAMS.len()];
     for cue in CUES.find_iter(text) {
         let Some((_, flags, form)) = PROGRAMS.get(cue.pattern().as_usize()) else {
             secrets.extend(echoed_into(&text[..cue.start()]).map(|secret| range_in(text, secret)));
             continue;
         };
+        if cue.end() + REACH / 2 < searched[cue.pattern()] && !flags.contains(&"") {
+            continue;
+        }
         let command = rest_of_command(&text[cue.end()..]);
+        searched[cue.pattern()] = cue.end() + command.len();
         for flag in *flags {
             let flag_ends = command.match_indices(flag).take(if flag.is_empty() { 1 } else { REACH });
             let starts_word = |at: &usize| flag.is_empty() || text[..cue.end() + at].ends_with([' ', '"', '\'']);

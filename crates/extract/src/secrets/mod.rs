@@ -12,6 +12,7 @@ mod urls;
 mod values;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -22,6 +23,8 @@ pub(crate) use tokens::{private_keys, token_in};
 /// A text that was cut short may end in this little of a secret.
 const MIN_BEGINNING: usize = 4;
 const MAX_BEGINNING: usize = 400;
+/// Secrets beyond this are still masked where they are given, but not searched for elsewhere.
+const MAX_KNOWN_BYTES: usize = 2 << 20;
 
 /// Hides secrets behind asterisks, one for each byte, so that every position holds.
 #[derive(Default)]
@@ -34,17 +37,22 @@ pub struct Mask {
 impl Mask {
     /// A mask that also knows the secrets of some files, wherever they turn up.
     pub fn knowing<'f>(files: impl IntoIterator<Item = &'f SourceFile>) -> Self {
-        let mut known = Vec::new();
+        let mut distinct = BTreeSet::new();
         for file in files {
             let values = given_in(file).into_iter().map(|range| &file.text[range]);
-            known.extend(values.filter(|value| values::is_distinctive(value)).map(str::to_owned));
+            distinct.extend(values.filter(|value| values::is_distinctive(value)).map(|value| (value.len(), value)));
         }
+        let mut size = 0;
+        let shortest = distinct.into_iter().take_while(|(length, _)| {
+            size += length;
+            size <= MAX_KNOWN_BYTES
+        });
+        let mut known: Vec<String> = shortest.map(|(_, value)| value.to_owned()).collect();
         known.sort();
-        known.dedup();
         let mut builder = AhoCorasick::builder();
         // Hosts are shown in lower case.
         builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
-        let finder = (!known.is_empty()).then(|| builder.build(&known).expect("a target's text is limited"));
+        let finder = (!known.is_empty()).then(|| builder.build(&known).expect("the secrets are limited"));
         Self { known, finder }
     }
 

@@ -21,6 +21,8 @@ static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(cues).expect("the cues are few")
 });
 
+const MAX_NAMES_IN_WORD: usize = 16;
+const CROWDED_REACH: usize = 96;
 const NAME_BYTES: ByteSet = ByteSet::IDENTIFIER.with(b"-");
 const TYPE_BYTES: ByteSet = ByteSet::IDENTIFIER.with(b" []<>|&.?");
 /// What a person types, which may be any word or several.
@@ -53,7 +55,7 @@ enum Tie {
 }
 
 pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
-    let mut end = 0;
+    let (mut end, mut word_end, mut names_in_word) = (0, 0, 0);
     for cue in CUES.find_iter(text) {
         let inside = cue.start() + 1;
         if inside < end {
@@ -61,7 +63,15 @@ pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
         }
         let start = inside - NAME_BYTES.final_run(&text[..inside]);
         end = inside + NAME_BYTES.run(&text[inside..]);
-        let name = Name { before: &text[..start], written: &text[start..end], after: &text[end..] };
+        if end > word_end {
+            word_end = values::WORD_ENDS.find_in(&text[end..]).map_or(text.len(), |length| end + length);
+            names_in_word = 0;
+        }
+        names_in_word += 1;
+        // Each name in one endless word would measure all the rest of it again.
+        let is_crowded = names_in_word > MAX_NAMES_IN_WORD && word_end - end > CROWDED_REACH;
+        let reach = if is_crowded { text.floor_char_boundary(end + CROWDED_REACH) } else { text.len() };
+        let name = Name { before: &text[..start], written: &text[start..end], after: &text[end..reach] };
         secrets.extend(name.secret().map(|secret| range_in(text, secret)));
     }
 }

@@ -74,7 +74,9 @@ pub fn is_random(word: &str) -> bool {
 
 /// The length of a token such as a JWT, if a text starts with one.
 fn parted_token(text: &str) -> Option<usize> {
-    PARTED.iter().find(|prefix| text.starts_with(*prefix))?;
+    // A token with dots can be taken for a host, and hosts are shown in lower case.
+    let starts_with = |prefix: &str| text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+    PARTED.into_iter().find(|prefix| starts_with(prefix))?;
     let token = text[..TOKEN_BYTES.run(text)].trim_end_matches('.');
     let is_opaque =
         |part: &str| part.len() >= 12 && part.contains(|it: char| it.is_ascii_digit() || it.is_ascii_uppercase());

@@ -56,7 +56,8 @@ fn a_value_is_masked_by_the_name_or_flag_that_it_is_given_to() {
         for secret in ["Fake7b3c9", "Fake!7#pass", "fake0a1b2c3d4e5f60718293a4b5"] {
             let masked = redact(&place.replace('§', secret));
             let stars = "*".repeat(secret.len());
-            if masked != place.replace('§', &stars) && !(place.contains("Cookie") && !masked.contains(secret)) {
+            let is_masked_whole = place.contains("Cookie") && !masked.contains(secret);
+            if masked != place.replace('§', &stars) && !is_masked_whole {
                 faults.push(masked);
             }
         }

@@ -13,23 +13,28 @@ const KEYED: [&str; 9] = ["hook", "mcp", "token", "key", "secret", "/bot", "/v2/
 
 pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let mut end = 0;
-    for scheme_end in memchr::memmem::find_iter(text.as_bytes(), b"://") {
-        let rest = &text[scheme_end + 3..];
-        let rest = &rest[..rest.floor_char_boundary(MAX_URL_BYTES)];
-        let address = &rest[..URL_ENDS.find_in(rest).unwrap_or(rest.len())];
-        secrets.extend(credentials(address).map(|secret| range_in(text, secret)));
-        // An address can hold others, whose paths are part of its own.
-        if scheme_end >= end {
-            end = range_in(text, address).end;
+    let mut starts = memchr::memmem::find_iter(text.as_bytes(), b"://").map(|scheme_end| scheme_end + 3).peekable();
+    while let Some(start) = starts.next() {
+        // An address can hold others. Their paths are part of its own, and their credentials are not.
+        let next = starts.peek().copied().unwrap_or(text.len());
+        secrets.extend(credentials(address_at(&text[start..next])).map(|secret| range_in(text, secret)));
+        if start >= end {
+            let address = address_at(&text[start..]);
+            end = start + address.len();
             secrets.extend(keys_in_path(address).map(|secret| range_in(text, secret)));
         }
     }
 }
 
+fn address_at(text: &str) -> &str {
+    let near = &text[..text.floor_char_boundary(MAX_URL_BYTES)];
+    &near[..URL_ENDS.find_in(near).unwrap_or(near.len())]
+}
+
 fn credentials(address: &str) -> Option<&str> {
     // People write `@` and `/` in a password without escaping them.
     let opens_host = |at: &usize| address[*at..].split(['/', ':']).next().is_some_and(|host| host.contains('.'));
-    let first = address.match_indices('@').map(|(at, _)| at).find(opens_host).or_else(|| address.find('@'))?;
+    let first = address.match_indices('@').map(|(at, _)| at).take(8).find(opens_host).or_else(|| address.find('@'))?;
     let host_end = address[first..].find('/').map_or(address.len(), |slash| first + slash);
     let user = &address[..address[..host_end].rfind('@')?];
     let as_value = |text| Value { text, quote: Some('"'), rest: "" };

@@ -4,7 +4,7 @@ use crate::byte_set::ByteSet;
 
 /// No secret that is given to a name is longer, and the limit keeps the search linear.
 const MAX_VALUE_BYTES: usize = 4096;
-const WORD_ENDS: ByteSet = ByteSet::of(b" \t\n\r\"'`");
+pub const WORD_ENDS: ByteSet = ByteSet::of(b" \t\n\r\"'`");
 const COMMAND_ENDS: ByteSet = WORD_ENDS.with(b";&|<>\\");
 /// What names, paths and hosts are made of.
 const NAME_BYTES: ByteSet = ByteSet::ALPHANUMERIC.with(b"_-./~:");
@@ -62,10 +62,10 @@ impl Value<'_> {
         };
         // In `"token=" + token + "&"`, what looks quoted is the code between two strings.
         let is_between_strings = text.starts_with([' ', ')', ',']) || text.starts_with('+') && text.ends_with('+');
-        !text.is_empty()
-            && !(is_variable || is_slot || is_call || is_between_strings || is_path(text))
-            && !["$(", "${", "{{", "://", "`"].iter().any(|mark| text.contains(mark))
-            && !SETTINGS.split_whitespace().any(|setting| setting.eq_ignore_ascii_case(text))
+        let is_composed = || ["$(", "${", "{{", "://", "`"].iter().any(|mark| text.contains(mark));
+        let is_setting = || SETTINGS.split_whitespace().any(|setting| setting.eq_ignore_ascii_case(text));
+        let is_code = is_variable || is_slot || is_call || is_between_strings;
+        !(text.is_empty() || is_code || is_path(text) || is_composed() || is_setting())
     }
 
     /// Whether it looks like a secret even where its name leaves doubt.
@@ -101,5 +101,5 @@ pub fn is_distinctive(secret: &str) -> bool {
     let has_digit = secret.contains(|character: char| character.is_ascii_digit());
     let has_sign = !NAME_BYTES.with(b" *").covers(secret);
     let is_long_word = secret.len() >= 16 && ByteSet::ALPHANUMERIC.covers(secret);
-    secret.len() >= 7 && !is_host_or_path && !secret.contains(['|', '*']) && (has_digit || has_sign || is_long_word)
+    secret.len() >= 8 && !is_host_or_path && !secret.contains(['|', '*']) && (has_digit || has_sign || is_long_word)
 }

@@ -41,14 +41,9 @@ pub fn open_document(path: String, bytes: Vec<u8>) -> Result<SourceFile, String>
         let text = docx::to_markdown(&bytes).map_err(|cause| format!("it is not a readable Word file: {cause}"))?;
         return Ok(SourceFile::new(path, text, FileClass::Markdown, Encoding::Utf8));
     }
-    let mut file = crate::decode(path, bytes.clone());
+    let file = crate::decode(path, bytes);
     if file.class.is_binary() {
         return Err("it is not text; save it as Markdown, plain text, CSV or .docx".to_owned());
-    }
-    let is_partly_utf8 = || file.text.chars().any(|it| !it.is_ascii() && it != char::REPLACEMENT_CHARACTER);
-    if matches!(file.encoding, Encoding::Stray(_)) && !is_partly_utf8() {
-        // What Excel and Notepad write on a Western system.
-        file = crate::decode(file.path, encoding_rs::WINDOWS_1252.decode(&bytes).0.into_owned().into_bytes());
     }
     let text = file.text.replace('\r', "\n").replace(['\u{A0}', '\u{202F}'], " ").replace('\u{2011}', "-");
     let text = text.replace(['\u{200B}', '\u{FEFF}', '\u{1A}'], "");
