@@ -28,6 +28,7 @@ mod secrets;
 mod security_gate;
 mod ship;
 mod ship_unknowns;
+mod snapshots;
 mod stored_formats;
 mod structure;
 mod support;

@@ -1,0 +1,3 @@
+FROM node:latest
+COPY . .
+RUN npm ci
