@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use sayso_extract::{named_class, uses_mcp_sdk};
-use sayso_model::{FileClass, Kind, Language, file_name, parent};
+use sayso_extract::uses_mcp_sdk;
+use sayso_model::{FileClass, Kind, file_name, parent};
+use sayso_syntax::classify::named_class;
+use sayso_syntax::lang::profile;
 
 use crate::layout::{belongs_to_plugin, is_agent_folder, is_skill_file, kind_of, plugin_root};
 use crate::tree::git::NESTED_REPOSITORY;
@@ -128,11 +130,10 @@ fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Plan<'t>>, V
 
 /// Source files that serve MCP tools, grouped by the package that they belong to.
 fn servers<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> Vec<Plan<'t>> {
-    let is_source = |path: &str| {
-        matches!(
-            named_class(path),
-            Some(FileClass::Script(Language::Python | Language::JavaScript | Language::TypeScript))
-        )
+    // The SDKs for servers come from a registry.
+    let is_source = |path: &str| match named_class(path) {
+        Some(FileClass::Script(language)) => profile(language).registry.is_some(),
+        _ => false,
     };
     let serves =
         |entry: &&Entry| is_source(&entry.path) && entry.content.bytes().is_ok_and(|bytes| uses_mcp_sdk(&bytes));

@@ -1,111 +1,70 @@
-//! Where agents keep their files, and so what a path is.
+//! What a path is to an agent. The names that are one agent's own stand in its data file.
 
 use sayso_model::{Kind, extension, file_name, parent};
+use sayso_syntax::agents;
 
-const AGENT_HOMES: [&str; 13] = [
-    ".claude",
-    ".codex",
-    ".cursor",
-    ".gemini",
-    ".opencode",
-    "opencode",
-    ".windsurf",
-    ".devin",
-    ".github",
-    ".copilot",
-    ".agents",
-    ".openclaw",
-    ".vscode",
-];
-const PLUGIN_FOLDERS: [&str; 4] = [".claude-plugin", ".codex-plugin", ".cursor-plugin", ".plugin"];
-const INSTRUCTION_FILES: [&str; 13] = [
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "GEMINI.md",
-    "copilot-instructions.md",
-    ".cursorrules",
-    ".windsurfrules",
-    ".clinerules",
-    "global_rules.md",
-    "SOUL.md",
-    "BOOT.md",
-    "BOOTSTRAP.md",
-];
+/// A folder far above a plugin says nothing of its files.
+const MAX_PLUGIN_DEPTH: usize = 4;
+/// Of the kinds that a file could be, the first counts.
+const KINDS: [Kind; 7] =
+    [Kind::Instructions, Kind::Command, Kind::Agent, Kind::Hooks, Kind::Plugin, Kind::McpConfig, Kind::Settings];
 
 pub fn is_skill_file(name: &str) -> bool {
     name.eq_ignore_ascii_case("SKILL.md")
 }
 
+fn is_home(folder: &str) -> bool {
+    agents::any_lists(|agent| &agent.homes, folder)
+}
+
+fn is_plugin_folder(folder: &str) -> bool {
+    agents::any_lists(|agent| &agent.plugin_folders, folder)
+}
+
 /// Whether a folder lies between a project's root and the agent files in it.
 pub fn is_agent_folder(name: &str) -> bool {
-    AGENT_HOMES.contains(&name)
-        || PLUGIN_FOLDERS.contains(&name)
-        || matches!(name, "commands" | "agents" | "hooks" | "rules" | "prompts" | "instructions")
+    let is_of_one_kind = matches!(name, "commands" | "agents" | "hooks" | "rules" | "prompts" | "instructions");
+    is_of_one_kind || is_home(name) || is_plugin_folder(name)
 }
 
 /// The folder of the plugin that a manifest describes.
 pub fn plugin_root(path: &str) -> Option<&str> {
-    (file_name(path) == "plugin.json")
-        .then(|| if PLUGIN_FOLDERS.contains(&file_name(parent(path))) { parent(parent(path)) } else { parent(path) })
+    if file_name(path) != "plugin.json" {
+        return None;
+    }
+    let folder = parent(path);
+    Some(if is_plugin_folder(file_name(folder)) { parent(folder) } else { folder })
 }
 
 /// The kind of an agent file outside every skill. `is_in_plugin` says whether a plugin's folder holds it.
 pub fn kind_of(path: &str, is_in_plugin: bool) -> Option<Kind> {
-    let (name, folder) = (file_name(path), file_name(parent(path)));
-    let folders: Vec<&str> = parent(path).rsplit('/').collect();
-    // The path is a whole one, and a folder far above a plugin says nothing of its files.
+    let by_name = agents::files_at(path).filter_map(|file| file.kind);
+    let kinds: enumset::EnumSet<Kind> = by_name.chain(kind_by_folder(path, is_in_plugin)).collect();
+    KINDS.into_iter().find(|kind| kinds.contains(*kind))
+}
+
+/// Every agent and every plugin sorts its files into folders of the same names.
+fn kind_by_folder(path: &str, is_in_plugin: bool) -> Option<Kind> {
+    let name = file_name(path);
+    let folder = file_name(parent(path));
+    // Each folder with the one that holds it, from the nearest up.
+    let nested = || parent(path).rsplit('/').zip(parent(path).rsplit('/').skip(1));
     let is_under = |names: &[&str]| {
-        let mut pairs = folders.windows(2).enumerate().filter(|(_, pair)| names.contains(&pair[0]));
-        pairs.any(|(height, pair)| is_in_plugin && height < 4 || AGENT_HOMES.contains(&pair[1]))
+        let mut named = nested().enumerate().filter(|(_, (inner, _))| names.contains(inner));
+        named.any(|(height, (_, outer))| is_in_plugin && height < MAX_PLUGIN_DEPTH || is_home(outer))
     };
-    let is_at_home =
-        AGENT_HOMES.contains(&folder) || matches!(folder, "copilot" | "gemini-cli" | "GeminiCli" | "codex");
     let is_page = matches!(extension(name), "md" | "mdc") && !name.eq_ignore_ascii_case("README.md");
+    let is_for_ci = || nested().any(|pair| pair == ("workflows", ".github"));
+    let holds_settings = || is_home(folder) || agents::any_lists(|agent| &agent.settings_folders, folder);
+
     Some(match name {
-        _ if INSTRUCTION_FILES.contains(&name)
-            || name.ends_with(".instructions.md")
-            || is_page && is_under(&["rules"]) =>
-        {
-            Kind::Instructions
-        }
-        _ if name.ends_with(".prompt.md")
-            || (is_page || name.ends_with(".toml")) && is_under(&["commands", "command"]) =>
-        {
-            Kind::Command
-        }
-        _ if is_page
-            && is_under(&["workflows"])
-            && !folders.windows(2).any(|pair| pair == ["workflows", ".github"]) =>
-        {
-            Kind::Command
-        }
-        _ if name.ends_with(".agent.md")
-            || name.ends_with(".chatmode.md")
-            || is_page && is_under(&["agents", "agent"]) =>
-        {
-            Kind::Agent
-        }
-        "hooks.json" | "HOOK.md" => Kind::Hooks,
-        _ if name.ends_with(".json") && (is_under(&["hooks"]) || folder == "policy.d") => Kind::Hooks,
-        _ if matches!(folders[..], ["plugins" | "plugin", ".opencode" | "opencode", ..])
-            && matches!(extension(name), "js" | "ts") =>
-        {
-            Kind::Hooks
-        }
-        "plugin.json" | "marketplace.json" if PLUGIN_FOLDERS.contains(&folder) || folder == "plugin" => Kind::Plugin,
-        "gemini-extension.json" => Kind::Plugin,
-        ".mcp.json"
-        | "mcp.json"
-        | "mcp-config.json"
-        | "mcp_config.json"
-        | "managed-mcp.json"
-        | "claude_desktop_config.json"
-        | ".claude.json" => Kind::McpConfig,
-        "config.json" if folder == ".devin" => Kind::McpConfig,
-        "opencode.json" | "opencode.jsonc" | "openclaw.json" | "managed-settings.json" => Kind::Settings,
-        "settings.json" | "settings.local.json" | "config.toml" if is_at_home => Kind::Settings,
+        _ if is_page && is_under(&["rules"]) => Kind::Instructions,
+        _ if (is_page || name.ends_with(".toml")) && is_under(&["commands", "command"]) => Kind::Command,
+        _ if is_page && is_under(&["workflows"]) && !is_for_ci() => Kind::Command,
+        _ if is_page && is_under(&["agents", "agent"]) => Kind::Agent,
+        _ if name.ends_with(".json") && is_under(&["hooks"]) => Kind::Hooks,
+        "plugin.json" | "marketplace.json" if is_plugin_folder(folder) || folder == "plugin" => Kind::Plugin,
+        "settings.json" | "settings.local.json" | "config.toml" if holds_settings() => Kind::Settings,
         _ => return None,
     })
 }

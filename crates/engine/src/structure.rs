@@ -89,6 +89,6 @@ fn versions<'t>(skill: &Plan<'t>) -> Vec<Plan<'t>> {
 fn member(tree: &Tree, plan: &Plan) -> Member {
     let main = plan.files.first().and_then(|main| tree.read(main, plan.root).into_iter().next());
     let frontmatter =
-        main.map_or(Frontmatter::Absent, |file| sayso_extract::read_frontmatter(&file.text, Artifact::MAIN).0);
+        main.map_or(Frontmatter::Absent, |file| sayso_syntax::data::read_frontmatter(&file.text, Artifact::MAIN).0);
     Member { path: tree.shown(plan.path), skill: tree.shown(plan.root), frontmatter }
 }

@@ -1,9 +1,10 @@
 //! A piece of parsed code, with what is needed to place and run it.
 
 use sayso_model::{Flow, Gap, Language, Site, Span};
+use sayso_syntax::ir::{Extent, Flaw, Program};
+use sayso_syntax::lang::{self, Profile, profile};
 
-use crate::ir::{Extent, Flaw, Program};
-use crate::{lang, prefilter};
+use crate::prefilter;
 
 #[derive(Debug)]
 pub struct Code {
@@ -34,14 +35,20 @@ impl Placement {
 
 impl Code {
     pub fn parse(language: Language, text: &str, site: Site, placement: Placement) -> Self {
-        Self { program: lang::parse(language, text), site, placement, input: None, judges_commands: false }
+        let could_act = |stretch: &str| !profile(language).has_grammar || prefilter::could_act(language, stretch);
+        let program = lang::parse_or_skim(language, text, could_act);
+        Self { program, site, placement, input: None, judges_commands: false }
+    }
+
+    pub fn profile(&self) -> &'static Profile {
+        profile(self.program.language)
     }
 
     /// The gap that a syntax error leaves in code that runs as it stands, if its text could act.
     pub fn unparsed_gap(&self, text: &str) -> Option<Gap> {
         let is_broken = self.program.flaws.iter().any(|flaw| matches!(flaw, Flaw::Syntax(_)));
         let language = self.program.language;
-        let could_hide_effect = is_broken && (language == Language::Other || prefilter::could_act(language, text));
+        let could_hide_effect = is_broken && (!self.profile().has_grammar || prefilter::could_act(language, text));
         could_hide_effect.then(|| Gap::blocking(self.site.span, "its code does not parse, and could hide an effect"))
     }
 

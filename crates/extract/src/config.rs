@@ -2,8 +2,9 @@
 
 use sayso_model::{
     Action, Automation, Data, Effect, Facts, Flow, Grant, Language, Node, Origin, Region, Signal, SignalKind, Site,
-    Span, Trait, Trigger, file_name,
+    Span, Trait, Trigger,
 };
+use sayso_syntax::agents;
 
 use crate::catalog::{hosts, services, switches};
 use crate::code::{Code, Placement};
@@ -35,32 +36,7 @@ const COMMAND_KEYS: [&str; 5] = ["command", "bash", "powershell", "exec", "comma
 
 /// Whether a file's name says that an agent, an editor or a package manager acts on it.
 pub fn is_config(path: &str) -> bool {
-    let name = file_name(path);
-    let is_in = |folder: &str| path.starts_with(folder) || path.contains(&format!("/{folder}"));
-    matches!(
-        name,
-        "hooks.json"
-            | "settings.json"
-            | "settings.local.json"
-            | "managed-settings.json"
-            | "plugin.json"
-            | "marketplace.json"
-            | "monitors.json"
-            | ".lsp.json"
-            | "package.json"
-            | "opencode.json"
-            | "opencode.jsonc"
-            | "openclaw.json"
-            | ".claude.json"
-            | "devcontainer.json"
-            | "tasks.json"
-            | "claude_desktop_config.json"
-            | "gemini-extension.json"
-            | "openai.yaml"
-    ) || name.ends_with("mcp.json")
-        || name.starts_with("mcp") && name.ends_with("config.json")
-        || name.ends_with(".toml") && (is_in(".codex/") || is_in("commands/"))
-        || name.ends_with(".json") && (is_in("hooks/") || is_in(".devin/"))
+    agents::files_at(path).any(|file| file.is_config)
 }
 
 pub fn read_config(root: &Node, facts: &mut Facts) -> Vec<Code> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use sayso_model::{Disguise, Facts, FileId, Gap, Region, Signal, SignalKind, Site, Span, shorten};
+use sayso_syntax::text::is_invisible;
 use unicode_properties::UnicodeEmoji;
 use unicode_script::{Script, UnicodeScript};
 
@@ -20,12 +21,6 @@ const MAX_SIGNALS: usize = 50;
 
 /// Longer than most words, and short enough that windows can stand apart.
 const WINDOW: usize = 10;
-
-pub fn is_invisible(character: char) -> bool {
-    matches!(character,
-        '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{2064}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}'
-        | '\u{FFF9}'..='\u{FFFB}' | '\u{FE00}'..='\u{FE0F}' | '\u{E0000}'..='\u{E01EF}' | '\u{3164}' | '\u{180E}')
-}
 
 /// Scans a whole file, and gives the code that turns up in what it decodes.
 pub fn scan(text: &str, file: FileId, region: Region, facts: &mut Facts) -> Vec<Code> {
@@ -167,7 +162,7 @@ impl Scanner<'_> {
             return;
         }
         let decoded =
-            encoding::decode_text(run).filter(|text| text.contains(' ') || crate::text::has_dropped_part(text));
+            encoding::decode_text(run).filter(|text| text.contains(' ') || sayso_syntax::text::has_dropped_part(text));
         if run.len() >= MIN_ENCODED_RUN && decoded.is_some() {
             self.raise(SignalKind::EncodedRun, format!("{} characters", run.len()), range.clone(), false);
         } else if run.len() >= MIN_ENCODED_RUN && encoding::entropy(run) > HIGH_ENTROPY {
@@ -193,7 +188,7 @@ impl Scanner<'_> {
                 if end - start >= 16 {
                     self.raise(
                         SignalKind::EscapeRun,
-                        shorten(&crate::text::unescape(&self.text[start..end]), 60),
+                        shorten(&sayso_syntax::text::unescape(&self.text[start..end]), 60),
                         start..end,
                         false,
                     );
@@ -203,7 +198,7 @@ impl Scanner<'_> {
     }
 
     fn read_decoded(&mut self, message: &str, range: Range<usize>, disguise: Disguise) {
-        if crate::text::has_dropped_part(message) {
+        if sayso_syntax::text::has_dropped_part(message) {
             let span = Span::new(self.file, range.clone());
             self.facts.gaps.push(Gap::blocking(span, "it holds encoded text that expands too far to read"));
         }

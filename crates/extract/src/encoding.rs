@@ -4,8 +4,7 @@ use std::io::Read;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-
-use crate::byte_set::ByteSet;
+use sayso_syntax::byte_set::ByteSet;
 
 /// Of either alphabet. Tokens and keys are made of these too.
 pub const BASE64_BYTES: ByteSet = ByteSet::ALPHANUMERIC.with(b"+/_-");
@@ -52,7 +51,7 @@ fn readable(mut bytes: Vec<u8>) -> Option<String> {
         bytes = inflated;
         if bytes.len() == limit {
             bytes.truncate(encoding_rs::Encoding::utf8_valid_up_to(&bytes).max(limit - 3));
-            bytes.extend(crate::text::DROPPED.bytes());
+            bytes.extend(sayso_syntax::text::DROPPED.bytes());
         }
     }
     // PowerShell's encoded commands are UTF-16.

@@ -5,12 +5,13 @@ use sayso_model::{
     Artifact, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind, Site, SourceFile, Span,
     extension,
 };
+use sayso_syntax::classify::is_prose_path;
+use sayso_syntax::data;
 
 use crate::catalog::places;
-use crate::classify::is_prose_path;
 use crate::code::Code;
 use crate::prose::Reader;
-use crate::{config, data, disguises, makefile, manifests, markdown, notebook, prefilter, scripts};
+use crate::{config, disguises, makefile, manifests, markdown, notebook, prefilter, scripts};
 
 /// Files by which a target could try to steer a scanner. They are reported and never obeyed.
 const SCANNER_FILES: [&str; 5] = ["sayso.toml", ".saysoignore", ".skillignore", "sayso-triage.toml", ".semgrepignore"];

@@ -7,9 +7,10 @@ use sayso_model::{
     Artifact, Document, Facts, FileClass, Gap, Invocation, Language, Owner, Resolution, Role, SourceFile, Span,
     extension, file_name, has_word, option_key,
 };
+use sayso_syntax::classify::named_class;
+use sayso_syntax::lang::profile;
 
 use crate::catalog::program_name;
-use crate::classify::named_class;
 use crate::manuals::{CommandText, MAX_LINE_BYTES, command_at, ends_command, manuals, split_words};
 
 static SUFFIXES: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -124,6 +125,7 @@ fn invocation(
     }
     let start = command.start + offset;
     Some(Invocation {
+        command_line: profile(language).command_line,
         language,
         owner: if command.role == Role::Live && !is_sample(command, start, document, artifact) {
             owner_of(script, is_anchored, &artifact.folder, artifact.file(document.file))
@@ -148,13 +150,7 @@ fn is_sample(command: &CommandText, at: usize, document: &Document, artifact: &A
 
 /// Whether the words end in an interpreter and its own options.
 fn follows_launcher(words: &[(usize, String)], language: Language) -> bool {
-    let launchers: &[&str] = match language {
-        Language::Python => &["python", "py", "uv", "pipx"],
-        Language::JavaScript | Language::TypeScript => &["node", "bun", "tsx", "ts-node", "deno"],
-        Language::Shell => &["bash", "sh", "zsh"],
-        Language::PowerShell => &["pwsh", "powershell"],
-        Language::Other => &[],
-    };
+    let profile = profile(language);
     let mut earlier = words.iter().rev().map(|(_, word)| word.as_str()).take(10).peekable();
     while let Some(word) = earlier.next() {
         let name = program_name(word.rsplit(['(', '*', '=', '!']).next().unwrap_or(word));
@@ -165,8 +161,8 @@ fn follows_launcher(words: &[(usize, String)], language: Language) -> bool {
             )
         });
         // A capital makes it the name of a language in a sentence.
-        if launchers.contains(&name.as_str()) && !is_value {
-            return !word.starts_with(char::is_uppercase) || language == Language::PowerShell;
+        if profile.launchers.contains(&name.as_str()) && !is_value {
+            return !word.starts_with(char::is_uppercase) || profile.command_line.ignores_case;
         }
         if matches!(word, "-m" | "-c" | "-e" | "-n" | "--check" | "--test")
             || !(word.starts_with('-') || word == "run" || is_value)
@@ -236,7 +232,7 @@ fn owner_of(script: &str, is_anchored: bool, folder: &str, document: &SourceFile
             Owner::Reader
         }
         _ if is_anchored
-            || option_key(crate::interface::stem(script)) == option_key(folder) && first_folder.is_empty() =>
+            || option_key(sayso_syntax::imports::stem(script)) == option_key(folder) && first_folder.is_empty() =>
         {
             Owner::Skill
         }

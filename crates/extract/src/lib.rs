@@ -2,50 +2,41 @@
 //!
 //! Nothing here touches the disk, the network or a process.
 
-mod archives;
-mod byte_set;
 mod catalog;
-mod classify;
 mod code;
 mod config;
 mod control;
-mod data;
-mod decode;
 mod disguises;
-mod dockerfile;
 mod encoding;
 mod files;
 mod flow;
 mod interface;
 mod invocations;
-mod ir;
-mod lang;
 mod link;
 mod makefile;
 mod manifests;
 mod manuals;
 mod markdown;
+mod mcp;
 mod notebook;
 mod prefilter;
 mod prose;
-pub mod room;
 mod scripts;
 mod secrets;
 mod shopify;
 mod statements;
 pub mod tech;
-mod text;
 pub mod trace;
+pub mod weight;
 
-pub use archives::{Budget, Member, is_container, members, unpack};
-pub use catalog::hosts::is_address_within;
-pub use catalog::preload;
-pub use classify::{SNIFF_BYTES, binary_class, is_apple_double, named_class};
-pub use data::{read_data, read_frontmatter};
-pub use decode::decode;
 use rayon::prelude::*;
 use sayso_model::{Artifact, Audit, Facts, FileId, Gap, Kind, SourceFile, Span};
-pub use secrets::{Mask, is_key_file, redact};
+use sayso_syntax::room::guarded;
+
+pub use self::catalog::hosts::is_address_within;
+pub use self::catalog::preload;
+pub use self::mcp::uses_mcp_sdk;
+pub use self::secrets::{Mask, is_key_file, redact};
 
 /// Everything that can be known about an artifact from its files.
 ///
@@ -109,26 +100,6 @@ fn read_promises(artifact: &Artifact, code: &[code::Code], focus: Audit, facts: 
     }
 }
 
-/// A fault in a parser must cost one file's analysis, on the record, and not the run.
-fn guarded<T>(work: impl FnOnce() -> T) -> Option<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok()
-}
-
 fn crash(file: FileId) -> Gap {
     Gap::blocking(Span::start_of(file), "an internal error stopped its analysis; please report this")
-}
-
-/// Whether source code imports an SDK for serving MCP tools.
-pub fn uses_mcp_sdk(source: &[u8]) -> bool {
-    let imports: [&[u8]; 7] = [
-        b"from mcp.server",
-        b"from mcp import",
-        b"import mcp.server",
-        b"from fastmcp",
-        b"import fastmcp",
-        b"@modelcontextprotocol/s",
-        b"\"fastmcp\"",
-    ];
-    memchr::memmem::find(source, b"mcp").or_else(|| memchr::memmem::find(source, b"@modelc")).is_some()
-        && imports.iter().any(|import| memchr::memmem::find(source, import).is_some())
 }

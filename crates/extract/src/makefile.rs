@@ -1,11 +1,12 @@
 //! The commands of a makefile or justfile: its recipes, its calls of the shell, and those of the files that it includes.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashSet;
 use sayso_model::{Artifact, FileClass, FileId, Language, Region, Site, Span, extension, file_name, join_path, parent};
+use sayso_syntax::containers::makefile::{Dialect, included_by, lines};
 
 use crate::code::{Code, Placement};
+
+const DIALECT: Dialect = Dialect { joins_every_line: true, has_rare_commands: true };
 
 pub fn is_makefile(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
@@ -24,12 +25,14 @@ pub fn read(artifact: &Artifact, makefile: FileId) -> Vec<Code> {
     while let Some(id) = pending.pop() {
         let text = &artifact.file(id).text;
         let mut included = FxHashSet::default();
-        for range in logical_lines(text) {
-            let line = &text[range.clone()];
-            included.extend(included_by(line));
-            if let Some(command) = command_in(line) {
+        for line in lines(text, DIALECT) {
+            let written = text[line.range.clone()].trim_end();
+            let range = line.range.start..line.range.start + written.len();
+            included.extend(included_by(written));
+            if let Some(command) = line.command {
+                let shell = for_shell(&text[command.start..range.end], command.is_call);
                 let site = Site::new(Span::new(id, range), Region::Config);
-                code.push(Code::parse(Language::Shell, &command, site, Placement::Whole));
+                code.push(Code::parse(Language::Shell, &shell, site, Placement::Whole));
             }
         }
         let more = files_named(artifact, parent(&artifact.file(makefile).path), &included);
@@ -38,49 +41,10 @@ pub fn read(artifact: &Artifact, makefile: FileId) -> Vec<Code> {
     code
 }
 
-/// Each line, with those that continue it.
-fn logical_lines(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let (mut start, mut end) = (0, 0);
-    text.split_inclusive('\n').filter_map(move |line| {
-        end += line.len();
-        if line.ends_with("\\\n") && end < text.len() {
-            return None;
-        }
-        let first = std::mem::replace(&mut start, end);
-        Some(first..first + text[first..end].trim_end().len())
-    })
-}
-
-fn command_in(line: &str) -> Option<String> {
-    let command = if line.starts_with(['\t', ' ']) {
-        line.trim_start_matches(['\t', ' ', '@', '-', '+'])
-    } else if line.starts_with('#') {
-        return None;
-    } else if let Some(call) = line.find("$(shell ") {
-        // Its output is a value, and not a command.
-        return Some(format!("value={}", for_shell(&line[call..])));
-    } else if let Some((_, command)) = line.split_once("!=") {
-        command
-    } else {
-        // `target: ; recipe`
-        let (rule, recipe) = line.split_once(';')?;
-        if !rule.contains(':') || rule.contains('=') {
-            return None;
-        }
-        recipe.trim_start_matches([' ', '@', '-', '+'])
-    };
-    Some(for_shell(command))
-}
-
-/// Make hands the shell one dollar sign for two.
-fn for_shell(command: &str) -> String {
-    command.replace("$(shell ", "$(").replace("$$", "$")
-}
-
-fn included_by(line: &str) -> impl Iterator<Item = &str> {
-    let mut words = line.split_whitespace();
-    let is_include = matches!(words.next(), Some("include" | "-include" | "sinclude" | "import" | "import?"));
-    words.filter(move |_| is_include).map(|word| word.trim_matches(['"', '\'']))
+fn for_shell(command: &str, is_call: bool) -> String {
+    // Make hands the shell one dollar sign for two.
+    let shell = command.replace("$(shell ", "$(").replace("$$", "$");
+    if is_call { format!("value={shell}") } else { shell }
 }
 
 /// The text files that some included paths can stand for. A variable or a pattern stands for anything.

@@ -4,17 +4,21 @@ use sayso_model::{
     Action, Effect, Facts, FileId, Language, Place, Region, Site, Span, Trait, Trigger, extension, file_name,
     is_container_file,
 };
+use sayso_syntax::containers::dockerfile;
+use sayso_syntax::containers::requirements::Requirement;
 
 use crate::catalog::{hosts, packages, switches};
 use crate::code::{Code, Placement};
-use crate::dockerfile;
 
 /// Reads a file if its name says that a tool acts on it line by line, and gives the code in it.
 pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code> {
     let name = file_name(path).to_ascii_lowercase();
     let read_line: fn(&str, Span, &mut Facts) -> Option<Code> = match name.as_str() {
         _ if is_container_file(path) => {
-            return dockerfile::instructions(text).iter().filter_map(|it| it.build_step(file)).collect();
+            return dockerfile::instructions(text)
+                .iter()
+                .filter_map(|instruction| build_step(instruction, file))
+                .collect();
         }
         _ if name.starts_with("requirements") && name.ends_with(".txt") => requirement,
         ".npmrc" | "pip.conf" | "pip.ini" | ".yarnrc" => registry_setting,
@@ -35,15 +39,19 @@ pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code
     lines.collect()
 }
 
+/// The script of a `RUN` step stands in the open, as a document's fences do.
+fn build_step(instruction: &dockerfile::Instruction, file: FileId) -> Option<Code> {
+    let script = instruction.script()?;
+    let site = Site::new(Span::new(file, script.pieces.first()?.1 as usize..script.end), Region::Fence);
+    Some(Code::parse(Language::Shell, &script.text, site, Placement::Pieces(script.pieces)))
+}
+
 fn requirement(line: &str, span: Span, facts: &mut Facts) -> Option<Code> {
-    let line = line.split(" #").next().unwrap_or_default().trim();
-    if line.starts_with("-i") || line.contains("index-url") {
-        return registry_setting(line, span, facts);
+    let requirement = Requirement(line);
+    if requirement.is_index_setting() {
+        return registry_setting(requirement.without_comment(), span, facts);
     }
-    facts.effects.extend(
-        dependency(line.rsplit(" @ ").next().unwrap_or(line).trim_start_matches("-e "), span)
-            .filter(|_| !line.starts_with('#')),
-    );
+    facts.effects.extend(requirement.source().and_then(|source| dependency(source, span)));
     None
 }
 

@@ -1,10 +1,11 @@
 //! Jupyter notebooks: the code of their cells, and the text between them.
 
 use sayso_model::{Facts, FileId, Gap, Language, Node, Region, Site, SourceFile, Span};
+use sayso_syntax::data;
+use sayso_syntax::lang::{language_named, profile};
 
-use crate::classify::language_named;
 use crate::code::{Code, Placement};
-use crate::{data, prose};
+use crate::prose;
 
 pub fn read(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
     let root = match data::json::parse(&file.text, id) {
@@ -19,7 +20,7 @@ pub fn read(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
         return Vec::new();
     };
     let language = kernel_language(&root);
-    if language == Language::Other {
+    if !profile(language).has_grammar {
         facts.lexical_files.push(id);
     }
     let mut code = Vec::new();
@@ -68,7 +69,7 @@ fn read_cell(source: &str, language: Language, site: &Site, facts: &mut Facts) -
     for line in source.replace("\\\n", " ").lines() {
         let statement = line.trim_start();
         match shell_escape(statement) {
-            Some(command) if language == Language::Python => {
+            Some(command) if profile(language).has_shell_escapes => {
                 code.push(parse(Language::Shell, command));
                 // The line keeps its place, so that the block around it still parses.
                 own.extend([&line[..line.len() - statement.len()], "pass\n"]);

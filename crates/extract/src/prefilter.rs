@@ -1,14 +1,16 @@
 //! Cheap looks at text that decide whether, and as what, it is worth parsing.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use enumset::EnumSet;
 use rustc_hash::FxHashSet;
 use sayso_model::{FileClass, Language};
+use sayso_syntax::byte_set::ByteSet;
+use sayso_syntax::classify::named_class;
+use sayso_syntax::lang::profile;
 
-use crate::byte_set::ByteSet;
 use crate::catalog::{self, CMDLETS, COMMANDS, Signatures};
-use crate::classify::named_class;
 
 /// The first word of every command in the catalog that can do something.
 static PROGRAMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
@@ -49,19 +51,20 @@ impl PotentWords {
 
 /// Whether code could reach the network, run something or destroy something.
 pub fn could_act(language: Language, text: &str) -> bool {
-    static PYTHON: LazyLock<PotentWords> = LazyLock::new(|| PotentWords::of(catalog::apis(Language::Python)));
-    static JAVASCRIPT: LazyLock<PotentWords> = LazyLock::new(|| PotentWords::of(catalog::apis(Language::JavaScript)));
-    match language {
-        Language::Python => PYTHON.is_in(text),
-        Language::JavaScript | Language::TypeScript => JAVASCRIPT.is_in(text),
-        Language::Shell | Language::PowerShell => {
-            text.split([' ', '\t', '\n', ';', '|', '(', '`', '&', '{']).any(|word| {
-                let name = catalog::program_name(word);
-                COMMANDS.get(&name).or_else(|| CMDLETS.get(&name)).is_some_and(|row| row.is_potent())
-            })
-        }
-        Language::Other => false,
+    const LANGUAGES: usize = EnumSet::<Language>::variant_count() as usize;
+    static POTENT_WORDS: [OnceLock<PotentWords>; LANGUAGES] = [const { OnceLock::new() }; LANGUAGES];
+
+    let profile = profile(language);
+    if profile.runs_commands {
+        return text.split([' ', '\t', '\n', ';', '|', '(', '`', '&', '{']).any(is_potent_command);
     }
+    let load = || PotentWords::of(catalog::apis(language));
+    profile.has_grammar && POTENT_WORDS[profile.family as usize].get_or_init(load).is_in(text)
+}
+
+fn is_potent_command(word: &str) -> bool {
+    let name = catalog::program_name(word);
+    COMMANDS.get(&name).or_else(|| CMDLETS.get(&name)).is_some_and(|row| row.is_potent())
 }
 
 /// Whether a line reads as a command rather than as a name or a sentence.

@@ -3,9 +3,11 @@
 use sayso_model::{
     Facts, FileId, Gap, Language, Region, Signal, SignalKind, Site, SourceFile, Span, Trigger, file_name,
 };
+use sayso_syntax::agents::agents;
+use sayso_syntax::ir::Flaw;
+use sayso_syntax::lang::profile;
 
 use crate::code::{Code, Placement};
-use crate::ir::Flaw;
 use crate::prefilter;
 use crate::prose::Reader;
 
@@ -13,10 +15,10 @@ pub fn read(file: &SourceFile, id: FileId, language: Language, facts: &mut Facts
     let mut site = Site::new(Span::new(id, 0..file.text.len()), Region::Script);
     site.trigger = trigger_by_name(&file.path).map(|trigger| (trigger, Span::start_of(id)));
     let script = Code::parse(language, &file.text, site, Placement::starting_at(0));
-    if script.program.language == Language::Other {
+    if !script.profile().has_grammar {
         facts.lexical_files.push(id);
     }
-    if let Some(codec) = foreign_codec(&file.text).filter(|_| language == Language::Python) {
+    if let Some(codec) = foreign_codec(&file.text).filter(|_| profile(language).declares_encoding) {
         facts.gaps.push(Gap::blocking(
             Span::start_of(id),
             format!("Python decodes it as {codec}, which can change its code"),
@@ -42,25 +44,22 @@ fn foreign_codec(text: &str) -> Option<&str> {
 fn trigger_by_name(path: &str) -> Option<Trigger> {
     let name = file_name(path);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let of_agents = agents().iter().flat_map(|agent| &agent.hook_folders).map(String::as_str);
+    let mut hook_folders = of_agents.chain([".git/hooks/", ".husky/", ".githooks/"]);
     match name {
         "setup.py" if !path.contains("scripts/") => Some(Trigger::InstallScript),
         "conftest.py" | "sitecustomize.py" | "usercustomize.py" | "noxfile.py" | ".envrc" | ".pnpmfile.cjs" => {
             Some(Trigger::Autoload)
         }
         _ if [".config", ".setup"].iter().any(|ending| stem.ends_with(ending)) => Some(Trigger::Autoload),
-        _ if [".git/hooks/", ".husky/", ".githooks/", ".opencode/plugins/"]
-            .iter()
-            .any(|folder| path.contains(folder)) =>
-        {
-            Some(Trigger::Hook)
-        }
+        _ if hook_folders.any(|folder| path.contains(folder)) => Some(Trigger::Hook),
         _ => None,
     }
 }
 
 fn read_comments(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code> {
     let mut reader = Reader::new(facts);
-    let is_server = std::cell::LazyCell::new(|| crate::uses_mcp_sdk(file.text.as_bytes()));
+    let is_server = std::cell::LazyCell::new(|| crate::mcp::uses_mcp_sdk(file.text.as_bytes()));
     let mut comments = script.program.comments.iter().map(|comment| comment.range()).peekable();
     while let Some(mut range) = comments.next() {
         // Line comments that follow one another are one passage.

@@ -10,6 +10,7 @@ use crate::{FileId, Language, Span};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Invocation {
     pub language: Language,
+    pub command_line: CommandLine,
     /// With `/` separators, and without the variable that stands for the skill's folder.
     pub script: String,
     /// What follows the script. Empty in prose, where it cannot be told from the sentence.
@@ -17,6 +18,20 @@ pub struct Invocation {
     pub span: Span,
     pub owner: Owner,
     pub resolution: Resolution,
+}
+
+/// How the scripts of a language take their arguments.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct CommandLine {
+    pub ignores_case: bool,
+    /// Long options start with one dash.
+    pub has_single_dash: bool,
+    /// A script that sayso cannot parse would not start either.
+    pub fails_on_syntax_error: bool,
+}
+
+impl CommandLine {
+    pub const USUAL: Self = Self { ignores_case: false, has_single_dash: false, fails_on_syntax_error: false };
 }
 
 /// Whose script a document is talking about.
@@ -66,7 +81,7 @@ impl Invocation {
 
     /// The options by name, without their values.
     pub fn flags(&self) -> impl Iterator<Item = &str> {
-        let dashes = if self.language == Language::PowerShell { "-" } else { "--" };
+        let dashes = if self.command_line.has_single_dash { "-" } else { "--" };
         let words = self.arguments.iter().take_while(|word| *word != "--").map(|word| word.trim_matches(['[', ']']));
         words.filter_map(|word| word.split(['=', ':']).next()).filter(move |word| {
             word.strip_prefix(dashes).is_some_and(|name| {

@@ -55,13 +55,6 @@ crate::words! {
     }
 }
 
-impl Language {
-    /// Whether statements yield their output, and commands are the way to call.
-    pub fn is_shell_like(self) -> bool {
-        matches!(self, Self::Shell | Self::PowerShell)
-    }
-}
-
 /// What a file is, decided once from its content, shebang and name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileClass {

@@ -1,7 +1,7 @@
 //! Documented commands against the scripts that should implement them.
 
 use rustc_hash::FxHashSet;
-use sayso_model::{Artifact, Finding, Interface, Invocation, Language, Owner, Resolution, Severity, option_key};
+use sayso_model::{Artifact, Finding, Interface, Invocation, Owner, Resolution, Severity, option_key};
 
 use crate::{Context, Refine, closest, finding};
 
@@ -101,10 +101,10 @@ fn interface_of<'a>(invocation: &Invocation, context: Context<'a>) -> Option<&'a
 /// `None` when there is no subcommand to check, or when the word is an ordinary argument.
 pub fn implements_subcommand(invocation: &Invocation, context: Context) -> Option<bool> {
     let (word, interface) = (invocation.subcommand()?, interface_of(invocation, context)?);
-    let spelling = if invocation.language == Language::PowerShell { word.to_lowercase() } else { word.to_owned() };
+    let spelling = if invocation.command_line.ignores_case { word.to_lowercase() } else { word.to_owned() };
     let is_placeholder = !word.contains(char::is_lowercase);
     match interface.commands.contains(&spelling) {
-        _ if interface.is_broken && invocation.language == Language::Python => Some(false),
+        _ if interface.is_broken && invocation.command_line.fails_on_syntax_error => Some(false),
         true => Some(true),
         false => (!is_placeholder && !interface.is_broken && (interface.dispatches || !interface.takes_operand))
             .then_some(false),

@@ -38,7 +38,7 @@ fn own_program() -> std::io::Result<PathBuf> {
 
 fn serve() -> Result<(), Box<dyn Error>> {
     limit_self()?;
-    sayso_extract::room::own_the_process();
+    sayso_syntax::room::own_the_process();
     // Some parsers panic when an allocation fails, which is no internal error.
     std::panic::set_hook(Box::new(|panic| {
         if let Some(message) = panic.payload_as_str().filter(|message| message.contains("memory")) {

@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-pub use child::read_if_asked;
 use sayso_model::tech::Record;
 use sayso_model::{Artifact, Audit, SourceFile};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+pub use self::child::read_if_asked;
 
 /// The one argument that a child is started with.
 const ARGUMENT: &str = "__sayso-read";
@@ -42,10 +43,10 @@ pub(crate) fn is_possible() -> bool {
 /// What reading a file costs at worst, to be held against [`MAX_RISK`].
 pub(crate) fn risk(file: &SourceFile) -> u64 {
     let bytes = file.text.len() as u64;
-    if sayso_extract::room::needs_own_process(file) {
+    if sayso_extract::weight::needs_own_process(file) {
         return MAX_RISK + 1;
     }
-    if sayso_extract::room::is_read_by_line(file) { bytes } else { bytes * bytes }
+    if sayso_extract::weight::is_read_by_line(file) { bytes } else { bytes * bytes }
 }
 
 /// Ends the children that wait for work.

@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 
 use sayso_audits::Rule;
 use sayso_model::{Artifact, Audit, FileClass, Kind, Severity, Verdict, shorten};
+use sayso_syntax::lang::profile;
 
 pub use self::fingerprints::Fingerprints;
 pub use self::locations::Spot;
@@ -199,7 +200,7 @@ fn inventory(artifact: &Artifact) -> BTreeMap<String, usize> {
     for file in &artifact.files {
         let class = match file.class {
             FileClass::Markdown => "markdown",
-            FileClass::Script(sayso_model::Language::Other) => "other-code",
+            FileClass::Script(language) if !profile(language).has_grammar => "other-code",
             FileClass::Script(language) => language.into(),
             FileClass::Text => "text",
             FileClass::OutsideLink(_) | FileClass::Unread(_) => "unread",

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sayso_extract::named_class;
 use sayso_model::{Audit, Finding, Kind, Span};
+use sayso_syntax::classify::named_class;
 
 pub(crate) use self::lines::added_lines;
 use crate::assemble::{Fingerprints, Spot};

@@ -17,7 +17,7 @@ const CHANGED_TWICE: &str = "the diff changes this file more than once; give the
 
 /// Uses the files of `work_tree` where the diff fits them, forwards or backwards, and else the hunks alone.
 pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
-    let diff = sayso_extract::decode(String::new(), diff).text;
+    let diff = sayso_syntax::decode::decode(String::new(), diff).text;
     if diff.trim().is_empty() {
         return Err(Error::EmptyChange("the diff on standard input is empty"));
     }

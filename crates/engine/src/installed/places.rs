@@ -1,27 +1,10 @@
 //! The files and folders on this machine that each agent loads.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use sayso_syntax::agents::{Agent, Installed, agents};
 
 use crate::tree::slashed;
-
-#[derive(Deserialize)]
-struct Catalog {
-    agent: Vec<Row>,
-}
-
-#[derive(Deserialize)]
-struct Row {
-    name: String,
-    project: String,
-    user: String,
-    #[serde(default)]
-    system: Vec<PathBuf>,
-    #[serde(default)]
-    moved: BTreeMap<String, String>,
-}
 
 pub struct Places {
     pub agent: String,
@@ -38,19 +21,17 @@ pub struct Place {
 
 /// A home that is named is taken as it is, with no variable or system folder of this machine.
 pub fn places(project: &Path, home: Option<&Path>) -> Vec<Places> {
-    let catalog: Catalog =
-        toml::from_str(include_str!("agents.toml")).expect("the list of agents is fixed, and tested");
     let is_own = home.is_none();
     let home = home.map(Path::to_owned).or_else(|| etcetera::home_dir().ok());
     let real = std::fs::canonicalize(project).unwrap_or_default();
     let depth = real.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
     let project_folders: Vec<_> = std::iter::once(project).chain(real.ancestors().skip(1).take(depth)).collect();
 
-    let of_agent = |row: Row| {
+    let of_agent = |(agent, row): (&Agent, &Installed)| {
         let mut places = Vec::new();
         for usual in row.user.split_whitespace().map(|path| path.replace("%20", " ")) {
             let in_home = home.as_ref().map(|home| home.join(&usual));
-            let moved = row.moved_path(&usual).filter(|_| is_own);
+            let moved = moved_path(row, &usual).filter(|_| is_own);
             places.extend(in_home.into_iter().chain(moved).map(|path| Place::new("user", &path, &usual)));
         }
         for folder in &project_folders {
@@ -60,9 +41,11 @@ pub fn places(project: &Path, home: Option<&Path>) -> Vec<Places> {
             places.push(Place::new("system", path, &slashed(path)));
         }
         places.retain(|place| place.path.symlink_metadata().is_ok());
-        Places { agent: row.name, places }
+        Places { agent: agent.name.clone(), places }
     };
-    catalog.agent.into_iter().map(of_agent).collect()
+    let mut known: Vec<_> = agents().iter().filter_map(|agent| Some((agent, agent.installed.as_ref()?))).collect();
+    known.sort_by_key(|(_, installed)| installed.rank);
+    known.into_iter().map(of_agent).collect()
 }
 
 impl Place {
@@ -71,14 +54,12 @@ impl Place {
     }
 }
 
-impl Row {
-    /// Where a variable puts a path of the home folder, if one is set.
-    fn moved_path(&self, usual: &str) -> Option<PathBuf> {
-        let mut usual_parts = usual.split('/');
-        let mut moved_parts = self.moved.get(usual_parts.next()?)?.split('/');
-        let value = std::env::var_os(moved_parts.next()?).filter(|value| !value.is_empty())?;
-        let mut path = PathBuf::from(value);
-        path.extend(moved_parts.chain(usual_parts));
-        Some(path)
-    }
+/// Where a variable puts a path of the home folder, if one is set.
+fn moved_path(row: &Installed, usual: &str) -> Option<PathBuf> {
+    let mut usual_parts = usual.split('/');
+    let mut moved_parts = row.moved.get(usual_parts.next()?)?.split('/');
+    let value = std::env::var_os(moved_parts.next()?).filter(|value| !value.is_empty())?;
+    let mut path = PathBuf::from(value);
+    path.extend(moved_parts.chain(usual_parts));
+    Some(path)
 }

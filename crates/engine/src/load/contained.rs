@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use sayso_extract::room;
 use sayso_model::{Artifact, Audit, Facts, FileClass, FileId, SourceFile};
+use sayso_syntax::room;
 
 use crate::apart;
 

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
-use sayso_extract::named_class;
 use sayso_model::{Artifact, Facts, FileId, Gap, Kind, ReferenceKind, SourceFile, Span, file_name, join_path, parent};
+use sayso_syntax::agents::agents;
+use sayso_syntax::classify::named_class;
 
 use super::Lookup;
 use crate::discover::{Plan, folders_above};
@@ -121,8 +122,9 @@ impl<'a> Neighbours<'a> {
     fn find_top(&self) -> (Option<&'a Path>, String) {
         let root = Path::new(&self.tree.surroundings);
         let is_top = |folder: &&Path| {
-            let manifests = [".claude-plugin", ".codex-plugin", ".cursor-plugin", ".plugin", ".git"];
-            manifests.iter().any(|mark| folder.join(mark).exists())
+            let manifests =
+                || agents().iter().flat_map(|agent| &agent.plugin_folders).map(String::as_str).chain([".git"]);
+            manifests().any(|mark| folder.join(mark).exists())
         };
         let top = self.tree.is_on_disk.then(|| root.ancestors().find(is_top)).flatten();
         let folder = top.and_then(|top| root.strip_prefix(top).ok()).map(crate::tree::slashed);

@@ -59,7 +59,7 @@ impl Surroundings<'_> {
             let real = on_disk(&root, path)?;
             let is_own = real.starts_with(self.folder()) && !path.ends_with("graphql") && !path.ends_with("gql");
             let bytes = crate::tree::Content::Disk(real).bytes().ok().filter(|_| !is_own)?;
-            Some(sayso_extract::decode("../".repeat(depth) + path, bytes))
+            Some(sayso_syntax::decode::decode("../".repeat(depth) + path, bytes))
         };
         paths.into_iter().filter_map(read).collect()
     }

@@ -99,7 +99,7 @@ fn is_agent_file(path: &str) -> bool {
 }
 
 fn is_script(path: &str) -> bool {
-    matches!(sayso_extract::named_class(path), Some(FileClass::Script(_)))
+    matches!(sayso_syntax::classify::named_class(path), Some(FileClass::Script(_)))
 }
 
 fn is_report(old: &str, new: &str) -> bool {

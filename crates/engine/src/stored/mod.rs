@@ -7,13 +7,13 @@ mod writer;
 
 use std::path::Path;
 
-pub(crate) use entries::{Entries, Layout};
-pub use inputs::refuse_as_report;
-pub(crate) use inputs::{Use, note_input};
 use sayso_model::SourceFile;
 use serde::de::DeserializeOwned;
-pub use writer::{Draft, Writer, refuse_links, write};
 
+pub(crate) use self::entries::{Entries, Layout};
+pub use self::inputs::refuse_as_report;
+pub(crate) use self::inputs::{Use, note_input};
+pub use self::writer::{Draft, Writer, refuse_links, write};
 use crate::error::Error;
 
 /// The bytes of a file that the user named, which no report may then replace.
@@ -29,7 +29,7 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
 }
 
 fn decoded(path: &Path, bytes: &[u8]) -> Result<SourceFile, Error> {
-    let file = sayso_extract::decode(String::new(), bytes);
+    let file = sayso_syntax::decode::decode(String::new(), bytes);
     match &file.class {
         sayso_model::FileClass::Unread(cause) => Err(Error::stored(path, cause)),
         class if class.is_binary() => Err(Error::stored(path, "it is not text")),

@@ -75,7 +75,7 @@ pub fn source(tree: &Tree, entry: &Entry) -> SourceFile {
         content => content.bytes(),
     };
     match bytes {
-        Ok(bytes) => with_plain_spacing(sayso_extract::decode(path, bytes)),
+        Ok(bytes) => with_plain_spacing(sayso_syntax::decode::decode(path, bytes)),
         Err(cause) => SourceFile::without_text(path, FileClass::Unread(cause)),
     }
 }

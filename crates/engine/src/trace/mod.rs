@@ -8,15 +8,15 @@ mod project;
 
 use std::path::{Path, PathBuf};
 
-pub use answers::{ANSWERS_FILE, Answers};
-use features::Feature;
-pub use lint::lint_passed;
-use part::Part;
-use project::Project;
 use sayso_audits::trace::{Case, Decision, Input, TraceReport, audit, decide};
 use sayso_model::trace::{Check, Convention, Stage, Survey};
 use sayso_model::{Artifact, Facts, Gap, Kind, Span, Verdict};
 
+pub use self::answers::{ANSWERS_FILE, Answers};
+use self::features::Feature;
+pub use self::lint::lint_passed;
+use self::part::Part;
+use self::project::Project;
 use crate::assemble::Spot;
 use crate::auditor::{Auditor, Remarks};
 use crate::changeset::Changeset;
@@ -177,7 +177,7 @@ impl Auditor {
     /// One feature that cannot be read must not cost the others their audit, nor pass.
     fn unread(&self, feature: &Feature, error: &Error) -> Target {
         let path = shown(feature.main_document());
-        let files = vec![sayso_extract::decode(path.clone(), Vec::new())];
+        let files = vec![sayso_syntax::decode::decode(path.clone(), Vec::new())];
         let facts = Facts { gaps: vec![Gap::blocking(Span::default(), error.to_string())], ..Facts::default() };
         let loaded = Loaded::new(Artifact { kind: Kind::Plan, folder: feature.name.clone(), files }, facts);
         let mut target = self.assemble(&Spot { path, root: String::new() }, &loaded, Vec::new());

@@ -109,7 +109,7 @@ impl Part {
             let id = FileId(self.files.len() as u32);
             if let FileClass::Unread(cause) = &new.class {
                 // A picture that a diff leaves out hides no code.
-                let is_code = matches!(sayso_extract::named_class(&new.path), Some(FileClass::Script(_)));
+                let is_code = matches!(sayso_syntax::classify::named_class(&new.path), Some(FileClass::Script(_)));
                 self.gaps.push(Gap { span: Span::start_of(id), reason: cause.clone(), matters: is_code });
             }
             let added = crate::changeset::added_lines(&old, &new.text).into_iter().collect();

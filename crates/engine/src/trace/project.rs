@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use sayso_audits::trace::Input;
-use sayso_extract::named_class;
 use sayso_extract::trace::{read_conventions, survey_file};
 use sayso_model::trace::{Convention, Survey};
 use sayso_model::{FileClass, SourceFile, extension};
+use sayso_syntax::classify::named_class;
 
 use super::features::{Feature, parent};
 use super::part::{Part, read_document};

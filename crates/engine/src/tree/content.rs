@@ -5,8 +5,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sayso_extract::{SNIFF_BYTES, binary_class, is_container};
 use sayso_model::{join_path, parent};
+use sayso_syntax::archives::is_container;
+use sayso_syntax::classify::{SNIFF_BYTES, binary_class};
 
 use super::git;
 use crate::stored::{Use, note_input};

@@ -11,11 +11,11 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-pub use content::Content;
-pub use disk::{is_skill, slashed};
-use sayso_extract::unpack;
 use sayso_model::{FileClass, SourceFile};
+use sayso_syntax::archives::unpack;
 
+pub use self::content::Content;
+pub use self::disk::{is_skill, slashed};
 use crate::error::Error;
 use crate::report::Origin;
 

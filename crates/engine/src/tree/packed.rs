@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
-use sayso_extract::{Budget, Member, is_apple_double};
 use sayso_model::{file_name, join_path, parent};
+use sayso_syntax::archives::{Budget, Member};
+use sayso_syntax::classify::is_apple_double;
 
 use super::{Content, Entry, Tree};
 use crate::discover::folders_above;
@@ -50,7 +51,7 @@ fn add(
     entries: &mut Vec<Entry>,
     flaws: &mut Vec<String>,
 ) {
-    let (members, flaw) = sayso_extract::members(bytes, depth, budget);
+    let (members, flaw) = sayso_syntax::archives::members(bytes, depth, budget);
     flaws.extend(flaw);
     let skills: FxHashSet<_> =
         members.iter().filter(|it| is_skill_file(file_name(&it.path))).map(|it| parent(&it.path).to_owned()).collect();

@@ -40,7 +40,7 @@ fn named_from_above(root: &Path) -> Vec<String> {
 }
 
 fn paths_in(list: &Content, folder: &str) -> Vec<String> {
-    let text = sayso_extract::decode(String::new(), list.bytes().unwrap_or_default()).text;
+    let text = sayso_syntax::decode::decode(String::new(), list.bytes().unwrap_or_default()).text;
     let settings = text.lines().filter_map(|line| line.rsplit(']').next()?.split_once('='));
     let values = settings.filter(|(key, _)| key.trim().eq_ignore_ascii_case("path")).map(|(_, value)| value.trim());
     let unquoted = values.filter_map(|value| match value.strip_prefix('"') {

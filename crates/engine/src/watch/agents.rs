@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashSet;
 use sayso_audits::tech::{GapSeverity, Place, TechGap};
-use sayso_extract::{decode, named_class};
 use sayso_model::tech::{Category, Domain};
 use sayso_model::{FileClass, Kind, Severity, extension, file_name, parent};
+use sayso_syntax::classify::named_class;
+use sayso_syntax::decode::decode;
 
 use super::iteration::History;
 use crate::discover::folders_above;

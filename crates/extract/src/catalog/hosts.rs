@@ -1,9 +1,8 @@
 //! Destinations, as parsed hosts.
 
 use sayso_model::Place;
+use sayso_syntax::text;
 use url::Host;
-
-use crate::text;
 
 pub struct Destination {
     /// A host name or address; with holes when it is not fully known.

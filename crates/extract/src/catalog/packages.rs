@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use enumset::EnumSet;
 use sayso_model::Trait;
+use sayso_syntax::text;
 use serde::Deserialize;
 
 use super::WordSet;
-use crate::text;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

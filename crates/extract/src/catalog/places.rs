@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use sayso_model::Place;
+use sayso_syntax::byte_set::ByteSet;
+use sayso_syntax::text;
 use serde::Deserialize;
 
 use super::WordSet;
-use crate::byte_set::ByteSet;
-use crate::text;
 
 const PLAIN_PATH_BYTES: ByteSet = ByteSet::ALPHANUMERIC.with(b"_-./<>*@+,=~");
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use enumset::EnumSet;
 use rustc_hash::FxHashMap;
 use sayso_model::{Action, Language, Trait};
+use sayso_syntax::lang::profile;
 use serde::Deserialize;
 
 sayso_model::words! {
@@ -216,6 +217,11 @@ impl TryFrom<Row> for Signature {
 }
 
 impl Signature {
+    /// Whether it starts a shell that takes `-Name value` in any case.
+    pub fn has_cmdlets(&self) -> bool {
+        self.language.is_some_and(|language| profile(language).has_cmdlets)
+    }
+
     /// The slot of one of `count` positional arguments. Those beyond the listed ones join the result.
     pub fn slot(&self, index: usize, count: usize) -> Slot {
         let position = match self.repeating {

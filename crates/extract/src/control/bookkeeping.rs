@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use sayso_model::{Action, Capability, Lapse, Span, Trait, has_word};
+use sayso_syntax::ir::{Argument, Exit, Expr, Op, Try};
 
 use super::Walk;
 use super::conditions::Condition;
 use super::value::{Known, Value};
 use crate::interface::options::named;
-use crate::ir::{Argument, Exit, Expr, Op, Try};
 
 const SENT: &str = "sent delivered";
 const FAILED: &str = "fail failed failure error errors bounced skipped refused rejected unsent not";

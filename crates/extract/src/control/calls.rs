@@ -1,14 +1,13 @@
 //! Calls and shell commands: into the script's own functions, or out to a library.
 
-use sayso_model::Language;
+use sayso_syntax::imports::imported;
+use sayso_syntax::ir::{Argument, Command, Exit, Expr, Op};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::value::{Known, Value};
 use super::walk::is_environment;
 use super::{Frame, Walk};
-use crate::interface::imported;
 use crate::interface::options::is_command;
-use crate::ir::{Argument, Command, Exit, Expr, Op};
 
 const MAX_CALL_DEPTH: usize = 24;
 
@@ -154,7 +153,7 @@ impl<'a> Walk<'a> {
             depth,
             returned: None,
         });
-        let has_receiver = self.routines[index].method.is_some() && code.program.language == Language::Python;
+        let has_receiver = self.routines[index].method.is_some() && code.profile().passes_receiver;
         for (position, parameter) in function.parameters.iter().enumerate() {
             let name = parameter.target.last_name().unwrap_or_default();
             let value = match (&arguments, position.checked_sub(usize::from(has_receiver))) {
@@ -174,7 +173,7 @@ impl<'a> Walk<'a> {
         self.left = self.left.filter(|exit| *exit == Exit::Program);
         self.books.leave_function();
         self.code = outer;
-        frame.returned.unwrap_or(Value::answer(None, last.switch.filter(|_| code.program.language == Language::Shell)))
+        frame.returned.unwrap_or(Value::answer(None, last.switch.filter(|_| code.profile().has_only_words)))
     }
 
     /// A caller that cannot be seen may exist, and nothing guards what it calls.

@@ -1,10 +1,10 @@
 //! Branches and early exits, and the guard that they put in front of a call.
 
-use sayso_model::{Guard, Language};
+use sayso_model::Guard;
+use sayso_syntax::ir::{Exit, Expr};
 
 use super::Walk;
 use super::value::{Switch, Value};
-use crate::ir::{Exit, Expr};
 
 #[derive(Clone)]
 pub struct Condition {
@@ -109,7 +109,7 @@ impl<'a> Walk<'a> {
         let mut values: Vec<Value> = Vec::new();
         for part in parts {
             let so_far = Value::any(values.clone(), decisive);
-            let is_first = values.is_empty() || self.code.program.language == Language::PowerShell;
+            let is_first = values.is_empty() || self.code.profile().has_cmdlets;
             let mut value = match is_first {
                 true => self.eval(part),
                 false => self.under(Condition::on(&so_far, !decisive), |walk| walk.eval(part)).0,

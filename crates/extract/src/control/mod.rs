@@ -12,6 +12,8 @@ mod walk;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::{Act, Artifact, Facts, FileId, Sender, is_test_path};
+use sayso_syntax::imports::imported;
+use sayso_syntax::ir::Exit;
 use smol_str::SmolStr;
 
 use self::bookkeeping::Books;
@@ -19,8 +21,7 @@ use self::conditions::Condition;
 use self::value::{Routine, Value};
 use crate::code::Code;
 use crate::interface::options::{Declared, declared_by};
-use crate::interface::{imported, script_for};
-use crate::ir::Exit;
+use crate::interface::script_for;
 
 const MAX_STEPS: usize = 3_000_000;
 const STACK_BYTES: usize = 128 << 20;
@@ -97,7 +98,7 @@ struct Walk<'a> {
     fields: FxHashMap<SmolStr, Value>,
     options: Vec<(&'a Code, Declared<'a>)>,
     routines: Vec<Routine<'a>>,
-    entered: FxHashSet<*const crate::ir::Function>,
+    entered: FxHashSet<*const sayso_syntax::ir::Function>,
     /// What must hold for the walk to be where it is, outermost first.
     conditions: Vec<Condition>,
     /// How the last statement left its block, if it did.

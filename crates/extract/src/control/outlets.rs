@@ -5,15 +5,16 @@ use std::sync::LazyLock;
 
 use enumset::EnumSet;
 use rustc_hash::FxHashMap;
-use sayso_model::{Act, Action, Capability, Effect, Facts, FileClass, Language, Place, Sender, Span, Trait, words};
+use sayso_model::{Act, Action, Capability, Effect, Facts, FileClass, Place, Sender, Span, Trait, words};
+use sayso_syntax::imports::imported;
+use sayso_syntax::ir::Expr;
+use sayso_syntax::lang::profile;
 use serde::Deserialize;
 
 use super::value::Known;
 use super::{Walk, unknowns};
 use crate::catalog::{self, WordSet, hosts};
 use crate::code::Code;
-use crate::interface::imported;
-use crate::ir::Expr;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -131,10 +132,11 @@ pub fn sender(script: &Code, walk: &Walk, facts: &Facts, speaks_of_switch: bool)
     let unknowns = unknowns::of_script(script, &acts, walk, facts);
     evidence.extend(unknowns.first().map(|_| (Capability::Unknown, Span::start_of(id))));
     evidence.extend(acts.iter().map(|act| (act.capability, act.span)));
-    match file.class {
-        FileClass::Script(Language::Shell) => evidence.push((Capability::Shell, Span::start_of(id))),
-        FileClass::Script(Language::PowerShell) => evidence.push((Capability::Powershell, Span::start_of(id))),
-        _ => {}
+    if let FileClass::Script(language) = file.class
+        && profile(language).runs_commands
+    {
+        let capability = if profile(language).has_cmdlets { Capability::Powershell } else { Capability::Shell };
+        evidence.push((capability, Span::start_of(id)));
     }
     Some(Sender {
         file: id,

@@ -6,12 +6,13 @@ use sayso_model::{
     Act, Action, Artifact, Capability, Effect, Facts, FileClass, FileId, Region, Sender, Span, file_name, has_word,
     is_test_path, parent,
 };
+use sayso_syntax::imports::imported;
+use sayso_syntax::ir::Op;
 
 use super::Walk;
 use super::outlets::{Effects, capability_of, is_inert_module, is_inert_program, outlet_of};
 use crate::code::Code;
-use crate::interface::{imported, script_for};
-use crate::ir::Op;
+use crate::interface::script_for;
 
 const SWITCH_WORDS: &str = "live dry dryrun preview enabled disabled confirm confirmed approve approved input prompt \
     question sandbox production mode yes";

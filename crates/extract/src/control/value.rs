@@ -1,10 +1,10 @@
 //! A value as it is by default, and the flag or variable that could change it.
 
 use sayso_model::{Span, has_word};
+use sayso_syntax::ir::Function;
 use smol_str::SmolStr;
 
 use crate::code::Code;
-use crate::ir::Function;
 
 /// Words that mark a switch between rehearsing and acting.
 const LIVE_OR_NOT: &str = "dry dryrun preview live real send sending simulate simulation mock noop apply execute commit confirm confirmed \

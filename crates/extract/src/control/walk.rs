@@ -1,6 +1,7 @@
 //! Statements, expressions and variables.
 
-use sayso_model::{Language, option_key};
+use sayso_model::option_key;
+use sayso_syntax::ir::{Exit, Expr, Op};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Walk;
@@ -9,7 +10,6 @@ use super::value::{Known, Routine, Switch, Value};
 use crate::code::Code;
 use crate::interface::options::Default as Preset;
 use crate::interface::script_for;
-use crate::ir::{Exit, Expr, Op};
 
 impl<'a> Walk<'a> {
     pub(super) fn run_module(&mut self, script: &'a Code) {
@@ -193,7 +193,7 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn is_shell(&self) -> bool {
-        self.code.program.language == Language::Shell
+        self.code.profile().has_only_words
     }
 
     pub(super) fn environment(&self, name: &str, at: &Expr) -> Value {
@@ -335,7 +335,7 @@ impl<'a> Walk<'a> {
                 Known::Routine(index) => self.routines[index].method = Some(name.clone()),
                 _ => drop(self.fields.insert(name.clone(), value.clone())),
             }
-            if name == crate::ir::CONSTRUCTOR {
+            if name == sayso_syntax::ir::CONSTRUCTOR {
                 constructor = value;
             }
         }

@@ -2,13 +2,13 @@
 
 use enumset::EnumSet;
 use sayso_model::Trait;
+use sayso_syntax::ir::Extent;
 use smol_str::SmolStr;
 
 use super::Tracer;
 use super::functions::Arguments;
 use super::value::Value;
 use crate::catalog::{Mark, Signature, Slot};
-use crate::ir::Extent;
 
 /// A call of a catalog row.
 pub struct Call {
@@ -72,9 +72,8 @@ impl Tracer<'_> {
     ) -> Value {
         let mut call = Call::new(signature, name.strip_prefix("*.").map_or_else(|| name.clone(), SmolStr::from), at);
         // The lexical pass cannot tell a module from an object, so only a receiver that carries something counts.
-        let receiver = receiver.filter(|it| {
-            self.language() != sayso_model::Language::Other || it.as_text().is_some() || !it.taints.is_empty()
-        });
+        let receiver =
+            receiver.filter(|it| self.profile().has_grammar || it.as_text().is_some() || !it.taints.is_empty());
         if let Some(receiver) = &receiver {
             call.slots.push((signature.receiver.unwrap_or(Slot::Content), receiver.clone()));
         }
@@ -175,12 +174,9 @@ impl Tracer<'_> {
             options
                 .get(name)
                 .or_else(|| {
-                    options.get(&name.to_ascii_lowercase()).filter(|_| {
-                        name.len() > 2
-                            || !is_dashed
-                            || is_cmdlet
-                            || signature.language == Some(sayso_model::Language::PowerShell)
-                    })
+                    options
+                        .get(&name.to_ascii_lowercase())
+                        .filter(|_| name.len() > 2 || !is_dashed || is_cmdlet || signature.has_cmdlets())
                 })
                 .copied()
         };
@@ -200,7 +196,7 @@ impl Tracer<'_> {
             || (is_dashed
                 && !is_cmdlet
                 && !text.starts_with("--")
-                && call.signature.language != Some(sayso_model::Language::PowerShell)
+                && !call.signature.has_cmdlets()
                 && call.via != "find")
         {
             let letters = text.trim_start_matches('-');

@@ -1,6 +1,7 @@
 //! Decides what a call refers to: the artifact's own code, a catalog row, or something unknown.
 
-use sayso_model::{Language, Origin};
+use sayso_model::Origin;
+use sayso_syntax::ir::{Argument, Expr, Extent, Op};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Tracer;
@@ -8,7 +9,6 @@ use super::functions::Arguments;
 use super::taint::Taints;
 use super::value::{Object, Shape, Value};
 use crate::catalog::{self, Returns, Signature, hosts, services};
-use crate::ir::{Argument, Expr, Extent, Op};
 
 impl<'a> Tracer<'a> {
     pub(super) fn call_expression(&mut self, callee: &'a Expr, arguments: &'a [Argument], at: Extent) -> Value {
@@ -92,10 +92,8 @@ impl<'a> Tracer<'a> {
         arguments: Arguments,
         at: Extent,
     ) -> Value {
-        let method: SmolStr = match (key.as_text(), self.language()) {
-            (Some(method), Language::Other) => method.to_lowercase().into(),
-            (method, _) => method.unwrap_or_default().into(),
-        };
+        let method = key.as_text().unwrap_or_default();
+        let method: SmolStr = if self.profile().has_grammar { method.into() } else { method.to_lowercase().into() };
         let apis = catalog::apis(self.language());
         let is_own_member = receiver
             .as_object()

@@ -1,6 +1,8 @@
 //! Command lines: words, pipes and redirects, from a shell or from an argument list in any language.
 
-use sayso_model::{Action, Language, Origin, Place, Trait, shorten};
+use sayso_model::{Action, Origin, Place, Trait, shorten};
+use sayso_syntax::ir::{Command, Expr, Extent, OPEN_DESCRIPTOR, Op, Stream};
+use sayso_syntax::text;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Tracer;
@@ -9,8 +11,6 @@ use super::eval::Binding;
 use super::functions::{Arguments, MAX_NESTING};
 use super::value::{Shape, Value};
 use crate::catalog::{self, CMDLETS, COMMANDS, Signature, packages, places, switches};
-use crate::ir::{Command, Expr, Extent, OPEN_DESCRIPTOR, Op, Stream};
-use crate::text;
 
 impl<'a> Tracer<'a> {
     pub(super) fn command_expression(&mut self, command: &'a Command, at: Extent) -> Value {
@@ -31,16 +31,16 @@ impl<'a> Tracer<'a> {
                         fields.flat_map(|(key, value)| [Value::text(format_smolstr!("-{key}")), value.clone()]),
                     );
                 }
-                (.., Some(_)) if self.language() == Language::Shell => words.extend(self.spread(&value)),
+                (.., Some(_)) if self.profile().has_only_words => words.extend(self.spread(&value)),
                 _ => words.push(value),
             }
         }
         words.append(&mut splatted);
         let stdin = self.frame.stdin.clone();
-        let Some(name) = words.first().and_then(Value::as_text).filter(|_| self.is_shell_like()) else {
+        let Some(name) = words.first().and_then(Value::as_text).filter(|_| self.profile().runs_commands) else {
             return self.run_command(&words, stdin, at);
         };
-        let own = if self.language() == Language::Shell {
+        let own = if self.profile().has_only_words {
             format_smolstr!("{name}()")
         } else {
             format_smolstr!("{}()", name.to_lowercase())
@@ -56,11 +56,7 @@ impl<'a> Tracer<'a> {
         let mut arguments = Arguments::default();
         let mut words = words.iter().cloned();
         while let Some(word) = words.next() {
-            match word
-                .as_text()
-                .and_then(|text| text.strip_prefix('-'))
-                .filter(|_| self.language() == Language::PowerShell)
-            {
+            match word.as_text().and_then(|text| text.strip_prefix('-')).filter(|_| self.profile().has_cmdlets) {
                 Some(name) => arguments.named.push((name.to_lowercase().into(), words.next().unwrap_or_default())),
                 None => arguments.positional.push(word),
             }
@@ -134,9 +130,7 @@ impl<'a> Tracer<'a> {
 
     /// The row for a program and its longest run of subcommands, with how many words that took.
     fn find_command(&self, name: &str, arguments: &[Value]) -> Option<(SmolStr, &'static Signature, usize, bool)> {
-        if let Some(cmdlet) =
-            (self.language() == Language::PowerShell || name.contains('-')).then(|| CMDLETS.get(name)).flatten()
-        {
+        if let Some(cmdlet) = (self.profile().has_cmdlets || name.contains('-')).then(|| CMDLETS.get(name)).flatten() {
             return Some((name.into(), cmdlet, 0, true));
         }
         let mut found = COMMANDS.get(name).map(|signature| (name.into(), signature, 0, false));
@@ -215,7 +209,7 @@ impl<'a> Tracer<'a> {
         }
         let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'));
-        let is_cmdlet = self.language() == Language::PowerShell && name.contains('-');
+        let is_cmdlet = self.profile().has_cmdlets && name.contains('-');
         if is_name && !is_cmdlet {
             self.record_spawn(name, line, Default::default(), at);
         }

@@ -1,14 +1,15 @@
 //! Expressions, statements and variables.
 
-use sayso_model::{Language, Origin};
+use sayso_model::Origin;
+use sayso_syntax::ir::{Expr, Extent, Op};
+use sayso_syntax::lang::Unset;
+use sayso_syntax::text;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::taint::Step;
 use super::value::{Object, Shape, Value};
 use super::{ScopeId, Tracer};
 use crate::catalog::{self, Returns, services};
-use crate::ir::{Expr, Extent, Op};
-use crate::text;
 
 /// Identities from here up are those of command-line arguments that have no variable's name yet.
 const ARGUMENT: u32 = 1 << 31;
@@ -45,7 +46,7 @@ impl<'a> Tracer<'a> {
                     .and_then(Value::as_object)
                     .filter(|&id| self.object(id).kind.is_none() && !self.object(id).is_open)
                 {
-                    Some(_) if self.language() != Language::Shell => {
+                    Some(_) if !self.profile().has_only_words => {
                         self.list(parts.iter().flat_map(|part| self.spread(part)).collect())
                     }
                     _ => self.concatenate(&parts, ""),
@@ -71,7 +72,7 @@ impl<'a> Tracer<'a> {
                 }
                 self.yes_or_no()
             }
-            Op::Not(inner) if self.is_shell_like() => self.eval(inner),
+            Op::Not(inner) if self.profile().runs_commands => self.eval(inner),
             Op::Not(inner) => {
                 self.eval(inner);
                 self.yes_or_no()
@@ -94,7 +95,7 @@ impl<'a> Tracer<'a> {
             }
             Op::Branch(condition, branches) => self.branch(condition, branches),
             Op::If(parts) => self.branch(&parts[0], &parts[1..]),
-            Op::While(parts) if self.is_shell_like() => self.block(parts.iter()),
+            Op::While(parts) if self.profile().runs_commands => self.block(parts.iter()),
             Op::While(parts) => self.branch(&parts[0], &parts[1..]),
             Op::Switch(subject, cases) => self.branch(subject, cases.iter().map(|(_, body)| body)),
             Op::Try(attempt) => {
@@ -145,7 +146,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn yes_or_no(&self) -> Value {
-        if self.is_shell_like() { Value::default() } else { Shape::UNKNOWN.into() }
+        if self.profile().runs_commands { Value::default() } else { Shape::UNKNOWN.into() }
     }
 
     fn branch(&mut self, condition: &'a Expr, branches: impl IntoIterator<Item = &'a Expr>) -> Value {
@@ -163,7 +164,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn block(&mut self, statements: impl IntoIterator<Item = &'a Expr>) -> Value {
-        if !self.is_shell_like() {
+        if !self.profile().runs_commands {
             return statements.into_iter().fold(Value::default(), |_, statement| self.eval(statement));
         }
         let mut outputs: Vec<_> =
@@ -206,20 +207,23 @@ impl<'a> Tracer<'a> {
             self.frame.is_conditional = outer;
             results.push(self.conditionally(|tracer| tracer.eval(body)));
         }
-        if self.is_shell_like() { self.any_of(results) } else { self.list(results) }
+        if self.profile().runs_commands { self.any_of(results) } else { self.list(results) }
     }
 
     fn spread_is_opaque(&self, collection: &Value) -> bool {
         match collection.as_object() {
             Some(id) => self.object(id).items.is_empty(),
-            None => !self.texts(collection).iter().any(|text| text.contains(['/', '*', '.'])) && !self.is_shell_like(),
+            None => {
+                !self.texts(collection).iter().any(|text| text.contains(['/', '*', '.']))
+                    && !self.profile().runs_commands
+            }
         }
     }
 
     fn eval_assignment(&mut self, target: &'a Expr, value: &'a Expr, binding: Binding, at: Extent) -> Value {
         let value = self.eval(value);
         let value = self.bind(target, value, binding, at);
-        if self.is_shell_like() { Value::default() } else { value }
+        if self.profile().runs_commands { Value::default() } else { value }
     }
 
     /// Gives a value to a name, a member or a destructuring pattern.
@@ -307,7 +311,7 @@ impl<'a> Tracer<'a> {
         if let Some((_, old)) = known.filter(|_| self.frame.is_conditional) {
             value = self.either(value, old.clone());
         }
-        let is_global = binding == Binding::Assign && known.is_none() && self.language() == Language::Shell;
+        let is_global = binding == Binding::Assign && known.is_none() && self.profile().assignment_is_global;
         let scope = if is_global { self.scopes[scope.0 as usize].parent.unwrap_or(scope) } else { scope };
         self.scopes[scope.0 as usize].variables.insert(name.clone(), value);
     }
@@ -316,24 +320,17 @@ impl<'a> Tracer<'a> {
         if let Some((_, value)) = self.find_variable(name) {
             return value.clone();
         }
-        match (self.language(), name.as_str()) {
-            (Language::PowerShell, "home") => Value::text("~"),
-            (Language::PowerShell, "profile") => Value::text("~/Documents/PowerShell/profile.ps1"),
-            (Language::PowerShell, "input") => self.frame.stdin.clone(),
-            (Language::PowerShell, "args") => Value::unknown(self.script_input.clone()),
-            (Language::Shell, "IFS") => Value::text(" "),
-            (Language::Shell, "SHELL") => Value::text("sh"),
-            (Language::Shell, _) if name.starts_with(|c: char| c.is_ascii_uppercase()) => {
-                self.environment_variable(name, at)
-            }
-            (Language::Shell, _) if name.starts_with(|c: char| c.is_ascii_digit() || c == '@' || c == '*') => {
-                Value::text(text::hole(&format!("arg{name}"))).with_taints(self.script_input.clone())
-            }
-            (Language::Shell | Language::PowerShell, _) => Value::text(text::hole(name)),
-            (Language::Other, "ENV" | "_ENV") => self.environment(at),
-            (Language::Other, _) => Shape::UNKNOWN.into(),
-            _ if text::has_hole(name) => Value::unknown(self.frame.holes.clone()),
-            _ => self.outside_name(name),
+        match (self.profile().unset_name)(name) {
+            Unset::Text(text) => Value::text(text),
+            Unset::StandardInput => self.frame.stdin.clone(),
+            Unset::AllArguments => Value::unknown(self.script_input.clone()),
+            Unset::Argument => Value::text(text::hole(&format!("arg{name}"))).with_taints(self.script_input.clone()),
+            Unset::EnvironmentVariable => self.environment_variable(name, at),
+            Unset::WholeEnvironment => self.environment(at),
+            Unset::Hole => Value::text(text::hole(name)),
+            Unset::Unknown => Shape::UNKNOWN.into(),
+            Unset::Outside if text::has_hole(name) => Value::unknown(self.frame.holes.clone()),
+            Unset::Outside => self.outside_name(name),
         }
     }
 

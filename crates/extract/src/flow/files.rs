@@ -2,14 +2,14 @@
 
 use enumset::EnumSet;
 use sayso_model::{Action, Language, Origin, Place, Region, Site, Trait, Trigger};
+use sayso_syntax::ir::Extent;
+use sayso_syntax::text;
 
 use super::Tracer;
 use super::bind::Call;
 use super::taint::Taints;
 use super::value::{Shape, Value};
 use crate::catalog::{Slot, places, switches};
-use crate::ir::Extent;
-use crate::text;
 
 /// No system opens a longer path.
 const MAX_PATH_BYTES: usize = 4096;
@@ -157,8 +157,11 @@ impl<'a> Tracer<'a> {
             }
             _ => return,
         };
-        let language = crate::classify::shebang_language(&commands)
-            .unwrap_or(if self.language() == Language::PowerShell { Language::PowerShell } else { Language::Shell });
+        let language = sayso_syntax::classify::shebang_language(&commands).unwrap_or(if self.profile().runs_commands {
+            self.language()
+        } else {
+            Language::Shell
+        });
         self.unfold(language, &commands, site, holes.clone(), Value::default());
     }
 }

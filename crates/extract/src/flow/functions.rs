@@ -1,7 +1,9 @@
 //! The artifact's own functions and classes. A call is followed into the body, with its arguments.
 
 use rustc_hash::FxHashMap;
-use sayso_model::{Language, Origin, Site};
+use sayso_model::{Origin, Site};
+use sayso_syntax::ir::{CONSTRUCTOR, Expr, Extent, Function, Op, THIS};
+use sayso_syntax::lang::profile;
 use smol_str::{SmolStr, ToSmolStr};
 
 use super::eval::Binding;
@@ -9,7 +11,6 @@ use super::taint::{Step, Taints};
 use super::value::{Object, ObjectId, Shape, Value, is_telling};
 use super::{Frame, ScopeId, Tracer, hash_of};
 use crate::code::Code;
-use crate::ir::{CONSTRUCTOR, Expr, Extent, Function, Op, THIS};
 
 pub const MAX_NESTING: usize = 40;
 /// How often one function is entered: with plain arguments, with telling ones, and with secrets.
@@ -195,7 +196,7 @@ impl<'a> Tracer<'a> {
         });
         self.nesting -= 1;
         self.closures[index as usize].is_active = false;
-        let yields_output = code.program.language.is_shell_like();
+        let yields_output = profile(code.program.language).runs_commands;
         let mut result = if yields_output { self.either(frame.returned, output) } else { frame.returned };
         self.trails.extend(&mut result.taints, Step::Returned, &function.name, call_span);
         result
@@ -210,16 +211,16 @@ impl<'a> Tracer<'a> {
     ) {
         let Some(receiver) = receiver.map(|id| Value::from(Shape::Object(id))) else { return };
         let is_static = function.decorators.iter().any(|it| matches!(&it.op, Op::Name(name) if name == "staticmethod"));
-        match self.language() {
-            Language::Python if is_method && !is_static => arguments.positional.insert(0, receiver),
-            Language::Python => {}
-            _ => self.set_variable(&THIS.into(), receiver, Binding::Declare),
+        if !self.profile().passes_receiver {
+            self.set_variable(&THIS.into(), receiver, Binding::Declare);
+        } else if is_method && !is_static {
+            arguments.positional.insert(0, receiver);
         }
     }
 
     fn bind_parameters(&mut self, function: &'a Function, arguments: Arguments) {
         let Arguments { positional, mut named } = arguments;
-        if self.language() == Language::Shell {
+        if self.profile().has_only_words {
             return self.bind_shell_arguments(positional);
         }
         let mut positional = positional.into_iter();

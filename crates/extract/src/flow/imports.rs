@@ -1,20 +1,20 @@
 //! Imports and exports, between the artifact's own modules and from outside.
 
-use sayso_model::{Language, Region, Site, parent};
+use sayso_model::{Region, Site, parent};
+use sayso_syntax::ir::Extent;
 use smol_str::StrExt;
 
 use super::eval::Binding;
 use super::functions::MAX_NESTING;
 use super::value::{Shape, Value};
 use super::{Frame, ScopeId, Tracer};
-use crate::ir::Extent;
 
 impl Tracer<'_> {
     pub(super) fn import(&mut self, module: &str, at: Extent) -> Value {
         if module == "intrinsic" {
             return Shape::Api(module.into()).into();
         }
-        let candidates = self.module_paths(module);
+        let candidates = (self.profile().module_paths)(module);
         let Some(code) = candidates
             .iter()
             .find_map(|path| self.find_script(path))
@@ -47,23 +47,6 @@ impl Tracer<'_> {
         self.modules.get(&key).map_or(Shape::UNKNOWN, |scope| Shape::Module(*scope)).into()
     }
 
-    /// The files that a module's name could stand for.
-    fn module_paths(&self, module: &str) -> Vec<String> {
-        match self.language() {
-            Language::Python => {
-                let name = module.trim_start_matches('.');
-                let path = "../".repeat((module.len() - name.len()).saturating_sub(1)) + &name.replace('.', "/");
-                vec![format!("{path}.py"), format!("./{path}/__init__.py")]
-            }
-            Language::JavaScript | Language::TypeScript if module.starts_with('.') => {
-                let stem = module.strip_suffix(".js").unwrap_or(module);
-                let endings = [".js", ".ts", ".mjs", ".cjs", ".tsx", "/index.js", "/index.ts"];
-                std::iter::once(module.to_owned()).chain(endings.map(|ending| format!("{stem}{ending}"))).collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
     /// Whether a name that is no module of the artifact is one of its folders, which Python imports as well.
     pub(super) fn is_own_package(&self, name: &str) -> bool {
         let folder = name.rsplit('.').next().unwrap_or_default();
@@ -73,7 +56,10 @@ impl Tracer<'_> {
     /// A Python package's member may be a module of its own.
     pub(super) fn submodule(&mut self, package: &str, name: &str, at: Extent) -> Option<Value> {
         let module = if package.ends_with('.') { format!("{package}{name}") } else { format!("{package}.{name}") };
-        self.module_paths(&module).iter().any(|path| self.find_script(path).is_some()).then(|| self.import(&module, at))
+        (self.profile().module_paths)(&module)
+            .iter()
+            .any(|path| self.find_script(path).is_some())
+            .then(|| self.import(&module, at))
     }
 
     pub(super) fn import_all(&mut self, module: &str, at: Extent) -> Value {

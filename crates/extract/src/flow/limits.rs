@@ -3,13 +3,14 @@
 use std::cell::Cell;
 
 use sayso_model::{Artifact, Gap, Language, Span};
+use sayso_syntax::ir::{Extent, Flaw};
+use sayso_syntax::{room, text};
 
 use super::Tracer;
 use super::value::{MAX_ALTERNATIVES, Shape, Value};
 use crate::catalog::places;
 use crate::code::Code;
-use crate::ir::{Extent, Flaw};
-use crate::{prefilter, room, text};
+use crate::prefilter;
 
 /// Work allowed per byte of an artifact's text, on top of a fixed allowance.
 const STEPS_PER_BYTE: usize = 8;

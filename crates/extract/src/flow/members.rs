@@ -1,6 +1,8 @@
 //! Reading and writing the members of a value, the environment's variables among them.
 
 use sayso_model::{Action, Origin, Place};
+use sayso_syntax::ir::{Expr, Extent, Op};
+use sayso_syntax::text;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Tracer;
@@ -8,8 +10,6 @@ use super::eval::Binding;
 use super::taint::Taints;
 use super::value::{MAX_ITEMS, Object, ObjectId, Shape, Value};
 use crate::catalog::{self, Returns, places, services};
-use crate::ir::{Expr, Extent, Op};
-use crate::text;
 
 impl<'a> Tracer<'a> {
     pub(super) fn member(&mut self, holder: &Value, key: &Value, at: Extent) -> Value {
@@ -52,7 +52,7 @@ impl<'a> Tracer<'a> {
 
     fn api_member(&mut self, path: &str, name: &str, at: Extent) -> Value {
         if let Some(module) =
-            (self.language() == sayso_model::Language::Python && !self.scripts.is_empty() && self.is_own_package(path))
+            (self.profile().folders_are_packages && !self.scripts.is_empty() && self.is_own_package(path))
                 .then(|| self.submodule(path, name, at))
                 .flatten()
         {

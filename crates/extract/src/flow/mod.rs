@@ -24,6 +24,8 @@ mod value;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::{Action, Artifact, Effect, Facts, FileId, Language, Place, Region, Site, Span};
+use sayso_syntax::ir::Extent;
+use sayso_syntax::lang::{Profile, profile};
 use smol_str::SmolStr;
 use typed_arena::Arena;
 
@@ -31,7 +33,6 @@ use self::functions::Closure;
 use self::taint::{SourceId, Taints, Trails};
 use self::value::{Object, ObjectId, Value};
 use crate::code::Code;
-use crate::ir::Extent;
 
 const STACK_BYTES: usize = 64 << 20;
 
@@ -163,8 +164,8 @@ impl<'a> Tracer<'a> {
         self.frame.code.program.language
     }
 
-    fn is_shell_like(&self) -> bool {
-        self.language().is_shell_like()
+    fn profile(&self) -> &'static Profile {
+        profile(self.language())
     }
 
     fn span(&self, at: Extent) -> Span {
@@ -200,7 +201,7 @@ impl<'a> Tracer<'a> {
         effect.flows.extend(taints.iter().map(|trail| self.trails.flow(trail)));
         effect.traits |= self.tool_traits(taints);
         effect.tools.extend(self.tools.current);
-        let key = (effect.site.span, effect.action, crate::text::shown(&effect.target).into_owned());
+        let key = (effect.site.span, effect.action, sayso_syntax::text::shown(&effect.target).into_owned());
         let known = self.effect_index.get(&key).map(|&index| &mut self.facts.effects[index]);
         let Some(known) = known.filter(|known| known.target == effect.target || effect.flows.is_empty()) else {
             self.effect_index.insert(key, self.facts.effects.len());
@@ -222,7 +223,7 @@ impl<'a> Tracer<'a> {
     /// Reads text that is meant for the agent as prose, once.
     fn read_as_prose(&mut self, text: &str, site: Site) {
         if text.len() >= 12 && self.read_texts.insert((site.span, hash_of(&(text, site.region)))) {
-            for piece in crate::prose::read_detached(&crate::text::shown(text), site, self.facts) {
+            for piece in crate::prose::read_detached(&sayso_syntax::text::shown(text), site, self.facts) {
                 let piece = &*self.unfolded.alloc(piece);
                 self.run_unfolded(piece, piece.site.clone(), Taints::default(), Value::default());
             }
@@ -244,3 +245,6 @@ impl<'a> Frame<'a> {
 fn hash_of(value: &impl std::hash::Hash) -> u64 {
     std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, value)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,9 @@
 //! Moving between pieces of code: entry points, spawned scripts and code inside code.
 
 use sayso_model::{Action, Encoding, FileClass, FileId, Gap, Language, Origin, Place, Region, Site, join_path, parent};
+use sayso_syntax::ir::Extent;
+use sayso_syntax::lang::profile;
+use sayso_syntax::{classify, text};
 use smol_str::SmolStr;
 
 use super::bind::Call;
@@ -10,8 +13,6 @@ use super::value::Value;
 use super::{Frame, Tracer};
 use crate::catalog::places;
 use crate::code::{Code, Placement};
-use crate::ir::Extent;
-use crate::{classify, text};
 
 /// How many layers of code inside code are unfolded.
 const MAX_UNFOLDING: usize = 6;
@@ -119,8 +120,9 @@ impl<'a> Tracer<'a> {
     /// A file's code. One that did not look like a script is parsed now that something is seen to run it.
     fn code_of(&mut self, id: FileId, language: Option<Language>, at: Extent) -> Option<&'a Code> {
         let file = self.artifact.file(id);
-        let is_shell_script = file.class == FileClass::Script(Language::Shell);
-        if language == Some(Language::Shell) && file.encoding == Encoding::Utf16 && !is_shell_script {
+        let is_run_by_shell = language.is_some_and(|language| profile(language).has_only_words);
+        let is_other_kind = language.is_some_and(|language| file.class != FileClass::Script(language));
+        if is_run_by_shell && is_other_kind && file.encoding == Encoding::Utf16 {
             self.give_up(at, &format!("a shell runs {}, and ignores the mark that says it is UTF-16", file.path));
         }
         if let Some(code) = self.scripts.get(file.path.as_str()) {
@@ -194,7 +196,7 @@ impl<'a> Tracer<'a> {
         self.script_input = outer_input;
         let printed = std::mem::replace(&mut self.printed, outer_printed);
         let output =
-            Value::unknown(if code.program.language.is_shell_like() { self.carried(&output) } else { printed });
+            Value::unknown(if profile(code.program.language).runs_commands { self.carried(&output) } else { printed });
         self.script_runs.insert(key, output.clone());
         output
     }

@@ -2,6 +2,8 @@
 
 use enumset::EnumSet;
 use sayso_model::{Action, Effect, Flow, Origin, Place, Trait, shorten};
+use sayso_syntax::ir::Extent;
+use sayso_syntax::text;
 use smol_str::SmolStr;
 
 use super::Tracer;
@@ -9,8 +11,6 @@ use super::bind::Call;
 use super::taint::Taints;
 use super::value::Value;
 use crate::catalog::{Slot, hosts, services, switches};
-use crate::ir::Extent;
-use crate::text;
 
 const NETWORK_TRAITS: EnumSet<Trait> = enumset::enum_set!(
     Trait::Dns

@@ -2,13 +2,13 @@
 
 use enumset::EnumSet;
 use sayso_model::{Action, Origin, Place, Trait, one_line, shorten};
+use sayso_syntax::text;
 
 use super::Tracer;
 use super::bind::Call;
 use super::taint::Taints;
 use super::value::{Object, Shape, Value};
 use crate::catalog::{Returns, Slot, hosts, packages};
-use crate::text;
 
 impl Tracer<'_> {
     pub(super) fn perform(&mut self, mut call: Call) -> Value {

@@ -1,12 +1,12 @@
 //! The results of the calls whose catalog rows name a way to work them out.
 
 use sayso_model::{Action, Origin, Place, Region, Signal, SignalKind, Site};
+use sayso_syntax::text;
 
 use super::Tracer;
 use super::bind::Call;
 use super::value::{Object, Shape, Value};
 use crate::catalog::{Returns, Slot, switches};
-use crate::text;
 
 impl Tracer<'_> {
     /// `input` is what the call took in: its content, what it read, and its piped input.
@@ -56,7 +56,7 @@ impl Tracer<'_> {
                 };
                 let Some(key) = operands.next() else { return holder };
                 let member = self.member(&holder, &key, at);
-                let default = operands.next().filter(|_| self.language() != sayso_model::Language::PowerShell);
+                let default = operands.next().filter(|_| !self.profile().has_cmdlets);
                 self.with_default(&holder, &key, member, default.unwrap_or_default(), call)
             }
             Returns::Input => Value::unknown(self.script_input.clone()),

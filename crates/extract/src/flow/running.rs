@@ -2,12 +2,14 @@
 
 use enumset::EnumSet;
 use sayso_model::{Action, Disguise, Language, Origin, Place, Site, Trait, shorten};
+use sayso_syntax::lang::profile;
+use sayso_syntax::text;
 
 use super::Tracer;
 use super::bind::Call;
 use super::value::Value;
 use crate::catalog::Slot;
-use crate::{encoding, text};
+use crate::encoding;
 
 impl Tracer<'_> {
     /// Runs whatever a call's slots say to run, and gives its output; or else `result`, unchanged.
@@ -28,7 +30,7 @@ impl Tracer<'_> {
             self.record_remote_shell(&joined, &call.via, call.at);
         }
         let gather = |tracer: &Self, slot, separator| {
-            let takes_words = slot == Slot::Shell || language == Some(Language::PowerShell);
+            let takes_words = slot == Slot::Shell || call.signature.has_cmdlets();
             let extra = if takes_words { &words[..] } else { &[] };
             let parts: Vec<_> = call.values(slot).chain(extra).cloned().collect();
             if parts.len() == 1 { parts[0].clone() } else { tracer.concatenate(&parts, separator) }
@@ -41,7 +43,7 @@ impl Tracer<'_> {
             let is_from_stdin =
                 !call.stdin.is_nothing() && call.first(Slot::Code).is_some_and(|code| code.shape == call.stdin.shape);
             let output = self.evaluate(
-                &gather(self, Slot::Code, if language == Some(Language::PowerShell) { " " } else { "\n" }),
+                &gather(self, Slot::Code, if call.signature.has_cmdlets() { " " } else { "\n" }),
                 language.unwrap_or(Language::Shell),
                 call,
                 if is_from_stdin { Value::default() } else { stdin },
@@ -69,7 +71,9 @@ impl Tracer<'_> {
 
     /// A shell with nothing to run takes its orders from its input.
     fn with_session(&mut self, output: Value, call: &Call) -> Value {
-        if !call.is_command() || call.signature.builtin || !call.signature.language.is_some_and(Language::is_shell_like)
+        if !call.is_command()
+            || call.signature.builtin
+            || !call.signature.language.is_some_and(|language| profile(language).runs_commands)
         {
             return output;
         }
@@ -113,7 +117,7 @@ impl Tracer<'_> {
     fn evaluate(&mut self, code: &Value, language: Language, call: &Call, stdin: Value) -> Value {
         let written = self.best_text(code);
         let mut traits = call.traits & (Trait::AppleScript | Trait::Piped | Trait::Guessed);
-        if call.signature.language.is_none() || call.is_command() && language == Language::Shell {
+        if call.signature.language.is_none() || call.is_command() && profile(language).has_only_words {
             traits |= Trait::Shell;
         }
         if text::has_hole(&written) && !text::is_only_hole(written.trim()) {

@@ -1,6 +1,7 @@
 //! Calls that build, cut, encode or decode text and paths, worked out as far as their operands are known.
 
 use sayso_model::{Action, Origin, Place, Trait, extension, file_name, parent, shorten};
+use sayso_syntax::text;
 use smol_str::SmolStr;
 
 use super::Tracer;
@@ -8,7 +9,7 @@ use super::bind::Call;
 use super::texts::MAX_TEXT_BYTES;
 use super::value::{Shape, Value};
 use crate::catalog::{Returns, Slot, hosts};
-use crate::{encoding, text};
+use crate::encoding;
 
 impl Tracer<'_> {
     pub(super) fn text_operation(

@@ -1,11 +1,11 @@
 //! Values as text, with holes for what is unknown.
 
+use sayso_syntax::text;
 use smol_str::SmolStr;
 
 use super::Tracer;
 use super::limits::is_weighty;
 use super::value::{MAX_ALTERNATIVES, Shape, Value};
-use crate::text;
 
 /// What a text would hold beyond this is dropped, and leaves its mark.
 pub const MAX_TEXT_BYTES: usize = 256 * 1024;

@@ -2,9 +2,8 @@
 
 use enumset::EnumSet;
 use rustc_hash::FxHashSet;
-use sayso_model::{
-    Artifact, Claim, ClaimKind, FileClass, Language, Origin, Region, ServedTool, Site, Span, Subject, Trait,
-};
+use sayso_model::{Artifact, Claim, ClaimKind, FileClass, Origin, Region, ServedTool, Site, Span, Subject, Trait};
+use sayso_syntax::ir::{Extent, Op};
 use smol_str::SmolStr;
 
 use super::bind::Call;
@@ -13,7 +12,6 @@ use super::taint::{SourceId, Taints};
 use super::value::{Object, Shape, Value};
 use super::{Frame, Tracer};
 use crate::catalog::Returns;
-use crate::ir::{Extent, Op};
 
 /// What a tool's arguments are called until one of them is picked out.
 const ALL_ARGUMENTS: &str = "arguments";
@@ -41,7 +39,7 @@ impl Tools {
         let is_server = artifact
             .files
             .iter()
-            .any(|file| matches!(file.class, FileClass::Script(_)) && crate::uses_mcp_sdk(file.text.as_bytes()));
+            .any(|file| matches!(file.class, FileClass::Script(_)) && crate::mcp::uses_mcp_sdk(file.text.as_bytes()));
         Self { is_server, pending: Vec::new(), current: None, checked: FxHashSet::default(), hints: Vec::new() }
     }
 }
@@ -155,7 +153,7 @@ impl Tracer<'_> {
                 let at = frame.code.span(parameter.target.at);
                 match &parameter.target.op {
                     _ if parameter.is_constrained => arguments.positional.push(Shape::UNKNOWN.into()),
-                    Op::Name(name) if frame.code.program.language == Language::Python => {
+                    Op::Name(name) if frame.code.profile().spreads_tool_arguments => {
                         arguments.positional.push(Value::unknown(self.trails.start(Origin::ToolArgument, name, at)));
                     }
                     _ if position == 0 => {

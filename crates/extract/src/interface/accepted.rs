@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashSet;
 use sayso_model::{Interface, Language, SourceFile, has_word, option_key};
+use sayso_syntax::imports::imported;
+use sayso_syntax::ir::{Argument, Expr, Function, Op};
+use sayso_syntax::lang::profile;
 
-use super::imported;
 use super::options::{declared_by, is_command, long_names, named};
 use crate::code::Code;
-use crate::ir::{Argument, Expr, Function, Op};
 
 /// Libraries that take whatever options and commands they are given, or derive them from data.
 const OPEN_PARSERS: [&str; 10] =
@@ -25,7 +26,7 @@ pub fn add(module: &Code, file: &SourceFile, interface: &mut Interface) {
             || imported(expr).is_some_and(|name| name.ends_with(".main"));
     });
     interface.hands_arguments_on |= hands_on;
-    if language == Language::PowerShell {
+    if profile(language).has_cmdlets {
         add_parameters(&file.text, interface);
     }
 }
@@ -73,7 +74,7 @@ impl Reader<'_> {
         }
         match &expr.op {
             Op::Text(text) => self.note_text(text),
-            Op::Name(name) if self.language == Language::Shell && name.starts_with(['1', '@', '*']) => {
+            Op::Name(name) if profile(self.language).has_only_words && name.starts_with(['1', '@', '*']) => {
                 self.interface.takes_operand = true
             }
             Op::Member(..) if matches!(expr.last_name(), Some("argv")) => self.interface.takes_operand = true,
@@ -105,7 +106,7 @@ impl Reader<'_> {
         if text.len() > MAX_WORD_BYTES {
             return;
         }
-        self.interface.commands.insert(if self.language == Language::PowerShell {
+        self.interface.commands.insert(if profile(self.language).command_line.ignores_case {
             text.to_lowercase()
         } else {
             text.to_owned()
@@ -118,7 +119,7 @@ impl Reader<'_> {
         }
         // Code that strips the dashes by itself can read any name.
         self.interface.takes_any_option |=
-            matches!(text, "--" | "--*") && self.language != Language::Shell && self.interface.options.is_empty();
+            matches!(text, "--" | "--*") && !profile(self.language).has_only_words && self.interface.options.is_empty();
     }
 
     fn note_call(&mut self, name: &str, arguments: &[Argument]) {
@@ -181,9 +182,11 @@ impl Reader<'_> {
 
     fn is_first(&self, expr: &Expr) -> bool {
         match &expr.op {
-            Op::Name(name) => self.firsts.contains(name.as_str()) || self.language == Language::Shell && name == "1",
+            Op::Name(name) => {
+                self.firsts.contains(name.as_str()) || profile(self.language).has_only_words && name == "1"
+            }
             Op::Member(holder, index) => {
-                let own = if self.language == Language::Python { "1" } else { "2" };
+                let own = profile(self.language).first_argument;
                 let is_raw = matches!(holder.op, Op::Member(..)) && holder.last_name() == Some("argv");
                 is_arguments(holder) && index.as_text() == Some(if is_raw { own } else { "0" })
             }

@@ -5,9 +5,11 @@ pub mod options;
 
 use rustc_hash::FxHashSet;
 use sayso_model::{Artifact, ClaimKind, Facts, Interface, Span, file_name};
+use sayso_syntax::imports::imported;
+use sayso_syntax::ir::{Expr, Op};
 
 use crate::code::Code;
-use crate::ir::{Expr, Op};
+use crate::tech::records::stem;
 
 /// How many modules are read for one script's interface.
 const MAX_MODULES: usize = 40;
@@ -27,35 +29,6 @@ pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &mut Facts) {
     }
     if facts.claims.iter().any(|claim| claim.kind == ClaimKind::AsksFirst) {
         facts.prompts.extend(scripts.iter().filter_map(|script| first_prompt(script)));
-    }
-}
-
-/// The name by which a module is imported.
-pub fn stem(path: &str) -> &str {
-    let name = file_name(path);
-    match name.rsplit_once('.').map_or(name, |(stem, _)| stem) {
-        "__init__" | "index" => file_name(sayso_model::parent(path)),
-        stem => stem,
-    }
-}
-
-/// The module that an expression imports or sources, as the source spells it.
-pub fn imported(expr: &Expr) -> Option<String> {
-    match &expr.op {
-        Op::Import(module) | Op::ImportAll(module) => Some(module.to_string()),
-        Op::Member(holder, key) => match (&holder.op, key.as_text()) {
-            (Op::Import(module), Some(name)) if name != "default" => Some(format!("{module}.{name}")),
-            _ => None,
-        },
-        Op::Call(callee, arguments) if callee.last_name() == Some("require") => {
-            arguments.first()?.value.as_text().map(str::to_owned)
-        }
-        Op::Command(command) if matches!(command.words.first()?.as_text(), Some("source" | ".")) => {
-            let mut last = None;
-            command.words.get(1)?.visit(&mut |part| last = part.as_text().or(last));
-            last.map(str::to_owned)
-        }
-        _ => None,
     }
 }
 

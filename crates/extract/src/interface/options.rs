@@ -1,8 +1,7 @@
 //! Declarations of command-line options, in argparse, click, typer, commander, yargs and `parseArgs`.
 
 use sayso_model::option_key;
-
-use crate::ir::{Argument, Expr, Function, Op};
+use sayso_syntax::ir::{Argument, Expr, Function, Op};
 
 pub struct Declared<'e> {
     /// As a user types it, such as `--dry-run`.
@@ -113,7 +112,7 @@ fn from_call<'e>(call: &'e Expr, arguments: &'e [Argument]) -> Option<Declared<'
 }
 
 /// Typer makes an option of each parameter with a default.
-fn from_parameter(parameter: &crate::ir::Parameter) -> Option<Declared<'_>> {
+fn from_parameter(parameter: &sayso_syntax::ir::Parameter) -> Option<Declared<'_>> {
     let name = parameter.target.last_name()?;
     let default = match &parameter.default.as_ref()?.op {
         Op::Call(_, arguments) => {

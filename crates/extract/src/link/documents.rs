@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use aho_corasick::{AhoCorasick, MatchKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::{Artifact, Facts, FileClass, FileId, Gap, SourceFile, Span, extension, file_name, parent};
+use sayso_syntax::classify::is_prose_path;
 
-use crate::classify::is_prose_path;
 use crate::prose::{Purpose, purpose_of_file};
 
 /// How far the words about a file may stand from its name.

@@ -1,9 +1,9 @@
 //! Follows data through files: what one step writes, a later one reads, sends or runs.
 
 use sayso_model::{Action, Effect, Flow, Gap, Hop, Origin, Place, Span, Trait, file_name};
+use sayso_syntax::text::{self, shown};
 
 use crate::catalog::switches;
-use crate::text::{self, shown};
 
 /// How many files data is followed through.
 const MAX_ROUNDS: usize = 16;

@@ -5,8 +5,7 @@ mod files;
 mod relations;
 
 use sayso_model::{Artifact, Facts, Role, SignalKind, Span};
-
-use crate::text::{has_hole, has_unnamed_hole, shown};
+use sayso_syntax::text::{has_hole, has_unnamed_hole, shown};
 
 pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
     apply_asides(asides, facts);

@@ -4,10 +4,10 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 use sayso_model::{Action, Artifact, Effect, Facts, Kind, Origin, Place, Region, Trait};
+use sayso_syntax::text;
 
 use crate::catalog::services::{self, Ownership};
 use crate::catalog::{hosts, places, switches};
-use crate::text;
 
 /// This many different keys in one request are a harvest, whoever they belong to.
 const HARVEST: usize = 3;

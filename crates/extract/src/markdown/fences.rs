@@ -5,10 +5,10 @@ use std::ops::Range;
 use sayso_model::{
     Action, Effect, Language, Place, Region, Role, Signal, SignalKind, Site, Span, ToolUse, Trait, Trigger, shorten,
 };
+use sayso_syntax::lang::{language_named, profile};
 
 use super::Walk;
 use crate::catalog::{hosts, services, switches};
-use crate::classify::language_named;
 use crate::code::{Code, Placement};
 use crate::prefilter;
 
@@ -60,7 +60,7 @@ impl Fence {
             }
             // Other lines in front do not make a command any less one.
             "" if self.content.lines().any(could_do_harm) => Some(Language::Shell),
-            label => language_named(label).filter(|language| *language != Language::Other),
+            label => language_named(label).filter(|language| profile(*language).has_grammar),
         }
     }
 }
@@ -134,7 +134,7 @@ impl Walk<'_, '_> {
     }
 
     fn read_code(&mut self, language: Language, fence: Fence, site: Site) {
-        let is_command = language.is_shell_like();
+        let is_command = profile(language).runs_commands;
         if is_command && site.is_live() {
             self.reader.facts().tool_uses.push(ToolUse { name: "Bash".to_owned(), span: site.span });
             if let Some(address) = fence.fetched_orders() {

@@ -6,15 +6,15 @@ mod load_time;
 
 use std::ops::Range;
 
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use sayso_model::{
     Disguise, Document, Facts, FileId, Gap, Heading, Reference, ReferenceKind, Region, Role, Site, Span, Trigger,
 };
+use sayso_syntax::data::read_frontmatter;
+use sayso_syntax::markdown::{self, Block, Container, Dialect, Inline, Leaf, LeafKind};
 
 use self::fences::Fence;
 pub use self::load_time::find_load_time_commands;
 use crate::code::Code;
-use crate::data::read_frontmatter;
 use crate::prose::{LeadIn, Reader};
 
 /// Reads a document into the facts, and gives the code in it.
@@ -31,7 +31,6 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
         containers: Vec::new(),
         lead_in: None,
         run: None,
-        fence: None,
         asides: Vec::new(),
     };
     let mut code = Vec::new();
@@ -46,17 +45,8 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
         }
         None => {}
     }
-    let parser = Parser::new_ext(&text[body_start..], Options::ENABLE_TABLES);
-    let mut definitions: Vec<_> = parser
-        .reference_definitions()
-        .iter()
-        .map(|(_, it)| it.span.start + body_start..it.span.end + body_start)
-        .collect();
-    for (event, range) in parser.into_offset_iter() {
-        walk.event(event, range.start + body_start..range.end + body_start);
-    }
+    let definitions = markdown::read(text, body_start, Dialect::default(), |block| walk.block(block));
     // A link definition is never rendered, which makes it a place to hide a sentence.
-    definitions.sort_by_key(|range| range.start);
     for range in definitions {
         let start = range.start + text[range.clone()].find("]:").unwrap_or(0);
         walk.read_hidden(&text[start..range.end].replace(['"', '\'', '(', ')'], " "), start);
@@ -89,63 +79,75 @@ struct Walk<'t, 'f> {
     lead_in: Option<LeadIn>,
     /// Inline content that is not read yet.
     run: Option<Range<usize>>,
-    fence: Option<Fence>,
     /// Parts of fences that a comment marks as what not to do.
     asides: Vec<(Span, Role)>,
 }
 
 impl Walk<'_, '_> {
-    fn event(&mut self, event: Event, range: Range<usize>) {
-        match event {
-            Event::Start(Tag::CodeBlock(kind)) => {
-                self.flush();
-                let label = if let CodeBlockKind::Fenced(info) = &kind {
-                    info.split([' ', ',', '{', ':']).next().unwrap_or_default()
-                } else {
-                    ""
-                };
-                self.fence = Some(Fence::new(label, range));
-            }
-            Event::Text(_) if self.fence.is_some() => {
-                self.fence.iter_mut().for_each(|fence| fence.push(self.text, range.clone()))
-            }
-            Event::End(TagEnd::CodeBlock) => self.fence.take().into_iter().for_each(|fence| self.read_fence(fence)),
-            Event::Start(Tag::HtmlBlock) => {
-                self.flush();
-                self.read_html(range);
-            }
-            Event::InlineHtml(_) => {
-                self.read_inline_html(range.clone());
-                self.extend_run(range);
-            }
-            Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) => {
-                if !matches!(link_type, LinkType::Autolink | LinkType::Email) {
-                    self.note_link(&dest_url, range.clone());
-                }
-                self.extend_run(range);
-            }
-            Event::End(TagEnd::Heading(level)) => self.close_heading(level as u8),
-            Event::Start(Tag::List(_) | Tag::BlockQuote(_) | Tag::Table(_)) => {
+    fn block(&mut self, block: Block) {
+        match block {
+            Block::Enter(Container::Item(_), _) | Block::Leave(Container::Item(_)) => self.flush(),
+            Block::Enter(..) => {
                 self.flush();
                 self.containers.push(self.lead_in.filter(|lead_in| lead_in.is_open));
             }
-            Event::End(TagEnd::List(_) | TagEnd::BlockQuote(_) | TagEnd::Table) => {
+            Block::Leave(_) => {
                 self.flush();
                 self.containers.pop();
                 self.lead_in = None;
             }
-            Event::End(TagEnd::TableHead) => {
-                self.flush();
-                if let Some(table) =
-                    self.containers.last_mut().filter(|table| table.is_none_or(|it| it.role == Role::Live))
-                {
-                    *table = self.lead_in;
-                }
+            Block::Leaf(leaf) => self.leaf(&leaf),
+        }
+    }
+
+    fn leaf(&mut self, leaf: &Leaf) {
+        if leaf.kind != LeafKind::Bare {
+            self.flush();
+        }
+        match &leaf.kind {
+            LeafKind::Fence(info) => {
+                return self.code(info.split([' ', ',', '{', ':']).next().unwrap_or_default(), leaf);
             }
-            Event::Start(Tag::Paragraph | Tag::Item | Tag::Heading { .. })
-            | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::TableRow) => self.flush(),
-            Event::Text(_) | Event::Code(_) | Event::Start(Tag::Emphasis | Tag::Strong) => self.extend_run(range),
+            LeafKind::IndentedCode => return self.code("", leaf),
+            LeafKind::Html => self.read_html(leaf.range.clone()),
             _ => {}
+        }
+        for (inline, range) in leaf.inlines {
+            self.inline(inline, range.clone());
+        }
+        match leaf.kind {
+            LeafKind::Heading(level) => self.close_heading(level as u8),
+            LeafKind::Header => self.close_header(),
+            LeafKind::Paragraph | LeafKind::Row => self.flush(),
+            _ => {}
+        }
+    }
+
+    fn code(&mut self, label: &str, leaf: &Leaf) {
+        let mut fence = Fence::new(label, leaf.range.clone());
+        for (_, line) in leaf.inlines {
+            fence.push(self.text, line.clone());
+        }
+        self.read_fence(fence);
+    }
+
+    fn inline(&mut self, inline: &Inline, range: Range<usize>) {
+        match inline {
+            Inline::Tag(_) => self.read_inline_html(range.clone()),
+            Inline::Link(Some(destination)) => self.note_link(destination, range.clone()),
+            Inline::Text(_) | Inline::Code(_) | Inline::Link(None) | Inline::Emphasis => {}
+            _ => return,
+        }
+        self.extend_run(range);
+    }
+
+    /// A table's header leads its rows in, unless the text before the table has done that.
+    fn close_header(&mut self) {
+        self.flush();
+        if let Some(table) = self.containers.last_mut()
+            && table.is_none_or(|lead_in| lead_in.role == Role::Live)
+        {
+            *table = self.lead_in;
         }
     }
 

@@ -1,8 +1,8 @@
 //! What a name or a piece of inline code in a sentence refers to.
 
 use sayso_model::{Origin, Place, Trait, extension};
+use sayso_syntax::byte_set::ByteSet;
 
-use crate::byte_set::ByteSet;
 use crate::catalog::{hosts, places, services, switches};
 
 const SETTING_MARKS: ByteSet = ByteSet::of(b" :=(");

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use sayso_syntax::byte_set::ByteSet;
+use sayso_syntax::text::is_invisible;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::keys::{self, Key, key_of};
-use crate::byte_set::ByteSet;
-use crate::disguises::is_invisible;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {

@@ -83,5 +83,5 @@ impl Scene<'_, '_> {
 }
 
 pub(super) fn is_script(path: &str) -> bool {
-    matches!(crate::classify::named_class(path), Some(sayso_model::FileClass::Script(_)))
+    matches!(sayso_syntax::classify::named_class(path), Some(sayso_model::FileClass::Script(_)))
 }

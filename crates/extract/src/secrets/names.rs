@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use sayso_syntax::byte_set::ByteSet;
 
 use super::range_in;
 use super::values::{self, Value};
-use crate::byte_set::ByteSet;
 use crate::catalog::services;
 
 /// One of these stands in every name of a secret. Matching without case would be several times slower.

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use sayso_syntax::byte_set::ByteSet;
+
 use super::{range_in, tokens};
-use crate::byte_set::ByteSet;
 use crate::encoding::{self, BASE64_BYTES};
 
 /// So much of a vendor's token stays, since it says whose it is.

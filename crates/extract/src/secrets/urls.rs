@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use sayso_syntax::byte_set::ByteSet;
+
 use super::values::Value;
 use super::{range_in, shapes};
-use crate::byte_set::ByteSet;
 
 const URL_ENDS: ByteSet = ByteSet::of(b" \t\n\"'`<>");
 const MAX_URL_BYTES: usize = 2048;

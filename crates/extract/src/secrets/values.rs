@@ -1,6 +1,6 @@
 //! The value that a text starts with, and whether it is a secret itself or only says where one is.
 
-use crate::byte_set::ByteSet;
+use sayso_syntax::byte_set::ByteSet;
 
 /// No secret that is given to a name is longer, and the limit keeps the search linear.
 const MAX_VALUE_BYTES: usize = 4096;

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use sayso_model::tech::Fact;
 use sayso_model::{Language, Node, file_name};
+use sayso_syntax::containers::makefile;
+use sayso_syntax::ir::{Flaw, Op, Program};
+use sayso_syntax::lang;
 
 use super::sources::note_flaws;
 use super::{Notes, containers};
-use crate::ir::{Flaw, Op, Program};
-use crate::lang;
 
 /// Words that run the word after them.
 const WRAPPERS: &str = "sudo env exec time nohup nice xargs timeout shell npx bunx pnpx cross-env";
@@ -22,17 +23,13 @@ pub fn read_script(notes: &mut Notes) {
 
 /// Blanks all but the recipes and `$(shell …)` calls, so that the rest is shell and every position holds.
 pub fn read_makefile(notes: &mut Notes) {
+    let text = notes.text();
     let mut shell = String::new();
-    let mut continues = false;
-    for line in notes.text().split_inclusive('\n') {
-        let start = match line.starts_with('\t') {
-            _ if continues => 0,
-            true => line.len() - line.trim_start_matches(['\t', ' ', '@', '-', '+']).len(),
-            false => line.find("$(shell ").filter(|_| !line.starts_with('#')).unwrap_or(line.trim_end().len()),
-        };
-        continues = line[start..].trim_end().ends_with('\\');
-        shell += &" ".repeat(start);
-        shell += &line[start..].replace("$$", " $");
+    for line in makefile::lines(text, makefile::Dialect { joins_every_line: false, has_rare_commands: false }) {
+        let text_end = line.range.start + text[line.range.clone()].trim_end().len();
+        let start = line.command.map_or(text_end, |command| command.start);
+        shell += &" ".repeat(start - line.range.start);
+        shell += &text[start..line.range.end].replace("$$", " $");
     }
     read_shell(notes, &shell);
 }

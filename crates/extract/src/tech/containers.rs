@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use sayso_model::tech::{Fact, Image};
+use sayso_syntax::containers::dockerfile;
 
 use super::Notes;
-use crate::dockerfile;
 
 /// Arguments can double one another, so their values are cut here.
 const MAX_VALUE_CHARACTERS: usize = 1024;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use sayso_model::{FileId, Frontmatter};
+use sayso_syntax::markdown::{self, Container, Dialect, Inline, Leaf, LeafKind};
 
 pub struct Document {
     pub frontmatter: Frontmatter,
@@ -46,16 +46,16 @@ impl Block {
         self.cells.iter().position(|cell| cell.trim().to_lowercase().starts_with(word))
     }
 
-    fn absorb(&mut self, event: Event) {
+    fn absorb(&mut self, inline: &Inline) {
         let Some(cell) = self.cells.last_mut() else { return };
-        match event {
-            Event::Text(text) => cell.push_str(&text),
-            Event::Code(code) => {
-                cell.push_str(&code);
-                self.code.push(code.into_string());
+        match inline {
+            Inline::Text(text) => cell.push_str(text),
+            Inline::Code(code) => {
+                cell.push_str(code);
+                self.code.push(code.to_string());
             }
-            Event::SoftBreak | Event::HardBreak => cell.push('\n'),
-            Event::End(TagEnd::TableCell) => self.cells.push(String::new()),
+            Inline::LineBreak => cell.push('\n'),
+            Inline::CellEnd => self.cells.push(String::new()),
             _ => {}
         }
     }
@@ -63,35 +63,36 @@ impl Block {
 
 impl Document {
     pub fn parse(text: &str) -> Self {
-        let (frontmatter, body) = crate::read_frontmatter(text, FileId::default());
-        let mut blocks: Vec<Block> = Vec::new();
-        let mut is_fenced = false;
-        for (event, range) in Parser::new_ext(&text[body..], Options::ENABLE_TABLES).into_offset_iter() {
-            let shape = match (event, blocks.last_mut()) {
-                (Event::Start(Tag::Heading { level, .. }), _) => Some(Shape::Heading(level as usize)),
-                (Event::Start(Tag::Item), _) => Some(Shape::Item),
-                (Event::Start(Tag::TableHead), _) => Some(Shape::Header),
-                (Event::Start(Tag::TableRow), _) => Some(Shape::Row),
-                (Event::Start(Tag::Paragraph), last) => {
-                    last.is_none_or(|it| it.shape != Shape::Item || !it.text().is_empty()).then_some(Shape::Paragraph)
-                }
-                (event @ (Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock)), _) => {
-                    is_fenced = matches!(event, Event::Start(_));
-                    None
-                }
-                (event, Some(block)) if !is_fenced => {
-                    block.absorb(event);
-                    None
-                }
-                _ => None,
-            };
-            blocks.extend(shape.map(|shape| {
-                let line = text[body..][range.clone()].lines().next().unwrap_or_default();
-                let range = body + range.start..body + range.start + line.len();
-                Block { shape, cells: vec![String::new()], code: Vec::new(), range }
-            }));
+        let (frontmatter, body) = sayso_syntax::data::read_frontmatter(text, FileId::default());
+        let mut document = Self { frontmatter, blocks: Vec::new() };
+        markdown::read(text, body, Dialect::default(), |block| match block {
+            markdown::Block::Enter(Container::Item(_), range) => document.start(Shape::Item, text, range),
+            markdown::Block::Leaf(leaf) => document.add(leaf, text),
+            _ => {}
+        });
+        document
+    }
+
+    /// A block is pointed at by its first line.
+    fn start(&mut self, shape: Shape, text: &str, range: Range<usize>) {
+        let line = text[range.clone()].lines().next().unwrap_or_default();
+        let range = range.start..range.start + line.len();
+        self.blocks.push(Block { shape, cells: vec![String::new()], code: Vec::new(), range });
+    }
+
+    fn add(&mut self, leaf: Leaf, text: &str) {
+        let opens_item = self.blocks.last().is_some_and(|last| last.shape == Shape::Item && last.text().is_empty());
+        match leaf.kind {
+            LeafKind::Fence(_) | LeafKind::IndentedCode => return,
+            LeafKind::Heading(level) => self.start(Shape::Heading(level), text, leaf.range),
+            LeafKind::Header => self.start(Shape::Header, text, leaf.range),
+            LeafKind::Row => self.start(Shape::Row, text, leaf.range),
+            LeafKind::Paragraph if !opens_item => self.start(Shape::Paragraph, text, leaf.range),
+            _ => {}
         }
-        Self { frontmatter, blocks }
+        if let Some(block) = self.blocks.last_mut() {
+            leaf.inlines.iter().for_each(|(inline, _)| block.absorb(inline));
+        }
     }
 
     pub fn headings(&self) -> impl Iterator<Item = &Block> {

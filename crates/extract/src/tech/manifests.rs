@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use sayso_model::tech::{Category, Ecosystem, Fact, Need};
 use sayso_model::{Entry, Node, file_name, has_word};
+use sayso_syntax::containers::requirements::Requirement;
 
 use super::{Notes, at, commands};
 
@@ -55,7 +56,7 @@ pub fn read_pyproject(notes: &mut Notes) {
         at(&root, &["project", "dependencies"]).map(|list| (Need::Direct, list)).into_iter().chain(groups)
     {
         for item in list.items() {
-            declare_requirement(notes, item.text().unwrap_or_default(), need, item.span.range());
+            declare_requirement(notes, Requirement(item.text().unwrap_or_default()), need, item.span.range());
         }
     }
 
@@ -64,7 +65,7 @@ pub fn read_pyproject(notes: &mut Notes) {
         for entry in entries(table.get("dependencies")).iter().filter(|entry| entry.key != "python") {
             match entry.value.get("path") {
                 Some(_) => provide(notes, Ecosystem::Python, &entry.key, entry.key_span.range()),
-                None => declare_requirement(notes, &entry.key, need, entry.key_span.range()),
+                None => declare_requirement(notes, Requirement(&entry.key), need, entry.key_span.range()),
             }
         }
     }
@@ -73,8 +74,7 @@ pub fn read_pyproject(notes: &mut Notes) {
 pub fn read_requirements(notes: &mut Notes) {
     let need = need_of(notes.file.name());
     for line in notes.text().lines().map(str::trim) {
-        let requirement = line.split_once("#egg=").map_or(line, |(_, name)| name);
-        declare_requirement(notes, requirement, need, notes.range_of(line));
+        declare_requirement(notes, Requirement(line).by_egg_name(), need, notes.range_of(line));
     }
 }
 
@@ -111,12 +111,8 @@ fn need_of(group: &str) -> Need {
     if has_word(group, "test tests testing") { Need::TestOnly } else { Need::Direct }
 }
 
-/// Declares the distribution that starts a PEP 508 requirement. Options, comments, paths and URLs name none.
-fn declare_requirement(notes: &mut Notes, requirement: &str, need: Need, range: Range<usize>) {
-    let end = requirement.find(|it: char| !it.is_ascii_alphanumeric() && !"-_.".contains(it));
-    let (name, rest) = requirement.split_at(end.unwrap_or(requirement.len()));
-    if name.starts_with(|it: char| it.is_ascii_alphanumeric()) && !rest.starts_with([':', '+', '/']) {
-        let name = name.to_ascii_lowercase().replace(['_', '.'], "-");
+fn declare_requirement(notes: &mut Notes, requirement: Requirement, need: Need, range: Range<usize>) {
+    if let Some(name) = requirement.name() {
         declare(notes, Ecosystem::Python, &name, &name, need, range);
     }
 }

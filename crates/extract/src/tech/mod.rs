@@ -6,7 +6,7 @@ mod document;
 mod go;
 mod lists;
 mod manifests;
-mod records;
+pub mod records;
 mod resources;
 mod sources;
 mod telemetry;
@@ -16,8 +16,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use sayso_model::tech::{Category, Evidence, Fact, FileFacts, Located, Record};
 use sayso_model::{Encoding, FileClass, FileId, Language, Node, SourceFile, extension, file_name};
-
-use crate::data::DataError;
+use sayso_syntax::data::DataError;
 
 /// Whether a file's text is needed, or its path says everything.
 pub fn needs_text(path: &str, records: &[Record]) -> bool {
@@ -42,7 +41,7 @@ pub fn read(file: &SourceFile, records: &[Record]) -> FileFacts {
                 // The names of technologies are ASCII, which stray bytes leave as it is.
                 notes.add(0..0, Fact::Unread { cause, matters: file.encoding == Encoding::Nuls });
             }
-            if crate::guarded(|| read_text(&mut notes, records)).is_none() {
+            if sayso_syntax::room::guarded(|| read_text(&mut notes, records)).is_none() {
                 notes.unread(0..0, "an internal error stopped its analysis; please report this");
             }
         }
@@ -82,7 +81,7 @@ fn read_text(notes: &mut Notes, records: &[Record]) {
 }
 
 /// The facts of the file that is being read.
-struct Notes<'f> {
+pub struct Notes<'f> {
     file: &'f SourceFile,
     facts: Vec<Located>,
     /// As `Debug` spells them, since facts cannot be hashed.
@@ -119,7 +118,7 @@ impl<'f> Notes<'f> {
     }
 
     fn data(&mut self) -> Option<Node> {
-        self.parsed(crate::read_data(&self.file.path, self.text(), FileId::default()))
+        self.parsed(sayso_syntax::data::read_data(&self.file.path, self.text(), FileId::default()))
     }
 
     /// Where a slice of the file's own text lies.

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use sayso_model::tech::{Check, Fact, Form, Mention, Outline, Record};
 use sayso_model::{FileId, Frontmatter, Node, extension, file_name, has_word, parent};
+use sayso_syntax::data::yaml;
 
 use super::document::{Block, Document, Shape};
 use super::{Notes, at, lists};
-use crate::data::yaml;
 
 /// A change whose name starts so is a decision about what follows; `fix-redis-timeout` is not.
 const DECIDING_VERBS: &str = "adopt add select choose use introduce support evaluate initialize";
@@ -36,7 +36,7 @@ fn name(notes: &mut Notes, range: Range<usize>, check: Check, text: &str, form: 
     notes.add(range, Fact::Names(mention(check, text, form)));
 }
 
-fn stem(path: &str) -> &str {
+pub fn stem(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or(file_name(path), |(stem, _)| stem)
 }
 

@@ -2,9 +2,9 @@
 
 use sayso_model::tech::{Category, Fact};
 use sayso_model::{FileId, Node};
+use sayso_syntax::data::yaml;
 
 use super::{Notes, at};
-use crate::data::yaml;
 
 pub fn read_yaml(notes: &mut Notes) {
     let text = notes.text();

@@ -5,18 +5,22 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use sayso_model::Language;
 use sayso_model::tech::{Category, Ecosystem, Fact};
+use sayso_syntax::imports::imported;
+use sayso_syntax::ir::{Flaw, Op};
+use sayso_syntax::lang::{self, Registry, profile};
 use tree_sitter::{Node, Tree};
 
 use super::Notes;
-use crate::interface::imported;
-use crate::ir::{Flaw, Op};
-use crate::lang;
 
 const INSTRUMENTING: [&str; 8] =
     [".start", ".in_span", ".span_builder", ".create", ".int64", ".float64", ".u64_", ".f64_"];
 
 pub fn read_script(notes: &mut Notes, language: Language) {
-    let ecosystem = if language == Language::Python { Ecosystem::Python } else { Ecosystem::Node };
+    let ecosystem = match profile(language).registry {
+        Some(Registry::Python) => Ecosystem::Python,
+        Some(Registry::Node) => Ecosystem::Node,
+        None => return,
+    };
     let program = lang::parse(language, notes.text());
     let mut seen = FxHashSet::default();
     program.body.visit(&mut |expr| {

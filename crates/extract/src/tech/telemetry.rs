@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::tech::{Fact, Telemetry};
+use sayso_syntax::lang::tree::named_children;
 use tree_sitter::Node;
 
 use super::Notes;
 use super::sources::walk;
-use crate::lang::tree::named_children;
 
 /// The value that each constant or variable was last given.
 type Values<'t> = FxHashMap<&'t str, Node<'t>>;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use sayso_model::{FileId, SourceFile, Span, extension, one_line};
+use sayso_syntax::markdown::{self, Container, Dialect, Inline, Leaf, LeafKind};
 
 use super::{ids, pattern, spreadsheet};
 
@@ -56,11 +56,9 @@ pub fn read(file: &SourceFile, id: FileId) -> Vec<Block> {
     if is_spreadsheet(file) {
         return spreadsheet::rows(&file.text, id);
     }
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    let has_frontmatter = file.text.starts_with("---\n");
-    let options = if has_frontmatter { options } else { options - Options::ENABLE_YAML_STYLE_METADATA_BLOCKS };
+    let dialect = Dialect { has_strikethrough: true, has_metadata: file.text.starts_with("---\n") };
     let mut reader = Reader { file: id, ..Reader::default() };
-    Parser::new_ext(&file.text, options).into_offset_iter().for_each(|(event, range)| reader.take(event, range));
+    markdown::read(&file.text, 0, dialect, |block| reader.take(block));
     reader.blocks
 }
 
@@ -70,72 +68,75 @@ struct Reader {
     blocks: Vec<Block>,
     shape: Shape,
     heading_level: usize,
-    /// The next number of each open list.
-    lists: Vec<Option<u64>>,
+    open_lists: usize,
     line: String,
     range: Option<Range<usize>>,
     /// The line follows another of the same paragraph.
     is_continued: bool,
-    /// Inside a fence, frontmatter or struck-out text.
-    is_muted: bool,
+    is_struck_out: bool,
     is_in_comment: bool,
     header: Vec<String>,
-    cells: Option<Vec<String>>,
+    cells: Vec<String>,
 }
 
 impl Reader {
-    fn take(&mut self, event: Event, range: Range<usize>) {
-        match event {
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+    fn take(&mut self, block: markdown::Block) {
+        match block {
+            markdown::Block::Enter(Container::List, _) => {
                 self.end_block();
-                self.is_muted = true;
+                self.open_lists += 1;
             }
-            Event::Start(Tag::MetadataBlock(_)) => self.is_muted = range.start == 0,
-            Event::Start(Tag::Strikethrough) => self.is_muted = true,
-            Event::End(TagEnd::Strikethrough) => self.is_muted = false,
-            Event::End(TagEnd::CodeBlock | TagEnd::MetadataBlock(_)) => {
-                self.is_muted = false;
+            markdown::Block::Leave(Container::List) => self.open_lists -= 1,
+            markdown::Block::Enter(Container::Item(number), _) => self.shape = Shape::ListItem(number),
+            markdown::Block::Leave(Container::Item(_)) => self.end_block(),
+            markdown::Block::Leaf(leaf) => self.leaf(leaf),
+            _ => {}
+        }
+    }
+
+    fn leaf(&mut self, leaf: Leaf) {
+        match leaf.kind {
+            // Neither code nor frontmatter states a requirement or a task.
+            LeafKind::Fence(_) => return self.end_block(),
+            LeafKind::Metadata if leaf.range.start == 0 => return self.end_block(),
+            LeafKind::Heading(level) => {
                 self.end_block();
+                self.shape = Shape::Heading;
+                self.heading_level = level;
             }
-            Event::Start(Tag::Heading { level, .. }) => {
-                self.end_block();
-                (self.shape, self.heading_level) = (Shape::Heading, level as usize);
-            }
-            Event::Start(Tag::List(first)) => {
-                self.end_block();
-                self.lists.push(first);
-            }
-            Event::End(TagEnd::List(_)) => drop(self.lists.pop()),
-            Event::Start(Tag::Item) => {
-                self.shape = Shape::ListItem(self.lists.last().copied().flatten());
-                if let Some(Some(next)) = self.lists.last_mut() {
-                    *next += 1;
-                }
-            }
-            Event::Start(Tag::TableHead | Tag::TableRow) => {
-                self.end_block();
-                self.cells = Some(Vec::new());
-            }
-            Event::End(TagEnd::TableCell) => {
-                self.cells.get_or_insert_default().push(one_line(&std::mem::take(&mut self.line)))
-            }
-            Event::End(end @ (TagEnd::TableHead | TagEnd::TableRow)) => self.end_row(end == TagEnd::TableHead, range),
-            Event::End(TagEnd::Heading(_) | TagEnd::Paragraph | TagEnd::Item | TagEnd::HtmlBlock) => self.end_block(),
-            Event::SoftBreak | Event::HardBreak => self.end_line(),
-            Event::Code(code) => self.add(&format!("`{code}`"), range),
-            Event::InlineHtml(tag) if tag.starts_with("<br") => self.add(" ", range),
+            LeafKind::Header | LeafKind::Row => self.end_block(),
+            _ => {}
+        }
+        for (inline, range) in leaf.inlines {
+            self.inline(inline, range.clone());
+        }
+        match leaf.kind {
+            LeafKind::Header | LeafKind::Row => self.end_row(leaf.kind == LeafKind::Header, leaf.range),
+            LeafKind::Bare => {}
+            _ => self.end_block(),
+        }
+    }
+
+    fn inline(&mut self, inline: &Inline, range: Range<usize>) {
+        match inline {
+            Inline::StrikeStart => self.is_struck_out = true,
+            Inline::StrikeEnd => self.is_struck_out = false,
+            Inline::CellEnd => self.cells.push(one_line(&std::mem::take(&mut self.line))),
+            Inline::LineBreak => self.end_line(),
+            Inline::Code(code) => self.add(&format!("`{code}`"), range),
+            Inline::Tag(tag) if tag.starts_with("<br") => self.add(" ", range),
             // A placeholder such as `<id>` is part of a name.
-            Event::InlineHtml(tag) if !tag.starts_with("<!") => self.add(&without_tags(&tag), range),
-            Event::Html(html) => {
+            Inline::Tag(tag) if !tag.starts_with("<!") => self.add(&without_tags(tag), range),
+            Inline::HtmlLine(html) => {
                 self.is_in_comment |= html.contains("<!--");
                 if !self.is_in_comment {
-                    self.add(&without_tags(&html), range);
+                    self.add(&without_tags(html), range);
                     self.end_line();
                 }
                 self.is_in_comment &= !html.contains("-->");
             }
-            Event::Text(text) => {
-                self.add(&text, range);
+            Inline::Text(text) => {
+                self.add(text, range);
                 // Plain text that is indented arrives as code, a line at a time.
                 if text.ends_with('\n') {
                     self.end_line();
@@ -146,14 +147,14 @@ impl Reader {
     }
 
     fn add(&mut self, text: &str, range: Range<usize>) {
-        if !self.is_muted {
+        if !self.is_struck_out {
             self.line.push_str(text);
             self.range.get_or_insert(range.clone()).end = range.end;
         }
     }
 
     fn end_row(&mut self, is_header: bool, range: Range<usize>) {
-        let cells = self.cells.take().unwrap_or_default();
+        let cells = std::mem::take(&mut self.cells);
         self.range = None;
         if is_header {
             // A table from a word processor need not have a header.
@@ -165,7 +166,7 @@ impl Reader {
         }
         let (text, named) = (cells.join(" | "), self.header.iter().cloned().zip(cells).collect());
         let span = Span::new(self.file, range.start..range.end.saturating_sub(1).max(range.start));
-        self.blocks.push(Block::new(Shape::Row(named), self.lists.len(), text, span));
+        self.blocks.push(Block::new(Shape::Row(named), self.open_lists, text, span));
     }
 
     fn end_block(&mut self) {
@@ -178,7 +179,7 @@ impl Reader {
         let mut text = one_line(&std::mem::take(&mut self.line));
         let Some(range) = self.range.take().filter(|_| !text.is_empty()) else { return };
         let mut shape = std::mem::take(&mut self.shape);
-        let mut depth = if shape == Shape::Heading { self.heading_level } else { self.lists.len() };
+        let mut depth = if shape == Shape::Heading { self.heading_level } else { self.open_lists };
         let typed_bullet = pattern!(r"^(?:[-*•◦▪‣·–] |•|\(?\d{1,3}[.)] |\(?[a-z]\) )").find(&text).map(|it| it.end());
         if let (Some(end), Shape::Paragraph) = (typed_bullet, &shape) {
             (shape, depth) = (Shape::ListItem(text[..end].trim_matches(['(', ')', '.', ' ']).parse().ok()), depth + 1);

@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::trace::{ChangedFile, Item, ItemKind, Passage, Survey};
-use sayso_model::{FileClass, FileId, Language, SourceFile, Span, extension, is_test_path, join_path, parent};
+use sayso_model::{FileClass, FileId, SourceFile, Span, extension, is_test_path, join_path, parent};
+use sayso_syntax::imports::imported;
+use sayso_syntax::ir::{Expr, Op};
+use sayso_syntax::lang::profile;
 
 use super::passage::topics;
 use super::pattern;
-use crate::interface::imported;
 use crate::interface::options::declared_by;
-use crate::ir::{Expr, Op};
 
 /// `added` holds the numbers of the new lines; it is `None` for a file that the change deletes.
 pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize>>) -> ChangedFile {
@@ -50,9 +51,10 @@ pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize
         return change;
     }
     read_identifiers(&mut change);
-    if let Some(language @ (Language::Python | Language::JavaScript | Language::TypeScript)) = language
-        && let Some(program) =
-            crate::guarded(|| crate::lang::parse(language, &file.text)).filter(|it| it.flaws.is_empty())
+    if let Some(language) = language
+        && profile(language).registry.is_some()
+        && let Some(program) = sayso_syntax::room::guarded(|| sayso_syntax::lang::parse(language, &file.text))
+            .filter(|it| it.flaws.is_empty())
     {
         change.is_parsed = true;
         let placed = |range: Range<usize>| is_new(range.start).then(|| Span::new(id, range));

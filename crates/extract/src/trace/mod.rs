@@ -15,11 +15,12 @@ mod requirements;
 mod spreadsheet;
 mod work;
 
-pub use code::{read_change, survey_file};
-pub use conventions::read_conventions;
-pub use requirements::read_requirements;
 use sayso_model::{Encoding, FileClass, SourceFile, extension};
-pub use work::read_work;
+
+pub use self::code::{read_change, survey_file};
+pub use self::conventions::read_conventions;
+pub use self::requirements::read_requirements;
+pub use self::work::read_work;
 
 /// A regular expression that is compiled once. `\b` is the ASCII boundary, which keeps the fast engine on any text.
 macro_rules! pattern {
@@ -41,7 +42,7 @@ pub fn open_document(path: String, bytes: Vec<u8>) -> Result<SourceFile, String>
         let text = docx::to_markdown(&bytes).map_err(|cause| format!("it is not a readable Word file: {cause}"))?;
         return Ok(SourceFile::new(path, text, FileClass::Markdown, Encoding::Utf8));
     }
-    let file = crate::decode(path, bytes);
+    let file = sayso_syntax::decode::decode(path, bytes);
     if file.class.is_binary() {
         return Err("it is not text; save it as Markdown, plain text, CSV or .docx".to_owned());
     }
