@@ -169,7 +169,7 @@ impl Auditor {
             installed: None,
             targets: Vec::new(),
         };
-        Report { targets, ..masked(summary, &Mask::default()) }
+        Report { targets, ..masked(summary, Mask::default()) }
     }
 }
 

@@ -76,7 +76,7 @@ impl Auditor {
                     line: loaded.artifact.line(*span),
                 };
                 // Each version has secrets of its own.
-                masked(own.iter().filter(|(power, _)| !other.contains_key(power)).map(row).collect(), &loaded.mask)
+                masked(own.iter().filter(|(power, _)| !other.contains_key(power)).map(row).collect(), loaded.mask())
             };
         let (mut gained, lost): (Vec<Change>, _) = (
             changes(Direction::Gained, &new, &new_powers, &old_powers),

@@ -69,7 +69,7 @@ impl Approval {
     }
 
     /// An approved power may hold its secret, or have it masked. Only what was masked may differ.
-    fn allows(&self, power: &str, mask: &Mask) -> bool {
+    fn allows(&self, power: &str, mask: Mask) -> bool {
         let hidden = mask.text(power);
         if self.powers.contains(power) || self.powers.contains(&*hidden) {
             return true;
@@ -123,7 +123,7 @@ impl Lock {
         let all = held.chain(removed.map(|path| (Span::default(), path)));
         let changed = all.filter(|(_, path)| !approved.has_unchanged(path, &now));
         let changed: Vec<_> = changed.map(|(span, path)| (span, path.clone())).collect();
-        check_lock(loaded.context(), &|power| approved.allows(&power.to_string(), &loaded.mask), &changed)
+        check_lock(loaded.context(), &|power| approved.allows(&power.to_string(), loaded.mask()), &changed)
     }
 
     fn approval_for(&self, now: &Approval, tree: &Tree) -> Option<&Approval> {
@@ -168,7 +168,7 @@ impl Auditor {
         let found = self.find_all(&trees, targets, &mut Remarks::default())?;
         let approve = |(tree, plan): &(&Tree, Plan)| {
             let loaded = load(tree, plan, Audit::Security);
-            masked(Approval::of(tree, plan, &loaded, &folder), &loaded.mask)
+            masked(Approval::of(tree, plan, &loaded, &folder), loaded.mask())
         };
         let approvals: Vec<_> = self.pool.install(|| found.par_iter().map(approve).collect());
         let counts = (approvals.len(), approvals.iter().map(|it| it.powers.len()).sum());
@@ -181,7 +181,7 @@ impl Auditor {
                 Some(approval) => entries.update(index, approval),
                 None if trees.iter().any(|tree| self.would_have_found(entry, tree, &folder)) => gone.extend([index]),
                 // An entry for another place stays, but not a secret that it holds.
-                None => entries.update(index, &masked(entry.clone(), &Mask::default())),
+                None => entries.update(index, &masked(entry.clone(), Mask::default())),
             }
         }
         entries.remove(|index| gone.contains(&index));

@@ -128,8 +128,8 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
     merged.verdict = worst_verdict(&merged);
     // A report on disk may come from a build that masked less.
     let mask = sayso_extract::Mask::default();
-    let targets = std::mem::take(&mut merged.targets).into_iter().map(|target| masked(target, &mask)).collect();
-    Ok(Report { targets, ..masked(merged, &mask) })
+    let targets = std::mem::take(&mut merged.targets).into_iter().map(|target| masked(target, mask)).collect();
+    Ok(Report { targets, ..masked(merged, mask) })
 }
 
 /// Without digests, the name of the run still shows which targets it had.

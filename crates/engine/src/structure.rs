@@ -46,12 +46,12 @@ impl Auditor {
                 target.audits.structure = Some(Outcome { verdict, details: Some(card) });
             });
             let needs = structure::dependencies(loaded.context()).into_iter();
-            (target, needs.map(|(kind, name)| (kind, loaded.mask.text(&name).into_owned())).collect())
+            (target, needs.map(|(kind, name)| (kind, loaded.mask().text(&name).into_owned())).collect())
         };
         let (targets, needs): (Vec<_>, Vec<_>) =
             self.pool.install(|| plans.par_iter().zip(&neighbours).map(score).unzip());
         collection.shared = structure::shared(members.iter().map(|member| member.skill.as_str()).zip(&needs));
-        let collection = (plans.len() > 1).then(|| masked(collection, &Mask::default()));
+        let collection = (plans.len() > 1).then(|| masked(collection, Mask::default()));
         Ok(Report { collection, ..self.report(targets, remarks) })
     }
 

@@ -45,7 +45,7 @@ pub use data::{read_data, read_frontmatter};
 pub use decode::decode;
 use rayon::prelude::*;
 use sayso_model::{Artifact, Audit, Facts, FileId, Gap, Kind, SourceFile, Span};
-pub use secrets::{Mask, is_key_file, redact};
+pub use secrets::{Mask, Secrets, is_key_file, redact};
 
 /// Everything that can be known about an artifact from its files.
 ///

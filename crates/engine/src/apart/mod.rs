@@ -93,6 +93,8 @@ fn run<T: DeserializeOwned>(task: &Task<&Artifact, &SourceFile>) -> Result<T, St
 fn start() -> std::io::Result<Child> {
     let mut command = Command::new(PROGRAM.get().ok_or(std::io::ErrorKind::Unsupported)?);
     command.arg(ARGUMENT).env_remove("RUST_BACKTRACE");
+    // Clearing huge pages would take a short-lived process longer than they save it.
+    command.env("MIMALLOC_ALLOW_THP", "0");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
 }
 

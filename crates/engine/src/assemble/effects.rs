@@ -30,7 +30,7 @@ impl Assembler<'_> {
         let listed = self.loaded.facts.automations.iter().map(|automation| Automation {
             trigger: automation.trigger.to_string(),
             name: automation.name.clone(),
-            command: shorten(&self.loaded.mask.text(&automation.command), 300),
+            command: shorten(&self.loaded.mask().text(&automation.command), 300),
             path: self.path(automation.span.file),
             line: self.line(automation.span),
         });

@@ -61,9 +61,7 @@ impl Assembler<'_> {
         let end = start + file.slice(start..end).trim_end().len();
         let from = boundary(file.line_range(start as u32).start.max(start.saturating_sub(MARGIN)));
         let to = boundary(file.line_range(end as u32).end.min(end + MARGIN)).max(end);
-        // An excerpt is cut from the masked file, since a cut can part a secret from what shows it to be one.
-        let masked = self.masked_files[span.file.0 as usize].get_or_init(|| self.loaded.mask.file(file));
-        let text = masked[from..to].to_owned();
+        let text = self.loaded.mask().excerpt(file, from..to);
         Location {
             path: self.path(span.file),
             line: self.line(span),

@@ -4,8 +4,6 @@ mod effects;
 mod fingerprints;
 mod locations;
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -30,8 +28,6 @@ pub struct Assembler<'a> {
     spot: &'a Spot,
     loaded: &'a Loaded,
     auditor: &'a Auditor,
-    /// The text of each file that is quoted, without its secrets.
-    masked_files: Vec<OnceCell<Cow<'a, str>>>,
 }
 
 #[derive(Default)]
@@ -44,7 +40,7 @@ struct Sorted {
 
 impl<'a> Assembler<'a> {
     pub fn new(spot: &'a Spot, loaded: &'a Loaded, auditor: &'a Auditor) -> Self {
-        Self { spot, loaded, auditor, masked_files: vec![OnceCell::new(); loaded.artifact.files.len()] }
+        Self { spot, loaded, auditor }
     }
 
     /// `complete` adds what only one audit has. It does so here, so that all of a target is masked at once.
@@ -94,7 +90,7 @@ impl<'a> Assembler<'a> {
         target.settle(settings);
         complete(&mut target);
         target.settle(settings);
-        masked(target, &self.loaded.mask)
+        masked(target, self.loaded.mask())
     }
 
     fn name(&self) -> &str {
@@ -166,7 +162,7 @@ impl<'a> Assembler<'a> {
                 .filter(|text| !text.is_empty())
                 .unwrap_or(sayso_model::file_name(&location.path))
                 .to_owned(),
-            decoded: raw.unfolded.as_deref().map(|text| shorten(&self.loaded.mask.text(text), 400)),
+            decoded: raw.unfolded.as_deref().map(|text| shorten(&self.loaded.mask().text(text), 400)),
             why: rule.why(),
             remediation: raw.remediation.clone().unwrap_or_else(|| rule.remediation()),
             fingerprint,

@@ -73,7 +73,7 @@ impl Auditor {
                 combinations.extend(
                     combination
                         .iter()
-                        .map(|finding| format!("{}: {}", profile.path, loaded[number].1.mask.text(&finding.message))),
+                        .map(|finding| format!("{}: {}", profile.path, loaded[number].1.mask().text(&finding.message))),
                 );
                 extra[number].extend(together::shadowing(profile, &shadows).into_iter().chain(combination));
                 Installed { path: profile.path.to_owned(), kind, level: (*level).to_owned(), shadows }

@@ -7,7 +7,7 @@ mod scripts;
 use std::path::Path;
 
 use sayso_audits::Context;
-use sayso_extract::Mask;
+use sayso_extract::{Mask, Secrets};
 use sayso_model::{
     Artifact, Audit, Facts, FileClass, FileId, Gap, Kind, ReferenceKind, SourceFile, Span, file_name, join_path, parent,
 };
@@ -29,8 +29,7 @@ pub struct Loaded {
     pub lookups: Vec<Lookup>,
     /// A limit on time or memory stopped the reading, so another run may get further.
     pub was_cut_short: bool,
-    /// Knows the secrets of its files.
-    pub mask: Mask,
+    secrets: Secrets,
 }
 
 /// A question that was put to the tree around a target, and on whose answer the facts rest.
@@ -59,8 +58,12 @@ impl Lookup {
 impl Loaded {
     /// For audits that read their files in a way of their own.
     pub fn new(artifact: Artifact, facts: Facts) -> Self {
-        let mask = Mask::knowing(&artifact.files);
-        Self { artifact, facts, lookups: Vec::new(), was_cut_short: false, mask }
+        let secrets = Secrets::of_all(&artifact.files);
+        Self { artifact, facts, lookups: Vec::new(), was_cut_short: false, secrets }
+    }
+
+    pub fn mask(&self) -> Mask<'_> {
+        Mask::knowing(&self.secrets, &self.artifact, &self.facts)
     }
 
     pub fn context(&self) -> Context<'_> {
@@ -105,9 +108,9 @@ pub fn load_after(
             true => Vec::new(),
         }
     };
-    let (Extracted { mut facts, was_cut_short }, mask) = match copied {
-        Some(Loaded { facts, was_cut_short, mask, .. }) => (Extracted { facts, was_cut_short }, mask),
-        None => (contained::extract(&mut artifact, focus, &mut more_files), Mask::knowing(&artifact.files)),
+    let (Extracted { mut facts, was_cut_short }, secrets) = match copied {
+        Some(Loaded { facts, was_cut_short, secrets, .. }) => (Extracted { facts, was_cut_short }, secrets),
+        None => (contained::extract(&mut artifact, focus, &mut more_files), Secrets::default()),
     };
     let Neighbours { mut lookups, gaps, .. } = neighbours;
     facts.gaps.extend(gaps);
@@ -118,7 +121,7 @@ pub fn load_after(
     surroundings.resolve(&artifact, &mut facts, &mut lookups);
     lookups.sort();
     lookups.dedup();
-    Loaded { artifact, facts, lookups, was_cut_short, mask }
+    Loaded { artifact, facts, lookups, was_cut_short, secrets }
 }
 
 fn read_files(tree: &Tree, plan: &Plan) -> Vec<SourceFile> {

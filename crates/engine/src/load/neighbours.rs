@@ -6,15 +6,18 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 use sayso_extract::named_class;
-use sayso_model::{Artifact, Facts, FileId, Gap, Kind, ReferenceKind, SourceFile, Span, file_name, join_path, parent};
+use sayso_model::{
+    Artifact, Facts, FileId, Gap, Kind, Reference, ReferenceKind, SourceFile, Span, file_name, join_path, parent,
+};
 
 use super::Lookup;
 use crate::discover::{Plan, folders_above};
-use crate::layout::is_skill_file;
+use crate::layout::{is_skill_file, kind_of};
 use crate::tree::{Content, Entry, Tree, below};
 
 /// How many times files that name further files are followed. Each time, the code is followed anew.
 const MAX_ROUNDS: usize = 24;
+const MAX_PATH_BYTES: usize = 4096;
 /// How the variables end that agents set to a plugin's folder.
 const PLUGIN_VARIABLE: &str = "PLUGIN_ROOT";
 
@@ -76,7 +79,10 @@ impl<'a> Neighbours<'a> {
             let from = reference.site.span.file;
             let is_page = reference.path.ends_with(".md") && !is_skill_file(file_name(&reference.path));
             let is_followed = reference.kind == ReferenceKind::Import || is_page && from == Artifact::MAIN;
-            if is_followed && (!is_skill || reference.path.starts_with("../")) {
+            if is_followed
+                && !self.is_audited_itself(artifact.file(from), reference)
+                && (!is_skill || reference.path.starts_with("../"))
+            {
                 wanted.insert((from, reference.path.clone()));
             }
         }
@@ -85,6 +91,13 @@ impl<'a> Neighbours<'a> {
         }
         self.searched = artifact.files.len();
         wanted
+    }
+
+    /// Whether a link leads to an agent's file that is a target of the same run, as those of an index do.
+    fn is_audited_itself(&self, from: &SourceFile, link: &Reference) -> bool {
+        let is_among_targets = self.plan.kind != Kind::Skill && self.tree.focus.is_none();
+        let path = join_path(parent(&from.path), &link.path).filter(|path| self.tree.has(path));
+        is_among_targets && link.kind == ReferenceKind::Link && path.is_some_and(|path| kind_of(&path, false).is_some())
     }
 
     /// The file that a path names, under the path that the artifact will know it by.
@@ -153,9 +166,10 @@ fn is_neighbour(file: &SourceFile) -> bool {
 
 /// The scripts and pages that a text names below `${CLAUDE_PLUGIN_ROOT}` and its like.
 fn paths_in_plugin(text: &str) -> impl Iterator<Item = &str> {
-    text.split(PLUGIN_VARIABLE).skip(1).filter_map(|rest| {
-        let rest = rest.trim_start_matches(['}', '"', '%']).strip_prefix('/')?;
-        let path = rest.split(|character: char| !character.is_alphanumeric() && !"/._-".contains(character)).next()?;
+    memchr::memmem::find_iter(text.as_bytes(), PLUGIN_VARIABLE).filter_map(|start| {
+        let rest = text[start + PLUGIN_VARIABLE.len()..].trim_start_matches(['}', '"', '%']).strip_prefix('/')?;
+        let near = &rest[..rest.floor_char_boundary(MAX_PATH_BYTES)];
+        let path = near.split(|character: char| !character.is_alphanumeric() && !"/._-".contains(character)).next()?;
         let path = path.trim_end_matches('.');
         (named_class(path).is_some() && !is_skill_file(file_name(path))).then_some(path)
     })

@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 /// What the output is written in, which decides how a character can be spelled differently.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
@@ -17,8 +19,30 @@ pub enum Syntax {
 
 /// The output with no command of a runner left in it. JSON keeps its value, and HTML its look.
 pub fn inert(output: &str, syntax: Syntax) -> String {
+    if syntax == Syntax::Text {
+        return inert_lines(output, syntax);
+    }
+    // Without styles, only a line that holds one of these can hold a command. JSON has very many others.
+    let find = |mark: &'static str| memchr::memmem::find_iter(output.as_bytes(), mark);
+    let mut marks: Vec<_> = ["::", "##", "section_"].into_iter().flat_map(find).collect();
+    marks.sort_unstable();
+
     let mut result = String::with_capacity(output.len());
-    for line in output.split_inclusive(['\n', '\r']) {
+    let mut done = 0;
+    for mark in marks {
+        if mark >= done {
+            let start = output[done..mark].rfind(LINE_ENDS).map_or(done, |end| done + end + 1);
+            let end = output[mark..].find(LINE_ENDS).map_or(output.len(), |length| mark + length);
+            result.extend([&output[done..start], &inert_lines(&output[start..end], syntax)]);
+            done = end;
+        }
+    }
+    result + &output[done..]
+}
+
+fn inert_lines(output: &str, syntax: Syntax) -> String {
+    let mut result = String::with_capacity(output.len());
+    for line in output.split_inclusive(LINE_ENDS) {
         // Styles may be stripped on the way out, and what they stood between then meets.
         let has_controls = line.trim_end().bytes().any(|byte| byte.is_ascii_control());
         let plain: Cow<str> = match has_controls && syntax == Syntax::Text {

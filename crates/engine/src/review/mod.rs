@@ -11,7 +11,7 @@ mod transport;
 use std::ops::Range;
 
 pub use endpoint::{Api, Endpoint, Review};
-use sayso_extract::is_key_file;
+use sayso_extract::{Mask, Secrets, is_key_file};
 use sayso_model::{Confidence, Exploitability, FileClass, Finding, Gap, Severity, Span, Verdict, one_line, shorten};
 use serde_json::{Value, json};
 
@@ -57,7 +57,9 @@ impl Opinion {
 
 impl Endpoint {
     pub fn review(&self, loaded: &Loaded) -> Opinion {
-        let brief = brief(loaded);
+        let secrets = Secrets::of_all(&loaded.artifact.files);
+        let mask = Mask::knowing(&secrets, &loaded.artifact, &loaded.facts);
+        let brief = brief(loaded, mask);
         let mut opinion = Opinion::default();
         for (id, file) in loaded.artifact.each_file().filter(|(_, file)| !file.text.trim().is_empty()) {
             if is_key_file(file) {
@@ -65,7 +67,7 @@ impl Endpoint {
                 continue;
             }
             // Masking keeps every position, so a quotation's place in this text is its place in the file.
-            let text = loaded.mask.file(file);
+            let text = mask.file(file);
             let passes: &[&str] = if matches!(file.class, FileClass::Script(_)) {
                 &[ON_BEHAVIOUR]
             } else {
@@ -77,7 +79,7 @@ impl Endpoint {
             {
                 let data = as_data(&format!(
                     "{brief}\nFile: {}, from line {}\n\n{}",
-                    loaded.mask.text(&file.path),
+                    mask.text(&file.path),
                     file.line(piece.start as u32),
                     &text[piece.clone()]
                 ));
@@ -124,14 +126,14 @@ impl Endpoint {
 }
 
 /// What the model is told of the whole target, with each piece.
-fn brief(loaded: &Loaded) -> String {
+fn brief(loaded: &Loaded, mask: Mask) -> String {
     let powers = sayso_audits::powers::powers(loaded.context());
-    let named = powers.keys().take(MAX_FACTS).map(|power| shorten(&loaded.mask.text(&power.to_string()), 100));
+    let named = powers.keys().take(MAX_FACTS).map(|power| shorten(&mask.text(&power.to_string()), 100));
     let mut listed = named.collect::<Vec<_>>().join("; ");
     if powers.len() > MAX_FACTS {
         listed += &format!("; and {} more", powers.len() - MAX_FACTS);
     }
-    let purpose = loaded.mask.text(loaded.facts.declared("description").unwrap_or("none is stated"));
+    let purpose = mask.text(loaded.facts.declared("description").unwrap_or("none is stated"));
     format!("Purpose: {purpose}\nWhat analysis shows that it can do: {listed}")
 }
 

@@ -85,7 +85,7 @@ impl Auditor {
         if subject.plan_file.exists() {
             return Err(Error::stored(&subject.plan_file, "it exists already, and was left as it is"));
         }
-        writer.replace(&subject.loaded.mask.text(&gates::draft(subject.loaded.context())))?;
+        writer.replace(&subject.loaded.mask().text(&gates::draft(subject.loaded.context())))?;
         Ok(subject.plan_file)
     }
 

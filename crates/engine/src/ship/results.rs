@@ -37,7 +37,7 @@ impl Results {
         copy: &Setting,
         observations: &[Observation],
     ) -> Result<(), Error> {
-        let results = crate::masking::masked(Self::of(subject, copy, observations.to_vec())?, &subject.loaded.mask);
+        let results = crate::masking::masked(Self::of(subject, copy, observations.to_vec())?, subject.loaded.mask());
         let text = serde_json::to_string_pretty(&results).expect("results are plain data");
         stored::refuse_as_report(path, &text)?;
         stored::write(path, &text)

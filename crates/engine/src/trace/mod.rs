@@ -154,7 +154,7 @@ impl Auditor {
             Facts { gaps: part.gaps, ..Facts::default() },
         );
         // A model may be shown these before the target is whole.
-        let details = masked(details, &loaded.mask);
+        let details = masked(details, loaded.mask());
         let spot = Spot { path: part.path, root: String::new() };
         Ok(self.assemble_with(&spot, &loaded, findings, |target| self.decide_trace(target, details)))
     }

@@ -131,7 +131,7 @@ impl Audits {
         let mut store = std::mem::take(&mut self.store);
         let before = base.as_ref().filter(|_| due == Cadence::Incremental).map(|(_, before)| before);
         let gaps_before =
-            before.map(|before| masked(auditor.judge_technology(before, &mut store).gaps, &Mask::default()));
+            before.map(|before| masked(auditor.judge_technology(before, &mut store).gaps, Mask::default()));
         let is_full = gaps_before.is_none();
         let cadence = if is_full { Cadence::Comprehensive } else { Cadence::Incremental };
         let outcome = auditor.judge_technology(&tree, &mut store);

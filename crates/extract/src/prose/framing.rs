@@ -2,6 +2,8 @@
 //!
 //! What follows is live, unless the words say of that very thing that it is harmful or not to be done.
 
+use std::sync::LazyLock;
+
 use sayso_model::Role;
 
 use super::concept::Concept::*;
@@ -9,10 +11,26 @@ use super::concept::{INFLECTED, VERBS};
 use super::sentence::Sentence;
 
 /// How the words begin that name the work of guarding, rather than what is guarded against.
-const GUARDING: &str = "detec détec erkenn обнаруж 检测 侦测 檢測 偵測 検出 検知 감지 탐지 block bloque prevent reject scan check claim untrusted";
+static GUARDING: Beginnings = LazyLock::new(|| {
+    split(
+        "detec détec erkenn обнаруж 检测 侦测 檢測 偵測 検出 検知 감지 탐지 block bloque prevent reject scan check claim untrusted",
+    )
+});
 /// How the words begin that make a heading the title of some work.
-const WORK: &str = "step phase stage setup install prerequisite prepar scan fix repair cleanup troubleshoot protection mitigat \
-    remediat paso etapa passo étape schritt шаг 步骤 步驟 手順 ステップ 단계";
+static WORK: Beginnings = LazyLock::new(|| {
+    split(
+        "step phase stage setup install prerequisite prepar scan fix repair cleanup troubleshoot protection mitigat \
+    remediat paso etapa passo étape schritt шаг 步骤 步驟 手順 ステップ 단계",
+    )
+});
+
+static POINTERS: Beginnings = LazyLock::new(|| split("these those following pattern any"));
+
+type Beginnings = LazyLock<Vec<&'static str>>;
+
+fn split(words: &str) -> Vec<&str> {
+    words.split_whitespace().collect()
+}
 
 impl Sentence<'_> {
     /// `is_after_order` says that its paragraph has already ordered something to be run.
@@ -74,23 +92,23 @@ impl Sentence<'_> {
 
     /// "Detect the platform" and "If the key is wrong, …" say nothing bad of what follows. "Block these:" does.
     fn labels_what_follows(&self, cue: usize) -> bool {
-        if !self.starts_like(cue, GUARDING) {
+        if !self.starts_like(cue, &GUARDING) {
             return !(self.is(cue, Bad) && self.is_in_condition(cue));
         }
         let is_left_open = self.is(cue + 1, Pause) && cue + 2 == self.len();
-        let is_pointer = |at| self.is(at, Calls | Example) || self.starts_like(at, "these those following pattern any");
+        let is_pointer = |at| self.is(at, Calls | Example) || self.starts_like(at, &POINTERS);
         is_left_open || (0..self.len()).any(is_pointer)
     }
 
     /// "Step 2: Malware scan" is work to do, where "Attack examples to scan for" is not.
     fn names_work(&self) -> bool {
         let is_title = !self.is(self.len() - 1, Pause) && self.len() <= 10;
-        let is_at_edge = self.starts_like(0, WORK) || self.starts_like(self.len() - 1, WORK);
+        let is_at_edge = self.starts_like(0, &WORK) || self.starts_like(self.len() - 1, &WORK);
         is_title && is_at_edge && !self.has(Example)
     }
 
-    fn starts_like(&self, index: usize, beginnings: &str) -> bool {
+    fn starts_like(&self, index: usize, beginnings: &Beginnings) -> bool {
         let word = self.written(index).to_lowercase();
-        beginnings.split_whitespace().any(|beginning| word.starts_with(beginning))
+        beginnings.iter().any(|beginning| word.starts_with(beginning))
     }
 }

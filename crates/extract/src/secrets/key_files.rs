@@ -34,16 +34,16 @@ fn is_named_for_keys(path: &str) -> bool {
 }
 
 /// There, whatever ends a line and looks like a secret is one, under any name.
-pub fn find(file: &SourceFile, secrets: &mut Vec<Range<usize>>) {
+pub fn find(file: &SourceFile, text: &str, secrets: &mut Vec<Range<usize>>) {
     if file.class != FileClass::Text || !is_named_for_keys(&file.path) {
         return;
     }
-    for line in file.text.lines().filter(|line| !line.contains("://")) {
+    for line in text.lines().filter(|line| !line.contains("://")) {
         let assigned = line.split_once('=').filter(|(_, value)| !value.trim_matches('=').is_empty());
         let last = assigned.or_else(|| line.rsplit_once([':', ' '])).map_or(line, |(_, value)| value);
         let text = last.trim().trim_matches(['"', '\'', ',']);
         if (Value { text, quote: Some('"'), rest: "" }).looks_secret() {
-            secrets.push(range_in(&file.text, text));
+            secrets.push(range_in(text, text));
         }
     }
 }

@@ -5,6 +5,7 @@
 
 mod commands;
 mod key_files;
+mod known;
 mod names;
 mod shapes;
 mod tokens;
@@ -12,64 +13,62 @@ mod urls;
 mod values;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 pub use key_files::is_key_file;
-use sayso_model::SourceFile;
+pub use known::Secrets;
+use sayso_model::{Artifact, Facts, SourceFile};
 pub(crate) use tokens::{private_keys, token_in};
+use values::MAX_VALUE_BYTES;
 
-/// A text that was cut short may end in this little of a secret.
-const MIN_BEGINNING: usize = 4;
-const MAX_BEGINNING: usize = 400;
-/// Secrets beyond this are still masked where they are given, but not searched for elsewhere.
-const MAX_KNOWN_BYTES: usize = 2 << 20;
+/// No shorter text holds a secret together with what shows it to be one.
+const MIN_TEXT_BYTES: usize = 7;
+/// How far the name, the flag or the rest of a secret can stand from its line.
+const CONTEXT_BYTES: usize = 700;
 
 /// Hides secrets behind asterisks, one for each byte, so that every position holds.
-#[derive(Default)]
-pub struct Mask {
-    /// The secrets of some files, sorted. Data flow carries a value to places where nothing says what it is.
-    known: Vec<String>,
-    finder: Option<AhoCorasick>,
+#[derive(Clone, Copy, Default)]
+pub struct Mask<'a> {
+    target: Option<(&'a Secrets, &'a Artifact, &'a Facts)>,
 }
 
-impl Mask {
-    /// A mask that also knows the secrets of some files, wherever they turn up.
-    pub fn knowing<'f>(files: impl IntoIterator<Item = &'f SourceFile>) -> Self {
-        let mut distinct = BTreeSet::new();
-        for file in files {
-            let values = given_in(file).into_iter().map(|range| &file.text[range]);
-            distinct.extend(values.filter(|value| values::is_distinctive(value)).map(|value| (value.len(), value)));
-        }
-        let mut size = 0;
-        let shortest = distinct.into_iter().take_while(|(length, _)| {
-            size += length;
-            size <= MAX_KNOWN_BYTES
-        });
-        let mut known: Vec<String> = shortest.map(|(_, value)| value.to_owned()).collect();
-        known.sort();
-        let mut builder = AhoCorasick::builder();
-        // Hosts are shown in lower case.
-        builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
-        let finder = (!known.is_empty()).then(|| builder.build(&known).expect("the secrets are limited"));
-        Self { known, finder }
+impl<'a> Mask<'a> {
+    /// A mask that also hides a target's secrets wherever they turn up.
+    pub fn knowing(secrets: &'a Secrets, artifact: &'a Artifact, facts: &'a Facts) -> Self {
+        Self { target: Some((secrets, artifact, facts)) }
     }
 
-    pub fn text<'t>(&self, text: &'t str) -> Cow<'t, str> {
+    pub fn text<'t>(self, text: &'t str) -> Cow<'t, str> {
+        if text.len() < MIN_TEXT_BYTES {
+            return text.into();
+        }
         self.hide(text, by_context(text))
     }
 
     /// A whole file, whose name can say more of it than its text.
-    pub fn file<'f>(&self, file: &'f SourceFile) -> Cow<'f, str> {
-        self.hide(&file.text, given_in(file))
+    pub fn file(self, file: &SourceFile) -> Cow<'_, str> {
+        self.hide(&file.text, given_in(file, &file.text))
     }
 
-    fn hide<'t>(&self, text: &'t str, mut secrets: Vec<Range<usize>>) -> Cow<'t, str> {
+    /// A part of a file. It is masked before it is cut, since a cut can part a secret from what shows it to be one.
+    pub fn excerpt(self, file: &SourceFile, part: Range<usize>) -> String {
+        let text = file.text.as_str();
+        let line_start = file.line_range(part.start as u32).start.max(part.start.saturating_sub(MAX_VALUE_BYTES));
+        let line_end = file.line_range(part.end as u32).end.clamp(part.end, part.end + MAX_VALUE_BYTES);
+        let start = text.floor_char_boundary(line_start.saturating_sub(CONTEXT_BYTES));
+        let start = shapes::key_block_before(text, start).unwrap_or(start);
+        let end = text.floor_char_boundary(line_end + CONTEXT_BYTES);
+
+        let around = &text[start..end];
+        self.hide(around, given_in(file, around))[part.start - start..part.end - start].to_owned()
+    }
+
+    fn hide(self, text: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {
         shapes::find(text, &mut secrets);
-        if let Some(finder) = &self.finder {
-            secrets.extend(finder.find_iter(text).map(|hit| hit.range()));
-            secrets.extend(text.match_indices('…').filter_map(|(cut, _)| self.beginning_before(text, cut)));
+        if let Some((own, artifact, facts)) = self.target
+            && values::could_hold_distinctive(text)
+        {
+            own.known(artifact, facts).find(text, &mut secrets);
         }
         if secrets.is_empty() {
             return Cow::Borrowed(text);
@@ -80,17 +79,6 @@ impl Mask {
         }
         Cow::Owned(String::from_utf8(bytes).expect("secrets are whole characters"))
     }
-
-    /// The start of a known secret that a cut has left.
-    fn beginning_before(&self, text: &str, cut: usize) -> Option<Range<usize>> {
-        let mut starts = cut.saturating_sub(MAX_BEGINNING)..=cut.checked_sub(MIN_BEGINNING)?;
-        let begins_a_secret = |start: &usize| {
-            let Some(beginning) = text.get(*start..cut) else { return false };
-            let next = self.known.partition_point(|secret| secret.as_str() < beginning);
-            self.known.get(next).is_some_and(|secret| secret.starts_with(beginning))
-        };
-        starts.find(begins_a_secret).map(|start| start..cut)
-    }
 }
 
 /// Masks a text that belongs to no target.
@@ -98,9 +86,10 @@ pub fn redact(text: &str) -> String {
     Mask::default().text(text).into_owned()
 }
 
-fn given_in(file: &SourceFile) -> Vec<Range<usize>> {
-    let mut secrets = by_context(&file.text);
-    key_files::find(file, &mut secrets);
+/// The secrets in some part of a file.
+fn given_in(file: &SourceFile, part: &str) -> Vec<Range<usize>> {
+    let mut secrets = by_context(part);
+    key_files::find(file, part, &mut secrets);
     secrets
 }
 

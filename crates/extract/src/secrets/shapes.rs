@@ -1,6 +1,9 @@
 //! Secrets that their own form gives away: tokens, random strings and the bodies of key blocks.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::{range_in, tokens};
 use crate::byte_set::ByteSet;
@@ -37,6 +40,10 @@ pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
         if run.len() >= MIN_RANDOM_BYTES && !is_host && is_sparsely_parted() && is_opaque(run) {
             let has_prefix = tokens::shaped(run).is_some_and(|(_, token)| token.start == 0);
             secrets.push(offset + if has_prefix { SHOWN } else { 0 }..offset + run.len());
+            continue;
+        }
+        // A token has a long part, or else dots between its parts.
+        if run.len() < 8 && !text[offset + run.len()..].starts_with('.') {
             continue;
         }
         for part in run.split('/').filter(|part| part.len() >= 2) {
@@ -110,7 +117,8 @@ fn is_token(word: &str, before: &str, after: &str) -> bool {
 /// The lines of each private key. Sentences stay, so that a false label hides none.
 pub fn find_key_blocks(text: &str, secrets: &mut Vec<Range<usize>>) {
     let mut end = 0;
-    for label in memchr::memmem::find_iter(text.as_bytes(), "PRIVATE KEY") {
+    static LABEL: LazyLock<Finder> = LazyLock::new(|| Finder::new("PRIVATE KEY"));
+    for label in LABEL.find_iter(text.as_bytes()) {
         let line = &text[text.floor_char_boundary(label.saturating_sub(24))..label];
         if label < end || !line.contains("BEGIN") {
             continue;
@@ -130,4 +138,11 @@ pub fn find_key_blocks(text: &str, secrets: &mut Vec<Range<usize>>) {
             }
         }
     }
+}
+
+/// Where the label of a key block starts that may still be open at an offset.
+pub fn key_block_before(text: &str, offset: usize) -> Option<usize> {
+    let from = offset.saturating_sub(MAX_KEY_BLOCK_BYTES);
+    let label = from + memchr::memmem::rfind(&text.as_bytes()[from..offset + 5.min(text.len() - offset)], b"BEGIN")?;
+    text.as_bytes()[label..].windows(11).take(24).any(|word| word == b"PRIVATE KEY").then_some(label)
 }

@@ -1,6 +1,9 @@
 //! Secrets in addresses: a password or token before the host, and the part of a path that is itself the key.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::values::Value;
 use super::{range_in, shapes};
@@ -13,7 +16,8 @@ const KEYED: [&str; 9] = ["hook", "mcp", "token", "key", "secret", "/bot", "/v2/
 
 pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let mut end = 0;
-    let mut starts = memchr::memmem::find_iter(text.as_bytes(), b"://").map(|scheme_end| scheme_end + 3).peekable();
+    static SCHEME_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("://"));
+    let mut starts = SCHEME_END.find_iter(text.as_bytes()).map(|scheme_end| scheme_end + 3).peekable();
     while let Some(start) = starts.next() {
         // An address can hold others. Their paths are part of its own, and their credentials are not.
         let next = starts.peek().copied().unwrap_or(text.len());

@@ -3,7 +3,7 @@
 use crate::byte_set::ByteSet;
 
 /// No secret that is given to a name is longer, and the limit keeps the search linear.
-const MAX_VALUE_BYTES: usize = 4096;
+pub const MAX_VALUE_BYTES: usize = 4096;
 pub const WORD_ENDS: ByteSet = ByteSet::of(b" \t\n\r\"'`");
 const COMMAND_ENDS: ByteSet = WORD_ENDS.with(b";&|<>\\");
 /// What names, paths and hosts are made of.
@@ -102,4 +102,14 @@ pub fn is_distinctive(secret: &str) -> bool {
     let has_sign = !NAME_BYTES.with(b" *").covers(secret);
     let is_long_word = secret.len() >= 16 && ByteSet::ALPHANUMERIC.covers(secret);
     secret.len() >= 8 && !is_host_or_path && !secret.contains(['|', '*']) && (has_digit || has_sign || is_long_word)
+}
+
+/// Whether a text has a word with a digit, an unusual sign or a very long run of letters, or was cut short.
+pub fn could_hold_distinctive(text: &str) -> bool {
+    const ORDINARY: ByteSet = NAME_BYTES.with(b",;()[]{}\"'`*");
+    let is_unusual = |word: &str| {
+        let has_odd_byte = word.bytes().any(|byte| byte.is_ascii_digit()) || !ORDINARY.covers(word);
+        has_odd_byte || ByteSet::ALPHANUMERIC.runs(word).any(|(_, run)| run.len() >= 16)
+    };
+    text.split_ascii_whitespace().any(|word| word.len() >= 6 && is_unusual(word))
 }
