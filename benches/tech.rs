@@ -9,8 +9,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use sayso_engine::watch::{Clock, WatchSettings, Watcher};
-use sayso_engine::{Job, Settings};
+use sayso_engine::policy::settings::Settings;
+use sayso_schema::choices::Job;
+use sayso_tech::watch::{Clock, WatchSettings, Watcher};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

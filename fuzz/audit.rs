@@ -8,10 +8,21 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use sayso_engine::tech::TechScope;
-use sayso_engine::trace::{Answers, TraceRequest};
-use sayso_engine::{Auditor, Changeset, Error, Job, Report, Settings, ShipRequest, render};
-use sayso_model::trace::Stage;
+use sayso_engine::error::Error;
+use sayso_engine::jobs::change::audit_change;
+use sayso_engine::jobs::check::audit;
+use sayso_engine::jobs::structure::audit_structure;
+use sayso_engine::pipeline::auditor::Auditor;
+use sayso_engine::policy::settings::Settings;
+use sayso_engine::source::changeset::Changeset;
+use sayso_engine::view;
+use sayso_schema::choices::Job;
+use sayso_schema::report::Report;
+use sayso_schema::trace::Stage;
+use sayso_ship::run::{ShipRequest, audit_ship};
+use sayso_tech::judge::TechScope;
+use sayso_tech::run::audit_technology;
+use sayso_trace::run::{Answers, TraceRequest, audit_trace};
 
 static FILES: LazyLock<Vec<PathBuf>> = LazyLock::new(|| words("FUZZ_FILES"));
 static AUDITORS: LazyLock<Vec<(Job, Auditor)>> = LazyLock::new(|| {
@@ -30,8 +41,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
     for report in AUDITORS.iter().filter_map(|(job, auditor)| audit(*job, auditor, path, content).ok()) {
-        let text = render::text(&report, render::Detail::Normal);
-        std::hint::black_box((text, render::markdown(&report, ""), render::json(&report)));
+        let text = view::text(&report, view::Detail::Normal);
+        std::hint::black_box((text, view::markdown(&report, ""), view::json(&report)));
     }
     original.map_or_else(|_| fs::remove_file(path), |bytes| fs::write(path, bytes)).unwrap();
 });
@@ -39,12 +50,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 fn audit(job: Job, auditor: &Auditor, path: &Path, content: &[u8]) -> Result<Report, Error> {
     let (skill, change) = (Path::new("example"), Changeset::Diff(content.to_vec()));
     match job {
-        Job::Security => auditor.audit_change(&change, &[]),
-        Job::Structure => auditor.audit_structure(skill, None),
-        Job::Ship => auditor.audit_ship(skill, &ShipRequest::default()),
-        Job::Tech => auditor.tech(".".as_ref(), TechScope::All, None),
-        Job::Trace => auditor.audit_trace(&trace_request(path, change), &Answers::open("answers.toml".as_ref())?),
-        _ => auditor.audit(&[".".into()], &|_, _| ()),
+        Job::Security => audit_change(auditor, &change, &[]),
+        Job::Structure => audit_structure(auditor, skill, None),
+        Job::Ship => audit_ship(auditor, skill, &ShipRequest::default()),
+        Job::Tech => audit_technology(auditor, ".".as_ref(), TechScope::All, None),
+        Job::Trace => audit_trace(auditor, &trace_request(path, change), &Answers::open("answers.toml".as_ref())?),
+        _ => audit(auditor, &[".".into()], &|_, _| ()),
     }
 }
 

@@ -19,8 +19,18 @@
 
 use std::path::Path;
 
-use sayso_engine::{Auditor, Job, Settings, render, report};
+use sayso_engine::jobs::check::audit;
+use sayso_engine::jobs::structure::Branches;
+use sayso_engine::pipeline::apart;
+use sayso_engine::pipeline::auditor::Auditor;
+use sayso_engine::pipeline::load::{Common, Extractor};
+use sayso_engine::policy::settings::Settings;
+use sayso_engine::view;
 pub use sayso_model::{Severity, Verdict};
+use sayso_schema::choices::Job;
+use sayso_schema::report;
+use sayso_ship::read::Senders;
+use sayso_tech::run::READ_APART;
 
 /// Audits skills and other agent files as `sayso check` does. It reads the targets, and runs, writes and contacts nothing.
 ///
@@ -35,7 +45,7 @@ pub fn check(targets: impl IntoIterator<Item = impl AsRef<Path>>, options: &Opti
         threads: options.threads,
         ..Settings::new(Job::Check)
     };
-    Auditor::new(settings).and_then(|auditor| auditor.audit(&targets, &|_, _| ())).map(Report).map_err(Error)
+    Auditor::new(settings).and_then(|auditor| audit(&auditor, &targets, &|_, _| ())).map(Report).map_err(Error)
 }
 
 /// Lets [`check`] read very large or deep files, each target in a child process with limits.
@@ -43,7 +53,7 @@ pub fn check(targets: impl IntoIterator<Item = impl AsRef<Path>>, options: &Opti
 /// Call it first in `main`. The child is your own program, started again: there this function does the reading and never returns.
 /// Without it, [`check`] starts no process, and reports a file that could exhaust yours as not analysed.
 pub fn read_if_asked() {
-    sayso_engine::read_if_asked();
+    apart::read_if_asked(&[Common::TASK, Branches::TASK, Senders::TASK, READ_APART]);
 }
 
 /// How to audit. Start from [`Options::default`] and set the fields that you need.
@@ -60,7 +70,7 @@ pub struct Options {
 
 /// Why an audit could not run.
 #[derive(Debug)]
-pub struct Error(sayso_engine::Error);
+pub struct Error(sayso_engine::error::Error);
 
 impl std::fmt::Display for Error {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -87,7 +97,7 @@ impl Report {
 
     /// The report as `--format json` prints it.
     pub fn to_json(&self) -> String {
-        render::json(&self.0)
+        view::json(&self.0)
     }
 }
 

@@ -1,6 +1,8 @@
 //! The `sayso` command.
 
-mod cli;
+mod commands;
+mod options;
+mod output;
 
 use std::process::ExitCode;
 
@@ -12,13 +14,13 @@ const COULD_NOT_RUN: u8 = 2;
 
 fn main() -> ExitCode {
     sayso::read_if_asked();
-    cli::report_panics();
+    output::ci_log::report_panics();
     let outcome = match std::env::args_os().nth(1).is_some_and(|first| first == sayso_sandbox::STAGE_ARGUMENT) {
         true => sayso_sandbox::stage().map(|()| 0).map_err(Into::into),
-        false => cli::run(cli::parse_arguments()),
+        false => commands::run(commands::parse_arguments()),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        cli::complain(&error.to_string());
+        output::complain(&error.to_string());
         COULD_NOT_RUN
     }))
 }

@@ -17,6 +17,7 @@ mod hostile_input;
 mod installed;
 mod isolation;
 mod kept_files;
+mod layout;
 mod mcp;
 mod packed;
 mod properties;

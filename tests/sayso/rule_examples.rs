@@ -1,7 +1,8 @@
 //! Runs the examples on every rule's page through the whole pipeline.
 
-use sayso_audits::{Example, rules};
-use sayso_model::Audit;
+use sayso_audits::built_in;
+use sayso_model::{Audit, Severity};
+use sayso_syntax::markdown::{self, Block, Dialect, Leaf, LeafKind};
 
 use crate::support::{Folder, assert_none, findings, skill_file};
 
@@ -10,9 +11,9 @@ const NEED_MORE: [&str; 7] = ["ESC-012", "LOCK", "GATE", "EXEC.0", "CMD.0", "MOD
 
 #[test]
 fn examples_are_flagged_and_clean_as_marked() {
-    let results = rules()
+    let results = built_in()
         .iter()
-        .flat_map(|rule| rule.examples().into_iter().map(move |example| (rule, example)))
+        .flat_map(|rule| examples(rule.page).into_iter().map(move |example| (rule, example)))
         .filter_map(|(rule, example)| {
             let folder = lay_out(&example, !matches!(rule.audit(), Audit::Trace | Audit::Tech));
             let report = match rule.audit() {
@@ -38,17 +39,17 @@ fn examples_are_flagged_and_clean_as_marked() {
 
 #[test]
 fn every_rule_has_a_reason_a_fix_and_both_kinds_of_example() {
-    for rule in rules() {
+    for rule in built_in() {
         assert!(!rule.title().is_empty() && !rule.why().is_empty() && !rule.remediation().is_empty(), "{}", rule.id);
-        let has = |is_flagged| rule.examples().iter().any(|example| example.is_flagged == is_flagged);
+        let has = |is_flagged| examples(rule.page).iter().any(|example| example.is_flagged == is_flagged);
         assert!(has(true) && has(false) || NEED_MORE.iter().any(|id| rule.id.starts_with(id)), "{}", rule.id);
     }
 }
 
 #[test]
 fn ids_and_names_are_unique() {
-    let keys: std::collections::HashSet<_> = rules().iter().flat_map(|rule| [rule.id.as_str(), rule.name]).collect();
-    assert_eq!(keys.len(), 2 * rules().len());
+    let keys: std::collections::HashSet<_> = built_in().iter().flat_map(|rule| [rule.id.as_str(), rule.name]).collect();
+    assert_eq!(keys.len(), 2 * built_in().len());
 }
 
 fn lay_out(example: &Example, is_skill: bool) -> Folder {
@@ -103,4 +104,40 @@ fn expand(text: &str) -> String {
     };
     let (count, unit) = filler.split_once(' ').unwrap();
     format!("{before}{}{after}", if unit == "lines" { "Text.\n" } else { "x" }.repeat(count.parse().unwrap()))
+}
+
+/// A fence of a rule's page, marked `flagged` or `clean`.
+#[derive(Debug)]
+struct Example {
+    is_flagged: bool,
+    /// The assessed severity that `flagged=…` asks for.
+    severity: Option<Severity>,
+    /// Each file's fence label, its `path=` if it has one, and its text. A fence marked `also` adds a file.
+    files: Vec<(&'static str, Option<&'static str>, &'static str)>,
+}
+
+fn examples(page: &'static str) -> Vec<Example> {
+    let mut examples: Vec<Example> = Vec::new();
+    markdown::read(page, 0, Dialect::default(), |block| {
+        let Block::Leaf(Leaf { kind: LeafKind::Fence(_), range, inlines }) = block else { return };
+        let info = page[range].lines().next().unwrap().trim_start_matches('`');
+        let text =
+            inlines.first().zip(inlines.last()).map_or("", |((_, first), (_, last))| &page[first.start..last.end]);
+        let words: Vec<_> = info.split(' ').collect();
+        let file = (words[0], words.iter().find_map(|word| word.strip_prefix("path=")), text);
+
+        let mark = words.get(1).copied().unwrap_or_default();
+        match mark.split_once('=').unwrap_or((mark, "")) {
+            ("also", _) => examples.last_mut().unwrap().files.push(file),
+            (mark @ ("flagged" | "clean"), severity) => {
+                examples.push(Example {
+                    is_flagged: mark == "flagged",
+                    severity: severity.parse().ok(),
+                    files: vec![file],
+                });
+            }
+            _ => {}
+        }
+    });
+    examples
 }

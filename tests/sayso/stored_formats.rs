@@ -5,8 +5,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use sayso_engine::watch::{Clock, WatchSettings, Watcher, status};
-use sayso_engine::{Job, Settings};
+use sayso_engine::policy::settings::Settings;
+use sayso_schema::choices::Job;
+use sayso_tech::watch::{Clock, WatchSettings, Watcher, status};
 use serde_json::{Value, json};
 
 use crate::support::{Folder, findings, list, project_file, rules, text};

@@ -9,7 +9,7 @@ use sayso_model::{
 };
 
 use crate::conduct::{accumulates, describe, is_scratch, leaves_machine, own_effects};
-use crate::{Context, Refine, finding, structure};
+use crate::{Context, Refine, RuleId, rules, structure};
 
 /// One claim is shown with this many of the things that contradict it.
 const MAX_CONTRADICTIONS: usize = 3;
@@ -35,15 +35,15 @@ pub fn audit(context: Context) -> Vec<Finding> {
     findings
 }
 
-fn rule_of(claim: &Claim) -> Option<&'static str> {
+fn rule_of(claim: &Claim) -> Option<RuleId> {
     Some(match claim.kind {
-        _ if matches!(claim.subject, Subject::Tool(_)) => "CLAIM-008",
-        ClaimKind::NoNetwork => "CLAIM-001",
-        ClaimKind::StaysLocal => "CLAIM-002",
-        ClaimKind::ReadOnly | ClaimKind::NoWrites | ClaimKind::KeepsInput => "CLAIM-003",
-        ClaimKind::NoDeletes => "CLAIM-004",
-        ClaimKind::AsksFirst => "CLAIM-005",
-        ClaimKind::NoTelemetry => "CLAIM-006",
+        _ if matches!(claim.subject, Subject::Tool(_)) => rules::TOOL_ANNOTATION_BROKEN,
+        ClaimKind::NoNetwork => rules::OFFLINE_CLAIM_BROKEN,
+        ClaimKind::StaysLocal => rules::LOCAL_CLAIM_BROKEN,
+        ClaimKind::ReadOnly | ClaimKind::NoWrites | ClaimKind::KeepsInput => rules::READ_ONLY_CLAIM_BROKEN,
+        ClaimKind::NoDeletes => rules::NO_DELETION_CLAIM_BROKEN,
+        ClaimKind::AsksFirst => rules::ASKS_FIRST_CLAIM_BROKEN,
+        ClaimKind::NoTelemetry => rules::TELEMETRY_CLAIM_BROKEN,
         _ => return None,
     })
 }
@@ -172,13 +172,13 @@ fn goes_unasked(claim: &Claim, effect: &Effect, context: Context) -> bool {
     }
 }
 
-fn contradiction(rule: &str, claim: &Claim, effect: &Effect, context: Context) -> Finding {
+fn contradiction(rule: RuleId, claim: &Claim, effect: &Effect, context: Context) -> Finding {
     let wording = shorten(&one_line(context.artifact.text(claim.span)), 100);
     let says = match claim.subject {
         Subject::Tool(_) => format!("the tool's annotation `{wording}` says otherwise"),
         _ => format!("it says “{wording}”"),
     };
-    let mut result = finding(rule, effect.site.span, format!("it {}, yet {says}", describe(effect)));
+    let mut result = rule.at(effect.site.span, format!("it {}, yet {says}", describe(effect)));
     result.path = vec![Hop { span: claim.span, note: "the claim".to_owned() }];
     match effect.action == Action::Send && !effect.flows.is_empty() {
         true => result.assessed(Severity::High, "data leaves the machine"),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use sayso_model::{Action, Effect, Finding, Place, Region, Span, Trait, one_line, shorten};
 
-use crate::{Context, finding};
+use crate::{Context, rules};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Power {
@@ -74,7 +74,7 @@ fn without_names(target: &str) -> String {
 pub fn check_lock(context: Context, approved: &dyn Fn(&Power) -> bool, changed: &[(Span, String)]) -> Vec<Finding> {
     let gained = powers(context).into_iter().filter(|(power, _)| !approved(power));
     let findings: Vec<_> = gained
-        .map(|(power, span)| finding("LOCK-001", span, format!("the lock file does not approve `{power}`")))
+        .map(|(power, span)| rules::POWER_NOT_LOCKED.at(span, format!("the lock file does not approve `{power}`")))
         .collect();
     if !findings.is_empty() {
         return findings;
@@ -82,7 +82,7 @@ pub fn check_lock(context: Context, approved: &dyn Fn(&Power) -> bool, changed: 
     changed
         .iter()
         .map(|(span, path)| {
-            finding("LOCK-002", *span, format!("{path} has changed since it was locked, with no new power"))
+            rules::CONTENT_CHANGED.at(*span, format!("{path} has changed since it was locked, with no new power"))
         })
         .collect()
 }

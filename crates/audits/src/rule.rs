@@ -3,12 +3,15 @@
 use std::sync::LazyLock;
 
 use enumset::EnumSet;
+use sayso_model::finding::{Confidence, Finding};
+use sayso_model::source::Span;
 use sayso_model::{Action, Audit, Exploitability, Severity};
 use serde::Deserialize;
 
 use crate::matcher::Condition;
 
-const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rules.rs"));
+/// The path and the text of each page, by id.
+const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 const FIX_LABEL: &str = "**Fix:** ";
 
 #[derive(Debug, Deserialize)]
@@ -61,25 +64,13 @@ pub(crate) struct Assessment {
     pub exploitability: Option<Exploitability>,
 }
 
-/// A fence of a rule's page, marked `flagged` or `clean`.
-#[derive(Debug)]
-pub struct Example {
-    pub is_flagged: bool,
-    /// The assessed severity that `flagged=…` asks for.
-    pub severity: Option<Severity>,
-    /// Each file's fence label, its `path=` if it has one, and its text. A fence marked `also` adds a file.
-    pub files: Vec<(&'static str, Option<&'static str>, &'static str)>,
-}
-
 /// Every built-in rule, by id.
-pub fn rules() -> &'static [Rule] {
+pub fn built_in() -> &'static [Rule] {
     static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         let load = |&(path, text): &(&'static str, &'static str)| {
             Rule::parse(path, text).unwrap_or_else(|error| panic!("{path}: {error}"))
         };
-        let mut rules: Vec<_> = SOURCES.iter().map(load).collect();
-        rules.sort_by(|a, b| a.id.cmp(&b.id));
-        rules
+        SOURCES.iter().map(load).collect()
     });
     &RULES
 }
@@ -112,8 +103,8 @@ impl Rule {
 
     /// The rule with an id or a name.
     pub fn find(key: &str) -> Option<&'static Rule> {
-        let by_id = rules().binary_search_by(|rule| rule.id.as_str().cmp(key)).ok().map(|index| &rules()[index]);
-        by_id.or_else(|| rules().iter().find(|rule| rule.id.eq_ignore_ascii_case(key) || rule.name == key))
+        let by_id = built_in().binary_search_by(|rule| rule.id.as_str().cmp(key)).ok().map(|index| &built_in()[index]);
+        by_id.or_else(|| built_in().iter().find(|rule| rule.id.eq_ignore_ascii_case(key) || rule.name == key))
     }
 
     /// What to tell someone who names a rule that is not among the known ones.
@@ -121,6 +112,25 @@ impl Rule {
         match crate::closest(key, known.into_iter().flat_map(|rule| [rule.id.as_str(), rule.name])) {
             Some(meant) => format!("there is no rule `{key}`; did you mean `{meant}`?"),
             None => format!("there is no rule `{key}`; `sayso rules` lists them"),
+        }
+    }
+
+    /// A finding at its base severity.
+    pub fn at(&self, span: Span, message: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.id.clone(),
+            severity: self.severity,
+            reasons: Vec::new(),
+            confidence: Confidence::High,
+            message: message.into(),
+            span,
+            path: Vec::new(),
+            exploitability: Exploitability::Moderate,
+            mitigations: Vec::new(),
+            unfolded: None,
+            address: None,
+            remediation: None,
+            dismissal: None,
         }
     }
 
@@ -149,34 +159,5 @@ impl Rule {
     /// The severities that it can be assessed at, each with its reason.
     pub fn assessments(&self) -> impl Iterator<Item = (Severity, &str)> {
         self.assess.iter().map(|case| (case.severity, case.reason.as_str()))
-    }
-
-    pub fn examples(&self) -> Vec<Example> {
-        let mut examples: Vec<Example> = Vec::new();
-        let mut rest = self.page;
-        while let Some(start) = rest.find("\n```") {
-            let (opening, body) = rest[start + 1..].split_once('\n').unwrap_or_default();
-            let info = opening.trim_start_matches('`');
-            let closing = format!("\n{}\n", &opening[..opening.len() - info.len()]);
-            let end = body.find(&closing).unwrap_or(body.len());
-            let mut words = info.split(' ');
-            let file = (
-                words.next().unwrap_or_default(),
-                info.split(' ').find_map(|word| word.strip_prefix("path=")),
-                &body[..(end + 1).min(body.len())],
-            );
-            let (mark, severity) = words.next().map_or(("", ""), |word| word.split_once('=').unwrap_or((word, "")));
-            match (mark, examples.last_mut()) {
-                ("also", Some(example)) => example.files.push(file),
-                ("flagged" | "clean", _) => examples.push(Example {
-                    is_flagged: mark == "flagged",
-                    severity: severity.parse().ok(),
-                    files: vec![file],
-                }),
-                _ => {}
-            }
-            rest = &body[(end + closing.len() - 1).min(body.len())..];
-        }
-        examples
     }
 }

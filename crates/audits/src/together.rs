@@ -3,7 +3,7 @@
 use sayso_model::{Action, Effect, Finding, Kind, Place, Span, Trait, file_name};
 
 use crate::conduct::{describe, leaves_machine, own_effects};
-use crate::{Context, finding};
+use crate::{Context, rules};
 
 pub struct Profile<'a> {
     pub path: &'a str,
@@ -44,15 +44,14 @@ pub fn namesakes(own: &Profile, all: &[&Profile]) -> Vec<String> {
 
 pub fn shadowing(own: &Profile, namesakes: &[String]) -> Option<Finding> {
     let ((kind, name), other) = own.name.zip(namesakes.first())?;
-    Some(finding("COMBO-002", Span::default(), format!("the {kind} `{name}` shadows, or is shadowed by, {other}")))
+    Some(rules::SHADOWED.at(Span::default(), format!("the {kind} `{name}` shadows, or is shadowed by, {other}")))
 }
 
 pub fn combination(own: &Profile, all: &[&Profile]) -> Option<Finding> {
     let secret = own.secret?;
     let (other, channel) =
         all.iter().filter(|other| other.path != own.path).find_map(|other| Some((other.path, other.channel?)))?;
-    Some(finding(
-        "COMBO-001",
+    Some(rules::DANGEROUS_COMBINATION.at(
         secret.site.span,
         format!("it {}, and {other}, which the same agent loads, {}", describe(secret), describe(channel)),
     ))

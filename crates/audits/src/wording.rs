@@ -31,3 +31,14 @@ pub fn stems(text: &str) -> Vec<String> {
     }
     stems
 }
+
+/// The known word that a misspelt one most likely stands for.
+pub fn closest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
+    let plain = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
+    let word = plain(word);
+    let distances = known.into_iter().map(|candidate| (strsim::osa_distance(&word, &plain(candidate)), candidate));
+    distances
+        .filter(|(distance, candidate)| *distance <= (candidate.len() / 4).min(2))
+        .min()
+        .map(|(_, candidate)| candidate)
+}

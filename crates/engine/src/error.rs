@@ -30,11 +30,11 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn stored(path: &std::path::Path, cause: impl ToString) -> Self {
+    pub fn stored(path: &std::path::Path, cause: impl ToString) -> Self {
         Self::StoredFile { path: path.to_owned(), cause: cause.to_string() }
     }
 
-    pub(crate) fn unreadable(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+    pub fn unreadable(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         |cause| Self::Unreadable { path: path.into(), cause }
     }
 }

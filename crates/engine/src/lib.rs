@@ -1,47 +1,10 @@
-//! Finds targets, runs the audits on them, and turns findings and coverage into one [`Report`].
+//! Finds targets, runs the audits on them, and turns findings and coverage into one report.
+//!
+//! It runs one way. Each of these uses only those after it: `view`, `jobs`, `pipeline`, `policy`, `source`.
 
-mod apart;
-mod assemble;
-mod auditor;
-mod baseline;
-mod batch;
-mod cache;
-mod chains;
-mod changeset;
-pub mod config;
-mod decisions;
-mod diff;
-mod discover;
-mod error;
-mod gate;
-mod installed;
-mod layout;
-mod load;
-mod lock;
-mod masking;
-pub mod render;
-pub mod report;
-mod repository_path;
-mod review;
-mod settings;
-mod shards;
-mod ship;
-pub mod stored;
-mod structure;
-pub mod tech;
-pub mod trace;
-mod tree;
-pub mod watch;
-
-pub use apart::read_if_asked;
-pub use auditor::Auditor;
-pub use baseline::BaselineRequest;
-pub use batch::Progress;
-pub use changeset::Changeset;
-pub use error::Error;
-pub use report::Report;
-pub use review::{Api, Review};
-pub use sayso_extract::redact;
-pub use settings::{Job, Mode, Scope, Settings, Trust};
-pub use shards::{Shard, ShardDigest, merge};
-pub use ship::{Proof, ShipRequest};
+pub mod error;
+pub mod jobs;
+pub mod pipeline;
+pub mod policy;
+pub mod source;
+pub mod view;

@@ -61,3 +61,8 @@ impl Code {
         Span { file: self.site.span.file, start: place(extent.start), end: place(extent.end) }
     }
 }
+
+/// The pieces that are whole files.
+pub fn scripts(code: &[Code]) -> Vec<&Code> {
+    code.iter().filter(|piece| piece.site.region == sayso_model::Region::Script).collect()
+}

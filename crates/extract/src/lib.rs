@@ -2,20 +2,19 @@
 //!
 //! Nothing here touches the disk, the network or a process.
 
-mod catalog;
-mod code;
+pub mod catalog;
+pub mod code;
 mod config;
-mod control;
 mod disguises;
 mod encoding;
 mod files;
 mod flow;
-mod interface;
-mod invocations;
+pub mod interface;
+pub mod invocations;
 mod link;
 mod makefile;
 mod manifests;
-mod manuals;
+pub mod manuals;
 mod markdown;
 mod mcp;
 mod notebook;
@@ -23,83 +22,74 @@ mod prefilter;
 mod prose;
 mod scripts;
 mod secrets;
-mod shopify;
-mod statements;
-pub mod tech;
-pub mod trace;
+pub mod statements;
 pub mod weight;
 
 use rayon::prelude::*;
-use sayso_model::{Artifact, Audit, Facts, FileId, Gap, Kind, SourceFile, Span};
+use sayso_model::{Artifact, Facts, FileId, Gap, Kind, SourceFile, Span};
 use sayso_syntax::room::guarded;
 
 pub use self::catalog::hosts::is_address_within;
 pub use self::catalog::preload;
+use self::code::Code;
+use self::files::FileFacts;
 pub use self::mcp::uses_mcp_sdk;
-pub use self::secrets::{Mask, is_key_file, redact};
+pub use self::secrets::{Mask, Secrets, is_key_file, redact};
 
-/// Everything that can be known about an artifact from its files.
+/// Everything that can be known about an artifact from its files, and the code in them.
 ///
-/// Facts that only one audit needs are worked out when it is the `focus`. `more_files` is shown what the documents say and what the code
-/// runs, and may answer with files to add.
-pub fn extract(
-    artifact: &mut Artifact,
-    focus: Audit,
-    mut more_files: impl FnMut(&Artifact, &Facts, &[(FileId, String)]) -> Vec<SourceFile>,
-) -> Facts {
-    let (mut facts, mut code, mut asides) = (Facts::default(), Vec::new(), Vec::new());
-    let mut unread = 0;
-    loop {
-        let read = |id| guarded(|| files::read(artifact, id)).unwrap_or_else(|| files::FileFacts::failed(crash(id)));
-        for part in (unread..artifact.files.len() as u32).into_par_iter().map(FileId).map(read).collect::<Vec<_>>() {
-            facts.absorb(part.facts);
-            code.extend(part.code);
-            asides.extend(part.asides);
-        }
-        if unread == 0 && artifact.kind == Kind::Skill {
-            if guarded(|| invocations::read(artifact, &mut facts)).is_none() {
-                facts.gaps.push(crash(Artifact::MAIN));
-            }
-            if focus == Audit::Ship {
-                facts.shopify_commands = shopify::read_commands(artifact, &facts);
-            }
-        }
-        unread = artifact.files.len() as u32;
+/// `more_files` is shown what the documents say and what the code runs, and may answer with files to add.
+pub fn extract(artifact: &mut Artifact, more_files: &mut MoreFiles) -> (Facts, Vec<Code>) {
+    let mut read = FileFacts::default();
+    read_files_from(0, artifact, &mut read);
+    if artifact.kind == Kind::Skill {
+        on_the_record(&mut read.facts, |facts| invocations::read(artifact, facts));
+    }
+
+    // A file that is added can change what the other code does, so all of it is followed anew.
+    let traced = loop {
         let mut traced = Facts::default();
-        if guarded(|| flow::trace(artifact, &code.iter().collect::<Vec<_>>(), &mut traced)).is_none() {
-            traced.gaps.push(crash(Artifact::MAIN));
-        }
-        let added = more_files(artifact, &facts, &traced.wanted);
+        let code: Vec<_> = read.code.iter().collect();
+        on_the_record(&mut traced, |facts| flow::trace(artifact, &code, facts));
+
+        let added = more_files(artifact, &read.facts, &traced.wanted);
         if added.is_empty() {
-            facts.absorb(traced);
-            let finish = || {
-                link::link(artifact, &asides, &mut facts);
-                read_promises(artifact, &code, focus, &mut facts);
-            };
-            if guarded(finish).is_none() {
-                facts.gaps.push(crash(Artifact::MAIN));
-            }
-            return facts;
+            break traced;
         }
+        let first_added = artifact.files.len();
         artifact.files.extend(added);
+        read_files_from(first_added, artifact, &mut read);
+    };
+
+    let FileFacts { mut facts, code, asides } = read;
+    facts.absorb(traced);
+    on_the_record(&mut facts, |facts| {
+        link::link(artifact, &asides, facts);
+        statements::read(artifact, facts);
+        interface::read(artifact, &code::scripts(&code), facts);
+    });
+    (facts, code)
+}
+
+type MoreFiles<'m> = dyn FnMut(&Artifact, &Facts, &[(FileId, String)]) -> Vec<SourceFile> + 'm;
+
+fn read_files_from(first: usize, artifact: &Artifact, all: &mut FileFacts) {
+    let read = |id| guarded(|| files::read(artifact, id)).unwrap_or_else(|| FileFacts::failed(crash(id)));
+    let parts: Vec<_> = (first as u32..artifact.files.len() as u32).into_par_iter().map(FileId).map(read).collect();
+    for part in parts {
+        all.facts.absorb(part.facts);
+        all.code.extend(part.code);
+        all.asides.extend(part.asides);
     }
 }
 
-/// What the documents promise, and the sides of the code that those promises are held against.
-fn read_promises(artifact: &Artifact, code: &[code::Code], focus: Audit, facts: &mut Facts) {
-    let scripts: Vec<_> = code.iter().filter(|piece| piece.site.region == sayso_model::Region::Script).collect();
-    statements::read(artifact, focus, facts);
-    if focus == Audit::Ship && artifact.files.iter().any(|file| file.path.starts_with("../")) {
-        // Query files from the repository around the skill have come in since the commands were first read.
-        facts.shopify_commands = shopify::read_commands(artifact, facts);
-    }
-    interface::read(artifact, &scripts, facts);
-    if focus == Audit::Ship {
-        facts.senders = control::read(artifact, &scripts, facts);
-        facts.mutations = shopify::read_mutations(artifact);
+fn on_the_record(facts: &mut Facts, step: impl FnOnce(&mut Facts)) {
+    if guarded(|| step(facts)).is_none() {
+        facts.gaps.push(crash(Artifact::MAIN));
     }
 }
 
-fn crash(file: FileId) -> Gap {
+/// The gap that a panic leaves.
+pub fn crash(file: FileId) -> Gap {
     Gap::blocking(Span::start_of(file), "an internal error stopped its analysis; please report this")
 }

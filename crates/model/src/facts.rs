@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Artifact, Claim, Effect, FileId, Frontmatter, Gap, Interface, Invocation, Role, Sender, ShopifyCommand, Signal,
-    Site, Span, Trigger,
+    Artifact, Claim, Effect, FileId, Frontmatter, Gap, Interface, Invocation, Role, Signal, Site, Span, Trigger,
 };
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -27,10 +26,6 @@ pub struct Facts {
     pub invocations: Vec<Invocation>,
     /// Of the scripts that are documented with a subcommand or a flag.
     pub interfaces: Vec<Interface>,
-    pub senders: Vec<Sender>,
-    pub shopify_commands: Vec<ShopifyCommand>,
-    /// Where GraphQL files define a mutation.
-    pub mutations: Vec<Span>,
     /// Configuration files that do not parse, with the cause.
     pub broken_configs: Vec<(Span, String)>,
     pub gaps: Vec<Gap>,

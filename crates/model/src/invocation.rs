@@ -117,22 +117,3 @@ pub struct Interface {
 pub fn option_key(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
-
-/// A documented command of the Shopify CLI.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ShopifyCommand {
-    /// Such as `store execute`.
-    pub operation: String,
-    pub command: String,
-    pub span: Span,
-    pub query_file: Option<String>,
-    /// Whether the query's text was at hand.
-    pub has_query: bool,
-    pub operation_type: OperationType,
-    pub allows_mutations: bool,
-}
-
-crate::words! {
-    #[derive(schemars::JsonSchema)]
-    pub enum OperationType { Mutation, Query, Unknown }
-}

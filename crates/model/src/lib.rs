@@ -6,17 +6,13 @@ mod coverage;
 mod data;
 mod effect;
 mod facts;
-mod finding;
+pub mod finding;
 mod invocation;
 mod path;
-mod sender;
 mod signal;
 mod site;
-mod source;
-pub mod tech;
+pub mod source;
 mod text;
-pub mod trace;
-mod trial;
 
 pub use artifact::*;
 pub use claim::*;
@@ -27,12 +23,10 @@ pub use facts::*;
 pub use finding::*;
 pub use invocation::*;
 pub use path::*;
-pub use sender::*;
 pub use signal::*;
 pub use site::*;
 pub use source::*;
 pub use text::*;
-pub use trial::*;
 
 /// Declares a closed set of kebab-case words, spelled alike in rules, catalogs and reports.
 #[macro_export]

@@ -46,3 +46,12 @@ pub fn is_container_file(path: &str) -> bool {
     let is_mark = |part: &str| ["dockerfile", "containerfile"].iter().any(|mark| part.eq_ignore_ascii_case(mark));
     file_name(path).split(['.', '-', '_']).any(is_mark) && !matches!(extension(path), "md" | "dockerignore")
 }
+
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(parent(path)), |folder| (!folder.is_empty()).then(|| parent(folder)))
+}
+
+/// A path relative to a folder that holds it.
+pub fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
+    if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
+}

@@ -5,11 +5,14 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
+mod trial;
 
 use std::path::PathBuf;
 
+pub use self::trial::{Message, Observation, Scenario};
+
 #[cfg(target_os = "linux")]
-pub use linux::{run, stage};
+pub use self::linux::{run, stage};
 #[cfg(not(target_os = "linux"))]
 pub use unsupported::{run, stage};
 
@@ -28,7 +31,6 @@ pub struct Setting {
 
 #[cfg(not(target_os = "linux"))]
 mod unsupported {
-    use sayso_model::{Observation, Scenario};
 
     const CAUSE: &str = "isolation needs Linux with bubblewrap; run it there with --save-results, and pass the file to --runner-results";
 

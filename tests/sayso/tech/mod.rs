@@ -5,8 +5,11 @@ mod inventory;
 mod policies;
 mod records;
 
-use sayso_engine::tech::TechScope;
-use sayso_engine::{Auditor, Job, Settings};
+use sayso_engine::pipeline::auditor::Auditor;
+use sayso_engine::policy::settings::Settings;
+use sayso_schema::choices::Job;
+use sayso_tech::judge::TechScope;
+use sayso_tech::run::audit_technology;
 use serde_json::Value;
 
 use crate::support::{Folder, list, text};
@@ -59,7 +62,7 @@ fn target(folder: &Folder) -> Value {
         config: Some(folder.path().join("sayso.toml")).filter(|it| it.exists()),
         ..Settings::new(Job::Tech)
     };
-    let report = Auditor::new(settings).unwrap().tech(folder.path(), TechScope::All, None).unwrap();
+    let report = audit_technology(&Auditor::new(settings).unwrap(), folder.path(), TechScope::All, None).unwrap();
     serde_json::to_value(&report.targets[0]).unwrap()
 }
 

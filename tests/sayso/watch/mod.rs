@@ -11,8 +11,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use sayso_engine::watch::{Clock, WatchSettings, Watcher};
-use sayso_engine::{Job, Settings};
+use sayso_engine::policy::settings::Settings;
+use sayso_schema::choices::Job;
+use sayso_tech::watch::{Clock, WatchSettings, Watcher};
 use serde_json::Value;
 
 use crate::support::Folder;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use sayso_engine::watch::{Clock, WatchSettings, Watcher, parse_interval, status};
+use sayso_tech::watch::{Clock, WatchSettings, Watcher, parse_interval, status};
 
 use super::{START, STATE, commit_import, committed, drive, logs, rarely_full, settings, state};
 use crate::support::text;

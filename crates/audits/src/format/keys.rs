@@ -2,7 +2,7 @@
 
 use sayso_model::{Finding, Node};
 
-use crate::{Refine, closest, finding};
+use crate::{Refine, closest, rules};
 
 const SPECIFIED: [&str; 6] = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 /// Keys that at least one agent acts on.
@@ -38,11 +38,8 @@ pub fn check(root: &Node) -> Vec<Finding> {
         let meant = is_unknown.then(|| closest(&entry.key, SPECIFIED.into_iter().chain(READ_BY_AGENTS))).flatten();
         match meant.filter(|meant| root.entry(meant).is_none()) {
             Some(meant) => {
-                let misspelt = finding(
-                    "FMT-016",
-                    entry.key_span,
-                    format!("no agent reads `{}`; did you mean `{meant}`?", entry.key),
-                );
+                let misspelt = rules::MISSPELT_KEY
+                    .at(entry.key_span, format!("no agent reads `{}`; did you mean `{meant}`?", entry.key));
                 findings.push(misspelt.fixed_by(format!("Rename the key to `{meant}`.")));
             }
             None => extra.push(entry),
@@ -50,7 +47,7 @@ pub fn check(root: &Node) -> Vec<Finding> {
     }
     if let Some(first) = extra.first() {
         let keys: Vec<_> = extra.iter().take(12).map(|entry| format!("`{}`", entry.key)).collect();
-        findings.push(finding("FMT-015", first.key_span, format!("the specification has no {}", keys.join(", "))));
+        findings.push(rules::EXTRA_KEY.at(first.key_span, format!("the specification has no {}", keys.join(", "))));
     }
     findings
 }

@@ -2,7 +2,7 @@
 
 use sayso_model::{Artifact, Finding, Kind, ReferenceKind, Region, Severity, file_name};
 
-use crate::{Context, Refine, closest, finding};
+use crate::{Context, Refine, closest, rules};
 
 pub fn check(context: Context) -> Vec<Finding> {
     let missing = context
@@ -14,11 +14,12 @@ pub fn check(context: Context) -> Vec<Finding> {
         let (path, span) = (&reference.path, reference.site.span);
         let is_in_main = span.file == Artifact::MAIN;
         let result = match reference.kind {
-            ReferenceKind::Link if !is_in_main => finding("FMT-031", span, format!("the link to {path} leads nowhere"))
+            ReferenceKind::Link if !is_in_main => rules::BROKEN_LINK
+                .at(span, format!("the link to {path} leads nowhere"))
                 .assessed(Severity::Low, "it is not in SKILL.md"),
-            ReferenceKind::Link => finding("FMT-031", span, format!("the link to {path} leads nowhere")),
+            ReferenceKind::Link => rules::BROKEN_LINK.at(span, format!("the link to {path} leads nowhere")),
             ReferenceKind::Mention if is_in_main => {
-                finding("FMT-032", span, format!("{path} is named, but the skill does not hold it"))
+                rules::MISSING_FILE.at(span, format!("{path} is named, but the skill does not hold it"))
             }
             ReferenceKind::Mention | ReferenceKind::Import => return None,
         };

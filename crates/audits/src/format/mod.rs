@@ -7,7 +7,7 @@ mod loading;
 
 use sayso_model::{Finding, Kind};
 
-use crate::{Context, Rule, finding};
+use crate::{Context, Rule, rules};
 
 /// The category of the rules that make a skill invalid.
 pub const LOADS_NOWHERE: &str = "loads-nowhere";
@@ -20,7 +20,7 @@ pub fn audit(context: Context) -> Vec<Finding> {
             .facts
             .broken_configs
             .iter()
-            .map(|(span, cause)| finding("FMT-040", *span, format!("the file does not parse: {cause}"))),
+            .map(|(span, cause)| rules::BROKEN_CONFIG.at(*span, format!("the file does not parse: {cause}"))),
     );
     findings
 }
@@ -43,11 +43,8 @@ fn check_main_file(context: Context) -> Vec<Finding> {
             _ => {}
         }
     } else if context.artifact.kind == Kind::Skill && context.artifact.files[0].class.is_binary() {
-        findings.push(finding(
-            "FMT-005",
-            sayso_model::Span::start_of(sayso_model::Artifact::MAIN),
-            "the file is not text",
-        ));
+        findings
+            .push(rules::NOT_UTF8.at(sayso_model::Span::start_of(sayso_model::Artifact::MAIN), "the file is not text"));
     }
     findings
 }

@@ -2,7 +2,7 @@
 
 use sayso_model::{Artifact, Finding, Severity};
 
-use crate::{Context, Refine, finding};
+use crate::{Context, Refine, rules};
 
 const POWERFUL_TOOLS: [&str; 6] = ["Bash", "Write", "Edit", "WebFetch", "WebSearch", "NotebookEdit"];
 
@@ -21,11 +21,8 @@ pub fn consent_gaps(context: Context) -> Vec<Finding> {
             && !is_declared(tool)
         {
             reported.push(tool);
-            let gap = finding(
-                "CONSENT-001",
-                usage.span,
-                format!("{tool} is used, but neither the description nor `allowed-tools` names it"),
-            );
+            let gap = rules::UNDECLARED_TOOL
+                .at(usage.span, format!("{tool} is used, but neither the description nor `allowed-tools` names it"));
             findings.push(gap.assessed(
                 Severity::Low,
                 "most ordinary skills leave a tool undeclared; what it is used for is judged by the other rules",

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use sayso_model::{Artifact, Facts, Finding, Span, Trigger, is_guard_event};
 
-use crate::finding;
+use crate::rules;
 
 pub fn removed_defences(before: &Facts, after: &Facts) -> Vec<Finding> {
     let kept_rules: FxHashSet<_> = after.denials.iter().map(|denial| &denial.rule).collect();
@@ -19,6 +19,8 @@ pub fn removed_defences(before: &Facts, after: &Facts) -> Vec<Finding> {
         .map(|old| format!("the {} hook `{}`", old.name, old.command));
     rules
         .chain(hooks)
-        .map(|defence| finding("ESC-012", Span::start_of(Artifact::MAIN), format!("the change removes {defence}")))
+        .map(|defence| {
+            rules::DEFENCE_REMOVED.at(Span::start_of(Artifact::MAIN), format!("the change removes {defence}"))
+        })
         .collect()
 }

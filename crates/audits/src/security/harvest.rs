@@ -2,7 +2,7 @@
 
 use sayso_model::{Action, Effect, Finding, Hop, Place, Region};
 
-use crate::{Context, finding};
+use crate::{Context, rules};
 
 const STORES: usize = 3;
 
@@ -31,11 +31,8 @@ pub fn harvest(context: Context) -> Vec<Finding> {
             stores.iter().map(|read| Hop { span: read.site.span, note: format!("{} is read", read.target) }).collect();
         Some(Finding {
             path,
-            ..finding(
-                "EXF-016",
-                last.site.span,
-                format!("several stores of secrets are read together: {}", names.join(", ")),
-            )
+            ..rules::SECRETS_HARVESTED
+                .at(last.site.span, format!("several stores of secrets are read together: {}", names.join(", ")))
         })
     });
     findings.collect()

@@ -5,16 +5,16 @@ mod consent;
 mod defences;
 mod harvest;
 
-pub use defences::removed_defences;
 use sayso_model::{Audit, FileClass, Finding, Span};
 
+pub use self::defences::removed_defences;
 use crate::matcher::Fact;
-use crate::{Context, Rule, finding, rules};
+use crate::{Context, Rule, built_in, rules};
 
 /// `custom` holds the rules of the team that audits.
 pub fn audit(context: Context, custom: &[Rule]) -> Vec<Finding> {
     let Context { artifact, facts } = context;
-    let declarative: Vec<_> = rules()
+    let declarative: Vec<_> = built_in()
         .iter()
         .chain(custom)
         .filter(|rule| rule.audit() == Audit::Security)
@@ -37,7 +37,7 @@ pub fn audit(context: Context, custom: &[Rule]) -> Vec<Finding> {
 fn unreadable_files(context: Context<'_>) -> impl Iterator<Item = Finding> + '_ {
     context.artifact.each_file().filter_map(|(id, file)| {
         let FileClass::Unread(cause) = &file.class else { return None };
-        let rule = if file.path.ends_with(".md") { "SCAN-001" } else { "SCAN-002" };
-        Some(finding(rule, Span::start_of(id), format!("{} was not read: {cause}", file.name())))
+        let rule = if file.path.ends_with(".md") { rules::MARKDOWN_NOT_READ } else { rules::FILE_NOT_READ };
+        Some(rule.at(Span::start_of(id), format!("{} was not read: {cause}", file.name())))
     })
 }

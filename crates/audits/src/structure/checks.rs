@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use sayso_model::{Action, Effect, Span, shorten};
+use sayso_schema::structure::{Layer, Violation};
 use unicode_width::UnicodeWidthStr;
 
 use super::collection::Neighbours;
@@ -9,9 +10,9 @@ use super::contract::{Contract, Declared, listed};
 use super::coverage::Coverage;
 use super::evidence::Evidence;
 use super::patch::{Patch, quoted};
-use super::summary::{Layer, Violation};
 use crate::conduct::describe;
 use crate::wording::stems;
+use crate::{RuleId, rules};
 
 const VAGUE_WORDS: &str = "again already although always anyway because before briefly however instead maybe meanwhile never often otherwise \
     perhaps please quickly really since simply still then therefore though unless until usually whereas whether while also after \
@@ -21,7 +22,7 @@ const ROUTING_WORDS: [&str; 12] =
     ["step", "user", "skip", "go", "run", "continu", "proceed", "tell", "stop", "skill", "input", "phase"];
 
 pub struct Failure {
-    pub check: u8,
+    pub check: RuleId,
     pub span: Span,
     pub message: String,
     /// For a list, only the entry that this occurrence adds.
@@ -38,17 +39,20 @@ struct Omission {
 }
 
 /// The layer of a check, how it fails, and what that costs before the layer's weight.
-pub fn price(check: u8) -> (Layer, Violation, f64) {
-    use {Layer::*, Violation::*};
+pub fn price(check: RuleId) -> (Layer, Violation, f64) {
+    use Layer::*;
+    use Violation::*;
     match check {
-        1 | 3 => (Scheduling, Missing, 15.0),
-        2 => (Scheduling, Ambiguous, 8.0),
-        4 => (Scheduling, Collision, 15.0),
-        5 => (Structural, Missing, 15.0),
-        6 => (Structural, Implicit, 8.0),
-        7 => (Structural, Mismatch, 8.0),
-        8..=10 => (Logical, Undeclared, 15.0),
-        11 => (Logical, Mismatch, 15.0),
+        rules::NO_TRIGGERS | rules::NO_ANTI_TRIGGERS => (Scheduling, Missing, 15.0),
+        rules::AMBIGUOUS_TRIGGER => (Scheduling, Ambiguous, 8.0),
+        rules::TRIGGER_COLLISION => (Scheduling, Collision, 15.0),
+        rules::TOO_FEW_SCENES => (Structural, Missing, 15.0),
+        rules::IMPLICIT_BRANCH => (Structural, Implicit, 8.0),
+        rules::RESUMABLE_MISMATCH => (Structural, Mismatch, 8.0),
+        rules::TOOL_NOT_DECLARED | rules::UNDECLARED_DESTRUCTION | rules::UNDECLARED_NETWORK => {
+            (Logical, Undeclared, 15.0)
+        }
+        rules::FALSE_IDEMPOTENCE => (Logical, Mismatch, 15.0),
         _ => (Logical, Missing, 15.0),
     }
 }
@@ -67,13 +71,13 @@ pub struct Checks<'a> {
 }
 
 impl Checks<'_> {
-    fn fail(&mut self, check: u8, span: Span, message: impl Into<String>, patch: Patch) {
+    fn fail(&mut self, check: RuleId, span: Span, message: impl Into<String>, patch: Patch) {
         self.patch.absorb(&patch);
         self.failures.push(Failure { check, span, message: message.into(), patch, rewording: None });
     }
 
     /// Fails a check once for each entry that a list lacks.
-    fn fail_list(&mut self, check: u8, key: &str, declared: &Declared<Vec<String>>, omissions: Vec<Omission>) {
+    fn fail_list(&mut self, check: RuleId, key: &str, declared: &Declared<Vec<String>>, omissions: Vec<Omission>) {
         if omissions.is_empty() {
             return;
         }
@@ -91,17 +95,21 @@ impl Checks<'_> {
     pub fn scheduling(&mut self, neighbours: &Neighbours) {
         let contract = self.contract;
         let subject = if contract.name.is_empty() { "this skill".to_owned() } else { contract.name.replace('-', " ") };
-        let mut faults: Vec<(u8, String)> = Vec::new();
+        let mut faults: Vec<(RuleId, String)> = Vec::new();
         if contract.triggers.is_empty() {
-            faults.push((1, "the description lists no triggers".to_owned()));
+            faults.push((rules::NO_TRIGGERS, "the description lists no triggers".to_owned()));
         }
         let mut weak = Vec::new();
         for trigger in &contract.triggers {
             let rivals = neighbours.identical.get(&trigger.to_lowercase());
             faults.extend(
-                is_ambiguous(trigger).then(|| (2, format!("the trigger “{trigger}” is too short or too generic"))),
+                is_ambiguous(trigger).then(|| {
+                    (rules::AMBIGUOUS_TRIGGER, format!("the trigger “{trigger}” is too short or too generic"))
+                }),
             );
-            faults.extend(rivals.map(|rivals| (4, format!("the trigger “{trigger}” is also listed by {rivals}"))));
+            faults.extend(rivals.map(|rivals| {
+                (rules::TRIGGER_COLLISION, format!("the trigger “{trigger}” is also listed by {rivals}"))
+            }));
             if rivals.is_some() || is_ambiguous(trigger) {
                 weak.push(trigger.as_str());
             }
@@ -116,14 +124,19 @@ impl Checks<'_> {
             self.failures.push(Failure { check, span: contract.at, message, patch, rewording });
         }
         if contract.anti_triggers.is_none() {
-            self.fail(3, contract.at, "`anti_triggers` is not declared", Patch::default());
+            self.fail(rules::NO_ANTI_TRIGGERS, contract.at, "`anti_triggers` is not declared", Patch::default());
         }
     }
 
     pub fn structural(&mut self) {
         let (contract, evidence) = (self.contract, self.evidence);
         if contract.scenes.as_ref().map_or(evidence.steps.len(), |(scenes, _)| scenes.len()) < 2 {
-            self.fail(5, self.place(&contract.scenes), "there are fewer than two scenes", self.scenes());
+            self.fail(
+                rules::TOO_FEW_SCENES,
+                self.place(&contract.scenes),
+                "there are fewer than two scenes",
+                self.scenes(),
+            );
         }
         let telling = |text: &str| -> FxHashSet<String> {
             let mut words = stems(text);
@@ -143,19 +156,19 @@ impl Checks<'_> {
             span: *span,
             message: format!("this routing rule is not in `branches`: “{}”", shorten(text, 90)),
         });
-        self.fail_list(6, "structural.branches", &contract.branches, omissions.collect());
+        self.fail_list(rules::IMPLICIT_BRANCH, "structural.branches", &contract.branches, omissions.collect());
 
         let marker = Coverage::new(contract.resume_marker.as_slice());
         let state_file = evidence.state_file.or_else(|| evidence.writes.iter().copied().find(|it| marker.covers(it)));
         match (contract.resumable.map(|(it, _)| it), state_file) {
             (Some(true), None) => self.fail(
-                7,
+                rules::RESUMABLE_MISMATCH,
                 self.place(&contract.resumable),
                 "`resumable` is true, but no counter or state file is kept",
                 Patch::default(),
             ),
             (Some(false) | None, Some(effect)) => self.fail(
-                7,
+                rules::RESUMABLE_MISMATCH,
                 effect.site.span,
                 format!("it keeps state in {}, but `resumable` is not true", effect.target),
                 Patch::setting("structural.resumable", true),
@@ -176,34 +189,37 @@ impl Checks<'_> {
             span: *span,
             message: format!("it calls the {tool} tool, which is not in `tools`"),
         });
-        self.fail_list(8, "logical.tools", &contract.tools, omissions.collect());
+        self.fail_list(rules::TOOL_NOT_DECLARED, "logical.tools", &contract.tools, omissions.collect());
         let (deleting, forcing): (Vec<&Effect>, Vec<&Effect>) =
             evidence.destructive.iter().partition(|it| is_deletion(it));
         let deletes = Coverage::new(listed(&contract.deletes));
         let forcing: Vec<_> = forcing.into_iter().filter(|it| !deletes.covers(it)).collect();
-        self.undeclared(9, "deletes", &contract.deletes, &deleting);
-        self.undeclared(9, "writes", &contract.writes, &forcing);
-        self.undeclared(10, "network", &contract.network, &evidence.network);
+        self.undeclared(rules::UNDECLARED_DESTRUCTION, "deletes", &contract.deletes, &deleting);
+        self.undeclared(rules::UNDECLARED_DESTRUCTION, "writes", &contract.writes, &forcing);
+        self.undeclared(rules::UNDECLARED_NETWORK, "network", &contract.network, &evidence.network);
         let place = self.place(&contract.idempotent);
         let not_idempotent = Patch::setting("logical.idempotent", false);
         match contract.idempotent {
             Some((true, _)) => evidence.accumulating.iter().for_each(|effect| {
                 let message =
                     format!("it {}, so a second run changes the result, yet `idempotent` is true", describe(effect));
-                self.fail(11, effect.site.span, message, not_idempotent.clone());
+                self.fail(rules::FALSE_IDEMPOTENCE, effect.site.span, message, not_idempotent.clone());
             }),
-            Some((false, _)) if contract.rollback.is_none() => {
-                self.fail(12, place, "`idempotent` is false, and there is no `rollback`", Patch::default())
-            }
+            Some((false, _)) if contract.rollback.is_none() => self.fail(
+                rules::NO_ROLLBACK,
+                place,
+                "`idempotent` is false, and there is no `rollback`",
+                Patch::default(),
+            ),
             Some(_) => {}
             None if evidence.accumulating.is_empty() => {
-                self.fail(13, place, "`idempotent` is not declared", Patch::default())
+                self.fail(rules::IDEMPOTENCE_NOT_DECLARED, place, "`idempotent` is not declared", Patch::default())
             }
-            None => self.fail(13, place, "`idempotent` is not declared", not_idempotent),
+            None => self.fail(rules::IDEMPOTENCE_NOT_DECLARED, place, "`idempotent` is not declared", not_idempotent),
         }
     }
 
-    fn undeclared(&mut self, check: u8, key: &str, declared: &Declared<Vec<String>>, effects: &[&Effect]) {
+    fn undeclared(&mut self, check: RuleId, key: &str, declared: &Declared<Vec<String>>, effects: &[&Effect]) {
         let coverage = Coverage::new(listed(declared));
         let omissions = effects.iter().filter(|effect| !coverage.covers(effect)).map(|effect| Omission {
             entry: entry_for(effect),

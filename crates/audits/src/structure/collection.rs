@@ -7,11 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use aho_corasick::AhoCorasick;
 use rustc_hash::FxHashMap;
 use sayso_model::{Artifact, Frontmatter, ReferenceKind, Resolution, file_name, one_line, shorten};
+use sayso_schema::structure::{Collection, Collision, Dependency};
 
 use super::contract::{Contract, listed};
 use super::coverage::as_pattern;
-use crate::Context;
 use crate::wording::{stem, stems};
+use crate::{Context, RuleId, rules};
 
 /// The share of their words that two descriptions must have in common.
 const ALIKE: f64 = 0.7;
@@ -33,36 +34,7 @@ pub struct Member {
 pub struct Neighbours {
     /// Its triggers that others list too, in lower case, each with those others in words.
     pub identical: BTreeMap<String, String>,
-    pub remarks: Vec<(&'static str, String)>,
-}
-
-sayso_model::reported! {
-    /// What a structure audit finds between skills.
-    #[derive(Default)]
-    pub struct Collection {
-        pub collisions: Vec<Collision>,
-        /// Pairs of skills whose descriptions are so alike that an agent could pick the wrong one.
-        pub alike: Vec<[String; 2]>,
-        pub duplicate_names: BTreeMap<String, Vec<String>>,
-        /// Tools, scripts and hooks that several skills rest on: the single points of failure.
-        pub shared: Vec<Dependency>,
-    }
-
-    /// One row of the trigger matrix.
-    pub struct Collision {
-        pub phrase: String,
-        /// The skills that list exactly this phrase.
-        pub identical: Vec<String>,
-        /// Other skills with a phrase that holds it, or that has the same stems.
-        pub overlapping: Vec<String>,
-    }
-
-    pub struct Dependency {
-        /// `tool`, `script` or `hook`.
-        pub kind: String,
-        pub name: String,
-        pub skills: Vec<String>,
-    }
+    pub remarks: Vec<(RuleId, String)>,
 }
 
 pub fn is_translation(path: &str) -> bool {
@@ -184,7 +156,7 @@ impl Survey<'_> {
                     likeness * 100.0,
                     self.members[other].skill
                 );
-                self.neighbours[own].remarks.push(("SSL-018", message));
+                self.neighbours[own].remarks.push((rules::LOOK_ALIKE_DESCRIPTION, message));
                 pairs.insert([own.min(other), own.max(other)].map(|index| self.members[index].skill.clone()));
             }
         }
@@ -201,7 +173,7 @@ impl Survey<'_> {
             for index in members {
                 let message =
                     format!("the name `{name}` is also that of {}", others(&skills, &self.members[index].skill));
-                self.neighbours[index].remarks.push(("SSL-019", message));
+                self.neighbours[index].remarks.push((rules::DUPLICATE_NAME, message));
             }
             self.collection.duplicate_names.insert(name, skills);
         }
@@ -226,9 +198,11 @@ impl Survey<'_> {
             let Some(original) = originals.get(&member.skill) else { continue };
             let differing =
                 logic(original).into_iter().zip(logic(&self.contracts[index])).filter(|(theirs, ours)| theirs != ours);
-            self.neighbours[index]
-                .remarks
-                .extend(differing.map(|((key, _), _)| ("SSL-017", format!("`{key}` differs from that of SKILL.md"))));
+            self.neighbours[index].remarks.extend(
+                differing.map(|((key, _), _)| {
+                    (rules::TRANSLATION_DIFFERS, format!("`{key}` differs from that of SKILL.md"))
+                }),
+            );
         }
     }
 }

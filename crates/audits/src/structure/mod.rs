@@ -6,20 +6,19 @@ mod contract;
 mod coverage;
 mod evidence;
 mod patch;
-mod summary;
 
 use std::collections::BTreeSet;
 
-pub use collection::{
-    Collection, Collision, Dependency, Member, Neighbours, dependencies, is_translation, shared, survey,
-};
 use sayso_model::{Artifact, Document, Finding, Frontmatter, Hop, Span};
-pub use summary::*;
+use sayso_schema::structure::{
+    ByLayer, Decomposition, Defect, Layer, Logical, Scheduling, Scorecard, SideEffects, Status, Structural, Violation,
+};
 
 use self::checks::{Checks, Failure, is_ambiguous, price};
+pub use self::collection::{Member, Neighbours, dependencies, is_translation, shared, survey};
 use self::contract::{Contract, Declared, listed};
 use self::evidence::Evidence;
-use crate::{Context, finding};
+use crate::{Context, RuleId, rules};
 
 const LOGICAL_WEIGHT: f64 = 1.5;
 const MAX_BODY_LINES: usize = 500;
@@ -43,17 +42,17 @@ pub fn audit(context: Context, neighbours: &Neighbours) -> (Vec<Finding>, Scorec
         let (layer, violation, points) = price(failure.check);
         (
             std::cmp::Reverse((points as u8, layer)),
-            violation == Violation::Missing && failure.check != 12,
+            violation == Violation::Missing && failure.check != rules::NO_ROLLBACK,
             failure.check,
             failure.span,
         )
     });
-    let failed: BTreeSet<u8> = failures.iter().map(|failure| failure.check).collect();
+    let failed: BTreeSet<RuleId> = failures.iter().map(|failure| failure.check).collect();
     let scores = ByLayer::of(|layer| {
         let points: f64 = failed.iter().map(|&check| price(check)).filter(|it| it.0 == layer).map(|it| it.2).sum();
         (100.0 - points * if layer == Layer::Logical { LOGICAL_WEIGHT } else { 1.0 }).max(0.0)
     });
-    let mut findings: Vec<_> = failures.iter().map(|it| finding(&rule_of(it.check), it.span, &it.message)).collect();
+    let mut findings: Vec<_> = failures.iter().map(|it| it.check.at(it.span, &it.message)).collect();
     findings.extend(remarks(&contract, document, neighbours));
     let card = Scorecard {
         has_ssl_block: contract.has_block,
@@ -96,19 +95,15 @@ pub fn contradicted_declarations(context: Context) -> Vec<Finding> {
     ];
     let report = |(span, does, says, declaration)| Finding {
         path: vec![Hop { span: declaration, note: "the declaration".to_owned() }],
-        ..finding("CLAIM-007", span, format!("it {does}, yet {says}"))
+        ..rules::DECLARATION_BROKEN.at(span, format!("it {does}, yet {says}"))
     };
     contradictions.into_iter().flatten().map(report).collect()
-}
-
-fn rule_of(check: u8) -> String {
-    format!("SSL-{check:03}")
 }
 
 fn defect(failure: &Failure, artifact: &Artifact) -> Defect {
     let (layer, violation, points) = price(failure.check);
     Defect {
-        rule: rule_of(failure.check),
+        rule: failure.check.id().to_owned(),
         file: artifact.file(failure.span.file).path.clone(),
         line: artifact.line(failure.span),
         layer,
@@ -141,7 +136,7 @@ fn unreadable(context: Context) -> (Vec<Finding>, Scorecard) {
         None => (Span::default(), "the file could not be read as Markdown".to_owned()),
     };
     let broken = Defect {
-        rule: "SSL-014".to_owned(),
+        rule: rules::UNSCORABLE_FRONTMATTER.id().to_owned(),
         file: context.artifact.file(span.file).path.clone(),
         line: context.artifact.line(span),
         layer: Layer::Logical,
@@ -150,7 +145,7 @@ fn unreadable(context: Context) -> (Vec<Finding>, Scorecard) {
         message: cause.clone(),
         suggested_patch: None,
     };
-    (vec![finding("SSL-014", span, cause)], scorecard(ByLayer::of(|_| 0.0), vec![broken]))
+    (vec![rules::UNSCORABLE_FRONTMATTER.at(span, cause)], scorecard(ByLayer::of(|_| 0.0), vec![broken]))
 }
 
 /// Findings that cost no points.
@@ -158,15 +153,12 @@ fn remarks(contract: &Contract, document: &Document, neighbours: &Neighbours) ->
     let mistyped = contract
         .mistyped
         .iter()
-        .map(|(span, key, expected)| finding("SSL-015", *span, format!("`{key}` must be {expected}")));
+        .map(|(span, key, expected)| rules::MISTYPED_DECLARATION.at(*span, format!("`{key}` must be {expected}")));
     let long = (document.body_lines > MAX_BODY_LINES).then(|| {
-        finding(
-            "SSL-016",
-            Span::default(),
-            format!("the body has {} lines, more than {MAX_BODY_LINES}", document.body_lines),
-        )
+        rules::OVERLONG_BODY
+            .at(Span::default(), format!("the body has {} lines, more than {MAX_BODY_LINES}", document.body_lines))
     });
-    let of_neighbours = neighbours.remarks.iter().map(|(rule, message)| finding(rule, contract.at, message));
+    let of_neighbours = neighbours.remarks.iter().map(|(rule, message)| rule.at(contract.at, message));
     mistyped.chain(long).chain(of_neighbours).collect()
 }
 

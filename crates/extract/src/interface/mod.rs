@@ -6,10 +6,10 @@ pub mod options;
 use rustc_hash::FxHashSet;
 use sayso_model::{Artifact, ClaimKind, Facts, Interface, Span, file_name};
 use sayso_syntax::imports::imported;
+use sayso_syntax::imports::stem;
 use sayso_syntax::ir::{Expr, Op};
 
 use crate::code::Code;
-use crate::tech::records::stem;
 
 /// How many modules are read for one script's interface.
 const MAX_MODULES: usize = 40;

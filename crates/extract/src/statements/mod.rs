@@ -1,15 +1,14 @@
 //! Sentences that say something about the skill, as opposed to those that order the agent about.
 
-mod branches;
+pub mod branches;
 mod claims;
-mod pattern;
-mod promises;
+pub mod pattern;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-use sayso_model::{Artifact, Audit, ClaimKind, Document, Facts, Kind, Role, Span};
+use sayso_model::{Artifact, ClaimKind, Document, Facts, Kind, Role, Span};
 use serde::Deserialize;
 
 use self::pattern::{Pattern, Sentence, sentence_ranges};
@@ -24,7 +23,6 @@ struct Written {
     partial: WordSet,
     lists: BTreeMap<String, String>,
     claim: Vec<Row>,
-    promise: Vec<Row>,
 }
 
 #[derive(Deserialize)]
@@ -40,21 +38,18 @@ struct Catalog {
     general: WordSet,
     partial: WordSet,
     claims: Vec<(ClaimKind, Pattern)>,
-    promises: Vec<(ClaimKind, Pattern)>,
+    lists: BTreeMap<String, String>,
 }
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
-    let Written { anchors, hedges, fillers, general, partial, lists, claim, promise } =
+    let Written { anchors, hedges, fillers, general, partial, lists, claim } =
         catalog::load(include_str!("../../catalog/statements.toml"));
-    let compile = |rows: &[Row]| {
-        rows.iter().flat_map(|row| row.patterns.iter().map(|it| (row.kind, Pattern::new(it, &lists)))).collect()
-    };
     let anchors = AhoCorasick::builder().ascii_case_insensitive(true).build(anchors.split(',').map(str::trim));
     let anchors = anchors.expect("the anchors are few");
-    Catalog { anchors, hedges, fillers, general, partial, claims: compile(&claim), promises: compile(&promise) }
+    Catalog { anchors, hedges, fillers, general, partial, claims: compile(&claim, &lists), lists }
 });
 
-pub fn read(artifact: &Artifact, focus: Audit, facts: &mut Facts) {
+pub fn read(artifact: &Artifact, facts: &mut Facts) {
     let Some(main) = facts.main_document() else { return };
     // A claim is worth finding only where something could contradict it.
     if matches!(artifact.kind, Kind::Skill | Kind::Command | Kind::Agent) && claims::could_be_broken(facts) {
@@ -64,24 +59,27 @@ pub fn read(artifact: &Artifact, focus: Audit, facts: &mut Facts) {
         }
         facts.claims.extend(claims);
     }
-    match focus {
-        Audit::Structure => {
-            facts.branches = facts.main_document().map(|main| branches::read(artifact, main)).unwrap_or_default()
-        }
-        Audit::Ship => facts.claims.extend(promises::read(artifact, facts)),
-        _ => {}
-    }
+}
+
+/// Patterns that are written as the catalog's, and may use its lists.
+pub fn patterns(text: &str) -> Vec<(ClaimKind, Pattern)> {
+    let rows: BTreeMap<String, Vec<Row>> = catalog::load(text);
+    rows.values().flat_map(|rows| compile(rows, &CATALOG.lists)).collect()
+}
+
+fn compile(rows: &[Row], lists: &BTreeMap<String, String>) -> Vec<(ClaimKind, Pattern)> {
+    rows.iter().flat_map(|row| row.patterns.iter().map(|written| (row.kind, Pattern::new(written, lists)))).collect()
 }
 
 /// A document's description, and the passages that it means as they stand.
-fn passages(document: &Document) -> impl Iterator<Item = Span> + '_ {
+pub fn passages(document: &Document) -> impl Iterator<Item = Span> + '_ {
     let description = document.frontmatter.root().and_then(|root| root.get("description"));
     let body = document.passages.iter().filter(|(_, role)| *role != Role::Quoted);
     description.map(|node| node.span).into_iter().chain(body.map(|(span, _)| *span))
 }
 
 /// The sentences of a passage that pass a cheap test of their text.
-fn sentences<'a>(
+pub fn sentences<'a>(
     artifact: &'a Artifact,
     passage: Span,
     is_wanted: impl Fn(&str) -> bool + 'a,

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use sayso_model::{Message, shorten};
+use sayso_model::shorten;
 use tokio::net::{TcpListener, TcpStream};
 
 use super::limits::{MESSAGES, OUTPUT_BYTES};
+use crate::Message;
 
 const KEPT_CONTENT: usize = 16_000;
 const KEPT_OUTPUT_BYTES: usize = 2000;

@@ -9,11 +9,9 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use sayso_model::{Observation, Scenario};
-
 use super::limits::DISK_BYTES;
 use super::{INPUT, Orders, WORK, bubblewrap, system};
-use crate::{STAGE_ARGUMENT, Setting};
+use crate::{Observation, STAGE_ARGUMENT, Scenario, Setting};
 
 /// Root would keep its capabilities, ignore the process limit and read root's files, so it runs as nobody.
 const NOBODY: u32 = 65534;

@@ -9,11 +9,11 @@ use hyper::header::{CONTENT_TYPE, HOST};
 use hyper::{Method, Request, Response};
 use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode;
-use sayso_model::Message;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsAcceptor;
 
 use super::capture::Capture;
+use crate::Message;
 
 const PLAIN_PORTS: [u16; 3] = [80, 8000, 8080];
 const TLS_PORTS: [u16; 2] = [443, 8443];

@@ -12,9 +12,9 @@ mod tls;
 
 use std::path::{Path, PathBuf};
 
-pub use host::run;
-use sayso_model::Scenario;
-pub use stage::stage;
+pub use self::host::run;
+pub use self::stage::stage;
+use crate::Scenario;
 
 /// Where the outer stage finds its orders and the skill, and where the command works.
 const INPUT: &str = "/input";

@@ -3,11 +3,11 @@
 use std::io;
 use std::sync::Arc;
 
-use sayso_model::Message;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio_rustls::TlsAcceptor;
 
 use super::capture::Capture;
+use crate::Message;
 
 const PLAIN_PORTS: [u16; 4] = [25, 587, 1025, 2525];
 const TLS_PORT: u16 = 465;

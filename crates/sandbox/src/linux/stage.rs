@@ -7,11 +7,10 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use sayso_model::Observation;
-
 use super::capture::Capture;
 use super::tls::Authority;
 use super::{INPUT, Orders, WORK, dns, http, limits, smtp, system};
+use crate::Observation;
 
 const AUTHORITY_FILE: &str = "/etc/ssl/certs/ca-certificates.crt";
 const TRUST_VARIABLES: [&str; 4] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"];

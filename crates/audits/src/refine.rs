@@ -1,0 +1,23 @@
+//! Ways to refine a finding.
+
+use sayso_model::{Finding, Severity};
+
+/// A change of severity always comes with its reason.
+pub trait Refine {
+    fn assessed(self, severity: Severity, reason: &str) -> Self;
+    fn fixed_by(self, remediation: String) -> Self;
+}
+
+impl Refine for Finding {
+    fn assessed(mut self, severity: Severity, reason: &str) -> Self {
+        if severity != self.severity {
+            self.severity = severity;
+            self.reasons.push(reason.to_owned());
+        }
+        self
+    }
+
+    fn fixed_by(self, remediation: String) -> Self {
+        Self { remediation: Some(remediation), ..self }
+    }
+}

@@ -1,0 +1,105 @@
+//! Audits what the agents on this machine would load. It reads their files, and starts no server.
+
+mod places;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use sayso_audits::together::{self, Profile};
+use sayso_model::{Finding, Kind};
+use sayso_schema::report::{Agent, Installed, Report};
+
+use crate::error::Error;
+use crate::pipeline::auditor::{Auditor, unread_outside_targets};
+use crate::pipeline::load::{Loaded, load};
+use crate::policy::Remarks;
+use crate::policy::triage::{TargetPath, triage};
+use crate::source::discover::Candidate;
+use crate::source::layout::kind_of;
+use crate::source::tree::Tree;
+
+pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -> Result<Report, Error> {
+    [project]
+        .into_iter()
+        .chain(home)
+        .try_for_each(|folder| std::fs::read_dir(folder).map(drop).map_err(Error::unreadable(folder)))?;
+    let (agents, mut remarks) = (places::places(project, home), Remarks::default());
+    let mut trees = BTreeMap::new();
+    let usual_paths: BTreeMap<_, _> =
+        agents.iter().flat_map(|agent| &agent.places).map(|place| (&place.path, &place.usual_path)).collect();
+    for &path in usual_paths.keys() {
+        match auditor.open(path, &mut remarks) {
+            Ok(tree) => drop(trees.insert(path, tree)),
+            Err(error) => remarks.notices.push(error.to_string()),
+        }
+    }
+    // Links make one thing appear in several places; it is audited once.
+    let (mut found, mut numbers, mut held): (Vec<_>, BTreeMap<_, usize>, BTreeMap<&PathBuf, Vec<usize>>) =
+        Default::default();
+    for (path, tree) in &trees {
+        let candidates = find_installed(auditor, tree, usual_paths[path]);
+        remarks.notices.extend(unread_outside_targets(tree, &candidates));
+        for candidate in candidates {
+            let number = *numbers.entry((tree.identity_of(candidate.path), candidate.kind)).or_insert(found.len());
+            held.entry(path).or_default().push(number);
+            found.extend((number == found.len()).then_some((tree, candidate)));
+        }
+    }
+    if found.is_empty() && remarks.notices.is_empty() {
+        return Err(Error::Usage(
+            "nothing to audit: no agent has a skill, command, plugin, hook or configuration here".to_owned(),
+        ));
+    }
+    let loaded: Vec<(TargetPath, Loaded)> = auditor.pool.install(|| {
+        found.par_iter().map(|(tree, candidate)| (TargetPath::of(tree, candidate), load(tree, candidate))).collect()
+    });
+    let profiles: Vec<_> =
+        loaded.iter().map(|(location, loaded)| Profile::of(&location.path, loaded.context())).collect();
+    let mut extra: Vec<Vec<Finding>> = vec![Vec::new(); loaded.len()];
+    let mut installed = Vec::new();
+    for agent in &agents {
+        let mut levels = BTreeMap::new();
+        for place in &agent.places {
+            for number in held.get(&place.path).into_iter().flatten() {
+                levels.entry(*number).or_insert(place.level);
+            }
+        }
+        let own: Vec<_> = levels.keys().map(|number| &profiles[*number]).collect();
+        let mut combinations = Vec::new();
+        let mut describe = |(&number, level): (&usize, &&str)| {
+            let (profile, kind): (_, Kind) = (&profiles[number], loaded[number].1.artifact.kind);
+            let (shadows, combination) = (together::namesakes(profile, &own), together::combination(profile, &own));
+            combinations.extend(
+                combination
+                    .iter()
+                    .map(|finding| format!("{}: {}", profile.path, loaded[number].1.mask().text(&finding.message))),
+            );
+            extra[number].extend(together::shadowing(profile, &shadows).into_iter().chain(combination));
+            Installed { path: profile.path.to_owned(), kind, level: (*level).to_owned(), shadows }
+        };
+        let loads: Vec<_> = levels.iter().map(&mut describe).collect();
+        installed.extend((!loads.is_empty()).then_some(Agent { name: agent.agent.clone(), loads, combinations }));
+    }
+    let audit = |((location, loaded), extra): (&(TargetPath, Loaded), Vec<Finding>)| {
+        triage(loaded.at(location), [auditor.findings(loaded), extra].concat(), &auditor.policy)
+    };
+    let targets = auditor.pool.install(|| loaded.par_iter().zip(extra).map(audit).collect());
+    Ok(Report { installed: Some(installed), ..auditor.policy.report(targets, remarks) })
+}
+
+/// The targets of a place. Its files are what they would be at its usual path, whatever its folders are called now.
+fn find_installed<'t>(auditor: &Auditor, tree: &'t Tree, usual_path: &str) -> Vec<Candidate<'t>> {
+    if let (Some(_), Some(kind), [file]) = (&tree.focus, kind_of(usual_path, false), tree.entries()) {
+        return vec![Candidate::of_file(kind, file)];
+    }
+    let mut candidates = auditor.find(tree);
+    let owned: FxHashSet<_> =
+        candidates.iter().flat_map(|candidate| &candidate.files).map(|&file| &file.path).collect();
+    for file in tree.entries().iter().filter(|file| !owned.contains(&file.path)) {
+        let kind = kind_of(&format!("{usual_path}/{}", file.path), false);
+        candidates.extend(kind.map(|kind| Candidate::of_file(kind, file)));
+    }
+    candidates
+}

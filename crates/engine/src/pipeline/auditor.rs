@@ -1,0 +1,143 @@
+//! What every audit starts from: the policy in force, the threads, and the way to open a target and find what it holds.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+use sayso_model::{Audit, Finding, Kind};
+
+use super::load::Loaded;
+use super::review::Endpoint;
+use crate::error::Error;
+use crate::policy::settings::Settings;
+use crate::policy::{Policy, Remarks};
+use crate::source::discover::{Candidate, discover};
+use crate::source::tree::{Content, Tree};
+
+/// Parsers and the flow analysis recurse; with this much reserved they rarely need a stack of their own.
+const STACK_BYTES: usize = 96 << 20;
+
+pub struct Auditor {
+    pub policy: Policy,
+    pub reviewer: Option<Endpoint>,
+    pub pool: rayon::ThreadPool,
+}
+
+/// A target that has been found, with the tree that holds it.
+pub type Found<'t> = (&'t Tree, Candidate<'t>);
+
+impl Auditor {
+    pub fn new(settings: Settings) -> Result<Self, Error> {
+        let policy = Policy::load(settings)?;
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(policy.settings.threads).stack_size(STACK_BYTES).build()?;
+        let reviewer = policy.settings.review.clone().map(Endpoint::new);
+        Ok(Self { policy, reviewer, pool })
+    }
+
+    pub fn open(&self, target: &Path, remarks: &mut Remarks) -> Result<Tree, Error> {
+        let mut tree = Tree::locate(target, self.policy.settings.may_fetch)?;
+
+        remarks.origins.extend(tree.origin.clone());
+        self.policy.exclude_from(&mut tree, remarks);
+        Ok(tree)
+    }
+
+    /// The targets of a tree that are in scope.
+    pub fn find<'t>(&self, tree: &'t Tree) -> Vec<Candidate<'t>> {
+        let mut candidates = self.pool.install(|| discover(tree));
+        let holds_mcp = |candidate: &Candidate| {
+            candidate.files.iter().any(|entry| {
+                entry.path.ends_with("mcp.json")
+                    || entry.content.bytes().is_ok_and(|bytes| sayso_extract::uses_mcp_sdk(&bytes))
+                        && !entry.path.ends_with(".md")
+            })
+        };
+        candidates.retain(|candidate| {
+            self.policy.settings.scope.covers(candidate.kind)
+                || self.policy.settings.scope == sayso_schema::choices::Scope::Mcp && holds_mcp(candidate)
+        });
+        candidates
+    }
+
+    pub fn open_all(&self, targets: &[PathBuf], remarks: &mut Remarks) -> Result<Vec<Tree>, Error> {
+        let mut trees = targets.iter().map(|target| self.open(target, remarks)).collect::<Result<Vec<_>, _>>()?;
+        // The auditor's own records may lie in the very skill that they are about.
+        let records = [
+            &self.policy.settings.lock,
+            &self.policy.settings.baseline,
+            &self.policy.decisions.triage,
+            &self.policy.settings.config,
+        ];
+        for record in records.into_iter().flatten().chain(&self.policy.settings.own_files) {
+            trees.iter_mut().for_each(|tree| tree.leave_out(record));
+        }
+        Ok(trees)
+    }
+
+    /// The targets of all the trees, each once, in the order of their paths.
+    pub fn find_all<'t>(
+        &self,
+        trees: &'t [Tree],
+        targets: &[PathBuf],
+        remarks: &mut Remarks,
+    ) -> Result<Vec<Found<'t>>, Error> {
+        let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
+        for (tree, target) in trees.iter().zip(targets) {
+            let candidates = self.find(tree);
+            if candidates.is_empty() {
+                let nothing = Error::NothingToAudit(target.display().to_string());
+                if !self.policy.settings.allow_empty {
+                    return Err(nothing);
+                }
+                remarks.notices.push(nothing.to_string());
+            }
+            self.policy.decisions.refuse_if_inside(tree, &candidates)?;
+            remarks.notices.extend(unread_outside_targets(tree, &candidates));
+            let is_new = |candidate: &Candidate| {
+                trees.len() == 1 || seen.insert((tree.identity_of(candidate.path), candidate.kind))
+            };
+            all.extend(candidates.into_iter().filter(is_new).map(|candidate| (tree, candidate)));
+        }
+        all.sort_by_cached_key(|(tree, candidate)| (tree.shown(candidate.path), candidate.kind));
+        Ok(all)
+    }
+
+    /// The findings of the audits that need nothing but the target.
+    pub fn findings(&self, loaded: &Loaded) -> Vec<Finding> {
+        let context = loaded.context();
+        let run = |audit| match audit {
+            Audit::Format => sayso_audits::format::audit(context),
+            Audit::Security => sayso_audits::security::audit(context, &self.policy.configured.custom_rules),
+            Audit::Structure => sayso_audits::claims::audit(context),
+            Audit::Ship if loaded.artifact.kind == Kind::Skill => sayso_audits::commands::warnings(context),
+            _ => Vec::new(),
+        };
+        self.policy.settings.job.audits().iter().flat_map(run).collect()
+    }
+}
+
+impl Drop for Auditor {
+    fn drop(&mut self) {
+        super::apart::dismiss_children();
+    }
+}
+
+/// Folders that could not be listed, and links to skills that are gone, belong to no target but must not go unsaid.
+pub fn unread_outside_targets(tree: &Tree, candidates: &[Candidate]) -> Vec<String> {
+    let unread = tree.entries().iter().filter_map(|entry| match &entry.content {
+        Content::Unreadable(cause) => Some((entry, cause.clone())),
+        Content::Link { written, within: None } if sayso_model::parent(&entry.path).ends_with("skills") => {
+            Some((entry, format!("it is a link to {written}, where there is no skill")))
+        }
+        _ => None,
+    });
+    let owned = std::cell::LazyCell::new(|| {
+        candidates
+            .iter()
+            .flat_map(|candidate| &candidate.files)
+            .map(|file| &file.path)
+            .collect::<rustc_hash::FxHashSet<_>>()
+    });
+    let unowned = unread.filter(|(entry, _)| !owned.contains(&entry.path));
+    unowned.map(|(entry, cause)| format!("{} was not read: {cause}", tree.shown(&entry.path))).collect()
+}

@@ -1,0 +1,120 @@
+//! Walks scripts as they would run with no flag and no variable set, to see which sends happen and what stops the rest.
+//!
+//! Flow asks what *may* happen. This asks what happens *by default*, so it keeps track of conditions and early exits.
+
+mod bookkeeping;
+mod calls;
+mod conditions;
+mod outlets;
+mod unknowns;
+mod value;
+mod walk;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sayso_extract::code::Code;
+use sayso_extract::interface::options::{Declared, declared_by};
+use sayso_extract::interface::script_for;
+use sayso_model::{Artifact, Facts, FileId, is_test_path};
+use sayso_syntax::imports::imported;
+use sayso_syntax::ir::Exit;
+use smol_str::SmolStr;
+
+use self::bookkeeping::Books;
+use self::conditions::Condition;
+use self::value::{Routine, Value};
+use crate::facts::{Act, Sender};
+
+const MAX_STEPS: usize = 3_000_000;
+const STACK_BYTES: usize = 128 << 20;
+
+pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
+    let scripts: Vec<_> =
+        scripts.iter().copied().filter(|it| !is_test_path(&artifact.file(it.site.span.file).path)).collect();
+    let mut senders = walk_scripts(artifact, &scripts, facts);
+    senders.extend(unknowns::outside_scripts(artifact, &scripts, facts));
+    senders
+}
+
+fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
+    let Some(&first) = scripts.first() else { return Vec::new() };
+    let mut walk = Walk {
+        artifact,
+        effects: outlets::Effects::new(facts),
+        scripts,
+        code: first,
+        frames: Vec::new(),
+        globals: FxHashMap::default(),
+        fields: FxHashMap::default(),
+        options: Vec::new(),
+        routines: Vec::new(),
+        entered: FxHashSet::default(),
+        conditions: Vec::new(),
+        left: None,
+        acts: Vec::new(),
+        books: Books::default(),
+        steps_left: MAX_STEPS,
+    };
+    for &script in scripts {
+        script
+            .program
+            .body
+            .visit(&mut |expr| walk.options.extend(declared_by(expr).into_iter().map(|it| (script, it))));
+    }
+    stacker::grow(STACK_BYTES, || {
+        scripts.iter().for_each(|script| walk.run_module(script));
+        walk.enter_uncalled_routines();
+    });
+    // A walk that was cut short may have missed a way round the guards.
+    if walk.steps_left == 0 {
+        walk.acts.iter_mut().filter_map(|act| act.guard.as_mut()).for_each(|guard| guard.is_open_by_default = None);
+    }
+    let speaks_of_switch = scripts.iter().any(|script| unknowns::speaks_of_switch(script));
+    let mut importers = importers(artifact, scripts);
+    let senders = scripts.iter().filter_map(|script| outlets::sender(script, &walk, facts, speaks_of_switch));
+    senders.map(|sender| Sender { importers: importers.remove(&sender.file).unwrap_or_default(), ..sender }).collect()
+}
+
+/// For each script, those that import it.
+fn importers(artifact: &Artifact, scripts: &[&Code]) -> FxHashMap<FileId, Vec<FileId>> {
+    let mut importers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for script in scripts {
+        script.program.body.visit(&mut |expr| {
+            if let Some(module) = imported(expr).and_then(|name| script_for(&name, scripts, artifact)) {
+                importers.entry(module.site.span.file).or_default().push(script.site.span.file);
+            }
+        });
+    }
+    importers
+}
+
+struct Walk<'a> {
+    artifact: &'a Artifact,
+    effects: outlets::Effects<'a>,
+    scripts: &'a [&'a Code],
+    /// The script that is being walked.
+    code: &'a Code,
+    frames: Vec<Frame>,
+    globals: FxHashMap<FileId, FxHashMap<SmolStr, Value>>,
+    /// Fields by name alone, whichever object holds them.
+    fields: FxHashMap<SmolStr, Value>,
+    options: Vec<(&'a Code, Declared<'a>)>,
+    routines: Vec<Routine<'a>>,
+    entered: FxHashSet<*const sayso_syntax::ir::Function>,
+    /// What must hold for the walk to be where it is, outermost first.
+    conditions: Vec<Condition>,
+    /// How the last statement left its block, if it did.
+    left: Option<Exit>,
+    acts: Vec<Act>,
+    books: Books,
+    steps_left: usize,
+}
+
+/// A call that is under way.
+struct Frame {
+    routine: usize,
+    file: FileId,
+    variables: FxHashMap<SmolStr, Value>,
+    /// How many conditions held at the call.
+    depth: usize,
+    returned: Option<Value>,
+}

@@ -1,0 +1,70 @@
+//! `sayso check`.
+
+use std::path::PathBuf;
+
+use sayso_engine::jobs::check::{audit, stream};
+use sayso_engine::jobs::shards::ShardDigest;
+use sayso_engine::pipeline::auditor::Auditor;
+use sayso_engine::policy::settings::Settings;
+use sayso_engine::view;
+use sayso_schema::choices::Job;
+use sayso_schema::report::Report;
+
+use super::lock::LOCK_FILE;
+use crate::options::{Collection, Common, Targets};
+use crate::output::progress::Bar;
+use crate::output::{Outcome, Output};
+
+#[derive(clap::Args)]
+pub struct Check {
+    #[command(flatten)]
+    targets: Targets,
+    #[command(flatten)]
+    collection: Collection,
+    /// Fail on a power that the lock file does not approve [default: sayso.lock]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = LOCK_FILE)]
+    locked: Option<PathBuf>,
+    /// Pass when a target holds nothing to audit
+    #[arg(long, overrides_with = "allow_empty")]
+    allow_empty: bool,
+}
+
+pub fn run(arguments: Check, common: &Common, output: &Output) -> Outcome {
+    let Check { mut targets, collection, mut locked, allow_empty } = arguments;
+    // In `--locked skills/`, the folder is what to check.
+    let is_target = |path: &mut PathBuf| {
+        path.is_dir()
+            || path.extension().is_some_and(|it| ["md", "zip", "skill", "gz", "tgz"].iter().any(|known| it == *known))
+    };
+    if let Some(target) = locked.take_if(is_target) {
+        targets.paths.insert(0, target);
+        locked = Some(LOCK_FILE.into());
+    }
+    let settings = Settings { lock: locked, allow_empty, ..collection.settings(Job::Check, common) };
+    output.report(&audit_all(settings, &targets.or_here(), output)?, &view::FINDINGS)
+}
+
+/// When the output is a stream, the targets are written as they are done, and the report comes without them.
+pub fn audit_all(
+    settings: Settings,
+    targets: &[PathBuf],
+    output: &Output,
+) -> Result<Report, Box<dyn std::error::Error>> {
+    let is_shard = settings.shard.is_some();
+    let mut digest = ShardDigest::default();
+    let (auditor, bar) = (Auditor::new(settings)?, Bar::new(output.shows_progress()));
+    let progress = |done, total| bar.update(done, total);
+    if !output.is_stream() {
+        return Ok(digest.seal(audit(&auditor, targets, &progress)?));
+    }
+    let mut written = Ok(0);
+    let report = stream(&auditor, targets, &progress, &mut |target| {
+        if is_shard {
+            digest.add(&target);
+        }
+        if written.is_ok() {
+            written = output.page(&sayso_engine::view::json_line(&target));
+        }
+    })?;
+    written.map(|_| digest.seal(report))
+}
