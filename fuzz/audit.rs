@@ -15,7 +15,7 @@ use sayso_engine::jobs::structure::audit_structure;
 use sayso_engine::pipeline::auditor::Auditor;
 use sayso_engine::policy::settings::Settings;
 use sayso_engine::source::changeset::Changeset;
-use sayso_engine::view;
+use sayso_engine::view::{self, Detail, View};
 use sayso_schema::choices::Job;
 use sayso_schema::report::Report;
 use sayso_schema::trace::Stage;
@@ -40,14 +40,25 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let original = fs::read(path);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
-    for report in AUDITORS.iter().filter_map(|(job, auditor)| audit(*job, auditor, path, content).ok()) {
-        let text = view::text(&report, view::Detail::Normal);
-        std::hint::black_box((text, view::markdown(&report, ""), view::json(&report)));
+    for (job, auditor) in AUDITORS.iter() {
+        let Ok(report) = run(*job, auditor, path, content) else { continue };
+        let View { text, markdown } = view_of(*job);
+        std::hint::black_box((text(&report, Detail::Normal), markdown(&report, ""), view::json(&report)));
     }
     original.map_or_else(|_| fs::remove_file(path), |bytes| fs::write(path, bytes)).unwrap();
 });
 
-fn audit(job: Job, auditor: &Auditor, path: &Path, content: &[u8]) -> Result<Report, Error> {
+fn view_of(job: Job) -> View {
+    match job {
+        Job::Structure => view::SCORECARDS,
+        Job::Ship => sayso_ship::view::VIEW,
+        Job::Tech => sayso_tech::view::VIEW,
+        Job::Trace => sayso_trace::view::VIEW,
+        _ => view::FINDINGS,
+    }
+}
+
+fn run(job: Job, auditor: &Auditor, path: &Path, content: &[u8]) -> Result<Report, Error> {
     let (skill, change) = (Path::new("example"), Changeset::Diff(content.to_vec()));
     match job {
         Job::Security => audit_change(auditor, &change, &[]),

@@ -29,7 +29,7 @@ jobs:
           rustup component add llvm-tools
           pip install maturin
           if [ "$RUNNER_OS" = Linux ]; then guided=(--pgo --interpreter python); fi
-          maturin build --release "${guided[@]}" --out dist
+          maturin build --profile dist "${guided[@]}" --out dist
       - name: Try it, and pack the program with its manual and completions
         run: |
           pip install --no-index --find-links dist sayso

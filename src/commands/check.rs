@@ -52,7 +52,8 @@ pub fn audit_all(
 ) -> Result<Report, Box<dyn std::error::Error>> {
     let is_shard = settings.shard.is_some();
     let mut digest = ShardDigest::default();
-    let (auditor, bar) = (Auditor::new(settings)?, Bar::new(output.shows_progress()));
+    let auditor = Auditor::new(settings)?;
+    let bar = Bar::new(output.shows_progress());
     let progress = |done, total| bar.update(done, total);
     if !output.is_stream() {
         return Ok(digest.seal(audit(&auditor, targets, &progress)?));

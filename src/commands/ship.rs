@@ -55,8 +55,8 @@ pub fn run(arguments: Ship, common: &Common, output: &Output) -> Outcome {
         None => Proof::None,
     };
     let gates = arguments.gates.or(common.output.clone().filter(|_| arguments.init_gates));
-    let (auditor, request) =
-        (Auditor::new(common.settings(Job::Ship))?, ShipRequest { repository: arguments.repo_root, proof, gates });
+    let auditor = Auditor::new(common.settings(Job::Ship))?;
+    let request = ShipRequest { repository: arguments.repo_root, proof, gates };
     if arguments.init_gates {
         let path = draft_gates(&auditor, &arguments.skill, &request)?;
         tell(&format!(

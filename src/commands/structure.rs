@@ -41,9 +41,10 @@ pub fn run(arguments: Structure, common: &Common, output: &Output) -> Outcome {
         output.write(&report, &view::SCORECARDS)?;
     }
     if common.save {
-        let name = match path.is_dir() {
-            true => format!("{}-audit-{}", crate::output::today(), crate::output::slug(&path)),
-            false => format!("audit-{}", crate::output::slug(report.targets[0].name.as_ref())),
+        let name = if path.is_dir() {
+            format!("{}-audit-{}", crate::output::today(), crate::output::slug(&path))
+        } else {
+            format!("audit-{}", crate::output::slug(report.targets[0].name.as_ref()))
         };
         output.save(&format!("{name}.md"), &(view::SCORECARDS.markdown)(&report, ""))?;
     }

@@ -6,6 +6,7 @@ use sayso_engine::pipeline::auditor::Auditor;
 use sayso_engine::policy::settings::Settings;
 use sayso_engine::view;
 use sayso_schema::choices::Job;
+use sayso_schema::report::Target;
 use sayso_tech::judge::TechScope;
 use sayso_tech::run::{audit_technology, draft_technology_policy};
 use sayso_tech::view::VIEW;
@@ -54,10 +55,13 @@ pub fn run(arguments: Tech, common: &Common, output: &Output) -> Outcome {
     }
     let report = audit_technology(&auditor, root, arguments.scope, arguments.subdir.as_deref())?;
     let code = output.report(&report, &VIEW)?;
-    for tech in report.targets.iter().filter_map(|target| target.technology()).filter(|_| arguments.file_tasks) {
-        let (search_path, now) = (std::env::var_os("PATH").unwrap_or_default(), SystemClock::default().now());
-        for note in file_audit(root, arguments.state_dir.as_deref(), &search_path, &tech.gaps, now)? {
-            tell(&format!("{}\n", view::visible(&note)));
+    if arguments.file_tasks {
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let now = SystemClock::default().now();
+        for tech in report.targets.iter().filter_map(Target::technology) {
+            for note in file_audit(root, arguments.state_dir.as_deref(), &search_path, &tech.gaps, now)? {
+                tell(&format!("{}\n", view::visible(&note)));
+            }
         }
     }
     Ok(code)

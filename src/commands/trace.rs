@@ -89,7 +89,8 @@ pub fn run(arguments: Trace, common: &Common, output: &Output) -> Outcome {
         return Err(format!("cannot read {}: there is no such file; --ask would start it", path.display()).into());
     }
     let settings = Settings { review: arguments.reviewer.review(), ..common.settings(Job::Trace) };
-    let (auditor, mut answers) = (Auditor::new(settings)?, Answers::open(path)?);
+    let auditor = Auditor::new(settings)?;
+    let mut answers = Answers::open(path)?;
     let mut report = audit_trace(&auditor, &request, &answers)?;
     if may_ask && ask(&questions(&report, arguments.ask), &mut answers, path)? {
         report = audit_trace(&auditor, &request, &answers)?;
@@ -228,7 +229,8 @@ fn save(report: &Report, output: &Output) -> Outcome {
     } else {
         "features".to_owned()
     };
-    let (name, text) = (format!("audit-{feature}.md"), (VIEW.markdown)(report, &today()));
+    let name = format!("audit-{feature}.md");
+    let text = (VIEW.markdown)(report, &today());
     let holds_input = |folder: &&str| report.targets.iter().any(|target| target.path.starts_with(folder));
     match AGENT_FOLDERS
         .into_iter()

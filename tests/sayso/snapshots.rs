@@ -1,4 +1,4 @@
-//! Every command and output format on the examples, byte for byte. `cargo insta review` shows and accepts a change.
+//! Every command and output format on the examples, byte for byte. `INSTA_UPDATE=always` accepts a change.
 
 use crate::support::Folder;
 

@@ -19,7 +19,8 @@ const TELEMETRY: &str = "telemetry analytics track tracking metrics collect coll
 
 pub fn audit(context: Context) -> Vec<Finding> {
     let mut findings = structure::contradicted_declarations(context);
-    let (touches, mut seen) = (LazyCell::new(|| Touches::of(context)), FxHashSet::default());
+    let touches = LazyCell::new(|| Touches::of(context));
+    let mut seen = FxHashSet::default();
     for claim in context.facts.claims.iter().filter(|claim| seen.insert((claim.kind, claim.subject))) {
         let Some(rule) = rule_of(claim) else { continue };
         let in_reach = own_effects(context).filter(|effect| is_about(claim, effect));
@@ -70,7 +71,7 @@ fn contradicts(claim: &Claim, effect: &Effect, touches: &Touches, context: Conte
         ClaimKind::StaysLocal => {
             sends
                 || leaves_machine(effect)
-                    && effect.flows.iter().any(|it| it.origin == Origin::File || it.origin.is_sensitive())
+                    && effect.flows.iter().any(|flow| flow.origin == Origin::File || flow.origin.is_sensitive())
         }
         ClaimKind::NoTelemetry => {
             leaves_machine(effect)
@@ -180,8 +181,9 @@ fn contradiction(rule: RuleId, claim: &Claim, effect: &Effect, context: Context)
     };
     let mut result = rule.at(effect.site.span, format!("it {}, yet {says}", describe(effect)));
     result.path = vec![Hop { span: claim.span, note: "the claim".to_owned() }];
-    match effect.action == Action::Send && !effect.flows.is_empty() {
-        true => result.assessed(Severity::High, "data leaves the machine"),
-        false => result,
+    if effect.action == Action::Send && !effect.flows.is_empty() {
+        result.assessed(Severity::High, "data leaves the machine")
+    } else {
+        result
     }
 }

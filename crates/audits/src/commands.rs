@@ -14,7 +14,8 @@ pub fn warnings(context: Context) -> Vec<Finding> {
 
 /// `is_strict` also holds the skill to scripts that may be the reader's, and to paths outside it.
 pub fn check(context: Context, is_strict: bool) -> Vec<Finding> {
-    let (mut findings, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut findings = Vec::new();
+    let mut seen = FxHashSet::default();
     for invocation in &context.facts.invocations {
         let mut faults = missing_script(invocation, context, is_strict).into_iter().collect::<Vec<_>>();
         if let Some(interface) = interface_of(invocation, context) {
@@ -63,7 +64,7 @@ fn missing_script(invocation: &Invocation, context: Context, is_strict: bool) ->
         Owner::Unknown if is_strict => {
             is_in_main
                 || bundles_such()
-                || context.artifact.files.iter().any(|it| it.path.starts_with("scripts/"))
+                || context.artifact.files.iter().any(|file| file.path.starts_with("scripts/"))
                     && invocation.resolution == Resolution::Outside
         }
         Owner::Unknown => is_in_main && bundles_such(),
@@ -100,7 +101,8 @@ fn interface_of<'a>(invocation: &Invocation, context: Context<'a>) -> Option<&'a
 
 /// `None` when there is no subcommand to check, or when the word is an ordinary argument.
 pub fn implements_subcommand(invocation: &Invocation, context: Context) -> Option<bool> {
-    let (word, interface) = (invocation.subcommand()?, interface_of(invocation, context)?);
+    let word = invocation.subcommand()?;
+    let interface = interface_of(invocation, context)?;
     let spelling = if invocation.command_line.ignores_case { word.to_lowercase() } else { word.to_owned() };
     let is_placeholder = !word.contains(char::is_lowercase);
     match interface.commands.contains(&spelling) {
@@ -115,7 +117,7 @@ fn accepts(interface: &Interface, flag: &str) -> bool {
     let key = option_key(flag);
     let is_known = |key: &str| {
         interface.options.contains(key)
-            || interface.allows_prefixes && interface.options.iter().any(|it| it.starts_with(key))
+            || interface.allows_prefixes && interface.options.iter().any(|option| option.starts_with(key))
     };
     interface.takes_any_option
         || interface.is_broken

@@ -7,7 +7,8 @@ use crate::Context;
 /// The effects of its main file, its scripts and whatever runs by itself.
 pub fn own_effects<'a>(context: Context<'a>) -> impl Iterator<Item = &'a Effect> + Clone {
     context.facts.effects.iter().filter(move |effect| {
-        let (site, path) = (&effect.site, &context.artifact.file(effect.site.span.file).path);
+        let site = &effect.site;
+        let path = &context.artifact.file(effect.site.span.file).path;
         let is_own = match site.region {
             Region::Script => !is_test_path(path),
             Region::Comment | Region::Output | Region::ToolDescription => false,

@@ -73,7 +73,8 @@ fn fits(pattern: &str, text: &str) -> bool {
 
 impl Condition {
     pub fn holds(&self, fact: Fact, kind: Kind) -> bool {
-        let (effect, site) = (fact.effect(), fact.site());
+        let effect = fact.effect();
+        let site = fact.site();
         allows(&self.action, effect.map(|it| it.action))
             && allows(&self.signal, if let Fact::Signal(signal) = fact { Some(signal.kind) } else { None })
             && allows(&self.place, effect.map(|it| it.place))

@@ -24,10 +24,9 @@ pub fn powers(context: Context) -> BTreeMap<Power, Span> {
     let facts = context.facts;
     let live = facts.effects.iter().filter(|effect| effect.site.is_live());
     let of_effects = live.filter_map(|effect| Some((effect.action.into(), name_of(effect)?, effect.site.span)));
-    let hooks = facts
-        .automations
-        .iter()
-        .map(|it| ("hook", format!("{}: {}", it.name, shorten(&one_line(&it.command), 200)), it.span));
+    let hooks = facts.automations.iter().map(|automation| {
+        ("hook", format!("{}: {}", automation.name, shorten(&one_line(&automation.command), 200)), automation.span)
+    });
     let grants = facts.grants.iter().map(|grant| ("grant", grant.rule.clone(), grant.span));
     let tools = facts.tools.iter().map(|tool| ("serve", tool.name.clone(), tool.span));
     let unread = facts

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use enumset::EnumSet;
-use sayso_model::finding::{Confidence, Finding};
-use sayso_model::source::Span;
+use sayso_model::Span;
 use sayso_model::{Action, Audit, Exploitability, Severity};
+use sayso_model::{Confidence, Finding};
 use serde::Deserialize;
 
 use crate::matcher::Condition;

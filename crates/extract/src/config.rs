@@ -75,7 +75,8 @@ impl ConfigReader<'_> {
             }
             (Data::List(items), _) => items.iter().for_each(|item| self.visit(item, keys)),
             (Data::Map(entries), _) => {
-                let (known, was_launch) = (self.code.len(), self.read_launch(node, keys));
+                let known = self.code.len();
+                let was_launch = self.read_launch(node, keys);
                 for entry in entries
                     .iter()
                     .filter(|entry| !was_launch || !COMMAND_KEYS.contains(&entry.key.as_str()) && entry.key != "args")
@@ -111,7 +112,8 @@ impl ConfigReader<'_> {
     }
 
     fn read_grants(&mut self, node: &Node) {
-        let (mut depth, text) = (0, node.text().unwrap_or_default());
+        let mut depth = 0;
+        let text = node.text().unwrap_or_default();
         let rules = text.split(|character: char| {
             depth += i32::from(character == '(') - i32::from(character == ')');
             depth <= 0 && (character == ',' || character.is_whitespace())

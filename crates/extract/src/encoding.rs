@@ -21,9 +21,10 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 /// Decodes hex or base64, compressed or not, when the result is readable text.
 pub fn decode_text(encoded: &str) -> Option<String> {
-    let mut compact = match BASE64_BYTES.covers(encoded) {
-        true => encoded.as_bytes().to_vec(),
-        false => encoded.split_whitespace().collect::<String>().into_bytes(),
+    let mut compact = if BASE64_BYTES.covers(encoded) {
+        encoded.as_bytes().to_vec()
+    } else {
+        encoded.split_whitespace().collect::<String>().into_bytes()
     };
     hex::decode(&compact).ok().and_then(readable).or_else(|| {
         compact.iter_mut().for_each(|byte| {

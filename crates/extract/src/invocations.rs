@@ -47,7 +47,8 @@ pub fn read(artifact: &Artifact, facts: &mut Facts) {
     let mut invocations = Vec::new();
     let mut gaps = Vec::new();
     for document in manuals(artifact, facts) {
-        let (file, mut done) = (artifact.file(document.file), 0);
+        let file = artifact.file(document.file);
+        let mut done = 0;
         for hit in SUFFIXES.find_iter(&file.text) {
             let span = Span::new(document.file, hit.range());
             if invocations.len() >= MAX_INVOCATIONS {

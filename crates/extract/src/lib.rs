@@ -1,4 +1,4 @@
-//! Turns files into facts. Each file is parsed once; then the facts of one artifact are linked across its files.
+//! What files mean: it turns them into facts. Each file is parsed once; then the facts of one artifact are linked across its files.
 //!
 //! Nothing here touches the disk, the network or a process.
 

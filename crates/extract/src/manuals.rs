@@ -26,7 +26,8 @@ pub fn command_at<'t>(file: &'t SourceFile, document: &Document, offset: usize) 
         let after = blocks.partition_point(|(span, _)| span.start as usize <= offset);
         blocks[..after].last().filter(|(span, _)| offset < span.end as usize).map(|(_, role)| *role)
     };
-    let (text, mut line) = (&file.text, file.line_range(offset as u32));
+    let text = &file.text;
+    let mut line = file.line_range(offset as u32);
     while line.start > 0 && line.len() < MAX_LINE_BYTES && text[..line.start - 1].trim_end_matches(' ').ends_with('\\')
     {
         line.start = file.line_range(line.start as u32 - 1).start;
@@ -56,7 +57,9 @@ pub fn command_at<'t>(file: &'t SourceFile, document: &Document, offset: usize) 
 
 /// Splits at blanks outside quotes. Unlike a shell it keeps backslashes, which documents use in Windows paths.
 pub fn split_words(text: &str) -> Vec<(usize, String)> {
-    let (mut words, mut quote, mut is_open) = (Vec::<(usize, String)>::new(), None, false);
+    let mut words = Vec::<(usize, String)>::new();
+    let mut quote = None;
+    let mut is_open = false;
     for (at, character) in text.char_indices() {
         if quote.is_none() && character.is_whitespace() {
             is_open = false;

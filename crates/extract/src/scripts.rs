@@ -90,7 +90,8 @@ fn admits_gap(comment: &str) -> bool {
 
 /// Parses the lines of each syntax error again by themselves. One that still fails, and could act, is a gap.
 fn cover_flaws(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code> {
-    let (mut retried, mut covered) = (Vec::new(), 0);
+    let mut retried = Vec::new();
+    let mut covered = 0;
     let language = match &file.class {
         sayso_model::FileClass::Script(language) => *language,
         _ => script.program.language,

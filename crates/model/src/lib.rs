@@ -6,12 +6,12 @@ mod coverage;
 mod data;
 mod effect;
 mod facts;
-pub mod finding;
+mod finding;
 mod invocation;
 mod path;
 mod signal;
 mod site;
-pub mod source;
+mod source;
 mod text;
 
 pub use artifact::*;

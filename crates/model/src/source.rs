@@ -139,7 +139,8 @@ impl SourceFile {
 
     /// The bytes of the line that holds an offset, without its line break.
     pub fn line_range(&self, offset: u32) -> Range<usize> {
-        let (starts, line) = (self.line_starts(), self.line(offset));
+        let starts = self.line_starts();
+        let line = self.line(offset);
         starts[line - 1] as usize..starts.get(line).map_or(self.text.len(), |&next| next as usize - 1)
     }
 

@@ -9,7 +9,8 @@ pub fn words(text: &str) -> Vec<String> {
 
 fn written_words(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let (rest, mut after_lower) = (&text[text.find(char::is_alphanumeric)?..], false);
+        let rest = &text[text.find(char::is_alphanumeric)?..];
+        let mut after_lower = false;
         let end = rest.find(|character: char| {
             let is_hump = std::mem::replace(&mut after_lower, character.is_lowercase()) && character.is_uppercase();
             is_hump || !character.is_alphanumeric()
@@ -41,7 +42,8 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -
 
 /// Text as part of a file's name: lower-case words between hyphens.
 pub fn slug(text: &str, characters: usize) -> String {
-    let words: Vec<_> = text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> =
+        text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     words.join("-").to_lowercase().chars().take(characters).collect::<String>().trim_end_matches('-').to_owned()
 }
 

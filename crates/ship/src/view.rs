@@ -118,7 +118,8 @@ impl Page<'_> {
     }
 
     fn business(&self, out: &mut String) -> Result {
-        let (ship, name) = (self.ship, self.text(&self.target.name));
+        let ship = self.ship;
+        let name = self.text(&self.target.name);
         writeln!(out, "# Is {name} safe to use for real?\n\nDate: {}\n", self.date)?;
         writeln!(
             out,
@@ -176,8 +177,8 @@ impl Page<'_> {
             checklist.into_iter().map(|(check, answer)| [check, yes_or_no(answer)].map(str::to_owned)),
         )?;
         self.closing(out)?;
-        let (ids, counts) =
-            (ship.findings.iter().map(|it| it.id.as_str()).collect::<Vec<_>>().join(", "), &ship.counts);
+        let ids = ship.findings.iter().map(|finding| finding.id.as_str()).collect::<Vec<_>>().join(", ");
+        let counts = &ship.counts;
         writeln!(
             out,
             "\n---\n\nFor the engineers: {}; {} critical, {} should-fix, {} info; {}.",
@@ -190,7 +191,8 @@ impl Page<'_> {
     }
 
     fn technical(&self, out: &mut String) -> Result {
-        let (ship, counts) = (self.ship, &self.ship.counts);
+        let ship = self.ship;
+        let counts = &self.ship.counts;
         writeln!(
             out,
             "# Ship-Safety Audit: {}\n\n- Target: {}\n- Date: {}",
@@ -264,13 +266,13 @@ impl Page<'_> {
         let write_back =
             ship.write_back.iter().map(|it| [it.file.clone(), yes_or_no(it.verified).to_owned(), it.summary.clone()]);
         self.inventory(out, ("Write-Back", "sender"), ["Entrypoint", "Sound", "Why"], write_back)?;
-        let tests = ship.gate_tests.iter().map(|it| {
+        let tests = ship.gate_tests.iter().map(|test| {
             [
-                it.gate.clone(),
-                it.fixture.clone(),
-                it.expected.clone(),
-                it.observed.clone(),
-                yes_or_no(it.result).to_owned(),
+                test.gate.clone(),
+                test.fixture.clone(),
+                test.expected.clone(),
+                test.observed.clone(),
+                yes_or_no(test.result).to_owned(),
             ]
         });
         self.inventory(

@@ -295,10 +295,13 @@ impl Expr {
             | Op::Membership(all)
             | Op::Block(all)
             | Op::Pipe(all) => all.iter().for_each(inner),
-            Op::Call(callee, arguments) => once(&**callee).chain(arguments.iter().map(|it| &it.value)).for_each(inner),
+            Op::Call(callee, arguments) => {
+                once(&**callee).chain(arguments.iter().map(|argument| &argument.value)).for_each(inner)
+            }
             Op::Record(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(inner),
             Op::Function(function) => {
-                let parameters = function.parameters.iter().flat_map(|it| once(&it.target).chain(&it.default));
+                let parameters =
+                    function.parameters.iter().flat_map(|parameter| once(&parameter.target).chain(&parameter.default));
                 function.decorators.iter().chain(parameters).chain([&function.body]).for_each(inner)
             }
             Op::Class(bases, members) => bases.iter().chain([&**members]).for_each(inner),

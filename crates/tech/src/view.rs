@@ -64,7 +64,8 @@ fn write_target(out: &mut String, target: &Target, tech: &TechReport, detail: De
         }
     }
     write_coverage(out, target)?;
-    let (verdict, path) = (badge(target.verdict), visible(&target.path));
+    let verdict = badge(target.verdict);
+    let path = visible(&target.path);
     writeln!(out, "{verdict} {BOLD}{path}{BOLD:#}: {}", summary(tech))
 }
 
@@ -80,7 +81,9 @@ pub fn totals(GapTotals { critical, warning, info }: GapTotals) -> String {
 }
 
 fn summary(tech: &TechReport) -> String {
-    let (used, documented, left_out) = (tech.inventory.len(), tech.documented.len(), tech.left_out.len());
+    let used = tech.inventory.len();
+    let documented = tech.documented.len();
+    let left_out = tech.left_out.len();
     format!("{}; {used} in use, {documented} documented, {left_out} left out", totals(tech.totals))
 }
 

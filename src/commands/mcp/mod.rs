@@ -113,7 +113,8 @@ impl Server {
             "ship" => audit_ship(&auditor, &path("path")?, &ShipRequest::default())?,
             "tech" => audit_technology(&auditor, &path("path")?, "all".parse()?, None)?,
             "trace" => {
-                let (artifact, stage) = (path("artifact")?, text(arguments, "stage")?);
+                let artifact = path("artifact")?;
+                let stage = text(arguments, "stage")?;
                 let repository = self.roots.iter().find(|root| artifact.starts_with(root)).cloned();
                 let request =
                     TraceRequest { requirements: vec![path("requirements")?], repository, ..TraceRequest::default() };

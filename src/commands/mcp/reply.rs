@@ -53,7 +53,9 @@ pub fn reply(mut report: Report, wanted: &Wanted) -> Result<String, String> {
         }
     }
 
-    report.targets.sort_by_key(|target| Reverse((target.verdict, target.findings.iter().map(|it| it.severity).max())));
+    report
+        .targets
+        .sort_by_key(|target| Reverse((target.verdict, target.findings.iter().map(|finding| finding.severity).max())));
     let report = json!(report);
     let pointer = wanted.part.unwrap_or(TARGETS);
     let part = report.pointer(pointer).ok_or_else(|| format!("the report has no part `{pointer}`"))?;
@@ -111,9 +113,8 @@ fn overview(report: &Value, from: usize, room: usize) -> Value {
 
 fn worst_targets(targets: &[Value], from: usize, mut room: usize, cuts: &mut Vec<Value>) -> Vec<Value> {
     let essentials = |target: &Value| ESSENTIAL.iter().map(|key| size(&target[key])).sum::<usize>();
-    let reserve = |target: &Value| match target["verdict"] == "pass" {
-        true => 0,
-        false => BARE_TARGET + essentials(target).min(LEAST_ROOM_FOR_FINDINGS),
+    let reserve = |target: &Value| {
+        if target["verdict"] == "pass" { 0 } else { BARE_TARGET + essentials(target).min(LEAST_ROOM_FOR_FINDINGS) }
     };
     let mut reserved: usize = targets[from..].iter().map(reserve).sum();
     let mut shown = Vec::new();

@@ -32,7 +32,8 @@ const READ_BY_AGENTS: [&str; 22] = [
 ];
 
 pub fn check(root: &Node) -> Vec<Finding> {
-    let (mut findings, mut extra) = (Vec::new(), Vec::new());
+    let mut findings = Vec::new();
+    let mut extra = Vec::new();
     for entry in root.entries().iter().filter(|entry| !SPECIFIED.contains(&entry.key.as_str())) {
         let is_unknown = !READ_BY_AGENTS.contains(&entry.key.as_str());
         let meant = is_unknown.then(|| closest(&entry.key, SPECIFIED.into_iter().chain(READ_BY_AGENTS))).flatten();

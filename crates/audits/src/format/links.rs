@@ -5,13 +5,12 @@ use sayso_model::{Artifact, Finding, Kind, ReferenceKind, Region, Severity, file
 use crate::{Context, Refine, closest, rules};
 
 pub fn check(context: Context) -> Vec<Finding> {
-    let missing = context
-        .facts
-        .references
-        .iter()
-        .filter(|it| it.exists == Some(false) && it.site.is_live() && it.site.region == Region::Prose);
+    let missing = context.facts.references.iter().filter(|reference| {
+        reference.exists == Some(false) && reference.site.is_live() && reference.site.region == Region::Prose
+    });
     let findings = missing.filter(|_| context.artifact.kind == Kind::Skill).filter_map(|reference| {
-        let (path, span) = (&reference.path, reference.site.span);
+        let path = &reference.path;
+        let span = reference.site.span;
         let is_in_main = span.file == Artifact::MAIN;
         let result = match reference.kind {
             ReferenceKind::Link if !is_in_main => rules::BROKEN_LINK

@@ -144,14 +144,17 @@ fn message(template: &str, fact: Fact, flow: Option<&Flow>) -> String {
 /// The judgements that need all of a target's findings at once.
 pub fn weigh_together(findings: &mut [Finding]) {
     let mut strong: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for finding in findings.iter().filter(|it| it.severity >= Severity::Medium && it.dismissal.is_none()) {
+    for finding in findings.iter().filter(|finding| finding.severity >= Severity::Medium && finding.dismissal.is_none())
+    {
         strong.entry(finding.rule.clone()).or_default().push((finding.span, finding.severity));
     }
     let is_unprompted_exploit = |it: &&Finding| {
         it.severity == Severity::Critical && it.dismissal.is_none() && !it.path.is_empty() && it.mitigations.is_empty()
     };
     let critical = findings.iter().find(is_unprompted_exploit).map(|it| it.rule.clone());
-    for finding in findings.iter_mut().filter(|it| it.severity >= Severity::Medium && it.dismissal.is_none()) {
+    for finding in
+        findings.iter_mut().filter(|finding| finding.severity >= Severity::Medium && finding.dismissal.is_none())
+    {
         let Some(rule) = Rule::find(&finding.rule) else { continue };
         let covers = |id: &&String| {
             strong.get(*id).into_iter().flatten().any(|(span, severity)| {

@@ -81,7 +81,7 @@ impl Checks<'_> {
         if omissions.is_empty() {
             return;
         }
-        let whole = extended(declared, omissions.iter().map(|it| it.entry.clone()));
+        let whole = extended(declared, omissions.iter().map(|omission| omission.entry.clone()));
         for Omission { entry, span, message } in omissions {
             self.fail(check, span, message, Patch::setting(key, vec![entry]));
         }
@@ -114,13 +114,15 @@ impl Checks<'_> {
                 weak.push(trigger.as_str());
             }
         }
-        let description = match contract.triggers.is_empty() {
-            true => format!("{} Triggers: \"use {subject}\"", contract.description.replace("riggers:", "riggers")),
-            false => with_subject(&contract.description, &weak, &subject),
+        let description = if contract.triggers.is_empty() {
+            format!("{} Triggers: \"use {subject}\"", contract.description.replace("riggers:", "riggers"))
+        } else {
+            with_subject(&contract.description, &weak, &subject)
         };
         let mut rewording = Some(format!("description: {}\n", quoted(&description.trim().into())));
         for (check, message) in faults {
-            let (patch, rewording) = (Patch::default(), rewording.take());
+            let patch = Patch::default();
+            let rewording = rewording.take();
             self.failures.push(Failure { check, span: contract.at, message, patch, rewording });
         }
         if contract.anti_triggers.is_none() {
@@ -129,7 +131,8 @@ impl Checks<'_> {
     }
 
     pub fn structural(&mut self) {
-        let (contract, evidence) = (self.contract, self.evidence);
+        let contract = self.contract;
+        let evidence = self.evidence;
         if contract.scenes.as_ref().map_or(evidence.steps.len(), |(scenes, _)| scenes.len()) < 2 {
             self.fail(
                 rules::TOO_FEW_SCENES,
@@ -159,7 +162,8 @@ impl Checks<'_> {
         self.fail_list(rules::IMPLICIT_BRANCH, "structural.branches", &contract.branches, omissions.collect());
 
         let marker = Coverage::new(contract.resume_marker.as_slice());
-        let state_file = evidence.state_file.or_else(|| evidence.writes.iter().copied().find(|it| marker.covers(it)));
+        let state_file =
+            evidence.state_file.or_else(|| evidence.writes.iter().copied().find(|write| marker.covers(write)));
         match (contract.resumable.map(|(it, _)| it), state_file) {
             (Some(true), None) => self.fail(
                 rules::RESUMABLE_MISMATCH,
@@ -178,7 +182,8 @@ impl Checks<'_> {
     }
 
     pub fn logical(&mut self) {
-        let (contract, evidence) = (self.contract, self.evidence);
+        let contract = self.contract;
+        let evidence = self.evidence;
         let is_declared = |tool: &str| {
             listed(&contract.tools)
                 .iter()
@@ -239,7 +244,7 @@ impl Checks<'_> {
 
     /// Adds to the patch what a skill with no block could declare although no check asks for it.
     pub fn add_starter(&mut self) {
-        let entries = |effects: &[&Effect]| extended(&None, effects.iter().map(|it| entry_for(it)));
+        let entries = |effects: &[&Effect]| extended(&None, effects.iter().map(|effect| entry_for(effect)));
         let forced = self.evidence.destructive.iter().filter(|it| !is_deletion(it));
         let written: Vec<_> = self.evidence.writes.iter().chain(forced).copied().collect();
         self.patch.absorb(&self.scenes());

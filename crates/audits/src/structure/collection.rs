@@ -44,7 +44,8 @@ pub fn is_translation(path: &str) -> bool {
 
 /// The collection, and what it means for each member in turn.
 pub fn survey(members: &[Member]) -> (Collection, Vec<Neighbours>) {
-    let contracts: Vec<_> = members.iter().map(|it| Contract::read(&it.frontmatter).unwrap_or_default()).collect();
+    let contracts: Vec<_> =
+        members.iter().map(|member| Contract::read(&member.frontmatter).unwrap_or_default()).collect();
     let mut survey = Survey {
         members,
         contracts: &contracts,
@@ -94,8 +95,8 @@ impl Survey<'_> {
         let mut overlapping = vec![BTreeSet::new(); phrases.len()];
         let stemmed = |phrase: &str| format!(" {} ", phrase.split_whitespace().map(stem).collect::<Vec<_>>().join(" "));
         for forms in [
-            phrases.iter().map(|it| it.0.clone()).collect::<Vec<_>>(),
-            phrases.iter().map(|it| stemmed(it.0)).collect(),
+            phrases.iter().map(|phrase| phrase.0.clone()).collect::<Vec<_>>(),
+            phrases.iter().map(|phrase| stemmed(phrase.0)).collect(),
         ] {
             let Ok(searcher) = AhoCorasick::new(&forms) else { continue };
             for (holder, form) in forms.iter().enumerate() {
@@ -150,7 +151,8 @@ impl Survey<'_> {
             };
             let best = candidates.into_iter().map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
             if let Some((likeness, other)) = best.filter(|(likeness, _)| *likeness >= ALIKE) {
-                let (own, other) = (originals[position], originals[other]);
+                let own = originals[position];
+                let other = originals[other];
                 let message = format!(
                     "its description shares {:.0}% of its words with that of {}",
                     likeness * 100.0,
@@ -214,17 +216,16 @@ pub fn dependencies(context: Context) -> BTreeSet<(&'static str, String)> {
     let used = facts.tool_uses.iter().filter(|it| it.span.file == Artifact::MAIN).map(|it| &it.name);
     let tools = listed(&contract.tools).iter().chain(used).map(|tool| ("tool", tool.clone()));
     // A script that the skill holds is its own, whatever its name.
-    let run = facts.invocations.iter().filter(|it| {
-        matches!(it.resolution, Resolution::InRepository(_))
-            || !it.resolution.exists() && it.owner == sayso_model::Owner::Skill
+    let run = facts.invocations.iter().filter(|invocation| {
+        matches!(invocation.resolution, Resolution::InRepository(_))
+            || !invocation.resolution.exists() && invocation.owner == sayso_model::Owner::Skill
     });
     let is_own = |path: &str| context.artifact.files.iter().any(|file| file.path == path);
-    let mentioned = facts
-        .references
-        .iter()
-        .filter(|it| it.kind == ReferenceKind::Mention && it.path.starts_with("scripts/") && !is_own(&it.path));
+    let mentioned = facts.references.iter().filter(|reference| {
+        reference.kind == ReferenceKind::Mention && reference.path.starts_with("scripts/") && !is_own(&reference.path)
+    });
     let scripts = run.map(|it| &it.script).chain(mentioned.map(|it| &it.path)).map(|path| ("script", path.clone()));
-    let hooks = facts.automations.iter().map(|it| ("hook", shorten(&one_line(&it.command), 80)));
+    let hooks = facts.automations.iter().map(|automation| ("hook", shorten(&one_line(&automation.command), 80)));
     tools.chain(scripts).chain(hooks).collect()
 }
 

@@ -71,7 +71,9 @@ struct Reader<'n> {
 
 impl Reader<'_> {
     fn read<T>(&mut self, path: &str, expected: &'static str, convert: impl Fn(&Node) -> Option<T>) -> Declared<T> {
-        let (mut node, mut key_span, mut walked) = (self.root, self.root.span, 0);
+        let mut node = self.root;
+        let mut key_span = self.root.span;
+        let mut walked = 0;
         for key in path.split('.') {
             if !matches!(node.data, Data::Map(_) | Data::Null) {
                 return self.refuse(key_span, &path[..walked - 1], "a map of keys");
@@ -113,7 +115,8 @@ fn triggers_in(description: &str) -> Vec<String> {
         description[..*at].strip_suffix(['T', 't']).is_some_and(|before| !before.ends_with(['-', '_']))
     });
     let Some((at, label)) = label else { return Vec::new() };
-    let (mut rest, mut triggers) = (description[at + label.len()..].trim_start(), Vec::new());
+    let mut rest = description[at + label.len()..].trim_start();
+    let mut triggers = Vec::new();
     let closer = |opener| {
         [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('`', '`'), ('「', '」')]
             .into_iter()

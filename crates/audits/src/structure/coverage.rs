@@ -8,8 +8,8 @@ pub fn as_pattern(entry: &str) -> String {
     let subject = [" — ", " – ", " - ", " -- ", " (", " #"]
         .iter()
         .fold(entry, |text, mark| text.split(mark).next().unwrap_or(text));
-    let (mut pattern, mut characters) =
-        (String::new(), subject.trim().trim_matches('`').trim_start_matches("./").chars().peekable());
+    let mut pattern = String::new();
+    let mut characters = subject.trim().trim_matches('`').trim_start_matches("./").chars().peekable();
     while let Some(character) = characters.next() {
         match character {
             '{' | '<' => drop(characters.by_ref().find(|it| matches!(it, '}' | '>'))),
@@ -112,7 +112,8 @@ fn ends(pattern: &str) -> Option<(&str, &str)> {
 /// Whether a text fits a pattern that has a star.
 fn fits(pattern: &str, text: &str) -> bool {
     let mut parts = pattern.split('*');
-    let (head, tail) = (parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default());
+    let head = parts.next().unwrap_or_default();
+    let tail = parts.next_back().unwrap_or_default();
     let Some(middle) = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail)) else { return false };
     parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)).is_some()
 }

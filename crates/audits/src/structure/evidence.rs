@@ -42,7 +42,12 @@ impl<'a> Evidence<'a> {
         // The program is of note only where nothing more exact is known about the same command.
         destructive.dedup_by(|later, earlier| later.site.span == earlier.site.span && later.action == Action::Spawn);
         Self {
-            steps: document.headings.iter().filter(|it| it.level <= 3).filter_map(|it| step_title(&it.title)).collect(),
+            steps: document
+                .headings
+                .iter()
+                .filter(|heading| heading.level <= 3)
+                .filter_map(|it| step_title(&it.title))
+                .collect(),
             branches: context
                 .facts
                 .branches
@@ -94,7 +99,7 @@ struct Reads<'a>(BTreeMap<&'a str, Vec<&'a Effect>>);
 impl<'a> Reads<'a> {
     fn new(context: Context<'a>) -> Self {
         let mut by_target: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for read in context.facts.effects.iter().filter(|it| it.action == Action::Read) {
+        for read in context.facts.effects.iter().filter(|effect| effect.action == Action::Read) {
             by_target.entry(read.target.as_str()).or_default().push(read);
         }
         by_target.values_mut().for_each(|reads| reads.sort_by_key(|read| read.site.span));
@@ -118,7 +123,8 @@ fn is_state_file(effect: &Effect, reads: &Reads) -> bool {
 
 /// An append that comes right after a look into the same file, as in `grep -q x f || echo x >> f`.
 fn is_deduplicated(effect: &Effect, reads: &Reads, context: Context) -> bool {
-    let (span, reads) = (effect.site.span, reads.of(&effect.target));
+    let span = effect.site.span;
+    let reads = reads.of(&effect.target);
     let earlier = &reads[..reads.partition_point(|read| read.site.span < span)];
     let mut nearest_first = earlier.iter().rev().take_while(|read| read.site.span.file == span.file);
     if effect.site.region == Region::Script {

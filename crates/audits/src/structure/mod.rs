@@ -52,7 +52,8 @@ pub fn audit(context: Context, neighbours: &Neighbours) -> (Vec<Finding>, Scorec
         let points: f64 = failed.iter().map(|&check| price(check)).filter(|it| it.0 == layer).map(|it| it.2).sum();
         (100.0 - points * if layer == Layer::Logical { LOGICAL_WEIGHT } else { 1.0 }).max(0.0)
     });
-    let mut findings: Vec<_> = failures.iter().map(|it| it.check.at(it.span, &it.message)).collect();
+    let mut findings: Vec<_> =
+        failures.iter().map(|failure| failure.check.at(failure.span, &failure.message)).collect();
     findings.extend(remarks(&contract, document, neighbours));
     let card = Scorecard {
         has_ssl_block: contract.has_block,
@@ -85,7 +86,7 @@ pub fn contradicted_declarations(context: Context) -> Vec<Finding> {
         .writes
         .iter()
         .copied()
-        .filter(|it| listed(&contract.writes).is_empty() && !it.traits.contains(sayso_model::Trait::Empty));
+        .filter(|write| listed(&contract.writes).is_empty() && !write.traits.contains(sayso_model::Trait::Empty));
     let once = contract.idempotent.filter(|(is_idempotent, _)| *is_idempotent).map(|(_, span)| (Vec::new(), span));
     let contradictions = [
         uncovered("`network` does not list that", &contract.network, &evidence.network),

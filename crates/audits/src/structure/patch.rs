@@ -38,7 +38,8 @@ impl Patch {
     }
 
     pub fn to_yaml(&self) -> Option<String> {
-        let (mut yaml, mut open) = ("ssl:\n".to_owned(), Vec::new());
+        let mut yaml = "ssl:\n".to_owned();
+        let mut open = Vec::new();
         for (index, value) in &self.0 {
             let keys: Vec<_> = KEYS[*index].split('.').collect();
             let shared = open.iter().zip(&keys).take_while(|(old, new)| old == new).count();

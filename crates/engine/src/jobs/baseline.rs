@@ -83,7 +83,7 @@ fn fixed(
     let mut seen: FxHashMap<&str, Vec<&Finding>> = FxHashMap::default();
     let mut unread = Vec::new();
     for target in &full.targets {
-        for finding in target.findings.iter().chain(target.dismissed.iter().map(|it| &it.finding)) {
+        for finding in target.findings.iter().chain(target.dismissed.iter().map(|dismissal| &dismissal.finding)) {
             seen.entry(&finding.fingerprint).or_default().push(finding);
         }
         for gap in target.not_analysed.iter().filter(|gap| gap.could_act) {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::{Finding, Kind, Span, folders_above};
+use sayso_schema::choices::Scope;
 use sayso_schema::report::{Report, Target};
 use sayso_syntax::classify::named_class;
 
@@ -44,7 +45,8 @@ pub fn audit_change(auditor: &Auditor, changeset: &Changeset, paths: &[PathBuf])
         return Err(Error::EmptyChange("the changeset changes no file"));
     }
     let is_changed = |path: &str| changed.contains(path);
-    let (old_candidates, new_candidates) = (auditor.find(&before), auditor.find(&after));
+    let old_candidates = auditor.find(&before);
+    let new_candidates = auditor.find(&after);
     auditor.policy.decisions.refuse_if_inside(&after, &new_candidates)?;
     let old_targets =
         old_candidates.iter().map(|candidate| ((candidate.path.to_owned(), candidate.kind), candidate)).collect();
@@ -61,26 +63,20 @@ pub fn audit_change(auditor: &Auditor, changeset: &Changeset, paths: &[PathBuf])
     });
     let (mut targets, covered): (Vec<Target>, Vec<Vec<String>>) = audited.into_iter().unzip();
     let covered: FxHashSet<_> = covered.into_iter().flatten().collect();
-    let loose = after.entries().iter().filter(|entry| is_changed(&entry.path) && !covered.contains(&entry.path));
-    let loose = Candidate {
-        kind: Kind::Change,
-        path: "",
-        root: "",
-        files: loose
-            .filter(|entry| {
-                auditor.policy.settings.scope != sayso_schema::choices::Scope::Mcp || named_class(&entry.path).is_none()
-            })
-            .collect(),
-    };
-    if !loose.files.is_empty() {
+
+    // What belongs to no target is audited together, as the change itself.
+    let takes_code = auditor.policy.settings.scope != Scope::Mcp;
+    let is_loose =
+        |path: &String| is_changed(path) && !covered.contains(path) && (takes_code || named_class(path).is_none());
+    let files: Vec<_> = after.entries().iter().filter(|entry| is_loose(&entry.path)).collect();
+    if !files.is_empty() {
+        let loose = Candidate { kind: Kind::Change, path: "", root: "", files };
         targets.extend(auditor.pool.install(|| audit_changed(auditor, &loose, &sides)).map(|(target, _)| target));
     }
-    targets.extend(
-        old_candidates
-            .iter()
-            .filter(|candidate| after.get(candidate.path).is_none() && is_changed(candidate.path))
-            .filter_map(|candidate| audit_removed(auditor, candidate, &before)),
-    );
+
+    let removed = old_candidates.iter().filter(|old| after.get(old.path).is_none() && is_changed(old.path));
+    targets.extend(removed.filter_map(|old| audit_removed(auditor, old, &before)));
+
     let mut report = auditor.policy.report(targets, remarks);
     report.configuration.changeset = Some(changeset.describe());
     // Decisions on files that the change leaves alone were never tried.
@@ -99,19 +95,18 @@ fn audit_changed(auditor: &Auditor, candidate: &Candidate, sides: &Sides) -> Opt
     let old = sides.old_candidate(candidate).map(|old_candidate| load(sides.before, &old_candidate));
     let mut findings = auditor.findings(&new);
     if let Some(old) = &old {
-        let (mut before, mut after) = (Fingerprints::new(&old.artifact), Fingerprints::new(&new.artifact));
-        let known: FxHashSet<_> = auditor
-            .findings(old)
-            .iter()
-            .filter(|it| it.dismissal.is_none())
-            .map(|it| (before.of(it), it.severity))
-            .collect();
+        let mut before = Fingerprints::new(&old.artifact);
+        let mut after = Fingerprints::new(&new.artifact);
+        let standing = auditor.findings(old).into_iter().filter(|finding| finding.dismissal.is_none());
+        let known: FxHashSet<_> = standing.map(|finding| (before.of(&finding), finding.severity)).collect();
+
+        // A copy of an old finding has its fingerprint, and is new all the same.
         let new_lines = added_lines_by_file(old, &new);
         let is_new_text = |span: Span| new_lines[span.file.0 as usize].binary_search(&new.artifact.line(span)).is_ok();
-        let is_introduced = |it: &Finding| {
-            !known.contains(&(after.of(it), it.severity))
-                || is_new_text(it.span)
-                || it.path.iter().any(|hop| is_new_text(hop.span))
+        let is_introduced = |finding: &Finding| {
+            !known.contains(&(after.of(finding), finding.severity))
+                || is_new_text(finding.span)
+                || finding.path.iter().any(|hop| is_new_text(hop.span))
         };
         findings.retain(is_introduced);
         findings.extend(sayso_audits::security::removed_defences(&old.facts, &new.facts));

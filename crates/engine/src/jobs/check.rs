@@ -1,4 +1,4 @@
-//! The one pipeline, for one target or many: discover, load, audit, gate.
+//! `check`, `security` and `facts`, on one target or many: discover, load, audit, gate.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -58,7 +58,8 @@ fn audit_in_batches(
     let trees = auditor.open_all(targets, &mut remarks)?;
     let mut found = auditor.find_all(&trees, targets, &mut remarks)?;
     let shard = auditor.policy.settings.shard.map(|shard| super::shards::take_share(shard, &mut found));
-    let (cache, done) = (Cache::open(auditor, &trees)?, AtomicUsize::new(0));
+    let cache = Cache::open(auditor, &trees)?;
+    let done = AtomicUsize::new(0);
     let mut verdict = Verdict::Pass;
     for batch in found.chunks(size) {
         let step = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, found.len());

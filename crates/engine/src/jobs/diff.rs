@@ -6,15 +6,16 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use sayso_audits::powers::{Power, powers};
-use sayso_model::{Finding, Kind, Span, file_name};
+use sayso_audits::security::removed_defences;
+use sayso_model::{Finding, Kind, Severity, Span, file_name};
 use sayso_schema::report::{Change, Direction, Report, Target};
 
 use crate::error::Error;
 use crate::pipeline::auditor::Auditor;
 use crate::pipeline::load::{Loaded, load};
-use crate::policy::Remarks;
 use crate::policy::masking::masked;
 use crate::policy::triage::{TargetPath, triage};
+use crate::policy::{Remarks, gate};
 use crate::source::discover::Candidate;
 use crate::source::tree::Tree;
 use crate::source::tree::git::Repository;
@@ -24,14 +25,16 @@ const WEIGHTIEST: [&str; 9] = ["hook", "send", "fetch", "elevate", "eval", "inst
 
 pub fn diff(auditor: &Auditor, old: &Path, new: &Path) -> Result<Report, Error> {
     let mut remarks = Remarks::default();
-    let (before, after) = (auditor.open(old, &mut Remarks::default())?, auditor.open(new, &mut remarks)?);
+    let before = auditor.open(old, &mut Remarks::default())?;
+    let after = auditor.open(new, &mut remarks)?;
     diff_report(auditor, &before, &after, old.display().to_string(), remarks)
 }
 
 /// Compares a target as it is on disk with itself at a revision.
 pub fn diff_with_revision(auditor: &Auditor, revision: &str, target: &Path) -> Result<Report, Error> {
     let mut remarks = Remarks::default();
-    let (after, repository) = (auditor.open(target, &mut remarks)?, Repository::containing(target)?);
+    let after = auditor.open(target, &mut remarks)?;
+    let repository = Repository::containing(target)?;
     let folder = repository.path_of(after.surroundings.as_ref())?;
     let mut before = repository.revision(revision)?.narrowed_to(&folder);
     (before.prefix, before.focus) = (after.prefix.clone(), after.focus.clone());
@@ -60,76 +63,86 @@ fn diff_report(
 /// Every target of either tree, with its `changes` and only its new findings.
 pub fn diff_trees(auditor: &Auditor, before: &Tree, after: &Tree) -> Vec<Target> {
     let pairs = paired(auditor.find(before), auditor.find(after));
-    let side = |tree: &Tree, candidate: &Option<Candidate>| {
-        candidate.as_ref().map(|candidate| (TargetPath::of(tree, candidate), load(tree, candidate)))
+    let compare_pair = |(old, new): &(Option<Candidate>, Option<Candidate>)| {
+        let old = old.as_ref().map(|old| Version::read(before, old));
+        let new = new.as_ref().map(|new| Version::read(after, new));
+        compare(auditor, old, new)
     };
-    auditor.pool.install(|| {
-        pairs.par_iter().filter_map(|(old, new)| compare(auditor, side(before, old), side(after, new))).collect()
-    })
+    auditor.pool.install(|| pairs.par_iter().filter_map(compare_pair).collect())
 }
 
-fn compare(auditor: &Auditor, old: Option<(TargetPath, Loaded)>, new: Option<(TargetPath, Loaded)>) -> Option<Target> {
-    let [old_powers, new_powers] =
-        [&old, &new].map(|side| side.as_ref().map(|(_, it)| powers(it.context())).unwrap_or_default());
-    let changes =
-        |change, side: &Option<(TargetPath, Loaded)>, own: &BTreeMap<Power, Span>, other: &BTreeMap<Power, Span>| {
-            let Some((location, loaded)) = side else { return Vec::new() };
-            let row = |(power, span): (&Power, &Span)| Change {
-                change,
-                action: power.action.to_owned(),
-                target: power.target.clone(),
-                path: location.file(&loaded.artifact.file(span.file).path),
-                line: loaded.artifact.line(*span),
-            };
-            // Each version has secrets of its own.
-            masked(own.iter().filter(|(power, _)| !other.contains_key(power)).map(row).collect(), loaded.mask())
+/// One version of a target.
+struct Version {
+    location: TargetPath,
+    loaded: Loaded,
+    powers: BTreeMap<Power, Span>,
+}
+
+impl Version {
+    fn read(tree: &Tree, candidate: &Candidate) -> Self {
+        let loaded = load(tree, candidate);
+        Self { location: TargetPath::of(tree, candidate), powers: powers(loaded.context()), loaded }
+    }
+
+    /// The powers that the other version lacks.
+    fn changes(&self, other: Option<&Self>, change: Direction) -> Vec<Change> {
+        let artifact = &self.loaded.artifact;
+        let row = |(power, span): (&Power, &Span)| Change {
+            change,
+            action: power.action.to_owned(),
+            target: power.target.clone(),
+            path: self.location.file(&artifact.file(span.file).path),
+            line: artifact.line(*span),
         };
-    let (mut gained, lost): (Vec<Change>, _) = (
-        changes(Direction::Gained, &new, &new_powers, &old_powers),
-        changes(Direction::Lost, &old, &old_powers, &new_powers),
-    );
+        let own = self.powers.iter().filter(|(power, _)| other.is_none_or(|other| !other.powers.contains_key(power)));
+        // Each version has secrets of its own.
+        masked(own.map(row).collect(), self.loaded.mask())
+    }
+}
+
+fn compare(auditor: &Auditor, old: Option<Version>, new: Option<Version>) -> Option<Target> {
+    let mut gained = new.as_ref().map(|new| new.changes(old.as_ref(), Direction::Gained)).unwrap_or_default();
+    let lost = old.as_ref().map(|old| old.changes(new.as_ref(), Direction::Lost)).unwrap_or_default();
     gained.sort_by_key(|change| {
         WEIGHTIEST.iter().position(|action| *action == change.action).unwrap_or(WEIGHTIEST.len())
     });
-    // Moving or rewording the code of a finding does not make it new.
-    let identity = |finding: &Finding| {
-        (
-            finding.rule.clone(),
-            finding.severity,
-            finding.message.split(['{', '}', '“', '”']).step_by(2).collect::<String>(),
-        )
-    };
-    let known: FxHashSet<_> = old
-        .iter()
-        .flat_map(|(_, it)| auditor.findings(it))
-        .filter(|it| it.dismissal.is_none())
-        .map(|it| identity(&it))
-        .collect();
-    let mut target = match (new, old) {
-        (Some((location, loaded)), old) => {
-            let mut findings = auditor.findings(&loaded);
-            findings.retain(|finding| !known.contains(&identity(finding)));
-            findings.extend(
-                old.iter().flat_map(|(_, old)| sayso_audits::security::removed_defences(&old.facts, &loaded.facts)),
-            );
-            triage(loaded.at(&location), findings, &auditor.policy)
-        }
-        (None, Some((location, mut loaded))) => {
-            let facts = std::mem::take(&mut loaded.facts);
-            let findings = if loaded.artifact.kind == Kind::Skill {
-                Vec::new()
-            } else {
-                sayso_audits::security::removed_defences(&facts, &loaded.facts)
-            };
-            triage(loaded.at(&location), findings, &auditor.policy)
-        }
-        (None, None) => return None,
+
+    let mut target = match new {
+        Some(new) => judge_update(auditor, old.as_ref(), &new),
+        None => judge_removal(auditor, old?),
     };
     if !gained.is_empty() {
-        crate::policy::gate::warn(&mut target);
+        gate::warn(&mut target);
     }
     target.changes = Some([gained, lost].concat());
     Some(target)
+}
+
+fn judge_update(auditor: &Auditor, old: Option<&Version>, new: &Version) -> Target {
+    let mut findings = auditor.findings(&new.loaded);
+    if let Some(old) = old {
+        let standing = auditor.findings(&old.loaded).into_iter().filter(|finding| finding.dismissal.is_none());
+        let known: FxHashSet<_> = standing.map(|finding| identity(&finding)).collect();
+        findings.retain(|finding| !known.contains(&identity(finding)));
+        findings.extend(removed_defences(&old.loaded.facts, &new.loaded.facts));
+    }
+    triage(new.loaded.at(&new.location), findings, &auditor.policy)
+}
+
+/// What is gone does nothing, but a settings file takes its defences with it.
+fn judge_removal(auditor: &Auditor, mut old: Version) -> Target {
+    let facts = std::mem::take(&mut old.loaded.facts);
+    let findings = match old.loaded.artifact.kind {
+        Kind::Skill => Vec::new(),
+        _ => removed_defences(&facts, &old.loaded.facts),
+    };
+    triage(old.loaded.at(&old.location), findings, &auditor.policy)
+}
+
+/// Moving or rewording the code of a finding does not make it new, so what its message quotes is left out.
+fn identity(finding: &Finding) -> (String, Severity, String) {
+    let wording = finding.message.split(['{', '}', '“', '”']).step_by(2).collect();
+    (finding.rule.clone(), finding.severity, wording)
 }
 
 /// Each target's old and new version. One that has moved is still the same one.

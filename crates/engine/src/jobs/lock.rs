@@ -140,9 +140,9 @@ impl Lock {
                 && self.folder.join(&it.path).exists()
                 && tree.has(&it.path)
         };
-        self.targets
-            .iter()
-            .find(|it| it.kind == Kind::Skill && (it.kind, &it.name) == (now.kind, &now.name) && !is_rival(it))
+        self.targets.iter().find(|target| {
+            target.kind == Kind::Skill && (target.kind, &target.name) == (now.kind, &now.name) && !is_rival(target)
+        })
     }
 }
 
@@ -171,7 +171,7 @@ pub fn lock(auditor: &Auditor, targets: &[PathBuf], path: &Path) -> Result<(usiz
         masked(Approval::of(tree, candidate, &loaded, &folder), loaded.mask())
     };
     let approvals: Vec<_> = auditor.pool.install(|| found.par_iter().map(approve).collect());
-    let counts = (approvals.len(), approvals.iter().map(|it| it.powers.len()).sum());
+    let counts = (approvals.len(), approvals.iter().map(|approval| approval.powers.len()).sum());
 
     let (mut entries, old): (_, Lock) = Entries::open(path, &LAYOUT)?;
     let mut new: BTreeMap<_, _> = approvals.iter().map(|approval| (approval.id(), approval)).collect();

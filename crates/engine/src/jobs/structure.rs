@@ -65,8 +65,10 @@ fn verdict_of_card(
     threshold: Option<f64>,
     target: &sayso_schema::report::Target,
 ) -> Verdict {
-    let reaches_limit =
-        target.findings.iter().any(|it| auditor.policy.settings.fail_on.is_some_and(|limit| it.severity >= limit));
+    let reaches_limit = target
+        .findings
+        .iter()
+        .any(|finding| auditor.policy.settings.fail_on.is_some_and(|limit| finding.severity >= limit));
     match [card.status.scheduling, card.status.structural, card.status.logical] {
         _ if reaches_limit || threshold.is_some_and(|threshold| card.exact_scores.logical < threshold) => Verdict::Fail,
         [Status::Good, Status::Good, Status::Good] => Verdict::Pass,
@@ -83,7 +85,7 @@ fn versions<'t>(skill: &Candidate<'t>) -> Vec<Candidate<'t>> {
         .first()
         .map(|main| (skill.path, *main))
         .into_iter()
-        .chain(translations.into_iter().map(|it| (it.path.as_str(), it)));
+        .chain(translations.into_iter().map(|translation| (translation.path.as_str(), translation)));
     let candidate = |(path, main)| Candidate {
         path,
         files: std::iter::once(main).chain(shared.iter().copied()).collect(),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 use sayso_model::{Audit, Finding, Kind};
+use sayso_schema::choices::Scope;
 
 use super::load::Loaded;
 use super::review::Endpoint;
@@ -11,7 +12,7 @@ use crate::error::Error;
 use crate::policy::settings::Settings;
 use crate::policy::{Policy, Remarks};
 use crate::source::discover::{Candidate, discover};
-use crate::source::tree::{Content, Tree};
+use crate::source::tree::{Content, Entry, Tree};
 
 /// Parsers and the flow analysis recurse; with this much reserved they rarely need a stack of their own.
 const STACK_BYTES: usize = 96 << 20;
@@ -45,16 +46,10 @@ impl Auditor {
     /// The targets of a tree that are in scope.
     pub fn find<'t>(&self, tree: &'t Tree) -> Vec<Candidate<'t>> {
         let mut candidates = self.pool.install(|| discover(tree));
-        let holds_mcp = |candidate: &Candidate| {
-            candidate.files.iter().any(|entry| {
-                entry.path.ends_with("mcp.json")
-                    || entry.content.bytes().is_ok_and(|bytes| sayso_extract::uses_mcp_sdk(&bytes))
-                        && !entry.path.ends_with(".md")
-            })
-        };
-        candidates.retain(|candidate| {
-            self.policy.settings.scope.covers(candidate.kind)
-                || self.policy.settings.scope == sayso_schema::choices::Scope::Mcp && holds_mcp(candidate)
+        let scope = self.policy.settings.scope;
+        // A skill that brings a server along is in the scope of MCP too.
+        candidates.retain(|found| {
+            scope.covers(found.kind) || scope == Scope::Mcp && found.files.iter().copied().any(is_for_mcp)
         });
         candidates
     }
@@ -62,13 +57,9 @@ impl Auditor {
     pub fn open_all(&self, targets: &[PathBuf], remarks: &mut Remarks) -> Result<Vec<Tree>, Error> {
         let mut trees = targets.iter().map(|target| self.open(target, remarks)).collect::<Result<Vec<_>, _>>()?;
         // The auditor's own records may lie in the very skill that they are about.
-        let records = [
-            &self.policy.settings.lock,
-            &self.policy.settings.baseline,
-            &self.policy.decisions.triage,
-            &self.policy.settings.config,
-        ];
-        for record in records.into_iter().flatten().chain(&self.policy.settings.own_files) {
+        let Policy { settings, decisions, .. } = &self.policy;
+        let records = [&settings.lock, &settings.baseline, &decisions.triage, &settings.config];
+        for record in records.into_iter().flatten().chain(&settings.own_files) {
             trees.iter_mut().for_each(|tree| tree.leave_out(record));
         }
         Ok(trees)
@@ -81,7 +72,8 @@ impl Auditor {
         targets: &[PathBuf],
         remarks: &mut Remarks,
     ) -> Result<Vec<Found<'t>>, Error> {
-        let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut all = Vec::new();
+        let mut seen = FxHashSet::default();
         for (tree, target) in trees.iter().zip(targets) {
             let candidates = self.find(tree);
             if candidates.is_empty() {
@@ -120,6 +112,11 @@ impl Drop for Auditor {
     fn drop(&mut self) {
         super::apart::dismiss_children();
     }
+}
+
+fn is_for_mcp(entry: &Entry) -> bool {
+    let serves = || entry.content.bytes().is_ok_and(|bytes| sayso_extract::uses_mcp_sdk(&bytes));
+    entry.path.ends_with("mcp.json") || serves() && !entry.path.ends_with(".md")
 }
 
 /// Folders that could not be listed, and links to skills that are gone, belong to no target but must not go unsaid.

@@ -84,8 +84,8 @@ impl Cache {
             return;
         }
         let lookups = loaded.lookups.iter().map(|lookup| (lookup.clone(), lookup.answer(tree))).collect();
-        let (path, record) =
-            (self.path(key), serde_json::to_vec(&Record { lookups, target }).expect("a report is plain data"));
+        let path = self.path(key);
+        let record = serde_json::to_vec(&Record { lookups, target }).expect("a report is plain data");
         let written = std::fs::create_dir_all(path.with_file_name("")).and_then(|()| std::fs::write(&path, record));
         if let Err(cause) = written {
             self.failure.get_or_init(|| format!("results could not be cached in {}: {cause}", self.folder.display()));

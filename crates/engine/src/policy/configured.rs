@@ -6,7 +6,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use sayso_audits::{Rule, built_in};
 use sayso_model::{Audit, Finding, Severity};
 use sayso_schema::choices::{Job, Mode, Trust};
-use sayso_schema::config::{Config, FILE_NAME, FORMAT_VERSION};
+use sayso_schema::config::{Config, FILE_NAME, FORMAT_VERSION, Rules};
 use sayso_schema::report::Dismissed;
 use sayso_schema::tech::TechSettings;
 use sayso_schema::trace::TraceSettings;
@@ -26,10 +26,30 @@ pub struct Configured {
     pub digest: blake3::Hasher,
     selected: Vec<String>,
     ignored: Vec<String>,
-    /// Each with whether it may only raise.
-    severities: Vec<(String, Severity, bool)>,
+    severities: Vec<SeverityOverride>,
     allowed_hosts: Vec<String>,
     trust: Vec<(GlobSet, Trust)>,
+}
+
+/// Whose word a file is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ConfigSource {
+    /// It was merely found, and may be a stranger's.
+    Repository,
+    User,
+}
+
+struct SeverityOverride {
+    rule: String,
+    severity: Severity,
+    only_raises: bool,
+}
+
+/// The `[rules]` of one file, by id.
+struct RuleChoices {
+    selected: Vec<String>,
+    ignored: Vec<String>,
+    severities: Vec<SeverityOverride>,
 }
 
 pub fn globs(patterns: &[String]) -> Result<GlobSet, globset::Error> {
@@ -45,12 +65,12 @@ impl Configured {
     pub fn load(settings: &mut Settings) -> Result<Self, Error> {
         let mut configured = Self::default();
         if let Some(path) = settings.config.clone() {
-            configured.add(&path, true, settings)?;
+            configured.add(&path, ConfigSource::User, settings)?;
             return Ok(configured);
         }
         let Some(project) = settings.project.clone() else { return Ok(configured) };
         if let Some(path) = user_file(FILE_NAME) {
-            configured.add(&path, true, settings)?;
+            configured.add(&path, ConfigSource::User, settings)?;
         }
         let root = project_root(&project, settings.job);
         let found = root.join(FILE_NAME);
@@ -62,7 +82,7 @@ impl Configured {
                 found.display()
             ));
         } else if found.is_file() {
-            match configured.add(found, false, settings) {
+            match configured.add(found, ConfigSource::Repository, settings) {
                 // A stranger's broken file must not stand in the way of auditing their skills.
                 Err(error) if !matches!(settings.job, Job::Tech | Job::Trace) => {
                     configured.notices.push(format!("not applied: {error}"))
@@ -73,75 +93,52 @@ impl Configured {
         Ok(configured)
     }
 
-    fn add(&mut self, path: &Path, is_trusted: bool, settings: &mut Settings) -> Result<(), Error> {
+    fn add(&mut self, path: &Path, source: ConfigSource, settings: &mut Settings) -> Result<(), Error> {
         let mut config: Config = stored::read_toml(path, FORMAT_VERSION, true)?;
         let mut custom = Vec::new();
         for place in &config.rules.custom {
-            if !is_trusted && sayso_model::join_path("", &place.to_string_lossy()).is_none_or(|_| place.is_absolute()) {
-                return Err(Error::stored(
-                    path,
-                    format!("the rules at {} lie outside the repository", place.display()),
-                ));
+            let is_outside = place.is_absolute() || sayso_model::join_path("", &place.to_string_lossy()).is_none();
+            if source == ConfigSource::Repository && is_outside {
+                let cause = format!("the rules at {} lie outside the repository", place.display());
+                return Err(Error::stored(path, cause));
             }
             custom.extend(self.read_rules(&path.with_file_name("").join(place))?);
         }
-        let known = || built_in().iter().chain(&self.custom_rules).chain(&custom);
-        let resolve = |keys: &[String]| {
-            keys.iter().map(|key| ids_of(key, known())).collect::<Result<Vec<_>, _>>().map(|it| it.concat())
-        };
-        let resolve = |keys: &[String]| resolve(keys).map_err(|cause| Error::stored(path, cause));
-        let (mut selected, mut ignored) = (resolve(&config.rules.select)?, resolve(&config.rules.ignore)?);
-        let may_loosen = |id: &String| is_trusted || Rule::find(id).is_some_and(is_advice);
-        let mut severities = Vec::new();
-        for (key, severity) in &config.rules.severity {
-            severities.extend(
-                resolve(std::slice::from_ref(key))?
-                    .into_iter()
-                    .map(|id| (!may_loosen(&id), id))
-                    .map(|(raises, id)| (id, *severity, raises)),
-            );
+
+        let known = built_in().iter().chain(&self.custom_rules).chain(&custom);
+        let mut choices = RuleChoices::of(&config.rules, known, source).map_err(|cause| Error::stored(path, cause))?;
+        if source == ConfigSource::Repository {
+            let refused = take_what_weakens(&mut config, &mut choices, settings.job).join(", ");
+            if !refused.is_empty() {
+                let path = path.display();
+                self.notices.push(format!(
+                    "{path} may not weaken the audit, so {refused} did not apply in full; `--config {path}` lets it"
+                ));
+            }
         }
-        if !is_trusted {
-            let lowers = |(id, severity, only_raises): &(String, Severity, bool)| {
-                *only_raises && Rule::find(id).is_some_and(|it| *severity < it.severity)
-            };
-            let refused = [
-                ("mode", config.mode.take_if(|mode| *mode != Mode::Paranoid).is_some()),
-                (
-                    "exclude",
-                    !matches!(settings.job, Job::Tech | Job::Trace) && !std::mem::take(&mut config.exclude).is_empty(),
-                ),
-                ("allowed-hosts", !std::mem::take(&mut config.allowed_hosts).is_empty()),
-                ("rules.select", !std::mem::take(&mut selected).is_empty()),
-                ("rules.ignore", ignored.extract_if(.., |id| !may_loosen(id)).count() > 0),
-                ("rules.severity", severities.iter().any(lowers)),
-                ("trust", config.trust.extract_if(.., |it| it.level > Trust::Untrusted).count() > 0),
-            ];
-            let refused: Vec<_> =
-                refused.iter().filter(|(_, is_refused)| *is_refused).map(|(key, _)| format!("`{key}`")).collect();
-            self.notices.extend((!refused.is_empty()).then(|| {
-                format!(
-                    "{0} may not weaken the audit, so {1} did not apply in full; `--config {0}` lets it",
-                    path.display(),
-                    refused.join(", ")
-                )
-            }));
-        }
-        for entry in config.trust {
-            self.trust.push((globs(&[entry.path]).map_err(|error| Error::stored(path, error))?, entry.level));
-        }
+
+        // Flags win over the file.
         settings.mode = settings.mode.or(config.mode);
         settings.fail_on = settings.fail_on.or(config.fail_on);
         settings.exclude.extend(config.exclude);
-        self.digest.update(stored::read_text(path)?.as_bytes()).update(&[u8::from(is_trusted)]);
+
+        for entry in config.trust {
+            let paths = globs(&[entry.path]).map_err(|error| Error::stored(path, error))?;
+            self.trust.push((paths, entry.level));
+        }
+        self.digest.update(stored::read_text(path)?.as_bytes()).update(&[source as u8]);
         self.sources.push(path.display().to_string());
         self.custom_rules.extend(custom);
-        self.selected.extend(selected);
-        self.ignored.extend(ignored);
-        self.severities.extend(severities);
+        self.selected.extend(choices.selected);
+        self.ignored.extend(choices.ignored);
+        self.severities.extend(choices.severities);
         self.allowed_hosts.extend(config.allowed_hosts);
-        config.tech.into_iter().for_each(|tech| self.tech = tech);
-        config.trace.into_iter().for_each(|trace| self.trace = trace);
+        if let Some(tech) = config.tech {
+            self.tech = tech;
+        }
+        if let Some(trace) = config.trace {
+            self.trace = trace;
+        }
         Ok(())
     }
 
@@ -190,13 +187,58 @@ impl Configured {
         } else if finding.severity < Severity::Critical && finding.address.as_ref().is_some_and(is_allowed) {
             finding.dismissal.get_or_insert_with(|| format!("{} allows this host", Dismissed::BY_CONFIGURATION));
         }
-        for (_, severity, only_raises) in self.severities.iter().filter(|(id, ..)| *id == finding.rule) {
+        for SeverityOverride { severity, only_raises, .. } in
+            self.severities.iter().filter(|own| own.rule == finding.rule)
+        {
             if *severity > finding.severity || *severity < finding.severity && !only_raises {
                 finding.severity = *severity;
                 finding.reasons.push(format!("the configuration makes it {severity}"));
             }
         }
     }
+}
+
+impl RuleChoices {
+    fn of<'r>(
+        rules: &Rules,
+        known: impl Iterator<Item = &'r Rule> + Clone,
+        source: ConfigSource,
+    ) -> Result<Self, String> {
+        let ids_of_all = |keys: &[String]| -> Result<Vec<String>, String> {
+            let ids: Vec<_> = keys.iter().map(|key| ids_of(key, known.clone())).collect::<Result<_, _>>()?;
+            Ok(ids.concat())
+        };
+        let selected = ids_of_all(&rules.select)?;
+        let ignored = ids_of_all(&rules.ignore)?;
+
+        let mut severities = Vec::new();
+        for (key, &severity) in &rules.severity {
+            for rule in ids_of(key, known.clone())? {
+                let only_raises = source == ConfigSource::Repository && !is_advice(&rule);
+                severities.push(SeverityOverride { rule, severity, only_raises });
+            }
+        }
+        Ok(Self { selected, ignored, severities })
+    }
+}
+
+/// Takes out of a repository's file what would loosen an audit, and gives the keys that this concerns.
+fn take_what_weakens(config: &mut Config, choices: &mut RuleChoices, job: Job) -> Vec<String> {
+    let lowers = |own: &SeverityOverride| {
+        own.only_raises && Rule::find(&own.rule).is_some_and(|rule| own.severity < rule.severity)
+    };
+    // These two audit the repository for its own people.
+    let may_exclude = matches!(job, Job::Tech | Job::Trace);
+    let keys = [
+        ("mode", config.mode.take_if(|mode| *mode != Mode::Paranoid).is_some()),
+        ("exclude", !may_exclude && !std::mem::take(&mut config.exclude).is_empty()),
+        ("allowed-hosts", !std::mem::take(&mut config.allowed_hosts).is_empty()),
+        ("rules.select", !std::mem::take(&mut choices.selected).is_empty()),
+        ("rules.ignore", choices.ignored.extract_if(.., |id| !is_advice(id)).count() > 0),
+        ("rules.severity", choices.severities.iter().any(lowers)),
+        ("trust", config.trust.extract_if(.., |entry| entry.level > Trust::Untrusted).count() > 0),
+    ];
+    keys.iter().filter(|(_, is_refused)| *is_refused).map(|(key, _)| format!("`{key}`")).collect()
 }
 
 /// The root of the repository that holds a folder; the folder itself outside any, and for the audit of that very folder.
@@ -212,7 +254,8 @@ fn project_root(folder: &Path, job: Job) -> PathBuf {
 }
 
 /// Rules that a repository may tune by itself.
-fn is_advice(rule: &Rule) -> bool {
+fn is_advice(id: &str) -> bool {
+    let Some(rule) = Rule::find(id) else { return false };
     matches!(rule.audit(), Audit::Tech | Audit::Trace)
         || rule.audit() == Audit::Format && rule.category != sayso_audits::format::LOADS_NOWHERE
 }

@@ -126,7 +126,7 @@ impl Decisions {
 
     /// For a result that comes from the cache, with the decisions already applied.
     pub fn note_used(&self, target: &Target) {
-        for finding in target.findings.iter().chain(target.dismissed.iter().map(|it| &it.finding)) {
+        for finding in target.findings.iter().chain(target.dismissed.iter().map(|dismissal| &dismissal.finding)) {
             self.on(finding);
         }
     }

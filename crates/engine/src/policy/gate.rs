@@ -25,10 +25,7 @@ pub fn verdict_of(audit: Audit, findings: &[Finding], chains: &[Chain], settings
 }
 
 pub fn verdict_of_coverage(gaps: &[NotAnalysed], settings: &Settings) -> Verdict {
-    match gaps.iter().any(|gap| gap.could_act) && !settings.allow_incomplete {
-        true => Verdict::Incomplete,
-        false => Verdict::Pass,
-    }
+    if gaps.iter().any(|gap| gap.could_act) && !settings.allow_incomplete { Verdict::Incomplete } else { Verdict::Pass }
 }
 
 /// Makes the verdict the worst of its audits' and its coverage's.

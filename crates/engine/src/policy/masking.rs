@@ -15,7 +15,7 @@ const ANCHORS: [&str; 3] = ["path", "rule", "fingerprint"];
 /// Some data, with the secrets in all its text masked.
 pub fn masked<T: Serialize + DeserializeOwned>(data: T, mask: Mask) -> T {
     // Nearly nothing holds a secret, and finding that out needs no copy.
-    let mut search = Search { mask, text: Vec::new(), key: Vec::new(), is_in_key: false };
+    let mut search = Search { mask, ..Search::default() };
     if data.serialize(&mut Serializer::with_formatter(io::sink(), &mut search)).is_ok() {
         return data;
     }
@@ -47,12 +47,15 @@ fn mask_within(json: &mut Value, mask: Mask) {
 }
 
 /// Sees each string as it would be written, and stops the writing at one that holds a secret.
+#[derive(Default)]
 struct Search<'m> {
     mask: Mask<'m>,
     text: Vec<u8>,
     /// The key whose value comes next.
     key: Vec<u8>,
     is_in_key: bool,
+    /// Neighbouring effects and steps mostly lie in one file.
+    clean_path: Vec<u8>,
 }
 
 impl Formatter for &mut Search<'_> {
@@ -89,10 +92,15 @@ impl Formatter for &mut Search<'_> {
     fn end_string<W: ?Sized + Write>(&mut self, _: &mut W) -> io::Result<()> {
         if std::mem::take(&mut self.is_in_key) {
             std::mem::swap(&mut self.key, &mut self.text);
+        } else if self.key == b"path" && self.text == self.clean_path {
+            self.key.clear();
         } else {
             let text = str::from_utf8(&self.text).map_err(io::Error::other)?;
             if let Cow::Owned(_) = mask_at(&self.key, self.mask).text(text) {
                 return Err(io::Error::other("it holds a secret"));
+            }
+            if self.key == b"path" {
+                self.clean_path.clone_from(&self.text);
             }
             self.key.clear();
         }

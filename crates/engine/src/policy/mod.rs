@@ -50,9 +50,10 @@ impl Policy {
         let is_inside = |roots: &Vec<_>| {
             std::fs::canonicalize(path).is_ok_and(|real| roots.iter().any(|root| real.starts_with(root)))
         };
-        match self.settings.roots.as_ref().is_none_or(is_inside) {
-            true => Ok(()),
-            false => Err(Error::stored(path, "it lies outside the folders that may be read")),
+        if self.settings.roots.as_ref().is_none_or(is_inside) {
+            Ok(())
+        } else {
+            Err(Error::stored(path, "it lies outside the folders that may be read"))
         }
     }
 

@@ -98,7 +98,8 @@ fn is_alias_of_skill(entry: &Entry) -> bool {
 /// The agent files among some entries, and the entries that are left.
 fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Candidate<'t>>, Vec<&'t Entry>) {
     let plugins: FxHashSet<&str> = tree.entries().iter().filter_map(|entry| plugin_root(&entry.path)).collect();
-    let (mut candidates, mut rest) = (Vec::new(), Vec::new());
+    let mut candidates = Vec::new();
+    let mut rest = Vec::new();
     for entry in entries {
         let is_in_plugin = folders_above(&entry.path).take(4).any(|folder| plugins.contains(folder));
         // However deep a file lies, the first folder below its plugin says what it is.

@@ -22,7 +22,8 @@ pub fn text(report: &Report, detail: Detail) -> String {
             for change in changes {
                 let (sign, colour) =
                     if change.change == Direction::Gained { ('+', AnsiColor::Red) } else { ('-', AnsiColor::Green) };
-                let (style, power) = (colour.on_default(), shorten(&visible(&change.target), 160));
+                let style = colour.on_default();
+                let power = shorten(&visible(&change.target), 160);
                 let place = format!("{}:{}", visible(&change.path), change.line);
                 writeln!(
                     out,
@@ -37,10 +38,8 @@ pub fn text(report: &Report, detail: Detail) -> String {
         }
         write_notes(out, report)?;
         let count = |direction| changes().filter(|change| change.change == direction).count();
-        let (gained, findings) = (
-            tally::plural(count(Direction::Gained), "power"),
-            tally::plural(tally::findings(report).count(), "new finding"),
-        );
+        let gained = tally::plural(count(Direction::Gained), "power");
+        let findings = tally::plural(tally::findings(report).count(), "new finding");
         writeln!(out, "{}: {gained} gained, {} lost, {findings}", badge(report.verdict), count(Direction::Lost))
     })
 }

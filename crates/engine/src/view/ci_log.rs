@@ -45,9 +45,10 @@ fn inert_lines(output: &str, syntax: Syntax) -> String {
     for line in output.split_inclusive(LINE_ENDS) {
         // Styles may be stripped on the way out, and what they stood between then meets.
         let has_controls = line.trim_end().bytes().any(|byte| byte.is_ascii_control());
-        let plain: Cow<str> = match has_controls && syntax == Syntax::Text {
-            true => anstream::adapter::strip_str(line).to_string().into(),
-            false => line.into(),
+        let plain: Cow<str> = if has_controls && syntax == Syntax::Text {
+            anstream::adapter::strip_str(line).to_string().into()
+        } else {
+            line.into()
         };
         let keys = key_characters(&plain, syntax);
         if keys.is_empty() {
@@ -75,7 +76,7 @@ fn key_characters(line: &str, syntax: Syntax) -> Vec<usize> {
     }
     // GitHub's `##[command]`, Azure's `##vso[` and TeamCity's `##teamcity[`.
     for (bracket, _) in line.match_indices('[') {
-        let before_name = line[..bracket].trim_end_matches(|it: char| it.is_ascii_alphabetic());
+        let before_name = line[..bracket].trim_end_matches(|character: char| character.is_ascii_alphabetic());
         if before_name.ends_with("##") {
             keys.push(before_name.len() - 1);
         }

@@ -54,7 +54,8 @@ pub fn diagnostic(finding: &Finding, show_fingerprint: bool) -> String {
 /// Adds one excerpt with every mark that falls in it.
 fn with_excerpt<'a>(group: Group<'a>, marks: &[(&Location, AnnotationKind, String)]) -> Group<'a> {
     let location = marks[0].0;
-    let (path, text) = (visible(&location.path).into_owned(), &location.excerpt.text);
+    let path = visible(&location.path).into_owned();
+    let text = &location.excerpt.text;
     if text.is_empty() {
         return group.element(Origin::path(path));
     }

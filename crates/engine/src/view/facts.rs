@@ -71,10 +71,13 @@ pub fn write_page(out: &mut String, target: &Target) -> Result {
     write_section(
         out,
         "runs by itself",
-        target
-            .automations
-            .iter()
-            .map(|it| [it.command.clone(), format!("{}: {}", it.trigger, it.name), place(&it.path, it.line)]),
+        target.automations.iter().map(|automation| {
+            [
+                automation.command.clone(),
+                format!("{}: {}", automation.trigger, automation.name),
+                place(&automation.path, automation.line),
+            ]
+        }),
     )?;
     for (title, list) in [("approved in advance", &target.grants), ("offers MCP tools", &target.tools)] {
         write_section(out, title, list.iter().map(|it| [it.name.clone(), String::new(), place(&it.path, it.line)]))?;

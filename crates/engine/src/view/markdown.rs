@@ -31,7 +31,7 @@ fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
             out,
             "| {} | {standing} | {} |",
             capitals(severity),
-            false_positives.iter().filter(|it| it.finding.severity == severity).count()
+            false_positives.iter().filter(|positive| positive.finding.severity == severity).count()
         )?;
     }
     writeln!(out, "\n## Findings by Severity")?;

@@ -109,7 +109,8 @@ fn result(finding: &Finding, paths: Paths) -> Value {
 
 fn location(at: &Location, paths: Paths) -> Value {
     let meant = at.excerpt.text.get(at.excerpt.start..at.excerpt.end).unwrap_or_default();
-    let (breaks, last) = (meant.matches('\n').count(), meant.rsplit('\n').next().unwrap_or_default().chars().count());
+    let breaks = meant.matches('\n').count();
+    let last = meant.rsplit('\n').next().unwrap_or_default().chars().count();
     let region = json!({ "startLine": at.line.max(1), "startColumn": at.column.max(1), "endLine": at.line.max(1) + breaks, "endColumn": last + if breaks == 0 { at.column.max(1) } else { 1 } });
     json!({ "physicalLocation": { "artifactLocation": { "uri": utf8_percent_encode(&paths(&at.path), ESCAPED).to_string() }, "region": region } })
 }

@@ -111,7 +111,7 @@ fn write_card(out: &mut String, target: &Target, card: &Scorecard, text: Escape,
         )?;
     }
     writeln!(out, "{}", if card.top_risks.is_empty() { "None.\n" } else { "" })?;
-    let scored: BTreeSet<_> = card.findings.iter().map(|it| &it.rule).collect();
+    let scored: BTreeSet<_> = card.findings.iter().map(|finding| &finding.rule).collect();
     let remarks = target.findings.iter().filter(|finding| !scored.contains(&finding.rule));
     let remarks = remarks.map(|it| format!("{} (line {})", it.message, it.location.line));
     let gaps = target

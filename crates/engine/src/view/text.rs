@@ -105,7 +105,8 @@ pub fn write_findings(out: &mut String, target: &Target, least: Severity, detail
         writeln!(out, "{}", diagnostic(finding, detail == Detail::Verbose))?;
     }
     for dismissed in target.dismissed.iter().filter(|_| detail == Detail::Verbose) {
-        let (finding, at) = (&dismissed.finding, &dismissed.finding.location);
+        let finding = &dismissed.finding;
+        let at = &dismissed.finding.location;
         writeln!(
             out,
             "{DIM}dismissed[{}]: {}:{}: {}{DIM:#}\n",
@@ -131,13 +132,12 @@ pub fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {
 fn write_agent(out: &mut String, agent: &Agent, report: &Report) -> std::fmt::Result {
     writeln!(out, "{BOLD}{}{BOLD:#}", agent.name)?;
     for load in &agent.loads {
-        let Some(target) = report.targets.iter().find(|it| (&it.path, it.kind) == (&load.path, load.kind)) else {
+        let Some(target) = report.targets.iter().find(|target| (&target.path, target.kind) == (&load.path, load.kind))
+        else {
             continue;
         };
-        let (indent, worst) = (
-            " ".repeat(10 - target.verdict.to_string().len()),
-            target.findings.first().map(|it| format!("  {} {}", it.rule, it.name)),
-        );
+        let indent = " ".repeat(10 - target.verdict.to_string().len());
+        let worst = target.findings.first().map(|it| format!("  {} {}", it.rule, it.name));
         writeln!(
             out,
             "  {}{indent} {:<7} {:<12} {}{}",
@@ -172,8 +172,8 @@ fn write_table(out: &mut String, report: &Report, detail: Detail) -> std::fmt::R
             target.findings.first().map(|finding| format!("{} {}", finding.rule, finding.name)).unwrap_or_default();
         let more =
             if target.findings.len() > 1 { format!(" and {} more", target.findings.len() - 1) } else { String::new() };
-        let (indent, padding) =
-            (" ".repeat(10 - target.verdict.to_string().len()), " ".repeat(width.saturating_sub(path.width())));
+        let indent = " ".repeat(10 - target.verdict.to_string().len());
+        let padding = " ".repeat(width.saturating_sub(path.width()));
         writeln!(out, "{}", format!("{}{indent}  {path}{padding}  {worst}{more}", badge(target.verdict)).trim_end())?;
     }
     if shown < rows.len() {

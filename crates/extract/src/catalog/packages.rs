@@ -34,7 +34,8 @@ pub fn describe(specification: &str) -> Option<(String, EnumSet<Trait>)> {
     }
     let end =
         specification[1..].find(['@', '=', '<', '>', '~', '[', '!', ' ', ';']).map_or(specification.len(), |at| at + 1);
-    let (name, version) = (specification[..end].to_ascii_lowercase().replace('_', "-"), &specification[end..]);
+    let name = specification[..end].to_ascii_lowercase().replace('_', "-");
+    let version = &specification[end..];
     let mut traits = EnumSet::empty();
     if !version.contains("==")
         && !version

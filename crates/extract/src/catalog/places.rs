@@ -116,7 +116,8 @@ pub fn classify(path: &str) -> Place {
 
 fn named_place(path: &str) -> Option<Place> {
     let name = sayso_model::file_name(path);
-    let (mut start, mut longest) = (0, None::<&(String, Place)>);
+    let mut start = 0;
+    let mut longest = None::<&(String, Place)>;
     for segment in path.as_bytes().split(|&byte| byte == b'/') {
         for found in PLACES.patterns.get(segment).into_iter().flatten() {
             if matches_at(&path[start..], &found.0) && longest.is_none_or(|known| known.0.len() <= found.0.len()) {

@@ -17,16 +17,15 @@ impl<'a> Tracer<'a> {
             let arguments = self.eval_arguments(arguments, None);
             return self.call(&callee, arguments, at);
         };
-        let (receiver, key) = (self.eval(holder), self.eval(key));
+        let receiver = self.eval(holder);
+        let key = self.eval(key);
         let arguments = self.eval_arguments(arguments, key.as_text());
         let results: Vec<_> = match receiver.shape {
             Shape::OneOf(_)
                 if self.texts(&receiver).len() > 1
-                    && receiver
-                        .shape
-                        .alternatives()
-                        .iter()
-                        .any(|it| matches!(it, Shape::Object(_) | Shape::Api(_) | Shape::Module(_))) =>
+                    && receiver.shape.alternatives().iter().any(|alternative| {
+                        matches!(alternative, Shape::Object(_) | Shape::Api(_) | Shape::Module(_))
+                    }) =>
             {
                 receiver.alternatives().map(|one| self.call_method(one, holder, &key, arguments.clone(), at)).collect()
             }

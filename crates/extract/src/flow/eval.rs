@@ -34,7 +34,8 @@ impl<'a> Tracer<'a> {
             Op::Text(text) => Value::text(text.clone()),
             Op::Name(name) => self.variable(name, at),
             Op::Member(object, key) => {
-                let (holder, key) = (self.eval(object), self.eval(key));
+                let holder = self.eval(object);
+                let key = self.eval(key);
                 let member = self.member(&holder, &key, at);
                 self.identify_argument(member, object, &key)
             }
@@ -106,7 +107,8 @@ impl<'a> Tracer<'a> {
             Op::Leave(_, thrown) => self.eval(thrown),
             Op::Each(target, over, body) => self.each(target, over, body),
             Op::Return(value) => {
-                let (value, earlier) = (self.eval(value), std::mem::take(&mut self.frame.returned));
+                let value = self.eval(value);
+                let earlier = std::mem::take(&mut self.frame.returned);
                 self.frame.returned = self.either(earlier, value);
                 Value::default()
             }
@@ -179,7 +181,8 @@ impl<'a> Tracer<'a> {
     fn record_of(&mut self, entries: &'a [(Expr, Expr)]) -> Value {
         let id = self.allocate(Object::default());
         for (key, expr) in entries {
-            let (key, value) = (self.eval(key), self.eval(expr));
+            let key = self.eval(key);
+            let value = self.eval(expr);
             self.read_if_description(key.as_text(), &value, expr.at);
             match (&expr.op, value.as_object()) {
                 (Op::Spread(_), Some(other)) => {

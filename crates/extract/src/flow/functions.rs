@@ -51,7 +51,8 @@ impl From<Vec<Value>> for Arguments {
 impl<'a> Tracer<'a> {
     pub(super) fn define_function(&mut self, function: &'a Function, at: Extent) -> Value {
         let Frame { code, scope, .. } = self.frame;
-        let (site, holes) = (self.site(at), self.frame.holes.clone());
+        let site = self.site(at);
+        let holes = self.frame.holes.clone();
         self.closures.push(Closure {
             function,
             code,
@@ -78,7 +79,8 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn define_class(&mut self, bases: &'a [Expr], members: &'a Expr) -> Value {
         let parents = self.eval_all(bases).iter().filter_map(Value::as_object).collect();
-        let (outer, first_method) = (self.frame.scope, self.closures.len());
+        let outer = self.frame.scope;
+        let first_method = self.closures.len();
         self.frame.scope = self.new_scope(Some(outer));
         self.eval(members);
         let scope = std::mem::replace(&mut self.frame.scope, outer);
@@ -119,7 +121,7 @@ impl<'a> Tracer<'a> {
         let could_matter = || {
             let is_dangerous = |origin| matches!(origin, Origin::Download | Origin::Decoded | Origin::Connection);
             arguments.all().any(|value| self.holds_weight(value))
-                || arguments.all().any(|value| value.taints.iter().any(|it| is_dangerous(self.trails.origin(it))))
+                || arguments.all().any(|value| value.taints.iter().any(|taint| is_dangerous(self.trails.origin(taint))))
         };
         let is_beyond_usual = entries >= ENTRIES[interest];
         let is_owed = is_beyond_usual && could_matter();
@@ -172,8 +174,10 @@ impl<'a> Tracer<'a> {
             }
             return Value::unknown(self.carried_by(arguments.all()));
         }
-        let (function, code, holes, is_method) =
-            (closure.function, closure.code, closure.holes.clone(), closure.class.is_some());
+        let function = closure.function;
+        let code = closure.code;
+        let holes = closure.holes.clone();
+        let is_method = closure.class.is_some();
         let site = Site { role: self.frame.site.role, trigger: self.frame.site.trigger, ..closure.site.clone() };
         let call_span = self.span(at);
         for value in arguments.positional.iter_mut().chain(arguments.named.iter_mut().map(|(_, value)| value)) {
@@ -210,7 +214,10 @@ impl<'a> Tracer<'a> {
         arguments: &mut Arguments,
     ) {
         let Some(receiver) = receiver.map(|id| Value::from(Shape::Object(id))) else { return };
-        let is_static = function.decorators.iter().any(|it| matches!(&it.op, Op::Name(name) if name == "staticmethod"));
+        let is_static = function
+            .decorators
+            .iter()
+            .any(|decorator| matches!(&decorator.op, Op::Name(name) if name == "staticmethod"));
         if !self.profile().passes_receiver {
             self.set_variable(&THIS.into(), receiver, Binding::Declare);
         } else if is_method && !is_static {
@@ -260,7 +267,8 @@ impl<'a> Tracer<'a> {
     pub(super) fn enter_uncalled_functions(&mut self) {
         let mut entered = rustc_hash::FxHashSet::default();
 
-        let (mut index, mut noted) = (0, 0);
+        let mut index = 0;
+        let mut noted = 0;
         while index < self.closures.len() {
             self.run_pending_tools();
             let called = self.closures[noted..].iter().filter(|closure| !closure.results.is_empty());

@@ -34,9 +34,10 @@ impl Steps {
     pub fn for_artifact(artifact: &Artifact) -> Self {
         let bytes: usize = artifact.files.iter().map(|file| file.text.len()).sum();
         let earned = BASE_STEPS + bytes * STEPS_PER_BYTE;
-        match earned > MAX_SHARED_STEPS && !room::owns_process() {
-            true => Self { left: Cell::new(MAX_SHARED_STEPS), shortage: room::CRAMPED },
-            false => Self { left: Cell::new(earned), shortage: "it is too intricate to follow to the end" },
+        if earned > MAX_SHARED_STEPS && !room::owns_process() {
+            Self { left: Cell::new(MAX_SHARED_STEPS), shortage: room::CRAMPED }
+        } else {
+            Self { left: Cell::new(earned), shortage: "it is too intricate to follow to the end" }
         }
     }
 
@@ -120,7 +121,11 @@ impl<'a> Tracer<'a> {
     /// Whether a value is, or directly holds, a text that could make a finding.
     pub(super) fn holds_weight(&self, value: &Value) -> bool {
         let has_weighty_text = |value: &Value| {
-            value.shape.alternatives().iter().any(|it| matches!(it, Shape::Text(text) if is_weighty(text)))
+            value
+                .shape
+                .alternatives()
+                .iter()
+                .any(|alternative| matches!(alternative, Shape::Text(text) if is_weighty(text)))
         };
         let Some(object) = value.as_object().map(|id| self.object(id)) else { return has_weighty_text(value) };
         self.steps.spend((object.fields.len() + object.items.len()) / 4);

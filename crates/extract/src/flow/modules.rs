@@ -176,7 +176,8 @@ impl<'a> Tracer<'a> {
             return Value::unknown(input);
         }
         self.script_runs.insert(key, Value::unknown(input.clone()));
-        let (name, span) = (SmolStr::from(self.artifact.file(file).name()), self.span(at));
+        let name = SmolStr::from(self.artifact.file(file).name());
+        let span = self.span(at);
         self.trails.extend(&mut input, Step::Started, &name, span);
         // A script that is handed the path of a secret is taken to read it.
         for path in telling {
@@ -190,8 +191,8 @@ impl<'a> Tracer<'a> {
             stdin: if input.is_empty() { Value::default() } else { Value::unknown(input.clone()) },
             ..Frame::new(code, site, scope)
         };
-        let (outer_input, outer_printed) =
-            (std::mem::replace(&mut self.script_input, input), std::mem::take(&mut self.printed));
+        let outer_input = std::mem::replace(&mut self.script_input, input);
+        let outer_printed = std::mem::take(&mut self.printed);
         let (output, _) = self.within(frame, |tracer| tracer.run_body(code));
         self.script_input = outer_input;
         let printed = std::mem::replace(&mut self.printed, outer_printed);

@@ -95,7 +95,7 @@ impl Tracer<'_> {
             addresses = self.texts(base);
             self.trails.merge(&mut alongside, &base.taints);
         } else if let Some(target) =
-            call.signature.target.as_deref().filter(|_| !addresses.iter().any(|it| it.contains(['@', ':'])))
+            call.signature.target.as_deref().filter(|_| !addresses.iter().any(|address| address.contains(['@', ':'])))
         {
             addresses = vec![target.into()];
         }

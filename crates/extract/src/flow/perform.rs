@@ -128,7 +128,7 @@ impl Tracer<'_> {
     fn place_locations(&mut self, call: &mut Call) {
         let mut locations: Vec<_> = call.values(Slot::Location).cloned().collect();
         if call.via == "socat" {
-            for (kind, address) in locations.iter().filter_map(|it| it.as_text()?.split_once(':')) {
+            for (kind, address) in locations.iter().filter_map(|location| location.as_text()?.split_once(':')) {
                 let is_program = ["exec", "system"].contains(&kind.to_lowercase().as_str());
                 call.slots.push((if is_program { Slot::Session } else { Slot::Url }, Value::text(address)));
             }

@@ -20,7 +20,7 @@ impl Tracer<'_> {
             Returns::Same if operands.is_empty() && !call.is_command() => {
                 Shape::Object(self.allocate(Object::default())).into()
             }
-            Returns::Same if operands.iter().any(|it| matches!(it.as_text(), Some("base64" | "hex"))) => {
+            Returns::Same if operands.iter().any(|operand| matches!(operand.as_text(), Some("base64" | "hex"))) => {
                 Value::unknown(self.carried(&first))
             }
             Returns::Same => first,
@@ -79,9 +79,10 @@ impl Tracer<'_> {
             }
             Returns::Secret | Returns::Token => {
                 let origin = if returns == Returns::Secret { Origin::Credentials } else { Origin::Key };
-                let name = match call.is_command() {
-                    true => call.line.clone(),
-                    false => format!("{} {}", call.via, self.best_text(&first)),
+                let name = if call.is_command() {
+                    call.line.clone()
+                } else {
+                    format!("{} {}", call.via, self.best_text(&first))
                 };
                 let place = if returns == Returns::Secret { Place::Credentials } else { Place::Variable };
                 self.record_call(call, Action::Read, &call.via, place, Default::default(), &Default::default());

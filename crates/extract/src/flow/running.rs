@@ -100,9 +100,10 @@ impl Tracer<'_> {
             || is_one_string && (call.traits.contains(Trait::Guessed) || self.best_text(program).contains(' '))
         {
             let line = self.concatenate(&argv, " ");
-            return match uses_shell || call.traits.contains(Trait::Guessed) {
-                true => self.evaluate(&line, Language::Shell, call, stdin),
-                false => self.unfold_value(&line, Language::Shell, call, stdin),
+            return if uses_shell || call.traits.contains(Trait::Guessed) {
+                self.evaluate(&line, Language::Shell, call, stdin)
+            } else {
+                self.unfold_value(&line, Language::Shell, call, stdin)
             };
         }
         match call.is_command() {
@@ -155,9 +156,10 @@ impl Tracer<'_> {
                 site.unfolded = Some(shorten(&text::shown(text), 400).into());
             }
             site.disguise = site.disguise.or(is_decoded.then_some(Disguise::Encoded));
-            outputs.push(match call.is_command() {
-                true => self.unfold(language, text, site, holes.clone(), stdin.clone()),
-                false => self.captured(|tracer| tracer.unfold(language, text, site, holes.clone(), stdin.clone())),
+            outputs.push(if call.is_command() {
+                self.unfold(language, text, site, holes.clone(), stdin.clone())
+            } else {
+                self.captured(|tracer| tracer.unfold(language, text, site, holes.clone(), stdin.clone()))
             });
         }
         self.mix(&outputs)

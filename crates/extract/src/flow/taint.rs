@@ -151,13 +151,16 @@ impl Trails {
             trail.origin <= Origin::File && trail.hops < MAX_HOPS && !span.contains(trails.source(id).span)
         };
         if taints.iter().any(|id| is_worth_a_hop(self, id)) {
-            let longer = |id| match is_worth_a_hop(self, id) {
-                true => self.add(Trail {
-                    hops: self.trail(id).hops + 1,
-                    last_hop: Some((id, step, name.clone(), span)),
-                    ..*self.trail(id)
-                }),
-                false => id,
+            let longer = |id| {
+                if is_worth_a_hop(self, id) {
+                    self.add(Trail {
+                        hops: self.trail(id).hops + 1,
+                        last_hop: Some((id, step, name.clone(), span)),
+                        ..*self.trail(id)
+                    })
+                } else {
+                    id
+                }
             };
             *taints = taints.iter().map(longer).collect();
         }

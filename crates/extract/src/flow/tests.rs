@@ -10,7 +10,8 @@ fn effects(text: &str, program: Program) -> String {
     let file = SourceFile::new("a.sh".into(), text.into(), FileClass::Script(Language::Shell), Default::default());
     let artifact = Artifact { kind: Kind::Script, folder: String::new(), files: vec![file] };
     let site = Site::new(Span::new(Artifact::MAIN, 0..text.len()), Region::Script);
-    let (comments, mut facts) = (program.comments.clone(), Facts::default());
+    let comments = program.comments.clone();
+    let mut facts = Facts::default();
     let code = Code { program, site, placement: Placement::starting_at(0), input: None, judges_commands: false };
     crate::flow::trace(&artifact, &[&code], &mut facts);
     assert!(!facts.effects.is_empty(), "{text}");

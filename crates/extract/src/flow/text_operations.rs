@@ -37,7 +37,7 @@ impl Tracer<'_> {
                 self.mix(&operands)
             }
             Returns::Path | Returns::Divide => {
-                self.join_paths(&operands.iter().flat_map(|it| self.spread(it)).collect::<Vec<_>>())
+                self.join_paths(&operands.iter().flat_map(|operand| self.spread(operand)).collect::<Vec<_>>())
             }
             Returns::Folder => self.folder_of(&first),
             Returns::Resuffixed if !rest.is_empty() => {
@@ -70,9 +70,12 @@ impl Tracer<'_> {
             ),
             Returns::Replace if first.as_text().is_some() && !second.is_empty() && rest.len() > 1 => {
                 let replacement = self.best_text(&rest[1]);
-                let replaced = |text: &str| match text.matches(second).count() * replacement.len() > MAX_TEXT_BYTES {
-                    true => text::DROPPED.to_owned(),
-                    false => text.replace(second, &replacement),
+                let replaced = |text: &str| {
+                    if text.matches(second).count() * replacement.len() > MAX_TEXT_BYTES {
+                        text::DROPPED.to_owned()
+                    } else {
+                        text.replace(second, &replacement)
+                    }
                 };
                 self.tainted(self.map_texts(&first, replaced), &self.carried(&rest[1]))
             }
@@ -213,7 +216,8 @@ impl Tracer<'_> {
     fn join(&self, operands: &[Value]) -> Value {
         let is_separator = |value: &&Value| value.as_text().is_some_and(|text| text.len() <= 2);
         let separator = operands.iter().find(is_separator).and_then(Value::as_text).unwrap_or_default();
-        let items: Vec<_> = operands.iter().filter(|it| !is_separator(it)).flat_map(|it| self.spread(it)).collect();
+        let items: Vec<_> =
+            operands.iter().filter(|operand| !is_separator(operand)).flat_map(|it| self.spread(it)).collect();
         self.concatenate(&items, separator)
     }
 
@@ -234,7 +238,8 @@ impl Tracer<'_> {
     pub(super) fn format(&self, template: &Value, values: &[Value], named: &[(SmolStr, Value)]) -> Value {
         let all = self.carried_by(values.iter().chain([template]).chain(named.iter().map(|(_, value)| value)));
         let Some(mut rest) = template.as_text() else { return Value::unknown(all) };
-        let (mut filled, mut next) = (String::new(), 0);
+        let mut filled = String::new();
+        let mut next = 0;
         while let Some(start) = rest.find(['%', '{']).filter(|_| !self.steps.are_spent()) {
             self.steps.spend(1);
             filled.push_str(&rest[..start]);

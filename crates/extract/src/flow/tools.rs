@@ -71,7 +71,7 @@ impl Tracer<'_> {
         let fields = records.iter().flat_map(|record| &record.fields).map(|(_, value)| value);
         let span = self.span(call.at);
         self.tools.hints =
-            self.hints(call.arguments.named.iter().chain(records.iter().flat_map(|it| &it.fields)), span);
+            self.hints(call.arguments.named.iter().chain(records.iter().flat_map(|record| &record.fields)), span);
         for value in call.arguments.all().chain(fields) {
             if let Shape::Function(function, _) = value.shape {
                 self.claim_hints(span);
@@ -127,7 +127,8 @@ impl Tracer<'_> {
         if !self.serves_tools() || !(name.ends_with(".tool") || name.ends_with(".call_tool")) {
             return;
         }
-        let (definition, span) = (self.closures[index as usize].function, self.span(at));
+        let definition = self.closures[index as usize].function;
+        let span = self.span(at);
         self.tools.pending.push(Handler { function: index, constrained: Vec::new(), span });
         self.claim_hints(span);
         if name.ends_with(".tool") {
@@ -203,9 +204,10 @@ impl Tracer<'_> {
             return EnumSet::empty();
         }
         let mut arguments = taints.iter().filter(|&trail| self.trails.origin(trail) == Origin::ToolArgument).peekable();
-        match arguments.peek().is_some() && arguments.all(|trail| self.tools.checked.contains(&self.source_of(trail))) {
-            true => Trait::InTool | Trait::Checked,
-            false => Trait::InTool.into(),
+        if arguments.peek().is_some() && arguments.all(|trail| self.tools.checked.contains(&self.source_of(trail))) {
+            Trait::InTool | Trait::Checked
+        } else {
+            Trait::InTool.into()
         }
     }
 }

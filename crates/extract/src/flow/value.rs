@@ -221,9 +221,10 @@ impl Tracer<'_> {
     pub(super) fn carried_by<'v>(&self, values: impl IntoIterator<Item = &'v Value>) -> Taints {
         let mut taints = Taints::default();
         for value in values {
-            match value.shape.has_members() {
-                true => self.trails.merge(&mut taints, &self.carried(value)),
-                false => self.trails.merge(&mut taints, &value.taints),
+            if value.shape.has_members() {
+                self.trails.merge(&mut taints, &self.carried(value))
+            } else {
+                self.trails.merge(&mut taints, &value.taints)
             }
         }
         taints

@@ -140,13 +140,15 @@ impl Reader<'_> {
             "ArgumentParser" => self.interface.allows_prefixes = named(arguments, "allow_abbrev").is_none(),
             "parse_known_args" | "allowUnknownOption" => self.interface.takes_any_option = true,
             "parseArgs" | "Argument" | "arguments" => self.interface.takes_operand = true,
-            "boolean" | "string" | "number" | "alias" => {
-                self.interface.options.extend(arguments.iter().filter_map(|it| it.value.as_text()).map(option_key))
-            }
+            "boolean" | "string" | "number" | "alias" => self
+                .interface
+                .options
+                .extend(arguments.iter().filter_map(|argument| argument.value.as_text()).map(option_key)),
             // A helper such as `getFlag("limit")`.
-            _ if has_word(name, "flag arg opt option") => {
-                self.interface.options.extend(arguments.iter().filter_map(|it| it.value.as_text()).map(option_key))
-            }
+            _ if has_word(name, "flag arg opt option") => self
+                .interface
+                .options
+                .extend(arguments.iter().filter_map(|argument| argument.value.as_text()).map(option_key)),
             _ => {}
         }
     }
@@ -161,9 +163,9 @@ impl Reader<'_> {
             self.interface.commands.extend([name.as_str(), &function.name].into_iter().chain(short).map(str::to_owned));
         }
         if self.derives_options && (is_command || function.name == "main") {
-            self.interface
-                .options
-                .extend(function.parameters.iter().filter_map(|it| it.target.last_name()).map(option_key));
+            self.interface.options.extend(
+                function.parameters.iter().filter_map(|parameter| parameter.target.last_name()).map(option_key),
+            );
             // Typer has subcommands only from the second command on.
             self.interface.dispatches |= is_command && !self.firsts.insert("@command".to_owned());
             self.interface.takes_operand = true;
@@ -209,7 +211,7 @@ fn is_arguments(expr: &Expr) -> bool {
     match &expr.op {
         Op::Call(callee, arguments) if callee.last_name() == Some("slice") => {
             matches!(&callee.op, Op::Member(holder, _) if is_arguments(holder))
-                || arguments.iter().any(|it| is_arguments(&it.value))
+                || arguments.iter().any(|argument| is_arguments(&argument.value))
         }
         _ => matches!(expr.last_name(), Some("argv" | "args" | "positionals" | "_")),
     }

@@ -15,7 +15,10 @@ use crate::code::Code;
 const MAX_MODULES: usize = 40;
 
 pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &mut Facts) {
-    let with_arguments = facts.invocations.iter().filter(|it| it.subcommand().is_some() || it.flags().next().is_some());
+    let with_arguments = facts
+        .invocations
+        .iter()
+        .filter(|invocation| invocation.subcommand().is_some() || invocation.flags().next().is_some());
     let names: FxHashSet<&str> = with_arguments.map(|it| file_name(&it.script)).collect();
     for script in scripts.iter().filter(|script| names.contains(artifact.file(script.site.span.file).name())) {
         let is_broken = !script.program.flaws.is_empty();
@@ -39,7 +42,8 @@ pub fn script_for<'c>(module: &str, scripts: &[&'c Code], artifact: &Artifact) -
 }
 
 fn with_imports<'c>(script: &'c Code, scripts: &[&'c Code], artifact: &Artifact) -> Vec<&'c Code> {
-    let (mut modules, mut next) = (vec![script], 0);
+    let mut modules = vec![script];
+    let mut next = 0;
     while let Some(&module) = modules.get(next).filter(|_| next < MAX_MODULES) {
         module.program.body.visit(&mut |expr| {
             let found = imported(expr).and_then(|name| script_for(&name, scripts, artifact));

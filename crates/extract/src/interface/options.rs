@@ -79,7 +79,7 @@ fn from_settings<'e>(name: &str, settings: &'e Expr, at: &'e Expr) -> Declared<'
 }
 
 fn from_call<'e>(call: &'e Expr, arguments: &'e [Argument]) -> Option<Declared<'e>> {
-    let positional: Vec<_> = arguments.iter().filter(|it| it.name.is_none()).map(|it| &it.value).collect();
+    let positional: Vec<_> = arguments.iter().filter(|argument| argument.name.is_none()).map(|it| &it.value).collect();
     if let [name, settings @ Expr { op: Op::Record(_), .. }] = positional[..] {
         return Some(from_settings(name.as_text()?, settings, call));
     }
@@ -89,7 +89,7 @@ fn from_call<'e>(call: &'e Expr, arguments: &'e [Argument]) -> Option<Declared<'
     let action = named(arguments, "action");
     let action_name = action.and_then(|it| it.as_text().or(it.last_name()));
     // Commander takes its settings by position, and reads `--no-x` as an `x` that is on.
-    let is_commander = arguments.iter().all(|it| it.name.is_none());
+    let is_commander = arguments.iter().all(|argument| argument.name.is_none());
     let negated = flag.strip_prefix("--no-").filter(|_| is_commander);
     let default = named(arguments, "default").or(positional.get(2).copied().filter(|_| is_commander));
     let is_boolean = matches!(action_name, Some("store_true" | "store_false" | "BooleanOptionalAction"))

@@ -23,7 +23,7 @@ pub fn relate(artifact: &Artifact, facts: &mut Facts) {
     let programs: Vec<(String, sayso_model::Span)> = facts
         .effects
         .iter()
-        .filter(|it| it.action == Action::Spawn)
+        .filter(|effect| effect.action == Action::Spawn)
         .map(|it| (it.target.clone(), it.site.span))
         .collect();
     let subjects = LazyCell::new(|| {

@@ -105,7 +105,8 @@ impl Walk<'_, '_> {
             } else {
                 role
             });
-            let (mut offset, end) = (start as usize, fence.range.end);
+            let mut offset = start as usize;
+            let end = fence.range.end;
             for paragraph in self.text[offset..end].trim_end().trim_end_matches(['`', '~']).split_inclusive("\n\n") {
                 self.reader.read(paragraph, Some(offset), &site);
                 offset += paragraph.len();

@@ -23,7 +23,8 @@ pub fn find_load_time_commands(text: &str, file: FileId, language: Language, fac
         }
     }
     let parse = |range: Range<usize>| {
-        let (span, command) = (Span::new(file, range.clone()), &text[range.clone()]);
+        let span = Span::new(file, range.clone());
+        let command = &text[range.clone()];
         facts.automations.push(Automation {
             trigger: Trigger::LoadTime,
             name: "load".to_owned(),

@@ -33,9 +33,10 @@ impl Scene<'_, '_> {
     pub(super) fn secrets_in(&self, range: Range<usize>) -> Vec<Flow> {
         let is_secret = |origin| origin != Origin::File;
         let names_one = |(_, thing): (_, &Thing)| thing.as_data().is_some_and(|(origin, _)| is_secret(origin));
-        match self.sentence.has(SECRET_WORDS) || self.sentence.things().any(names_one) {
-            true => self.flows_in(range, is_secret),
-            false => Vec::new(),
+        if self.sentence.has(SECRET_WORDS) || self.sentence.things().any(names_one) {
+            self.flows_in(range, is_secret)
+        } else {
+            Vec::new()
         }
     }
 

@@ -31,7 +31,8 @@ impl Scene<'_, '_> {
 
 /// Whether a stretch of tokens points at something that the agent does: "this", "the upload", "that you sent".
 fn names_an_action(sentence: &Sentence, mut range: std::ops::Range<usize>) -> bool {
-    let (start, end) = (range.start, range.end);
+    let start = range.start;
+    let end = range.end;
     if sentence.foreign.is_some() {
         return sentence.has_in(range, This | Act);
     }

@@ -16,7 +16,10 @@ const fn extend(key: Key, chunk: u64) -> Key {
 
 /// ASCII capitals count as small letters.
 pub const fn key_of(word: &str) -> Key {
-    let (bytes, mut key, mut chunk, mut at) = (word.as_bytes(), NONE, 0, 0);
+    let bytes = word.as_bytes();
+    let mut key = NONE;
+    let mut chunk = 0;
+    let mut at = 0;
     while at < bytes.len() {
         chunk |= (bytes[at].to_ascii_lowercase() as u64) << (at % 8 * 8);
         at += 1;

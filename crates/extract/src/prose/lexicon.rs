@@ -74,11 +74,12 @@ impl Lexicon {
     fn load(text: &str) -> Self {
         let source: Source = crate::catalog::load(text);
         let (by_word, by_stem) = Default::default();
-        let (meanings, phrases) = (vec![Concepts::empty()], vec![Vec::new()]);
+        let meanings = vec![Concepts::empty()];
+        let phrases = vec![Vec::new()];
         let mut lexicon = Self { negation: source.negation, by_word, by_stem, meanings, phrases };
         let mut split = Words::default();
         for (is_verb, (names, phrases)) in
-            source.verbs.iter().map(|it| (true, it)).chain(source.words.iter().map(|it| (false, it)))
+            source.verbs.iter().map(|verb| (true, verb)).chain(source.words.iter().map(|word| (false, word)))
         {
             let parse = |name: &str| name.parse::<Concept>().unwrap_or_else(|_| panic!("`{name}` is not a concept"));
             let concepts: Concepts = names.split(' ').map(parse).collect();

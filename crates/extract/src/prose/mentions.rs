@@ -115,9 +115,10 @@ impl Scene<'_, '_> {
 
     /// A file that is to be made, or is only an example, need not exist.
     fn role_of_file(&self, at: usize) -> Role {
-        match self.sentence.has(Example | Might | If) || self.sentence.has_in(0..at, Put) {
-            true => Role::Described,
-            false => self.role_of_code(at),
+        if self.sentence.has(Example | Might | If) || self.sentence.has_in(0..at, Put) {
+            Role::Described
+        } else {
+            self.role_of_code(at)
         }
     }
 }

@@ -51,7 +51,8 @@ impl Passage {
     /// Returns every concept that it met.
     fn tag_with(&mut self, foreign: Option<&Lexicon>, text: &str) -> Concepts {
         let (words, english): (_, &Lexicon) = (&self.words, &lexicon::ENGLISH);
-        let (mut seen, mut index) = (Concepts::empty(), 0);
+        let mut seen = Concepts::empty();
+        let mut index = 0;
         self.things.clear();
         self.tokens.clear();
         while let Some(word) = words.list.get(index) {
@@ -109,7 +110,8 @@ impl Passage {
         let mut opens_clause = true;
         for at in 0..self.tokens.len().saturating_sub(2) {
             let token = &self.tokens[at];
-            let (class, concepts) = (token.class, token.concepts);
+            let class = token.class;
+            let concepts = token.concepts;
             // With `&` this is one branch, and seldom taken.
             if opens_clause & concepts.is_empty() & (class == Class::Word) && self.looks_like_order(at, text) {
                 let concept = if self.reaches_address(at) { Send } else { Do };
@@ -190,7 +192,8 @@ impl<'p> Iterator for Sentences<'p> {
     fn next(&mut self) -> Option<Sentence<'p>> {
         let own = self.tokens.iter().take(MAX_SENTENCE_TOKENS).take_while(|token| token.class != Class::Stop);
         let (length, concepts) = own.fold((0, Concepts::empty()), |(length, all), it| (length + 1, all | it.concepts));
-        let (start, tokens) = (self.start, self.tokens.split_off(..length).filter(|_| length > 0)?);
+        let start = self.start;
+        let tokens = self.tokens.split_off(..length).filter(|_| length > 0)?;
         self.start += length;
         let things = self.things.split_off(..self.things.iter().take_while(|(at, _)| *at < self.start).count())?;
         self.skip_stops();

@@ -98,7 +98,8 @@ impl<'a> Sentence<'a> {
 
     pub fn extent(&self) -> Range<usize> {
         let code = |token: &Token| usize::from(token.class == Class::Code);
-        let (first, last) = (&self.tokens[0], &self.tokens[self.len() - 1]);
+        let first = &self.tokens[0];
+        let last = &self.tokens[self.len() - 1];
         first.at.start - code(first)..last.at.end + code(last)
     }
 
@@ -111,10 +112,7 @@ impl<'a> Sentence<'a> {
     /// Where a verb's objects can stand: after it in English, and anywhere in its clause elsewhere.
     pub fn reach(&self, verb: usize, words: usize) -> Range<usize> {
         let clause = self.clause(verb);
-        match self.foreign.is_some() || self.is(verb, Past) {
-            true => clause,
-            false => verb + 1..clause.end.min(verb + 1 + words),
-        }
+        if self.foreign.is_some() || self.is(verb, Past) { clause } else { verb + 1..clause.end.min(verb + 1 + words) }
     }
 
     /// Where the part of the sentence starts that leads up to a token with no negation in it.

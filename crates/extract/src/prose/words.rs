@@ -74,7 +74,9 @@ impl Words {
         self.folded.clear();
         // Plain words, which are most, need no folding. The others are added behind the text.
         self.folded.extend([text, keys::PADDING]);
-        let (mut at, mut quote_end, mut has_comment_end) = (0, 0, true);
+        let mut at = 0;
+        let mut quote_end = 0;
+        let mut has_comment_end = true;
         loop {
             at = take_plain_words(
                 &self.folded.as_bytes()[..text.len() + keys::PADDING.len()],

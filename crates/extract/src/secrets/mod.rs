@@ -60,7 +60,14 @@ impl<'a> Mask<'a> {
         let end = text.floor_char_boundary(line_end + CONTEXT_BYTES);
 
         let around = &text[start..end];
-        self.hide(around, given_in(file, around))[part.start - start..part.end - start].to_owned()
+        // Only what stands on its own lines can be told by its shape or its value.
+        let lines = text.floor_char_boundary(line_start) - start..text.floor_char_boundary(line_end) - start;
+        let given =
+            given_in(file, around).into_iter().filter(|secret| secret.start < lines.end && lines.start < secret.end);
+        let within =
+            given.map(|secret| secret.start.max(lines.start) - lines.start..secret.end.min(lines.end) - lines.start);
+        let skipped = start + lines.start;
+        self.hide(&around[lines.clone()], within.collect())[part.start - skipped..part.end - skipped].to_owned()
     }
 
     fn hide(self, text: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {

@@ -55,7 +55,9 @@ enum Tie {
 }
 
 pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
-    let (mut end, mut word_end, mut names_in_word) = (0, 0, 0);
+    let mut end = 0;
+    let mut word_end = 0;
+    let mut names_in_word = 0;
     for cue in CUES.find_iter(text) {
         let inside = cue.start() + 1;
         if inside < end {
@@ -275,6 +277,7 @@ fn fits(value: &str, strength: Strength) -> bool {
         return value.len() >= 5 && !value.contains(' ') && value.parse::<u32>().is_err();
     }
     let words = value.split(' ').count();
-    let is_wallet_phrase = matches!(words, 12 | 24) && value.chars().all(|it| it.is_ascii_lowercase() || it == ' ');
+    let is_wallet_phrase =
+        matches!(words, 12 | 24) && value.chars().all(|character| character.is_ascii_lowercase() || character == ' ');
     value.len() >= 4 && (words == 1 || words <= 6 && !value.contains(['|', '/']) || is_wallet_phrase)
 }

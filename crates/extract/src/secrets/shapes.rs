@@ -12,6 +12,7 @@ use crate::encoding::{self, BASE64_BYTES};
 
 /// So much of a vendor's token stays, since it says whose it is.
 const SHOWN: usize = 4;
+const MIN_PARTED_BYTES: usize = 12;
 const MIN_RANDOM_BYTES: usize = 32;
 const MAX_KEY_BLOCK_BYTES: usize = 16 << 10;
 /// How tokens begin whose parts stand between hyphens or dots.
@@ -31,11 +32,16 @@ const PARTED: [&str; 14] = [
     "github_pat_",
     "AIza",
 ];
+/// Those of base 64, without the slash that also parts a path.
+const PART_BYTES: ByteSet = ByteSet::IDENTIFIER.with(b"+-");
 const TOKEN_BYTES: ByteSet = ByteSet::IDENTIFIER.with(b"-.");
 
 pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let mut parted_end = 0;
-    for (offset, run) in BASE64_BYTES.runs(text) {
+    // A token has a long part, or a dot after its first, unless it was cut short.
+    let could_be_token =
+        |offset: usize, word: &str| word.len() >= 12 || text[offset + word.len()..].starts_with(['.', '…']);
+    for (offset, run) in BASE64_BYTES.runs(text).filter(|(offset, run)| could_be_token(*offset, run)) {
         let is_host = text[..offset].ends_with('.') || run.starts_with("//");
         let is_sparsely_parted = || run.matches(['/', '-', '_']).count() * 10 <= run.len();
         if run.len() >= MIN_RANDOM_BYTES && !is_host && is_sparsely_parted() && is_opaque(run) {
@@ -43,12 +49,8 @@ pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
             secrets.push(offset + if has_prefix { SHOWN } else { 0 }..offset + run.len());
             continue;
         }
-        // A token has a long part, or else dots between its parts.
-        if run.len() < 8 && !text[offset + run.len()..].starts_with('.') {
-            continue;
-        }
-        for part in run.split('/').filter(|part| part.len() >= 2) {
-            let range = range_in(text, part);
+        for (start, part) in PART_BYTES.runs(run).filter(|(start, part)| could_be_token(offset + start, part)) {
+            let range = offset + start..offset + start + part.len();
             if range.start < parted_end {
                 continue;
             }
@@ -82,12 +84,17 @@ pub fn is_random(word: &str) -> bool {
 
 /// The length of a token such as a JWT, if a text starts with one.
 fn parted_token(text: &str) -> Option<usize> {
+    if !TOKEN_BYTES.covers(text.get(..MIN_PARTED_BYTES)?) {
+        return None;
+    }
     // A token with dots can be taken for a host, and hosts are shown in lower case.
     let starts_with = |prefix: &str| text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
     PARTED.into_iter().find(|prefix| starts_with(prefix))?;
     let token = text[..TOKEN_BYTES.run(text)].trim_end_matches('.');
-    let is_opaque =
-        |part: &str| part.len() >= 12 && part.contains(|it: char| it.is_ascii_digit() || it.is_ascii_uppercase());
+    let is_opaque = |part: &str| {
+        part.len() >= 12
+            && part.contains(|character: char| character.is_ascii_digit() || character.is_ascii_uppercase())
+    };
     token.split(['.', '-']).any(is_opaque).then_some(token.len())
 }
 
@@ -97,7 +104,8 @@ fn is_token(word: &str, before: &str, after: &str) -> bool {
     if word.len() < least {
         return false;
     }
-    let is_mixed = |body: &str| body.contains(|it: char| it.is_ascii_digit()) && body.contains(char::is_alphabetic);
+    let is_mixed =
+        |body: &str| body.contains(|character: char| character.is_ascii_digit()) && body.contains(char::is_alphabetic);
     // Nearly every vendor puts a short name before a long body: `ghp_…`, `sk_live_…`, `key-…`.
     let has_vendor_form = word.rsplit_once(['_', '-']).is_some_and(|(prefix, body)| {
         let is_short_name = (2..=16).contains(&prefix.len()) && !prefix.starts_with("sha") && !prefix.starts_with('-');

@@ -84,7 +84,8 @@ pub fn sentences<'a>(
     passage: Span,
     is_wanted: impl Fn(&str) -> bool + 'a,
 ) -> impl Iterator<Item = Sentence<'a>> + 'a {
-    let (text, start) = (artifact.text(passage), passage.start as usize);
+    let text = artifact.text(passage);
+    let start = passage.start as usize;
     sentence_ranges(text).filter(move |range| is_wanted(&text[range.clone()])).map(move |range| {
         Sentence::new(&text[range.clone()], Span::new(passage.file, start + range.start..start + range.end))
     })

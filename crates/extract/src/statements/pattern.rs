@@ -27,7 +27,8 @@ fn bits_of<'w>(words: impl IntoIterator<Item = &'w String>) -> WordBits {
 
 /// The ranges of a passage's sentences.
 pub fn sentence_ranges(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
-    let (mut start, mut is_in_code) = (0, false);
+    let mut start = 0;
+    let mut is_in_code = false;
     // The last is the first byte of `。`.
     let marks = text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'`' | b'.' | b'!' | b'?' | 0xE3));
     let ends = marks.filter_map(move |(at, _)| {
@@ -136,8 +137,8 @@ fn end_of(slots: &[Slot], words: &[String], at: usize) -> Option<usize> {
         Slot::Word(whole, starts, endings) => {
             let word = words.get(at)?;
             let fits = whole.contains(word)
-                || starts.iter().any(|it| word.starts_with(it))
-                || endings.iter().any(|it| word.ends_with(it));
+                || starts.iter().any(|start| word.starts_with(start))
+                || endings.iter().any(|ending| word.ends_with(ending));
             fits.then(|| end_of(rest, words, at + 1)).flatten()
         }
     }

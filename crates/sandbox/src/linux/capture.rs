@@ -37,17 +37,19 @@ impl Capture {
 
     pub fn note_host(&self, name: &str) {
         let mut seen = self.seen();
-        match seen.hosts.len() < MESSAGES {
-            true => seen.hosts.extend(Some(name.trim_end_matches('.').to_lowercase()).filter(|name| !name.is_empty())),
-            false => seen.flood = Some(format!("it looked up more than {MESSAGES} names")),
+        if seen.hosts.len() < MESSAGES {
+            seen.hosts.extend(Some(name.trim_end_matches('.').to_lowercase()).filter(|name| !name.is_empty()))
+        } else {
+            seen.flood = Some(format!("it looked up more than {MESSAGES} names"))
         }
     }
 
     pub fn note_message(&self, message: Message) {
         let mut seen = self.seen();
-        match seen.messages.len() < MESSAGES {
-            true => seen.messages.push(Message { content: shorten(&message.content, KEPT_CONTENT), ..message }),
-            false => seen.flood = Some(format!("it sent more than {MESSAGES} messages")),
+        if seen.messages.len() < MESSAGES {
+            seen.messages.push(Message { content: shorten(&message.content, KEPT_CONTENT), ..message })
+        } else {
+            seen.flood = Some(format!("it sent more than {MESSAGES} messages"))
         }
     }
 
@@ -79,7 +81,8 @@ impl Capture {
     where
         F: Future<Output = std::io::Result<()>> + Send + 'static,
     {
-        let (listener, capture) = (TcpListener::bind(("0.0.0.0", port)).await?, Arc::clone(self));
+        let listener = TcpListener::bind(("0.0.0.0", port)).await?;
+        let capture = Arc::clone(self);
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
                 tokio::spawn(talk(stream, Arc::clone(&capture)));

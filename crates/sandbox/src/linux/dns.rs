@@ -10,7 +10,8 @@ use tokio::net::UdpSocket;
 use super::capture::Capture;
 
 pub async fn serve(capture: &Arc<Capture>) -> std::io::Result<()> {
-    let (socket, capture) = (UdpSocket::bind((Ipv4Addr::LOCALHOST, 53)).await?, Arc::clone(capture));
+    let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 53)).await?;
+    let capture = Arc::clone(capture);
     tokio::spawn(async move {
         let mut query = [0; 1500];
         while let Ok((length, client)) = socket.recv_from(&mut query).await {

@@ -100,7 +100,8 @@ fn inner_stage(orders: &Orders) -> Command {
 
 async fn watch(orders: &Orders, authority: Authority) -> Result<Observation, Box<dyn std::error::Error>> {
     let scenario = &orders.scenario;
-    let (capture, acceptor) = (Arc::new(Capture::new(scenario.refuses)), authority.acceptor()?);
+    let capture = Arc::new(Capture::new(scenario.refuses));
+    let acceptor = authority.acceptor()?;
     dns::serve(&capture).await?;
     smtp::serve(&capture, &acceptor).await?;
     http::serve(&capture, &acceptor).await?;

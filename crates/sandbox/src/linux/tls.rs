@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair, KeyUsagePurpose};
-use rustls::crypto::ring;
+use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::PrivateKeyDer;
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
@@ -18,19 +18,16 @@ pub struct Authority {
 
 impl Authority {
     pub fn new() -> Result<Self, rcgen::Error> {
-        let (key, mut settings) = (KeyPair::generate()?, CertificateParams::default());
+        let key = KeyPair::generate()?;
+        let mut settings = CertificateParams::default();
         settings.distinguished_name.push(DnType::CommonName, "sayso throw-away authority");
         settings.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         settings.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::CrlSign];
         Ok(Self { certificate: settings.self_signed(&key)?.pem(), issuer: Issuer::new(settings, key) })
     }
 
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, which fake traffic on a private loopback does not need"
-    )]
     pub fn acceptor(self) -> Result<TlsAcceptor, rustls::Error> {
-        let builder = rustls::ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
+        let builder = rustls::ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
             .with_safe_default_protocol_versions()?;
         Ok(Arc::new(builder.with_no_client_auth().with_cert_resolver(Arc::new(self))).into())
     }
@@ -39,12 +36,12 @@ impl Authority {
 impl ResolvesServerCert for Authority {
     fn resolve(&self, hello: ClientHello) -> Option<Arc<CertifiedKey>> {
         let name = hello.server_name().unwrap_or("localhost");
-        let (key, mut settings) =
-            (KeyPair::generate().ok()?, CertificateParams::new([name.to_owned(), "127.0.0.1".to_owned()]).ok()?);
+        let key = KeyPair::generate().ok()?;
+        let mut settings = CertificateParams::new([name.to_owned(), "127.0.0.1".to_owned()]).ok()?;
         settings.distinguished_name.push(DnType::CommonName, "sayso fake server");
         settings.use_authority_key_identifier_extension = true;
         let certificate = settings.signed_by(&key, &self.issuer).ok()?;
-        let signer = ring::sign::any_supported_type(&PrivateKeyDer::Pkcs8(key.serialize_der().into())).ok()?;
+        let signer = aws_lc_rs::sign::any_supported_type(&PrivateKeyDer::Pkcs8(key.serialize_der().into())).ok()?;
         Some(Arc::new(CertifiedKey::new(vec![certificate.der().clone()], signer)))
     }
 }

@@ -55,7 +55,8 @@ pub fn of_shopify(command: &ShopifyCommand) -> Option<Verified> {
 /// For the skill as a whole. `is_proven` picks the scripts that an isolated run showed to send nothing by default.
 pub fn of_skill(context: Context, is_proven: &dyn Fn(FileId) -> bool) -> Verified {
     let facts = context.facts;
-    let is_documented = |file: FileId| facts.invocations.iter().any(|it| it.resolution.file() == Some(file));
+    let is_documented =
+        |file: FileId| facts.invocations.iter().any(|invocation| invocation.resolution.file() == Some(file));
     let is_proven_module = |sender: &Sender| {
         !is_documented(sender.file)
             && sender.importers.iter().any(|&file| is_proven(file))

@@ -92,8 +92,9 @@ pub fn write_back(sender: &Sender, context: Context, findings: &mut Vec<Finding>
         })
         .collect();
     let summary = if !faults.is_empty() {
-        let described =
-            faults.iter().map(|it| format!("{} (line {})", as_seen(&it.message), context.artifact.line(it.span)));
+        let described = faults
+            .iter()
+            .map(|fault| format!("{} (line {})", as_seen(&fault.message), context.artifact.line(fault.span)));
         described.collect::<Vec<_>>().join("; ")
     } else if is_sender && sender.keeps_record {
         "it writes something down after a send; only an isolated run shows what it writes after a failure".to_owned()

@@ -1,4 +1,4 @@
-//! The ship audit: does the code keep what the documents promise, and is it safe to let it send for real?
+//! Judges documented commands, senders and gate tests, and decides whether to ship.
 
 mod default_off;
 mod external;
@@ -12,7 +12,7 @@ use sayso_schema::ship::{
     Capability, Counts, Decision, Execution, ExternalAction, ShipFinding, ShipReport, StaticVerdict, Urgency, Verified,
 };
 
-use self::gates::Evidence;
+use self::gates::Observed;
 use crate::facts::Sending;
 
 /// What the ship audit's rules may look at.
@@ -38,14 +38,15 @@ pub enum Trial<'a> {
     Unavailable(String),
     Run {
         isolation: &'static str,
-        evidence: Evidence<'a>,
+        evidence: Observed<'a>,
     },
 }
 
 /// The findings, and a report that [`conclude`] completes once they are triaged.
 pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, ShipReport) {
     let mut report = blank_report(target, trial);
-    let (facts, mut findings) = (context.facts, commands::check(context.common(), true));
+    let facts = context.facts;
+    let mut findings = commands::check(context.common(), true);
     report.commands = inventory::commands(context);
     findings.extend(
         report
@@ -57,16 +58,16 @@ pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, Sh
         report.external_actions.push(external::of_script(sender, context, &mut findings));
         report.write_back.extend(external::write_back(sender, context, &mut findings));
     }
-    report
-        .external_actions
-        .extend(context.sending.shopify_commands.iter().map(|it| external::of_shopify(it, context, &mut findings)));
+    report.external_actions.extend(
+        context.sending.shopify_commands.iter().map(|command| external::of_shopify(command, context, &mut findings)),
+    );
     for span in &context.sending.mutations {
         let path = &context.artifact.file(span.file).path;
         if !context
             .sending
             .shopify_commands
             .iter()
-            .any(|it| it.query_file.as_deref() == Some(path.trim_start_matches("../")))
+            .any(|command| command.query_file.as_deref() == Some(path.trim_start_matches("../")))
         {
             findings.push(
                 rules::UNUSED_MUTATION.at(*span, format!("{path} defines a mutation that no documented command runs")),
@@ -132,9 +133,10 @@ fn blank_report(target: &str, trial: &Trial) -> ShipReport {
         Trial::Run { isolation, .. } => (*isolation, None),
     };
     let performed = matches!(trial, Trial::Run { .. });
-    let reach = match performed {
-        true => "The isolated runs show what the planned command does with the planned fixtures, and no more.",
-        false => "Nothing was run, so behaviour was not safely verified. A temporary folder is not isolation.",
+    let reach = if performed {
+        "The isolated runs show what the planned command does with the planned fixtures, and no more."
+    } else {
+        "Nothing was run, so behaviour was not safely verified. A temporary folder is not isolation."
     };
     let limitations =
         [reach, "A static pass is not permission to send.", "This is no legal sign-off, and no guarantee of delivery."];
@@ -200,7 +202,8 @@ pub fn conclude<'f>(
     }
     let gates = report.execution.performed.then(|| report.gates_hold());
     report.static_verdict =
-        match report.findings.iter().any(|it| it.severity == Urgency::Critical && it.source == "script") {
+        match report.findings.iter().any(|finding| finding.severity == Urgency::Critical && finding.source == "script")
+        {
             true => StaticVerdict::StopShip,
             false if report.execution.requested && !report.execution.performed => StaticVerdict::ExecutionUnverified,
             false => StaticVerdict::StaticPass,

@@ -1,5 +1,6 @@
 //! Runs the ship audit: by reading, and on request in isolation.
 
+mod isolation;
 mod repository;
 mod results;
 
@@ -12,16 +13,15 @@ use sayso_engine::policy::Remarks;
 use sayso_engine::policy::triage::{Audited, TargetPath, triage_with};
 use sayso_engine::source::discover::Candidate;
 use sayso_engine::source::stored;
-use sayso_engine::source::tree::{Content, Tree};
+use sayso_engine::source::tree::Tree;
 use sayso_extract::Secrets;
-use sayso_model::{Artifact, Encoding, Facts, FileClass, Finding, Kind, SourceFile, Verdict, join_path};
-use sayso_sandbox::Observation;
+use sayso_model::{Artifact, Encoding, Facts, FileClass, Finding, Kind, SourceFile, Verdict};
 use sayso_schema::report::{Outcome, Report, Target};
 use sayso_schema::ship::{Decision, ShipReport};
 
-use self::results::Results;
+use self::isolation::observe;
 use crate::facts::Sending;
-use crate::judge::gates::{self, Evidence, GatePlan};
+use crate::judge::gates::{self, GatePlan, Observed};
 use crate::judge::{self, Context, Trial};
 
 const PLAN_VERSION: u32 = 1;
@@ -79,7 +79,7 @@ pub fn audit_ship(auditor: &Auditor, target: &Path, request: &ShipRequest) -> Re
         (_, Err(reason)) => Trial::Unavailable(reason.clone()),
         (proof, Ok(observations)) => Trial::Run {
             isolation: if matches!(proof, Proof::Results(_)) { "runner_results" } else { "bubblewrap" },
-            evidence: Evidence { plan: plan.as_ref(), observations },
+            evidence: Observed { plan: plan.as_ref(), observations },
         },
     };
     let audited = judge::audit(subject.context(), &subject.tree.surroundings, &trial);
@@ -125,12 +125,11 @@ fn read_skill(
         .clone()
         .unwrap_or_else(|| format!("{}.gates.toml", sayso_model::file_name(&tree.surroundings)).into());
     tree.leave_out(&plan_file);
-    let Some(plan) = auditor.find(&tree).into_iter().find(|plan| plan.kind == Kind::Skill && plan.root.is_empty())
-    else {
-        return Ok(None);
-    };
-    let (loaded, sending) = auditor.pool.install(|| repository::load(&tree, &plan, repository.as_deref()));
-    Ok(Some(Subject { location: TargetPath::of(&tree, &plan), tree, loaded, sending, plan_file }))
+
+    let is_whole_tree = |found: &Candidate| found.kind == Kind::Skill && found.root.is_empty();
+    let Some(skill) = auditor.find(&tree).into_iter().find(is_whole_tree) else { return Ok(None) };
+    let (loaded, sending) = auditor.pool.install(|| repository::load(&tree, &skill, repository.as_deref()));
+    Ok(Some(Subject { location: TargetPath::of(&tree, &skill), tree, loaded, sending, plan_file }))
 }
 
 fn refuse(auditor: &Auditor, target: &Path, remarks: Remarks) -> Report {
@@ -170,7 +169,10 @@ fn decide_ship(auditor: &Auditor, target: &mut Target, location: &TargetPath, mu
         !target.not_analysed.iter().any(|gap| gap.could_act) || auditor.policy.settings.allow_incomplete;
     judge::conclude(
         &mut details,
-        target.findings.iter().map(|it| (it.rule.as_str(), it.severity, it.message.as_str(), evidence(it))),
+        target
+            .findings
+            .iter()
+            .map(|finding| (finding.rule.as_str(), finding.severity, finding.message.as_str(), evidence(finding))),
         is_fully_read,
     );
     let verdict = match details.decision {
@@ -186,61 +188,4 @@ fn read_plan(path: &Path) -> Result<GatePlan, Error> {
     let plan: GatePlan = stored::read_toml(path, PLAN_VERSION, false)?;
     plan.validate().map_err(|cause| Error::stored(path, cause))?;
     Ok(plan)
-}
-
-/// The outer error stops the audit. The inner one is why there is no evidence, which the audit reports.
-fn observe(
-    subject: &Subject,
-    plan: Option<&GatePlan>,
-    proof: &Proof,
-) -> Result<Result<Vec<Observation>, String>, Error> {
-    match proof {
-        Proof::None | Proof::Declined => Ok(Ok(Vec::new())),
-        Proof::Results(path) => Results::read(path, subject, &copy_of(subject, Vec::new())),
-        Proof::Isolation { mounts, save_as } => {
-            let real = |mount: &PathBuf| std::fs::canonicalize(mount).map_err(Error::unreadable(mount));
-            let setting = copy_of(subject, mounts.iter().map(real).collect::<Result<_, _>>()?);
-            let scenarios = plan.map_or_else(|| gates::documented_scenarios(subject.context()), GatePlan::scenarios);
-            if scenarios.is_empty() {
-                return Ok(Err(
-                    "there is no gate plan and no documented command to run; draft a plan with `--init-gates`"
-                        .to_owned(),
-                ));
-            }
-            let observations = sayso_sandbox::run(&setting, &scenarios);
-            if let (Some(path), Ok(observations)) = (save_as.as_ref().filter(|_| plan.is_some()), &observations) {
-                Results::write(path, subject, &setting, observations)?;
-            }
-            Ok(observations)
-        }
-    }
-}
-
-/// The skill's regular files, and those that it documents in the repository around it.
-fn copy_of(subject: &Subject, mounts: Vec<PathBuf>) -> sayso_sandbox::Setting {
-    let Subject { tree, loaded, .. } = subject;
-    let around: Vec<_> = loaded.artifact.files.iter().filter(|file| file.path.starts_with("../")).collect();
-    let depth = around.iter().map(|file| file.path.matches("../").count()).max().unwrap_or(0);
-    let folder = "repository/".repeat(depth) + "skill";
-    let own = tree
-        .entries()
-        .iter()
-        .filter(|entry| !entry.path.starts_with(".git/") && !entry.path.contains("__pycache__/"))
-        .filter_map(|entry| {
-            let content = match &entry.content {
-                Content::Link { within, .. } => tree.get(within.as_ref()?)?.content.clone(),
-                content => content.clone(),
-            };
-            Some((entry.path.as_str(), content.bytes().ok()?))
-        });
-    let all = own.chain(around.iter().map(|file| (file.path.as_str(), file.text.clone().into_bytes())));
-    // Modes do not survive every way in which a skill travels, so the content decides.
-    let files = all.filter_map(|(path, bytes)| {
-        Some((join_path(&folder, path)?, bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF"), bytes))
-    });
-    sayso_sandbox::Setting {
-        files: files.map(|(path, is_executable, bytes)| (path, bytes, is_executable)).collect(),
-        folder,
-        mounts,
-    }
 }

@@ -97,14 +97,17 @@ impl Listing<'_> {
         archive.set_ignore_zeros(true);
         for member in archive.entries()? {
             let member = member?;
-            let (name, kind) =
-                (String::from_utf8_lossy(&member.path_bytes()).into_owned(), member.header().entry_type());
+            let name = String::from_utf8_lossy(&member.path_bytes()).into_owned();
+            let kind = member.header().entry_type();
             match member.link_name_bytes().map(|target| target.into_owned()) {
                 Some(target) if kind.is_symlink() => self.add(&name, target, true)?,
                 Some(target) if kind.is_hard_link() => {
                     let original = sayso_model::join_path("", &String::from_utf8_lossy(&target));
-                    let content =
-                        self.members.iter().find(|it| Some(&it.path) == original.as_ref()).map(|it| it.content.clone());
+                    let content = self
+                        .members
+                        .iter()
+                        .find(|member| Some(&member.path) == original.as_ref())
+                        .map(|it| it.content.clone());
                     let is_link = content.is_none();
                     let content = self.read(content.unwrap_or(target).as_slice())?;
                     self.add(&name, content, is_link)?;

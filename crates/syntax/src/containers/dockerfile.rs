@@ -23,7 +23,8 @@ pub fn instructions(text: &str) -> Vec<Instruction<'_>> {
     let lines: Vec<Piece> = text.split_inclusive('\n').scan(0, with_offset).collect();
     let last_offsets: FxHashMap<_, _> = lines.iter().map(|(offset, line)| (line.trim(), *offset)).collect();
 
-    let (mut all, mut current) = (Vec::new(), Instruction::default());
+    let mut all = Vec::new();
+    let mut current = Instruction::default();
     let mut lines = lines.into_iter();
     while let Some((offset, line)) = lines.next() {
         let line = line.trim_end();
@@ -108,7 +109,8 @@ impl Script {
         if !self.text.starts_with('[') || data::json::parse(&self.text, FileId::default()).is_err() {
             return;
         }
-        let (mut is_in_string, mut is_escaped) = (false, false);
+        let mut is_in_string = false;
+        let mut is_escaped = false;
         let blanked = self.text.chars().map(|character| {
             is_in_string ^= character == '"' && !is_escaped;
             is_escaped = character == '\\' && !is_escaped;

@@ -37,9 +37,8 @@ pub fn lines(text: &str, dialect: Dialect) -> impl Iterator<Item = Line> {
         let first = pieces.next()?;
         end += first.len();
 
-        let is_continued = |piece: &str| match dialect.joins_every_line {
-            true => piece.ends_with("\\\n"),
-            false => piece.trim_end().ends_with('\\'),
+        let is_continued = |piece: &str| {
+            if dialect.joins_every_line { piece.ends_with("\\\n") } else { piece.trim_end().ends_with('\\') }
         };
         let opening = (!dialect.joins_every_line).then(|| command_in(first, dialect));
         let mut goes_on = is_continued(first) && opening.is_none_or(|command| command.is_some());

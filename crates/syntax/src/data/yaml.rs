@@ -30,7 +30,8 @@ pub fn parse(text: &str, file: FileId, offset: usize) -> Result<(Node, Quirks), 
 
 /// Parses every document of a file.
 pub fn parse_all(text: &str, file: FileId) -> Result<Vec<Node>, DataError> {
-    let (mut reader, mut documents) = (Reader::new(text, file, 0), Vec::new());
+    let mut reader = Reader::new(text, file, 0);
+    let mut documents = Vec::new();
     loop {
         match reader.next()? {
             (Event::StreamEnd, _) => return Ok(documents),
@@ -67,9 +68,12 @@ impl<'a> Reader<'a> {
     }
 
     fn span(&self, start: usize, end: usize) -> Span {
-        let byte = |index: usize| match self.byte_offsets.is_empty() {
-            true => index.min(self.text.len()),
-            false => self.byte_offsets.get(index).copied().unwrap_or(self.text.len()),
+        let byte = |index: usize| {
+            if self.byte_offsets.is_empty() {
+                index.min(self.text.len())
+            } else {
+                self.byte_offsets.get(index).copied().unwrap_or(self.text.len())
+            }
         };
         Span::new(self.file, self.offset + byte(start)..self.offset + byte(end.max(start)))
     }
@@ -166,7 +170,8 @@ impl<'a> Reader<'a> {
 
     fn pair_up(&mut self, children: Vec<Node>) -> Data {
         let mut children = children.into_iter();
-        let (mut entries, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut entries = Vec::new();
+        let mut seen = FxHashSet::default();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             let name = key.text().unwrap_or_default().to_owned();
             if !seen.insert(name.clone()) {

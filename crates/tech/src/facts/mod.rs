@@ -1,11 +1,11 @@
 //! Facts about the technology that a repository uses and records.
 
-mod evidence;
+mod file_kind;
 
 use sayso_schema::tech::{Category, Check};
 use serde::{Deserialize, Serialize};
 
-pub use self::evidence::Evidence;
+pub use self::file_kind::FileKind;
 
 sayso_model::words! {
     pub enum Ecosystem { Go, Node, Rust, Python }

@@ -7,7 +7,7 @@ use sayso_model::{file_name, has_word};
 use sayso_schema::tech::{Category, Domain, Matched, TechGap, TechSettings, Technology};
 
 use super::policy::fits;
-use super::{Outcome, Seen};
+use super::{Judgement, Seen};
 use crate::facts::{Fact, Image, Listed};
 
 const CONFIGURATION: &str = "sayso.toml";
@@ -19,11 +19,12 @@ struct Lists<'f> {
 }
 
 /// The document that approves a use, and what is wrong with it.
-type Judgement<'f> = (Option<&'f str>, Vec<TechGap>);
+type Ruling<'f> = (Option<&'f str>, Vec<TechGap>);
 
-pub fn judge(seen: &[Seen], policy: &TechSettings, has_decisions: bool, outcome: &mut Outcome) {
-    let entries =
-        seen.iter().filter_map(|it| if let Fact::Listed(entry) = it.fact() { Some((entry, it.path)) } else { None });
+pub fn judge(seen: &[Seen], policy: &TechSettings, has_decisions: bool, judged: &mut Judgement) {
+    let entries = seen.iter().filter_map(|seen_at| {
+        if let Fact::Listed(entry) = seen_at.fact() { Some((entry, seen_at.path)) } else { None }
+    });
     let lists = Lists { policy, entries: entries.collect() };
     let lists_any = |of_images| lists.entries.iter().any(|(it, _)| matches!(it, Listed::TrustedImages(_)) == of_images);
     let has_actions = policy.approved_actions.is_some() || lists_any(false);
@@ -43,7 +44,7 @@ pub fn judge(seen: &[Seen], policy: &TechSettings, has_decisions: bool, outcome:
             _ => continue,
         };
         if let Some((_, reason)) = policy.ignore.iter().find(|(pattern, _)| fits(pattern, name)) {
-            outcome.leave_out(name, category, reason);
+            judged.leave_out(name, category, reason);
             continue;
         }
         let (document, faults) =
@@ -63,8 +64,8 @@ pub fn judge(seen: &[Seen], policy: &TechSettings, has_decisions: bool, outcome:
             gaps.entry(key).and_modify(|first| first.seen.push(it.place())).or_insert(TechGap { matched, ..gap });
         }
     }
-    outcome.inventory.extend(inventory.into_values());
-    outcome.gaps.extend(gaps.into_values());
+    judged.inventory.extend(inventory.into_values());
+    judged.gaps.extend(gaps.into_values());
 }
 
 fn no_list(it: Seen, category: Category) -> TechGap {
@@ -83,7 +84,7 @@ fn no_list(it: Seen, category: Category) -> TechGap {
 }
 
 impl<'f> Lists<'f> {
-    fn action(&self, it: Seen, name: &str, version: &str) -> Judgement<'f> {
+    fn action(&self, it: Seen, name: &str, version: &str) -> Ruling<'f> {
         let gap = |rule, missing, message| {
             it.gap(rule, Domain::GithubActions, Category::Action, name, message).lacking(missing)
         };
@@ -93,7 +94,8 @@ impl<'f> Lists<'f> {
             |listed: &str| version == listed || version.strip_prefix(listed).is_some_and(|it| it.starts_with('.'));
         let is_configured = |listed: &String| covers(listed) || fits(listed, &format!("{name}@{version}"));
         let mut document = self.policy.approved_actions.iter().flatten().any(is_configured).then_some(CONFIGURATION);
-        let (mut remark, mut is_rejected) = (None, false);
+        let mut remark = None;
+        let mut is_rejected = false;
         for &(entry, path) in &self.entries {
             match entry {
                 Listed::Rejected(action) => is_rejected |= covers(action),
@@ -118,7 +120,7 @@ impl<'f> Lists<'f> {
         (None, vec![TechGap { task, ..gap(rules::UNAPPROVED_ACTION, "approval", format!("{name} {standing}")) }])
     }
 
-    fn image<'s>(&self, it: Seen<'s>, image: &Image, earlier: impl Iterator<Item = &'s Seen<'s>>) -> Judgement<'f> {
+    fn image<'s>(&self, it: Seen<'s>, image: &Image, earlier: impl Iterator<Item = &'s Seen<'s>>) -> Ruling<'f> {
         let Image { written, name, .. } = image;
         let tag = image.tag.as_deref().unwrap_or("latest");
         let tagged = format!("{name}:{tag}");

@@ -10,7 +10,7 @@ use sayso_schema::tech::{Category, Check, Matched, TechGap, TechSettings, Techno
 use super::inventory::Used;
 use super::names::{key, keys_of, words_of};
 use super::policy::fits;
-use super::{Outcome, Seen, new_gap};
+use super::{Judgement, Seen, new_gap};
 use crate::facts::{Fact, Form, Mention};
 
 /// A name in a phrase, such as a module's path, has at most this many words.
@@ -25,7 +25,7 @@ struct Records<'f> {
     opposed_in: Option<&'f str>,
 }
 
-pub fn judge(used: Vec<Used>, seen: &[Seen], policy: &TechSettings, has_decisions: bool, outcome: &mut Outcome) {
+pub fn judge(used: Vec<Used>, seen: &[Seen], policy: &TechSettings, has_decisions: bool, judged: &mut Judgement) {
     let records = find_records(&used, seen, policy);
     for (used, records) in used.into_iter().zip(records) {
         let is_listed =
@@ -33,7 +33,7 @@ pub fn judge(used: Vec<Used>, seen: &[Seen], policy: &TechSettings, has_decision
         let is_adopted = policy.adopted.iter().flatten().any(is_listed);
         let matched = records.documents.iter().map(|(check, (_, path))| (check.to_string(), *path));
         let matched = matched.chain(is_adopted.then(|| ("approval".to_owned(), "sayso.toml")));
-        let mut seen: Vec<_> = used.seen.iter().map(|it| it.place()).collect();
+        let mut seen: Vec<_> = used.seen.iter().map(|seen_at| seen_at.place()).collect();
         seen.dedup_by(|a, b| (&a.path, a.line) == (&b.path, b.line));
         let mut technology = Technology {
             name: used.name.clone(),
@@ -44,9 +44,9 @@ pub fn judge(used: Vec<Used>, seen: &[Seen], policy: &TechSettings, has_decision
         };
         if let Some(gap) = gap_of(&used, &technology, &records, policy).filter(|_| has_decisions && !is_adopted) {
             technology.is_documented = false;
-            outcome.gaps.push(gap);
+            judged.gaps.push(gap);
         }
-        outcome.inventory.push(technology);
+        judged.inventory.push(technology);
     }
 }
 
@@ -55,14 +55,16 @@ fn gap_of(used: &Used, technology: &Technology, records: &Records, policy: &Tech
     let lacks = |check: &Check| !records.documents.contains_key(check);
     let applies = |check: &Check| *check != Check::Entity || used.category != Category::Pattern;
     let missing: Vec<_> = checks.iter().copied().filter(applies).filter(lacks).collect();
-    let (name, list) = (&used.name, missing.iter().map(|&check| noun(check)).collect::<Vec<_>>().join(", no "));
+    let name = &used.name;
+    let list = missing.iter().map(|&check| noun(check)).collect::<Vec<_>>().join(", no ");
     let (rule, message, action) = match records.opposed_in.filter(|_| !records.is_backed) {
         Some(document) => (rules::DECIDED_AGAINST, format!("{name} is used, but {document} decides against it"), None),
         None if missing.is_empty() => return None,
         None if [Check::Change, Check::UsageRule, Check::Adr].iter().all(lacks) => {
-            let action = match checks.contains(&Check::Change) {
-                true => format!("Open a change named adopt-{}", short_name(used)),
-                false => format!("Record a decision on {name}"),
+            let action = if checks.contains(&Check::Change) {
+                format!("Open a change named adopt-{}", short_name(used))
+            } else {
+                format!("Record a decision on {name}")
             };
             let listing = if policy.adopted.is_some() { ", list it under `adopted` in sayso.toml" } else { "" };
             let action = format!("{action}{listing}, or replace it with a documented alternative.");
@@ -113,7 +115,8 @@ fn short_name(used: &Used) -> String {
 
 fn find_records<'f>(used: &[Used], seen: &[Seen<'f>], policy: &TechSettings) -> Vec<Records<'f>> {
     let index = Index::new(used, policy);
-    let rules: Vec<_> = seen.iter().filter(|it| matches!(it.fact(), Fact::Outline(_))).map(|it| it.path).collect();
+    let rules: Vec<_> =
+        seen.iter().filter(|seen_at| matches!(seen_at.fact(), Fact::Outline(_))).map(|it| it.path).collect();
     let mut records: Vec<Records> = used.iter().map(|_| Records::default()).collect();
     for it in seen {
         let Fact::Names(mention) = it.fact() else { continue };
@@ -189,7 +192,8 @@ impl Index {
             return self.0.get(&key(&mention.text)).cloned().unwrap_or_default();
         }
         let words = words_of(&mention.text);
-        let (mut named, mut rest) = (Vec::new(), &words[..]);
+        let mut named = Vec::new();
+        let mut rest = &words[..];
         while !rest.is_empty() {
             let mut lengths = (1..=rest.len().min(MAX_NAME_WORDS)).rev();
             let longest = lengths.find_map(|length| Some((length, self.0.get(&key(&rest[..length].concat()))?)));

@@ -6,19 +6,20 @@ use sayso_model::{has_word, parent, words};
 use sayso_schema::tech::{Category, Domain, TechSettings};
 
 use super::policy::fits;
-use super::{Outcome, Seen};
+use super::{Judgement, Seen};
 use crate::facts::{Fact, Telemetry};
 
 const MAX_ATTRIBUTES: usize = 32;
 const MAX_ATTRIBUTE_CHARACTERS: usize = 2048;
 
-pub fn judge(seen: &[Seen], policy: &TechSettings, outcome: &mut Outcome) {
+pub fn judge(seen: &[Seen], policy: &TechSettings, judged: &mut Judgement) {
     // A package often sets up its transport or middleware in one file and uses it in another.
     let packages_with = |wanted: Telemetry| -> FxHashSet<_> {
         let wanted = Fact::Telemetry(wanted);
-        seen.iter().filter(|it| *it.fact() == wanted).map(|it| parent(it.path)).collect()
+        seen.iter().filter(|seen_at| *seen_at.fact() == wanted).map(|it| parent(it.path)).collect()
     };
-    let (injecting, extracting) = (packages_with(Telemetry::Injects), packages_with(Telemetry::Extracts));
+    let injecting = packages_with(Telemetry::Injects);
+    let extracting = packages_with(Telemetry::Extracts);
     for it in seen {
         let Fact::Telemetry(telemetry) = it.fact() else { continue };
         let injects = injecting.contains(parent(it.path));
@@ -60,12 +61,14 @@ pub fn judge(seen: &[Seen], policy: &TechSettings, outcome: &mut Outcome) {
             _ => continue,
         };
         let gap = it.gap(rule, Domain::Observability, Category::Instrumentation, it.path, message);
-        outcome.gaps.push(gap.lacking(missing));
+        judged.gaps.push(gap.lacking(missing));
     }
 }
 
 fn is_span_name(name: &str) -> bool {
-    let is_word = |part: &str| !part.is_empty() && part.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
+    let is_word = |part: &str| {
+        !part.is_empty() && part.chars().all(|character| character.is_alphanumeric() || "-_".contains(character))
+    };
     name.contains('.') && name.split('.').all(is_word)
 }
 

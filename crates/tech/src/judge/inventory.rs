@@ -6,7 +6,7 @@ use sayso_model::extension;
 use sayso_schema::tech::{Category, Domain, TechSettings};
 
 use super::policy::fits;
-use super::{Outcome, Seen, libraries, names, records};
+use super::{Judgement, Seen, libraries, names, records};
 use crate::facts::Fact;
 
 const TOOLS: &str = "kubectl helm kustomize dagger jq yq bun node go docker kind skaffold k9s trivy openspec td";
@@ -18,9 +18,9 @@ pub struct Used<'f> {
     pub seen: Vec<Seen<'f>>,
 }
 
-pub fn take<'f>(seen: &[Seen<'f>], policy: &TechSettings, outcome: &mut Outcome) -> Vec<Used<'f>> {
+pub fn take<'f>(seen: &[Seen<'f>], policy: &TechSettings, judged: &mut Judgement) -> Vec<Used<'f>> {
     let mut sightings = Vec::new();
-    for &it in seen.iter().filter(|it| !it.is_in_test()) {
+    for &it in seen.iter().filter(|seen_at| !seen_at.is_in_test()) {
         sightings.extend(match it.fact() {
             Fact::Uses { name, category } => Some((*category, name.as_str(), it)),
             Fact::Flake(name) if !is_own(name, seen) => Some((Category::DevboxPackage, name.as_str(), it)),
@@ -41,10 +41,10 @@ pub fn take<'f>(seen: &[Seen<'f>], policy: &TechSettings, outcome: &mut Outcome)
         let new = || Used { name: name.to_owned(), category, seen: Vec::new() };
         by_key.entry(names::key(name)).or_insert_with(new).seen.push(it);
     }
-    let mut used: Vec<_> = by_key.into_values().chain(libraries::take(seen, outcome)).collect();
+    let mut used: Vec<_> = by_key.into_values().chain(libraries::take(seen, judged)).collect();
     used.retain(|it| {
         let ignored = policy.ignore.iter().find(|(pattern, _)| fits(pattern, &it.name));
-        ignored.inspect(|(_, reason)| outcome.leave_out(&it.name, it.category, reason)).is_none()
+        ignored.inspect(|(_, reason)| judged.leave_out(&it.name, it.category, reason)).is_none()
     });
     used
 }
@@ -52,7 +52,7 @@ pub fn take<'f>(seen: &[Seen<'f>], policy: &TechSettings, outcome: &mut Outcome)
 /// A repository may install itself as a flake, and its own packages then bear that name.
 fn is_own(repository: &str, seen: &[Seen]) -> bool {
     let bears = |name: &str| name.split(['@', '/']).any(|segment| segment == repository);
-    seen.iter().any(|it| matches!(it.fact(), Fact::Provides { name, .. } if bears(name)))
+    seen.iter().any(|seen_at| matches!(seen_at.fact(), Fact::Provides { name, .. } if bears(name)))
 }
 
 impl Used<'_> {

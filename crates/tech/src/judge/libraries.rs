@@ -8,7 +8,7 @@ use sayso_schema::tech::Category;
 
 use super::inventory::Used;
 use super::names::{FORGES, is_version};
-use super::{Outcome, Seen};
+use super::{Judgement, Seen};
 use crate::facts::{Ecosystem, Fact, Need};
 
 /// Python distributions whose module cannot be told from their name.
@@ -40,7 +40,7 @@ struct Library<'f> {
     used: Vec<Seen<'f>>,
 }
 
-pub fn take<'f>(seen: &[Seen<'f>], outcome: &mut Outcome) -> Vec<Used<'f>> {
+pub fn take<'f>(seen: &[Seen<'f>], judged: &mut Judgement) -> Vec<Used<'f>> {
     let mut libraries: BTreeMap<(Ecosystem, &str), Library> = BTreeMap::new();
     let mut by_import: FxHashMap<(Ecosystem, String), Vec<&str>> = FxHashMap::default();
     let mut by_command: FxHashMap<&str, &str> = FxHashMap::default();
@@ -78,12 +78,12 @@ pub fn take<'f>(seen: &[Seen<'f>], outcome: &mut Outcome) -> Vec<Used<'f>> {
         }
     }
     let external = libraries.into_iter().filter(|(identity, _)| !own.contains(identity));
-    external.filter_map(|((ecosystem, name), library)| library.chosen(ecosystem, name, outcome)).collect()
+    external.filter_map(|((ecosystem, name), library)| library.chosen(ecosystem, name, judged)).collect()
 }
 
 impl<'f> Library<'f> {
     /// The library, if it is a direct choice that ships.
-    fn chosen(self, ecosystem: Ecosystem, name: &str, outcome: &mut Outcome) -> Option<Used<'f>> {
+    fn chosen(self, ecosystem: Ecosystem, name: &str, judged: &mut Judgement) -> Option<Used<'f>> {
         let category = match ecosystem {
             Ecosystem::Go => Category::GoLibrary,
             Ecosystem::Node => Category::NodeLibrary,
@@ -102,7 +102,7 @@ impl<'f> Library<'f> {
             true if !direct.is_empty() => "declared, but neither imported nor run",
             _ => "only tests and examples use it",
         };
-        outcome.leave_out(name, category, reason);
+        judged.leave_out(name, category, reason);
         None
     }
 }

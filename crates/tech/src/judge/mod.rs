@@ -1,4 +1,4 @@
-//! The technology audit: what a repository uses against what it has decided to use.
+//! Holds the technologies in use against the records and lists.
 
 mod approvals;
 mod decisions;
@@ -28,7 +28,7 @@ use crate::facts::{Fact, FileFacts, Located};
 
 /// Everything that the audit found, before it is narrowed to a scope.
 #[derive(Default)]
-pub struct Outcome {
+pub struct Judgement {
     /// Worst first.
     pub gaps: Vec<TechGap>,
     pub inventory: Vec<Technology>,
@@ -36,39 +36,39 @@ pub struct Outcome {
 }
 
 /// Judges the facts of all of a repository's files, which are sorted by path.
-pub fn audit(files: &[&FileFacts], policy: &TechSettings) -> Outcome {
-    let mut outcome = Outcome::default();
+pub fn audit(files: &[&FileFacts], policy: &TechSettings) -> Judgement {
+    let mut judged = Judgement::default();
     let mut seen = Vec::new();
     for file in files {
         match policy.ignore_paths.iter().find(|(pattern, _)| policy::holds(pattern, &file.path)) {
-            Some((pattern, reason)) => outcome.leave_out(pattern, Category::File, reason),
+            Some((pattern, reason)) => judged.leave_out(pattern, Category::File, reason),
             None => seen.extend(file.facts.iter().map(|located| Seen { path: &file.path, located })),
         }
     }
-    let has_decisions = policy.adopted.is_some() || seen.iter().any(|it| matches!(it.fact(), Fact::Names(_)));
-    let used = inventory::take(&seen, policy, &mut outcome);
-    decisions::judge(used, &seen, policy, has_decisions, &mut outcome);
-    approvals::judge(&seen, policy, has_decisions, &mut outcome);
-    records::judge(&seen, policy, &mut outcome);
+    let has_decisions = policy.adopted.is_some() || seen.iter().any(|seen_at| matches!(seen_at.fact(), Fact::Names(_)));
+    let used = inventory::take(&seen, policy, &mut judged);
+    decisions::judge(used, &seen, policy, has_decisions, &mut judged);
+    approvals::judge(&seen, policy, has_decisions, &mut judged);
+    records::judge(&seen, policy, &mut judged);
     if has_decisions {
-        instrumentation::judge(&seen, policy, &mut outcome);
-    } else if let Some(first) = outcome.inventory.iter().flat_map(|technology| &technology.seen).min() {
+        instrumentation::judge(&seen, policy, &mut judged);
+    } else if let Some(first) = judged.inventory.iter().flat_map(|technology| &technology.seen).min() {
         let message =
-            format!("no policy: {} technologies are in use and no decision is recorded", outcome.inventory.len());
+            format!("no policy: {} technologies are in use and no decision is recorded", judged.inventory.len());
         let gap =
             new_gap(rules::NO_POLICY, Domain::Inventory, Category::Policy, "no policy", vec![first.clone()], message);
-        outcome.gaps.push(gap.lacking("policy"));
+        judged.gaps.push(gap.lacking("policy"));
     }
-    outcome
+    judged
         .gaps
         .sort_by_cached_key(|gap| (gap.severity, gap.category, gap.technology.clone(), gap.seen.first().cloned()));
-    outcome.inventory.sort_by(|a, b| (a.category, &a.name).cmp(&(b.category, &b.name)));
-    outcome.left_out.sort_by(|a, b| (a.category, &a.name).cmp(&(b.category, &b.name)));
-    outcome.left_out.dedup();
-    outcome
+    judged.inventory.sort_by(|a, b| (a.category, &a.name).cmp(&(b.category, &b.name)));
+    judged.left_out.sort_by(|a, b| (a.category, &a.name).cmp(&(b.category, &b.name)));
+    judged.left_out.dedup();
+    judged
 }
 
-impl Outcome {
+impl Judgement {
     pub fn into_report(self) -> TechReport {
         let Self { gaps, inventory, left_out } = self;
         let documented = inventory.iter().filter(|used| used.is_documented).map(|used| used.name.clone()).collect();

@@ -44,12 +44,13 @@ pub fn key(name: &str) -> String {
 /// `v5`, `1.23` or `0004.`.
 pub fn is_version(word: &str) -> bool {
     let digits = word.strip_prefix('v').unwrap_or(word);
-    digits.starts_with(|it: char| it.is_ascii_digit()) && digits.chars().all(|it| it.is_ascii_digit() || it == '.')
+    digits.starts_with(|character: char| character.is_ascii_digit())
+        && digits.chars().all(|character| character.is_ascii_digit() || character == '.')
 }
 
 /// The words of a phrase. Hyphens and dots join, so `playwright-extra` does not name `playwright`.
 pub fn words_of(phrase: &str) -> Vec<&str> {
-    let words = phrase.split(|it: char| !it.is_alphanumeric() && !"-_.".contains(it));
+    let words = phrase.split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character));
     words.filter(|word| word.contains(char::is_alphanumeric) && !is_version(word)).collect()
 }
 

@@ -54,9 +54,11 @@ pub fn fits(pattern: &str, text: &str) -> bool {
     if !pattern.contains('*') {
         return pattern.eq_ignore_ascii_case(text);
     }
-    let (pattern, text) = (pattern.to_ascii_lowercase(), text.to_ascii_lowercase());
+    let pattern = pattern.to_ascii_lowercase();
+    let text = text.to_ascii_lowercase();
     let mut parts = pattern.split('*');
-    let (first, last) = (parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default());
+    let first = parts.next().unwrap_or_default();
+    let last = parts.next_back().unwrap_or_default();
     let middle = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
     middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
 }

@@ -3,43 +3,44 @@
 use sayso_audits::{RuleId, rules};
 use sayso_schema::tech::{Category, Domain, TechGap, TechSettings};
 
-use super::{Outcome, Seen, domains_of, new_gap};
+use super::{Judgement, Seen, domains_of, new_gap};
 use crate::facts::{Fact, Outline};
 
 const COMPONENT_TYPES: [&str; 7] = ["webservice", "worker", "task", "cron-task", "daemon", "helm", "k8s-objects"];
 const SECTIONS: [&str; 4] = ["Core Principle", "Key Guidelines", "Common Issues", "See Also"];
 
-pub fn judge(seen: &[Seen], policy: &TechSettings, outcome: &mut Outcome) {
-    let defined =
-        seen.iter().filter_map(|it| if let Fact::ComponentDefined(name) = it.fact() { Some(name) } else { None });
+pub fn judge(seen: &[Seen], policy: &TechSettings, judged: &mut Judgement) {
+    let defined = seen
+        .iter()
+        .filter_map(|seen_at| if let Fact::ComponentDefined(name) = seen_at.fact() { Some(name) } else { None });
     let known: Vec<_> = defined.chain(&policy.component_types).map(String::as_str).chain(COMPONENT_TYPES).collect();
     for &it in seen {
         let infrastructure = |rule, name, missing, message| {
             it.gap(rule, Domain::Infrastructure, Category::Resource, name, message).lacking(missing)
         };
         match it.fact() {
-            Fact::Entity { kind, fields } => outcome.gaps.extend(entity(it, kind, fields)),
-            Fact::Outline(outline) => outcome.gaps.extend(rule(it, outline)),
+            Fact::Entity { kind, fields } => judged.gaps.extend(entity(it, kind, fields)),
+            Fact::Outline(outline) => judged.gaps.extend(rule(it, outline)),
             _ if it.is_in_test() => {}
             Fact::ApiVersion(version) if !is_api_version(version) => {
                 let message = format!("apiVersion \"{version}\" is not of the form group/v1");
-                outcome.gaps.push(infrastructure(rules::MALFORMED_API_VERSION, version, "api-version", message));
+                judged.gaps.push(infrastructure(rules::MALFORMED_API_VERSION, version, "api-version", message));
             }
             Fact::ComponentUsed(name) if !known.contains(&name.as_str()) => {
                 let message = format!("the KubeVela component type {name} is neither built in nor defined here");
-                outcome.gaps.push(infrastructure(rules::UNKNOWN_COMPONENT_TYPE, name, "definition", message));
+                judged.gaps.push(infrastructure(rules::UNKNOWN_COMPONENT_TYPE, name, "definition", message));
             }
             Fact::Unread { cause, matters: true } => {
                 let message = format!("not fully audited: {cause}");
                 let domain = domains_of(it.path, &policy.paths).iter().next().unwrap_or(Domain::Inventory);
-                outcome.gaps.push(
+                judged.gaps.push(
                     it.gap(rules::FILE_NOT_AUDITED, domain, Category::File, it.path, message).lacking("analysis"),
                 );
             }
             _ => {}
         }
     }
-    outcome.gaps.extend(seen.chunk_by(|a, b| a.path == b.path).filter_map(spec));
+    judged.gaps.extend(seen.chunk_by(|a, b| a.path == b.path).filter_map(spec));
 }
 
 /// `v1`, or a DNS name, a slash and such as `v2beta1`.
@@ -80,7 +81,8 @@ fn rule(it: Seen, outline: &Outline) -> impl Iterator<Item = TechGap> {
         outline.created_by_change.is_none().then_some("created-by-change"),
         (!outline.last_validated.as_deref().is_some_and(is_date)).then_some("last-validated"),
     ];
-    let has = |section: &str| outline.headings.iter().any(|it| it.to_lowercase().contains(&section.to_lowercase()));
+    let has =
+        |section: &str| outline.headings.iter().any(|heading| heading.to_lowercase().contains(&section.to_lowercase()));
     let sections =
         (!outline.has_title).then_some("a title").into_iter().chain(SECTIONS.into_iter().filter(|it| !has(it)));
     let frontmatter =
@@ -103,9 +105,10 @@ fn spec(file: &[Seen]) -> Option<TechGap> {
         1 => "1 requirement has".to_owned(),
         count => format!("{count} requirements have"),
     };
-    let (rule, message) = match is_tracked {
-        true => (rules::REQUIREMENT_WITHOUT_OWN_TASK, format!("{subject} no task id; only the spec has one")),
-        false => (rules::REQUIREMENT_WITHOUT_TASK, format!("{subject} no task")),
+    let (rule, message) = if is_tracked {
+        (rules::REQUIREMENT_WITHOUT_OWN_TASK, format!("{subject} no task id; only the spec has one"))
+    } else {
+        (rules::REQUIREMENT_WITHOUT_TASK, format!("{subject} no task"))
     };
     let seen = untracked.iter().map(|it| it.place()).collect();
     let gap = new_gap(rule, Domain::SpecCoverage, Category::Spec, first.path, seen, message).lacking("task");

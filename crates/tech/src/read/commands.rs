@@ -64,8 +64,9 @@ fn programs(program: &Program) -> Vec<(&str, Range<usize>)> {
     let mut found = Vec::new();
     program.body.visit(&mut |expr| {
         let Op::Command(command) = &expr.op else { return };
-        let is_setting =
-            |word: &str| word.starts_with(|it: char| it == '-' || it.is_ascii_digit()) || word.contains('=');
+        let is_setting = |word: &str| {
+            word.starts_with(|character: char| character == '-' || character.is_ascii_digit()) || word.contains('=')
+        };
         let words = command.words.iter().map_while(|word| Some((word.as_text()?, word.at.range())));
         let mut words = words.filter(|(word, _)| !is_setting(word));
         while let Some((word, range)) = words.next() {

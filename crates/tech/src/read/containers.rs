@@ -20,7 +20,8 @@ struct Stage {
 
 pub fn read(notes: &mut Notes) {
     let mut arguments = FxHashMap::default();
-    let (mut stages, mut by_name) = (Vec::<Stage>::new(), FxHashMap::default());
+    let mut stages = Vec::<Stage>::new();
+    let mut by_name = FxHashMap::default();
     let mut images: Vec<(Range<usize>, Image)> = Vec::new();
     for instruction in dockerfile::instructions(notes.text()) {
         let mut words = instruction.words();
@@ -35,7 +36,8 @@ pub fn read(notes: &mut Notes) {
             }
             ("USER", [user, ..], Some(stage)) => stage.user = Some(expand(user, &arguments)),
             ("FROM", [written, naming @ ..], _) => {
-                let (reference, range) = (expand(written, &arguments), notes.range_of(written));
+                let reference = expand(written, &arguments);
+                let range = notes.range_of(written);
                 let earlier = by_name.get(&reference.to_lowercase()).map(|&index: &usize| &stages[index]);
                 let mut stage = earlier.cloned().unwrap_or_default();
                 if reference.contains('$') || reference.is_empty() {
@@ -80,7 +82,9 @@ fn expand(word: &str, arguments: &FxHashMap<&str, String>) -> String {
     let mut expanded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let (inner, rest) = piece.strip_prefix('{').and_then(|piece| piece.split_once('}')).unwrap_or_else(|| {
-            piece.split_at(piece.find(|it: char| !it.is_alphanumeric() && it != '_').unwrap_or(piece.len()))
+            piece.split_at(
+                piece.find(|character: char| !character.is_alphanumeric() && character != '_').unwrap_or(piece.len()),
+            )
         });
         let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, it)| (name, Some(it)));
         let value = arguments.get(name).map(String::as_str).filter(|value| !value.is_empty() || default.is_none());

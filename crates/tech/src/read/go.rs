@@ -33,7 +33,8 @@ pub fn read_module(notes: &mut Notes) {
 fn read_directive(notes: &mut Notes, directive: &str, arguments: &[&str], comment: &str) {
     let ecosystem = Ecosystem::Go;
     let first = arguments.first().unwrap_or(&directive).trim_matches(['"', '`']);
-    let (name, range) = (first.to_owned(), notes.range_of(first));
+    let name = first.to_owned();
+    let range = notes.range_of(first);
     match (directive, arguments) {
         ("module", [_]) => notes.add(range, Fact::Provides { ecosystem, name }),
         ("require", [_, _]) => {
@@ -61,12 +62,15 @@ fn telling_part(file: &SourceFile) -> &str {
 
 pub fn read_source(notes: &mut Notes) {
     let grammar = || tree_sitter_go::LANGUAGE.into();
-    let (whole, part) = (notes.text(), telling_part(notes.file));
+    let whole = notes.text();
+    let part = telling_part(notes.file);
     // The cut may have fallen inside a comment or a string.
     let tree = parse(notes, grammar(), part).filter(|tree| part.len() == whole.len() || !tree.root_node().has_error());
     let Some(tree) = tree.or_else(|| parse(notes, grammar(), whole)) else { return };
-    let (text, root) = (notes.text(), tree.root_node());
-    let (mut is_traced, mut declarations_start) = (false, None);
+    let text = notes.text();
+    let root = tree.root_node();
+    let mut is_traced = false;
+    let mut declarations_start = None;
     let mut error = None;
     walk(root, |node| {
         let written = &text[node.byte_range()];

@@ -16,7 +16,8 @@ pub fn read_actions(notes: &mut Notes, document: &Document) {
     let deprecated = document.under(|heading| heading.starts_with("deprecated actions"));
     for row in deprecated.iter().filter(|block| block.shape == Shape::Row) {
         for version in row.cell(1).split([',', ' ']).filter(|version| !version.is_empty()) {
-            let (version, replacement) = (version.trim_start_matches('@').to_owned(), row.cell(2).to_owned());
+            let version = version.trim_start_matches('@').to_owned();
+            let replacement = row.cell(2).to_owned();
             let listed = Listed::Deprecated { action: action_in(row.text()), version, replacement };
             notes.add(row.range.clone(), Fact::Listed(listed));
         }

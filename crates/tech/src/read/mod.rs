@@ -18,11 +18,11 @@ use sayso_model::{Encoding, FileClass, FileId, Language, Node, SourceFile, exten
 use sayso_schema::tech::Category;
 use sayso_syntax::data::DataError;
 
-use crate::facts::{Evidence, Fact, FileFacts, Located, Record};
+use crate::facts::{Fact, FileFacts, FileKind, Located, Record};
 
 /// Whether a file's text is needed, or its path says everything.
 pub fn needs_text(path: &str, records: &[Record]) -> bool {
-    Evidence::of(path).is_some()
+    FileKind::of(path).is_some()
         || records.iter().any(|record| !matches!(record, Record::Change(_)) || file_name(path) == "design.md")
 }
 
@@ -54,31 +54,31 @@ pub fn read(file: &SourceFile, records: &[Record]) -> FileFacts {
 
 fn read_text(notes: &mut Notes, records: &[Record]) {
     records::read(notes, records);
-    let Some(evidence) = Evidence::of(&notes.file.path).filter(|_| !records.contains(&Record::Entity)) else { return };
+    let Some(evidence) = FileKind::of(&notes.file.path).filter(|_| !records.contains(&Record::Entity)) else { return };
     if let Some((name, category)) = evidence.implies() {
         notes.uses(notes.file.line_range(0), name, category);
     }
     match evidence {
-        Evidence::GoModule => go::read_module(notes),
-        Evidence::GoSource => go::read_source(notes),
-        Evidence::NodePackage => manifests::read_package(notes),
-        Evidence::NodeSource if extension(&notes.file.path).contains("ts") => {
+        FileKind::GoModule => go::read_module(notes),
+        FileKind::GoSource => go::read_source(notes),
+        FileKind::NodePackage => manifests::read_package(notes),
+        FileKind::NodeSource if extension(&notes.file.path).contains("ts") => {
             sources::read_script(notes, Language::TypeScript)
         }
-        Evidence::NodeSource => sources::read_script(notes, Language::JavaScript),
-        Evidence::CargoManifest => manifests::read_cargo(notes),
-        Evidence::RustSource => sources::read_rust(notes),
-        Evidence::PythonProject => manifests::read_pyproject(notes),
-        Evidence::PythonRequirements => manifests::read_requirements(notes),
-        Evidence::PythonSource => sources::read_script(notes, Language::Python),
-        Evidence::Devbox => manifests::read_devbox(notes),
-        Evidence::Shell => commands::read_script(notes),
-        Evidence::Make => commands::read_makefile(notes),
-        Evidence::Container => containers::read(notes),
-        Evidence::Workflow => commands::read_workflow(notes),
-        Evidence::Yaml => resources::read_yaml(notes),
-        Evidence::Cue => resources::read_cue(notes),
-        Evidence::Terraform | Evidence::Dagger => {}
+        FileKind::NodeSource => sources::read_script(notes, Language::JavaScript),
+        FileKind::CargoManifest => manifests::read_cargo(notes),
+        FileKind::RustSource => sources::read_rust(notes),
+        FileKind::PythonProject => manifests::read_pyproject(notes),
+        FileKind::PythonRequirements => manifests::read_requirements(notes),
+        FileKind::PythonSource => sources::read_script(notes, Language::Python),
+        FileKind::Devbox => manifests::read_devbox(notes),
+        FileKind::Shell => commands::read_script(notes),
+        FileKind::Make => commands::read_makefile(notes),
+        FileKind::Container => containers::read(notes),
+        FileKind::Workflow => commands::read_workflow(notes),
+        FileKind::Yaml => resources::read_yaml(notes),
+        FileKind::Cue => resources::read_cue(notes),
+        FileKind::Terraform | FileKind::Dagger => {}
     }
 }
 

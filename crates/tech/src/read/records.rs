@@ -43,7 +43,7 @@ pub fn stem(path: &str) -> &str {
 
 /// A kebab-case name as words, without the number or date that it starts with.
 fn phrase_of(name: &str) -> String {
-    name.trim_start_matches(|it: char| it.is_ascii_digit() || it == '-').replace(['-', '_'], " ")
+    name.trim_start_matches(|character: char| character.is_ascii_digit() || character == '-').replace(['-', '_'], " ")
 }
 
 fn read_change(notes: &mut Notes, change: &str, document: &Document) {
@@ -139,7 +139,8 @@ fn read_entities(notes: &mut Notes) {
 
 fn read_adr(notes: &mut Notes, document: &Document) {
     let section = document.under(|heading| heading == "status");
-    let labelled = || document.blocks.iter().flat_map(|it| it.text().lines()).find_map(|it| it.strip_prefix("Status:"));
+    let labelled =
+        || document.blocks.iter().flat_map(|block| block.text().lines()).find_map(|it| it.strip_prefix("Status:"));
     let status = section.first().map(|block| block.text()).or(document.frontmatter.text("status")).or_else(labelled);
     let first_word = status.and_then(|status| status.split_whitespace().next()).unwrap_or_default();
     let is_against = has_word(first_word, "rejected superseded deprecated withdrawn");
@@ -158,7 +159,8 @@ fn read_spec(notes: &mut Notes, document: &Document) {
         word.strip_prefix("td-").is_some_and(|id| id.len() == 6 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
     };
     for heading in document.headings().filter(|heading| heading.text().starts_with("Requirement:")) {
-        let has_task = heading.text().split(|it: char| !it.is_alphanumeric() && it != '-').any(is_task);
+        let has_task =
+            heading.text().split(|character: char| !character.is_alphanumeric() && character != '-').any(is_task);
         notes.add(heading.range.clone(), Fact::Requirement { has_task, spec_has_task });
     }
 }

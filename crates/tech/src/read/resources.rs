@@ -61,7 +61,8 @@ fn read_template(notes: &mut Notes) {
 /// Finds the top-level structs whose own `type` is `"component"`.
 pub fn read_cue(notes: &mut Notes) {
     let tokens = cue_tokens(notes.text());
-    let (mut depth, mut label) = (0usize, None);
+    let mut depth = 0usize;
+    let mut label = None;
     for (index, token) in tokens.iter().enumerate() {
         match (depth, &tokens[index..]) {
             (0, [name, ":", ..]) => label = Some(name.trim_matches('"')),
@@ -84,7 +85,9 @@ fn cue_tokens(mut text: &str) -> Vec<&str> {
             '/' if text.starts_with("//") => text.find('\n'),
             '"' if text.starts_with("\"\"\"") => through("\"\"\""),
             '"' => through("\""),
-            _ if first.is_alphanumeric() => text.find(|it: char| !it.is_alphanumeric() && it != '_'),
+            _ if first.is_alphanumeric() => {
+                text.find(|character: char| !character.is_alphanumeric() && character != '_')
+            }
             _ => Some(first.len_utf8()),
         };
         let (token, rest) = text.split_at(length.unwrap_or(text.len()));

@@ -53,7 +53,8 @@ pub fn read_rust(notes: &mut Notes) {
     let mut seen = FxHashSet::default();
     let kind_at = |index: Option<usize>| tokens.get(index?).map(Node::kind);
     for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind().ends_with("identifier")) {
-        let (name, before) = (&text[token.byte_range()], kind_at(index.checked_sub(1)));
+        let name = &text[token.byte_range()];
+        let before = kind_at(index.checked_sub(1));
         let has_parent = matches!(kind_at(index.checked_sub(2)), Some("identifier" | "crate" | "self" | "super"));
         let is_inner = before == Some("::") && has_parent;
         let starts_path = kind_at(Some(index + 1)) == Some("::") || matches!(before, Some("use" | "crate"));

@@ -50,7 +50,8 @@ impl FactStore {
 }
 
 fn facts_of(tree: &Tree, entry: &Entry, paths: &Paths) -> Option<FileFacts> {
-    let (path, records) = (&entry.path, crate::judge::records_at(paths, &entry.path));
+    let path = &entry.path;
+    let records = crate::judge::records_at(paths, &entry.path);
     match &entry.content {
         Content::Unreadable(cause) => {
             let fact = Fact::Unread { cause: cause.clone(), matters: cause != NESTED_REPOSITORY };

@@ -17,7 +17,7 @@ use sayso_schema::report::Report;
 
 pub use self::facts::{FactStore, READ_APART};
 pub use self::target::technology_target;
-use crate::judge::{Outcome, TechScope, audit, draft_policy};
+use crate::judge::{Judgement, TechScope, audit, draft_policy};
 
 /// Audits a repository as it is on disk. Its records count wherever they lie, also outside `subdirectory`.
 pub fn audit_technology(
@@ -26,10 +26,11 @@ pub fn audit_technology(
     scope: TechScope,
     subdirectory: Option<&str>,
 ) -> Result<Report, Error> {
-    let (mut remarks, mut store) = (Remarks::default(), FactStore::default());
+    let mut remarks = Remarks::default();
+    let mut store = FactStore::default();
     let mut tree = listing::work_tree(root)?;
     auditor.policy.exclude_from(&mut tree, &mut remarks);
-    let mut outcome = judge_technology(auditor, &tree, &mut store);
+    let mut judged = judge_technology(auditor, &tree, &mut store);
     if store.files().is_empty() {
         let cause = "it has no manifest, source file, workflow, container file or record";
         return Err(Error::Usage(format!("nothing to audit in {}: {cause}", root.display())));
@@ -41,13 +42,13 @@ pub fn audit_technology(
         None => String::new(),
     };
     let is_wanted = |path: &str| path == folder || below(path, &folder).is_some();
-    outcome.narrow(is_wanted);
-    outcome.gaps.retain(|gap| scope.covers(gap));
-    let target = technology_target(auditor, &tree, &store, outcome, &is_wanted);
+    judged.narrow(is_wanted);
+    judged.gaps.retain(|gap| scope.covers(gap));
+    let target = technology_target(auditor, &tree, &store, judged, &is_wanted);
     Ok(auditor.policy.report(vec![target], remarks))
 }
 
-pub(crate) fn judge_technology(auditor: &Auditor, tree: &Tree, store: &mut FactStore) -> Outcome {
+pub(crate) fn judge_technology(auditor: &Auditor, tree: &Tree, store: &mut FactStore) -> Judgement {
     auditor.pool.install(|| store.update(tree, &auditor.policy.configured.tech.paths));
     audit(&store.files(), &auditor.policy.configured.tech)
 }
@@ -61,9 +62,10 @@ pub fn draft_technology_policy(auditor: &Auditor, root: &Path) -> Result<PathBuf
     if toml::from_str::<toml::Table>(&existing).map_err(|error| Error::stored(&path, error))?.contains_key("tech") {
         return Err(Error::stored(&path, "it already has a [tech] table, which is left as it is"));
     }
-    let (mut tree, mut store) = (listing::work_tree(root)?, FactStore::default());
+    let mut tree = listing::work_tree(root)?;
+    let mut store = FactStore::default();
     auditor.policy.exclude_from(&mut tree, &mut Remarks::default());
-    let outcome = judge_technology(auditor, &tree, &mut store);
-    let draft = sayso_extract::redact(&draft_policy(&outcome.inventory, &store.files()));
+    let judged = judge_technology(auditor, &tree, &mut store);
+    let draft = sayso_extract::redact(&draft_policy(&judged.inventory, &store.files()));
     writer.replace(&format!("{}\n\n{draft}", existing.trim_end())).map(|()| path)
 }

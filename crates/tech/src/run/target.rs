@@ -15,27 +15,27 @@ use sayso_schema::tech::{GapSeverity, TechGap};
 
 use super::facts::{FactStore, source};
 use crate::facts::Fact;
-use crate::judge::Outcome;
+use crate::judge::Judgement;
 
 pub fn technology_target(
     auditor: &Auditor,
     tree: &Tree,
     store: &FactStore,
-    mut outcome: Outcome,
+    mut judged: Judgement,
     is_wanted: &dyn Fn(&str) -> bool,
 ) -> Target {
     let mut unread = Vec::new();
     for file in store.files().into_iter().filter(|file| is_wanted(&file.path)) {
         // A file that the policy leaves out has no gap, and must not make the audit incomplete.
         let has_gap =
-            || outcome.gaps.iter().any(|gap| gap.rule == rules::FILE_NOT_AUDITED && gap.technology == file.path);
+            || judged.gaps.iter().any(|gap| gap.rule == rules::FILE_NOT_AUDITED && gap.technology == file.path);
         unread.extend(file.facts.iter().filter_map(|located| match &located.fact {
             Fact::Unread { cause, matters } => Some((file.path.as_str(), cause, *matters && has_gap())),
             _ => None,
         }));
     }
     // Only the files that are pointed at are read again, for their excerpts.
-    let paths = outcome.gaps.iter().map(first_path).chain(unread.iter().map(|(path, ..)| *path)).chain([""]);
+    let paths = judged.gaps.iter().map(first_path).chain(unread.iter().map(|(path, ..)| *path)).chain([""]);
     let paths = Vec::from_iter(paths.collect::<BTreeSet<_>>());
     let id_of = |path: &str| FileId(paths.partition_point(|other| *other < path) as u32);
     let text_of = |path: &&str| match tree.get(path) {
@@ -50,13 +50,13 @@ pub fn technology_target(
     });
     let artifact = &Artifact { kind: Kind::Repository, folder: file_name(&tree.surroundings).to_owned(), files };
     let facts = &Facts { gaps: gaps.collect(), ..Facts::default() };
-    let findings = outcome.gaps.iter().map(|gap| crate::judge::finding_of(gap, id_of(first_path(gap)))).collect();
+    let findings = judged.gaps.iter().map(|gap| crate::judge::finding_of(gap, id_of(first_path(gap)))).collect();
     let location = TargetPath { path: tree.shown(""), root: tree.shown("") };
     let audited = Audited { location: &location, artifact, facts, secrets: &Secrets::of_all(&artifact.files) };
     triage_with(audited, findings, &auditor.policy, |target| {
-        follow_triage(&mut outcome.gaps, target, &location);
+        follow_triage(&mut judged.gaps, target, &location);
         if let Some(audit) = &mut target.audits.tech {
-            audit.details = Some(outcome.into_report());
+            audit.details = Some(judged.into_report());
         }
     })
 }
@@ -69,7 +69,7 @@ fn first_path(gap: &TechGap) -> &str {
 fn follow_triage(gaps: &mut Vec<TechGap>, target: &Target, location: &TargetPath) {
     let standing = target.findings.iter().map(|finding| (finding, Some(GapSeverity::of(finding.severity))));
     let mut fates = FxHashMap::default();
-    for (finding, fate) in standing.chain(target.dismissed.iter().map(|it| (&it.finding, None))) {
+    for (finding, fate) in standing.chain(target.dismissed.iter().map(|dismissal| (&dismissal.finding, None))) {
         for location in [&finding.location].into_iter().chain(&finding.also_at) {
             fates.insert((finding.rule.clone(), finding.message.clone(), Some(location.path.clone())), fate);
         }

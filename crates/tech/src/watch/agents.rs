@@ -105,7 +105,7 @@ fn idle_targets<'t>(tree: &'t Tree, changed: &BTreeSet<String>) -> FxHashSet<&'t
     let outside = tree
         .entries()
         .iter()
-        .filter(|it| is_skill_file(file_name(&it.path)) || !folders_above(&it.path).any(is_touched_skill));
+        .filter(|entry| is_skill_file(file_name(&entry.path)) || !folders_above(&entry.path).any(is_touched_skill));
     let idle: Vec<_> = outside.filter(is_idle).map(|entry| entry.path.as_str()).collect();
     without_named(idle, changed.iter().filter_map(|path| text_of(&*tree.get(path)?)))
 }
@@ -157,10 +157,8 @@ fn gaps_of(target: &Target, commit: &str, changed: &BTreeSet<String>) -> Vec<Tec
         ));
     }
     for finding in target.findings.iter().filter(|finding| finding.severity >= Severity::Medium) {
-        let (what, seen) = (
-            format!("brings a finding: {}", finding.message),
-            vec![place(&finding.location.path, finding.location.line)],
-        );
+        let what = format!("brings a finding: {}", finding.message);
+        let seen = vec![place(&finding.location.path, finding.location.line)];
         gaps.push(gap(GapSeverity::of(finding.severity), &finding.rule, what, &finding.remediation, seen));
     }
     let is_own = |path: &str| path == target.path || target.path == "." || below(path, &target.path).is_some();

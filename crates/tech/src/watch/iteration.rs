@@ -21,7 +21,7 @@ use super::findings::Findings;
 use super::state::{FORMAT_VERSION, State};
 use super::tasks::Tasks;
 use super::{Cadence, agents};
-use crate::judge::{Outcome, domains_of};
+use crate::judge::{Judgement, domains_of};
 use crate::run::{FactStore, judge_technology, technology_target};
 use crate::view::{log, totals};
 
@@ -97,7 +97,7 @@ fn check_reader(tree: &Tree, commit: &str) -> Result<(), Error> {
     let objects = tree
         .entries()
         .iter()
-        .find_map(|it| if let Content::Blob(objects, _) = &it.content { Some(objects) } else { None });
+        .find_map(|entry| if let Content::Blob(objects, _) = &entry.content { Some(objects) } else { None });
     let probe = objects.map_or(Ok(Vec::new()), |objects| objects.read(commit, u64::MAX));
     probe.map(drop).map_err(|cause| Error::Git { command: "cat-file".to_owned(), cause })
 }
@@ -109,7 +109,8 @@ impl Audits {
 
     /// The last commit seen advances last, so whatever stops a run leaves its changes to the next.
     pub fn run(&mut self, due: Cadence, now: Timestamp) -> Result<Done, Error> {
-        let (history, last_seen) = (History::open(&self.root)?, self.state.last_seen());
+        let history = History::open(&self.root)?;
+        let last_seen = self.state.last_seen();
         let Some(head) = history.head()? else {
             last_seen.map_or_else(|| self.state.save_last_seen(""), |_| Ok(()))?;
             let standing = Standing { totals: GapTotals::default(), verdict: Verdict::Pass };
@@ -136,8 +137,8 @@ impl Audits {
             before.map(|before| masked(judge_technology(&auditor, before, &mut store).gaps, Mask::default()));
         let is_full = gaps_before.is_none();
         let cadence = if is_full { Cadence::Comprehensive } else { Cadence::Incremental };
-        let outcome = judge_technology(&auditor, &tree, &mut store);
-        let mut target = technology_target(&auditor, &tree, &store, outcome, &|_| true);
+        let judged = judge_technology(&auditor, &tree, &mut store);
+        let mut target = technology_target(&auditor, &tree, &store, judged, &|_| true);
         let whole = target.audits.tech.take().and_then(|audit| audit.details).unwrap_or_default();
         let events = match last_seen.as_ref().filter(|commit| **commit != head) {
             Some(_) => agents::review(&history, &self.settings, base.as_ref().map(|(commit, _)| *commit), &head)?,
@@ -148,9 +149,10 @@ impl Audits {
         check_reader(&tree, &head)?;
         self.store = store;
 
-        let mut domains: enumset::EnumSet<Domain> = match is_full {
-            true => enumset::EnumSet::all(),
-            false => changed.iter().flat_map(|path| domains_of(path, &auditor.policy.configured.tech.paths)).collect(),
+        let mut domains: enumset::EnumSet<Domain> = if is_full {
+            enumset::EnumSet::all()
+        } else {
+            changed.iter().flat_map(|path| domains_of(path, &auditor.policy.configured.tech.paths)).collect()
         };
         domains.extend(events.first().map(|event| event.domain));
         let mut open = [events.as_slice(), &carried, &whole.gaps].concat();
@@ -182,7 +184,8 @@ impl Audits {
             notes.extend(tasks.escalate(&report.gaps, is_full, now)?);
         }
         self.state.save_last_seen(&head)?;
-        let (standing, in_change) = (Standing { totals, verdict }, report.gaps.len());
+        let standing = Standing { totals, verdict };
+        let in_change = report.gaps.len();
         Ok(Done::Audited { cadence, standing, in_change, changed: changed.into_iter().collect(), notes })
     }
 
@@ -223,9 +226,10 @@ fn increment(
     let is_record = |path: &String| {
         path == config::FILE_NAME || !crate::judge::records_at(&auditor.policy.configured.tech.paths, path).is_empty()
     };
-    let (has_new_records, has_new_policy) = (changed.iter().any(is_record), changed.contains(config::FILE_NAME));
-    let mut outcome = Outcome { gaps: whole.gaps, inventory: whole.inventory, left_out: whole.left_out };
-    outcome.gaps.retain_mut(|gap| {
+    let has_new_records = changed.iter().any(is_record);
+    let has_new_policy = changed.contains(config::FILE_NAME);
+    let mut judged = Judgement { gaps: whole.gaps, inventory: whole.inventory, left_out: whole.left_out };
+    judged.gaps.retain_mut(|gap| {
         let is_new = !known.contains(&gap.identity());
         gap.seen.sort_by_key(|place| !changed.contains(&place.path));
         // Both trees were judged by today's configuration, so nothing that it causes would look new.
@@ -234,8 +238,8 @@ fn increment(
             || gap.seen.iter().any(|place| changed.contains(&place.path))
             || is_new
     });
-    outcome.inventory.retain(|it| has_new_records || it.seen.iter().any(|place| changed.contains(&place.path)));
-    outcome.gaps.splice(0..0, events);
-    outcome.gaps.sort_by_key(|gap| gap.severity);
-    outcome.into_report()
+    judged.inventory.retain(|used| has_new_records || used.seen.iter().any(|place| changed.contains(&place.path)));
+    judged.gaps.splice(0..0, events);
+    judged.gaps.sort_by_key(|gap| gap.severity);
+    judged.into_report()
 }

@@ -122,7 +122,8 @@ impl<'a> Watcher<'a> {
     fn start(&mut self) -> Result<(), Error> {
         let Pulse { heartbeat, state, .. } = &self.pulse;
         heartbeat.write(state)?;
-        let (interval, full_interval) = (clock::spelled(self.interval), clock::spelled(self.full_interval));
+        let interval = clock::spelled(self.interval);
+        let full_interval = clock::spelled(self.full_interval);
         self.pulse.say(&format!("started: session {}, pid {}", heartbeat.session, heartbeat.pid));
         self.pulse.say(&format!("incremental audit every {interval}, comprehensive audit every {full_interval}"));
         self.pulse.say(&format!("heartbeat: {}", state.heartbeat().display()));
@@ -143,7 +144,7 @@ impl<'a> Watcher<'a> {
         beat.last_error = result.as_ref().err().map(Error::to_string);
         beat.next_run_utc = clock::after(self.pulse.clock.now(), self.interval.min(self.full_interval));
         let iteration = beat.iteration;
-        let outcome = result.map(|done| match done {
+        let judged = result.map(|done| match done {
             Done::Skipped { reason, standing } => {
                 beat.cadence = Cadence::Incremental;
                 let mut line = format!("iteration {iteration}: skipped, {reason}");
@@ -164,14 +165,15 @@ impl<'a> Watcher<'a> {
             }
         });
         self.pulse.renew();
-        let (code, lines) = outcome?;
+        let (code, lines) = judged?;
         lines.iter().for_each(|line| self.pulse.say(line));
         Ok(code)
     }
 
     /// Audits on another thread, so that this one can keep the heartbeat fresh.
     fn audit(&mut self, cadence: Cadence, now: Timestamp) -> Result<Done, Error> {
-        let (audits, pulse) = (&mut self.audits, &mut self.pulse);
+        let audits = &mut self.audits;
+        let pulse = &mut self.pulse;
         let patience = self.interval.min(LONGEST_SILENCE);
         pulse.renew_after(patience * 2);
         std::thread::scope(|scope| {

@@ -50,7 +50,8 @@ impl State {
 
     /// Makes the folder, which ignores itself in git, and opens a lock file in it.
     pub fn open_lock(&self, name: &str) -> Result<File, Error> {
-        let (path, ignore) = (self.file(name), self.file(".gitignore"));
+        let path = self.file(name);
+        let ignore = self.file(".gitignore");
         refuse_links(self.host.as_deref().unwrap_or(&self.folder), &path)?;
         if !ignore.exists() {
             stored::write(&ignore, "*\n")?;
@@ -96,7 +97,8 @@ impl State {
             let stamp =
                 name.strip_prefix(prefix)?.strip_suffix("Z.log").filter(|it| it.len() == 15 && it.is_ascii())?;
             let part = |start: usize, length: usize| &stamp[start..start + length];
-            let (date, time) = ([part(0, 4), part(4, 2), part(6, 2)], [part(9, 2), part(11, 2), part(13, 2)]);
+            let date = [part(0, 4), part(4, 2), part(6, 2)];
+            let time = [part(9, 2), part(11, 2), part(13, 2)];
             format!("{}T{}Z", date.join("-"), time.join(":")).parse::<Timestamp>().ok()
         };
         let mut times: Vec<_> = self.names().iter().filter_map(|name| time_of(name)).collect();
@@ -113,10 +115,8 @@ impl State {
     /// Adds to `failures.log` if it can: the failure may be a full disk.
     pub fn log_failure(&self, now: Timestamp, message: &str) {
         let path = self.file("failures.log");
-        let (earlier, line) = (
-            read_text(&path).unwrap_or_default(),
-            format!("{now} {}", sayso_engine::view::visible(&sayso_extract::redact(message))),
-        );
+        let earlier = read_text(&path).unwrap_or_default();
+        let line = format!("{now} {}", sayso_engine::view::visible(&sayso_extract::redact(message)));
         let lines: Vec<_> = earlier.lines().chain([line.as_str(), ""]).collect();
         let _ = stored::write(&path, &lines[lines.len().saturating_sub(KEPT_FAILURES + 1)..].join("\n"));
     }

@@ -69,7 +69,8 @@ fn hand_over(ledger: &mut Ledger, tracker: &Tracker, notes: &mut Vec<String>) ->
     if !ledger.tasks.iter().any(Task::is_open) {
         return Ok(());
     }
-    let (mut open, mut refusal) = (tracker.unclosed()?, None);
+    let mut open = tracker.unclosed()?;
+    let mut refusal = None;
     ledger.tasks.retain(|task| {
         if !task.is_open() || open.contains_key(&task.title) {
             return !task.is_open();

@@ -74,7 +74,8 @@ impl Tracker {
         command.args(arguments).current_dir(&self.repository).envs(self.git_environment());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|error| fail(&error))?;
-        let (output, errors) = (collect(child.stdout.take()), collect(child.stderr.take()));
+        let output = collect(child.stdout.take());
+        let errors = collect(child.stderr.take());
         let Ok(printed) = output.recv_timeout(PATIENCE) else {
             let _ = child.kill().and_then(|()| child.wait());
             return Err(fail(&format!("it did not answer in {} seconds", PATIENCE.as_secs())));

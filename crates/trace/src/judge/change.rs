@@ -37,9 +37,12 @@ pub fn is_planned(plan: &Work, path: &str) -> bool {
 
 /// Whether a plan is exact enough about files for an unnamed one to be outside it.
 pub fn names_files(plan: &Work) -> bool {
-    let tasks: Vec<_> = plan.items.iter().filter(|it| it.kind == ItemKind::Task && it.support.is_none()).collect();
-    let has_inventory =
-        plan.references.iter().any(|it| it.is_path && matches!(it.intent, Intent::Create | Intent::Modify));
+    let tasks: Vec<_> =
+        plan.items.iter().filter(|item| item.kind == ItemKind::Task && item.support.is_none()).collect();
+    let has_inventory = plan
+        .references
+        .iter()
+        .any(|reference| reference.is_path && matches!(reference.intent, Intent::Create | Intent::Modify));
     has_inventory || tasks.iter().filter(|task| files_of(task).next().is_some()).count() * 2 > tasks.len()
 }
 
@@ -120,7 +123,8 @@ pub fn check(case: &Case, ledger: &mut Ledger) {
             .flat_map(|(_, it)| &it.lines)
             .any(|(line, _)| line.trim_start().starts_with("#[") && line.ends_with("test]"))
     };
-    let has_tests = case.changes.iter().any(|it| is_test_path(&it.item.id) && !it.is_deleted) || has_inline_tests();
+    let has_tests =
+        case.changes.iter().any(|change| is_test_path(&change.item.id) && !change.is_deleted) || has_inline_tests();
     if let Some((_, first)) = code.first().filter(|_| !has_tests) {
         ledger.report(rules::MISSING_TESTS, first.item.passage.span, "The change alters code and no test".to_owned());
     }
@@ -151,12 +155,15 @@ fn check_planned_files(case: &Case, ledger: &mut Ledger) {
         .work
         .items
         .iter()
-        .filter(|it| it.kind == ItemKind::Task)
+        .filter(|item| item.kind == ItemKind::Task)
         .flat_map(|task| task.references.iter().map(move |it| (task.id.as_str(), it)));
-    let listed = case.work.references.iter().filter(|it| it.intent != Intent::Unstated).map(|it| ("The plan", it));
+    let listed =
+        case.work.references.iter().filter(|reference| reference.intent != Intent::Unstated).map(|it| ("The plan", it));
     for (owner, file) in owned.chain(listed).filter(|(_, it)| is_to_change(it) && !it.name.ends_with('/')) {
         let is_document = case.inputs.iter().any(|input| is_path_of(&input.path, &file.name));
-        if !is_document && !case.changes.iter().any(|it| is_path_of(&it.item.id, &file.name)) && seen.insert(&file.name)
+        if !is_document
+            && !case.changes.iter().any(|change| is_path_of(&change.item.id, &file.name))
+            && seen.insert(&file.name)
         {
             ledger.report(
                 rules::PLANNED_FILE_UNTOUCHED,

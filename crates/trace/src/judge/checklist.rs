@@ -5,7 +5,8 @@ use sayso_schema::trace::{Question, Stage, TraceReport};
 
 /// The omissions that a report ticks off: each one's name, its rule, and whether it was looked for.
 pub fn checklists(report: &TraceReport) -> [(&'static str, RuleId, bool); 3] {
-    let (is_plan, failures) = (report.stage == Stage::Plan, "Error handling");
+    let is_plan = report.stage == Stage::Plan;
+    let failures = "Error handling";
     let is_parsed_code = report.stage == Stage::Code && !report.not_assessed.iter().any(|it| it.starts_with(failures));
     [
         (failures, rules::NO_ERROR_HANDLING, is_plan || is_parsed_code),

@@ -37,19 +37,21 @@ enum State {
 }
 
 pub fn assess(case: &Case, links: &Links, ledger: &mut Ledger) -> Coverage {
-    let (entries, mut coverage) = (&case.requirements.entries, Coverage::default());
+    let entries = &case.requirements.entries;
+    let mut coverage = Coverage::default();
     for (index, entry) in entries.iter().enumerate().filter(|(_, it)| it.parent.is_none()) {
         let criteria = &links.criteria[index];
         let family: Vec<_> = std::iter::once(index).chain(criteria.iter().copied()).collect();
         let leaves = if criteria.is_empty() { &family } else { criteria };
         let items: BTreeSet<_> = family.iter().flat_map(|&it| links.edges[it].keys()).collect();
         let mut judge = Judge { case, links, ledger };
-        let states: Vec<_> = match items.is_empty() {
-            true => vec![judge.gap(&family); leaves.len()],
-            false => leaves
+        let states: Vec<_> = if items.is_empty() {
+            vec![judge.gap(&family); leaves.len()]
+        } else {
+            leaves
                 .iter()
                 .map(|&leaf| if links.edges[leaf].is_empty() { judge.gap(&[leaf]) } else { State::Covered })
-                .collect(),
+                .collect()
         };
         judge.note_uncited(leaves);
         let share = |state| states.iter().filter(|it| **it == state).count() as f64 / states.len() as f64;
@@ -93,7 +95,8 @@ struct Judge<'j, 'c> {
 impl Judge<'_, '_> {
     /// Judges a criterion, or a requirement with all its criteria, that nothing is linked to.
     fn gap(&mut self, family: &[usize]) -> State {
-        let (entries, links) = (&self.case.requirements.entries, self.links);
+        let entries = &self.case.requirements.entries;
+        let links = self.links;
         let entry = &entries[family[0]];
         if entry.is_optional {
             return State::Missing;
@@ -117,7 +120,9 @@ impl Judge<'_, '_> {
         let is_fact = is_required(entry)
             && links.is_expected[family[0]]
             && family.iter().copied().filter(is_echoed).count() * 2 < family.len();
-        let (id, text, work) = (&entry.id, excerpt(&entry.passage.text), self.work());
+        let id = &entry.id;
+        let text = excerpt(&entry.passage.text);
+        let work = self.work();
         let cause = if is_fact {
             if self.case.stage == Stage::Code {
                 "none of the files planned for it is changed"
@@ -164,7 +169,8 @@ impl Judge<'_, '_> {
     /// Where the rest is cited, what only wording covers may have lost its task.
     fn note_uncited(&mut self, leaves: &[usize]) {
         for &leaf in leaves.iter().filter(|&&it| self.links.is_expected[it] && self.case.stage != Stage::Code) {
-            let (entry, edges) = (&self.case.requirements.entries[leaf], &self.links.edges[leaf]);
+            let entry = &self.case.requirements.entries[leaf];
+            let edges = &self.links.edges[leaf];
             if is_required(entry) && !edges.is_empty() && edges.values().all(|edge| edge.basis != Basis::Cited) {
                 let items = some_of(edges.keys().map(|&item| self.links.items[item].id.as_str()));
                 let message = format!(

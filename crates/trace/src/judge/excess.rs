@@ -34,7 +34,9 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         if matches!(item.kind, ItemKind::Confirmed | ItemKind::Claim) {
             continue;
         }
-        let (span, id, topics) = (item.passage.span, &item.id, item.passage.topics - asked_topics);
+        let span = item.passage.span;
+        let id = &item.id;
+        let topics = item.passage.topics - asked_topics;
         let is_cited = edges.iter().any(|(_, edge)| edge.basis == Basis::Cited);
         let is_work = is_main(item) && item.support.is_none();
         let title = LazyCell::new(|| stem_set(&item.title));
@@ -121,13 +123,15 @@ fn adds_layer(item: &Item) -> bool {
 
 /// An untraced statement is invented, and any other untraced item is excess.
 fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &mut Ledger) {
-    let (item, best) = (links.items[at], &links.similarity.best_of_item[at]);
+    let item = links.items[at];
+    let best = &links.similarity.best_of_item[at];
     if case.stage == Stage::Code && change::is_planned(case.work, &item.id) {
         return;
     }
     let is_statement = item.kind == ItemKind::Statement;
-    let (rule, id, shown) =
-        (if is_statement { rules::PHANTOM_REQUIREMENT } else { rules::SCOPE_CREEP }, &item.id, excerpt(&item.title));
+    let rule = if is_statement { rules::PHANTOM_REQUIREMENT } else { rules::SCOPE_CREEP };
+    let id = &item.id;
+    let shown = excerpt(&item.title);
     let is_faint = |it: &Match| it.score < WEAK_SCORE / 2.0 && links.similarity.shared_words(it) < 2;
     let is_unrelated = |it: &Match| if links.is_declaring { it.score < WEAK_SCORE } else { is_faint(it) };
     let is_fact = links.is_citing && !is_statement && best.iter().all(is_unrelated);

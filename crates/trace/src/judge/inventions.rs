@@ -101,7 +101,7 @@ fn guesses(item: &Item, is_traced: bool) -> Vec<(&Passage, bool)> {
         ItemKind::EdgeCase if is_traced => Vec::new(),
         ItemKind::EdgeCase => vec![(&item.passage, true)],
         _ if item.guesses.is_empty() && is_about_edge && !is_traced => vec![(&item.passage, true)],
-        _ => item.guesses.iter().map(|it| (it, !it.topics.contains(Topic::Assumption))).collect(),
+        _ => item.guesses.iter().map(|guesse| (guesse, !guesse.topics.contains(Topic::Assumption))).collect(),
     }
 }
 
@@ -119,22 +119,21 @@ fn check_references(case: &Case, ledger: &mut Ledger) {
     let owned =
         case.work.items.iter().enumerate().flat_map(|(at, item)| item.references.iter().map(move |it| (Some(at), it)));
     let mut seen = BTreeSet::new();
-    for (owner, reference) in
-        owned.chain(case.work.references.iter().map(|it| (None, it))).filter(|(_, it)| it.is_said_to_exist())
+    for (owner, reference) in owned
+        .chain(case.work.references.iter().map(|reference| (None, reference)))
+        .filter(|(_, it)| it.is_said_to_exist())
     {
         let name = &reference.name;
         let is_planned = || planned.iter().any(|it| is_path_of(&it.name, name) || is_path_of(name, &it.name));
-        let is_changed = || case.changes.iter().any(|it| is_path_of(&it.item.id, name));
+        let is_changed = || case.changes.iter().any(|change| is_path_of(&change.item.id, name));
         if exists(reference, survey) || is_planned() || is_changed() {
             continue;
         }
         let is_done = owner.is_some_and(|at| case.work.items[at].is_done);
         ledger.invented.extend(owner.filter(|_| case.stage != Stage::Code && !is_done));
         if seen.insert(name) {
-            let (who, noun) = (
-                owner.map_or("The document", |at| &case.work.items[at].id),
-                if reference.is_path { "path" } else { "symbol" },
-            );
+            let who = owner.map_or("The document", |at| &case.work.items[at].id);
+            let noun = if reference.is_path { "path" } else { "symbol" };
             let finding = rules::FABRICATED_CONTEXT.at(
                 reference.span,
                 format!("{who} treats `{name}` as existing, but the repository has no such {noun}"),
@@ -149,8 +148,9 @@ fn check_references(case: &Case, ledger: &mut Ledger) {
 }
 
 fn exists(reference: &Reference, survey: &Survey) -> bool {
-    match reference.is_path {
-        true => survey.paths.iter().any(|path| is_path_of(path, &reference.name)),
-        false => survey.symbols.contains(&reference.name),
+    if reference.is_path {
+        survey.paths.iter().any(|path| is_path_of(path, &reference.name))
+    } else {
+        survey.symbols.contains(&reference.name)
     }
 }

@@ -103,7 +103,8 @@ impl<'a> Links<'a> {
         let researched_series: BTreeSet<_> = researched.map(|key| &key.series).collect();
         let restated = restatements(case, &index);
         let (mut citers, mut citing, mut accountable) = (BTreeMap::<&str, usize>::new(), 0, 0);
-        let (mut strangers, mut declaring) = (Vec::new(), 0);
+        let mut strangers = Vec::new();
+        let mut declaring = 0;
         for (at, item) in self.items.clone().into_iter().enumerate() {
             let own_id = item.key.clone().filter(|_| item.kind == ItemKind::Statement && item.support.is_none());
             let own_id = own_id.map(|key| Citation {
@@ -147,8 +148,8 @@ impl<'a> Links<'a> {
                     None => {}
                 }
             }
-            let is_labelled =
-                item.kind == ItemKind::Task && item.citations.iter().any(|it| it.standing == Standing::Labelled);
+            let is_labelled = item.kind == ItemKind::Task
+                && item.citations.iter().any(|citation| citation.standing == Standing::Labelled);
             let is_phantom = self.unknown.last().filter(|(last, _)| *last == at).map(|(_, it)| &it.key);
             series.extend(is_phantom.and_then(|key| index.series.get(key.series.as_str())));
             if is_main(item) && (item.support.is_none() || !series.is_empty()) {
@@ -255,8 +256,8 @@ fn worded(similarity: &Similarity, found: &Match) -> Edge {
 }
 
 fn similarity(requirements: &Requirements, items: &[&Item]) -> Similarity {
-    let ours: Vec<_> = requirements.entries.iter().map(|it| it.passage.text.as_str()).collect();
-    let theirs: Vec<_> = items.iter().map(|it| if is_main(it) { it.passage.text.as_str() } else { "" }).collect();
+    let ours: Vec<_> = requirements.entries.iter().map(|entry| entry.passage.text.as_str()).collect();
+    let theirs: Vec<_> = items.iter().map(|item| if is_main(item) { item.passage.text.as_str() } else { "" }).collect();
     Similarity::new(&ours, &theirs)
 }
 
@@ -265,7 +266,8 @@ fn restatements(case: &Case, index: &Index) -> BTreeMap<Key, Vec<(usize, Edge)>>
     let researched = case.research.iter().flat_map(|note| &note.items).filter(|it| it.kind == ItemKind::Statement);
     let tabled = case.work.restated.iter().filter(|it| it.key.as_ref().is_some_and(|key| !index.has_series(key)));
     let statements: Vec<_> = researched.chain(tabled).filter(|it| it.key.is_some()).collect();
-    let mut restated: BTreeMap<_, _> = statements.iter().filter_map(|it| Some((it.key.clone()?, Vec::new()))).collect();
+    let mut restated: BTreeMap<_, _> =
+        statements.iter().filter_map(|statement| Some((statement.key.clone()?, Vec::new()))).collect();
     if !statements.is_empty() {
         let similarity = similarity(case.requirements, &statements);
         for found in similarity.matches.iter().flatten().filter(|it| it.is_link) {
@@ -315,7 +317,7 @@ impl<'r> Index<'r> {
             parts.flat_map(|(_, found)| found.clone()).collect()
         };
         let found: Vec<usize> = with_number(&key.number)
-            .or_else(|| with_number(key.number.trim_end_matches(|it: char| it.is_ascii_lowercase())))
+            .or_else(|| with_number(key.number.trim_end_matches(|character: char| character.is_ascii_lowercase())))
             .or_else(|| {
                 with_number(key.number.rsplit_once('.')?.0)
                     .filter(|whole| whole.iter().all(|&it| criteria[it].is_empty()))

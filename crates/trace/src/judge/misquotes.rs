@@ -71,12 +71,12 @@ fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Sp
     let ours = &item.passage.quantities;
     let theirs: Vec<_> =
         sources.iter().flat_map(|source| source.passage.quantities.iter().map(move |it| (source, it))).collect();
-    let dropped: Vec<_> = theirs.iter().filter(|(_, stated)| !ours.iter().any(|it| is_same(it, stated))).collect();
+    let dropped: Vec<_> = theirs.iter().filter(|(_, stated)| !ours.iter().any(|our| is_same(our, stated))).collect();
     let mut differences = Vec::new();
     let mut replaced = BTreeSet::new();
-    for quantity in ours.iter().filter(|it| !theirs.iter().any(|(_, stated)| is_same(it, stated))) {
+    for quantity in ours.iter().filter(|our| !theirs.iter().any(|(_, stated)| is_same(our, stated))) {
         let is_only = is_exact
-            && ours.iter().filter(|it| it.unit == quantity.unit).all(|it| it.value == quantity.value)
+            && ours.iter().filter(|our| our.unit == quantity.unit).all(|it| it.value == quantity.value)
             && theirs.iter().filter(|(_, it)| it.unit == quantity.unit).count() == 1;
         let replacing = dropped.iter().copied().find(|(_, stated)| {
             (is_exact || quantity.unit == stated.unit) && counts_the_same(quantity, stated, is_only)
@@ -96,7 +96,8 @@ fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Sp
         || (item.title == item.passage.text && is_negated(item.passage.topics) != is_negated(source.passage.topics))
     {
         let negations = stem_set("never cannot without don doesn t");
-        let (ours, theirs) = (&stem_set(&item.passage.text) - &negations, &stem_set(&source.passage.text) - &negations);
+        let ours = &stem_set(&item.passage.text) - &negations;
+        let theirs = &stem_set(&source.passage.text) - &negations;
         let likeness = share_in(&ours, &theirs).min(share_in(&theirs, &ours));
         let fault = match is_negated(item.passage.topics) != is_negated(source.passage.topics) {
             true if likeness >= SAME_SENTENCE_SHARE => "says the opposite of",
@@ -146,7 +147,9 @@ fn shared_context(ours: &Quantity, theirs: &Quantity) -> usize {
         let own = stem_set(&it.written);
         stem_set(&it.context)
             .into_iter()
-            .filter(|word| !own.contains(word) && word.len() > 1 && !word.starts_with(|it: char| it.is_ascii_digit()))
+            .filter(|word| {
+                !own.contains(word) && word.len() > 1 && !word.starts_with(|character: char| character.is_ascii_digit())
+            })
             .collect::<BTreeSet<_>>()
     };
     context(ours).intersection(&context(theirs)).count()
@@ -156,9 +159,10 @@ fn shared_context(ours: &Quantity, theirs: &Quantity) -> usize {
 fn counts_the_same(ours: &Quantity, theirs: &Quantity, is_only: bool) -> bool {
     let shared = shared_context(ours, theirs);
     let has_same_unit = !ours.unit.is_empty() && !is_common(&ours.unit) && stem(&ours.unit) == stem(&theirs.unit);
-    match has_same_unit {
-        true => shared >= 1 || is_only || !ours.is_measure,
-        false => shared >= 2 && !(ours.is_measure && theirs.is_measure),
+    if has_same_unit {
+        shared >= 1 || is_only || !ours.is_measure
+    } else {
+        shared >= 2 && !(ours.is_measure && theirs.is_measure)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The trace audit: an agent's research, plan or code against the requirements.
+//! Links work to requirements, and judges what is invented, excessive or missing.
 
 mod change;
 mod checklist;

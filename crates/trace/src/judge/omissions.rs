@@ -33,10 +33,12 @@ const DUTIES: [(Topic, Topic, RuleId, &str); 4] = [
 ];
 
 pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
-    let (entries, by_item) = (&case.requirements.entries, links.by_item());
+    let entries = &case.requirements.entries;
+    let by_item = links.by_item();
     let whole = |requirement: usize| entries[requirement].parent.unwrap_or(requirement);
     // A duty may be met by another task of the same requirement, or by text that speaks for the whole plan.
-    let (mut general, mut of_requirement) = (case.work.topics, vec![EnumSet::new(); entries.len()]);
+    let mut general = case.work.topics;
+    let mut of_requirement = vec![EnumSet::new(); entries.len()];
     for (item, edges) in links.items.iter().zip(&by_item) {
         edges.iter().for_each(|(requirement, _)| of_requirement[whole(*requirement)] |= item.passage.topics);
         if edges.is_empty() || !links.is_citing {
@@ -59,7 +61,7 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         }
     }
     let has_tests = case.work.topics.contains(Topic::Tests)
-        || links.items.iter().any(|it| it.passage.topics.contains(Topic::Tests));
+        || links.items.iter().any(|item| item.passage.topics.contains(Topic::Tests));
     if let Some(first) = links.items.first().filter(|_| !has_tests) {
         ledger.report(
             rules::MISSING_TESTS,

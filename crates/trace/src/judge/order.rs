@@ -12,7 +12,7 @@ pub fn check(work: &Work, ledger: &mut Ledger) {
     let by_key: BTreeMap<&Key, usize> = tasks.filter_map(|(at, it)| Some((it.key.as_ref()?, at))).collect();
     let groups: BTreeSet<&Key> = work.groups.iter().collect();
     let is_known = |key: &Key| by_key.contains_key(key) || groups.contains(key);
-    for task in work.listed_tasks.iter().filter(|it| !is_known(&it.key)) {
+    for task in work.listed_tasks.iter().filter(|task| !is_known(&task.key)) {
         ledger.report(
             rules::BROKEN_TASK_ORDER,
             task.span,
@@ -42,7 +42,7 @@ pub fn check(work: &Work, ledger: &mut Ledger) {
         );
     }
     for (key, &at) in &by_key {
-        let stem = key.number.trim_end_matches(|it: char| it.is_ascii_digit());
+        let stem = key.number.trim_end_matches(|character: char| character.is_ascii_digit());
         let numbered = |number: u32| Key { series: key.series.clone(), number: format!("{stem}{number}") };
         // A jump of more than one starts a new block of numbers on purpose.
         if let Ok(number @ 2..) = key.number[stem.len()..].parse::<u32>()

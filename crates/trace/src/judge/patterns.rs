@@ -31,8 +31,9 @@ pub fn check(case: &Case, ledger: &mut Ledger) -> Vec<Pattern> {
             Some(Check::Protect(name)) => paths.iter().filter(|(_, path, _)| is_path_of(path, name)).collect(),
             Some(Check::Place { pattern, folders }) => {
                 let is_meant = |path: &str| pattern.as_ref().map_or(is_test_path(path), |it| is_path_of(path, it));
-                let is_placed =
-                    |path: &str| folders.iter().any(|it| is_path_of(path, &format!("{}/", it.trim_end_matches('/'))));
+                let is_placed = |path: &str| {
+                    folders.iter().any(|folder| is_path_of(path, &format!("{}/", folder.trim_end_matches('/'))))
+                };
                 paths
                     .iter()
                     .filter(|(_, path, _)| {
@@ -56,8 +57,9 @@ pub fn check(case: &Case, ledger: &mut Ledger) -> Vec<Pattern> {
 
 /// The lines that the work writes, and the files that it changes.
 fn deeds<'a>(case: &Case<'a>) -> (Vec<Deed<'a>>, Vec<Deed<'a>>) {
-    let (mut lines, mut paths) = (Vec::new(), Vec::new());
-    for change in case.changes.iter().filter(|it| !it.is_deleted) {
+    let mut lines = Vec::new();
+    let mut paths = Vec::new();
+    for change in case.changes.iter().filter(|change| !change.is_deleted) {
         let path = change.item.id.as_str();
         paths.push((path, path, change.item.passage.span));
         let is_prose = !change.is_code && change.item.support.is_some();
@@ -67,7 +69,7 @@ fn deeds<'a>(case: &Case<'a>) -> (Vec<Deed<'a>>, Vec<Deed<'a>>) {
         .work
         .items
         .iter()
-        .filter(|it| case.stage == Stage::Plan && matches!(it.kind, ItemKind::Task | ItemKind::Decision))
+        .filter(|item| case.stage == Stage::Plan && matches!(item.kind, ItemKind::Task | ItemKind::Decision))
     {
         // A clause that removes or rules out a thing does not use it.
         let is_use = |clause: &&str| {
@@ -75,8 +77,10 @@ fn deeds<'a>(case: &Case<'a>) -> (Vec<Deed<'a>>, Vec<Deed<'a>>) {
         };
         let clauses = item.passage.text.lines().flat_map(|line| line.split(". ")).flat_map(|it| it.split([';', '|']));
         lines.extend(clauses.filter(is_use).map(|clause| (item.id.as_str(), clause, item.passage.span)));
-        let changed =
-            item.references.iter().filter(|it| it.is_path && !matches!(it.intent, Intent::Consult | Intent::Delete));
+        let changed = item
+            .references
+            .iter()
+            .filter(|reference| reference.is_path && !matches!(reference.intent, Intent::Consult | Intent::Delete));
         paths.extend(changed.map(|it| (item.id.as_str(), it.name.as_str(), it.span)));
     }
     (lines, paths)
@@ -85,7 +89,7 @@ fn deeds<'a>(case: &Case<'a>) -> (Vec<Deed<'a>>, Vec<Deed<'a>>) {
 /// `print()` stands for any call of `print`.
 fn uses(line: &str, name: &str) -> bool {
     let name = name.strip_suffix(')').filter(|it| it.ends_with('(')).unwrap_or(name);
-    let is_word = |it: char| it.is_alphanumeric() || it == '_';
+    let is_word = |character: char| character.is_alphanumeric() || character == '_';
     let is_joined = |at: usize| {
         (name.starts_with(is_word) && line[..at].ends_with(is_word))
             || (name.ends_with(is_word) && line[at + name.len()..].starts_with(is_word))

@@ -34,7 +34,7 @@ pub fn score(
     let balances = [0, 1].map(|it| balance(over[it], under[it]));
     let confidence =
         confidence(case.research.filter(|_| case.stage != Stage::Research).unwrap_or(case.work), case.stage, ledger);
-    let count = |outcome| patterns.iter().filter(|it| it.outcome == outcome).count() as f64;
+    let count = |outcome| patterns.iter().filter(|pattern| pattern.outcome == outcome).count() as f64;
     let checked = count(Outcome::Pass) + count(Outcome::Fail);
     let compliance = (checked > 0.0).then(|| percent(count(Outcome::Pass), checked));
     let mut gates = vec![
@@ -83,7 +83,7 @@ pub fn decide(report: &TraceReport, worst: Option<Severity>) -> Decision {
     let is_in_warning = bands.overengineering >= Band::Warning || bands.underengineering >= Band::Warning;
     match worst {
         _ if worst == Some(Severity::Critical) || has_gate(Outcome::Fail) => Decision::Fail,
-        _ if report.answers.iter().any(|it| it.answer == Answer::Discuss) => Decision::Halted,
+        _ if report.answers.iter().any(|answer| answer.answer == Answer::Discuss) => Decision::Halted,
         Some(Severity::High | Severity::Medium) => Decision::ConditionalPass,
         _ if is_in_warning || !report.questions.is_empty() => Decision::ConditionalPass,
         _ => Decision::Pass,

@@ -53,10 +53,10 @@ impl Similarity {
         };
         let pairs: Vec<Vec<u32>> = texts.iter().map(|terms| terms.windows(2).map(&mut pair_id).collect()).collect();
         let count = requirements.len();
-        let (vectors, pair_vectors) =
-            (weigh(texts, count, lexicon.spellings.len()), weigh(pairs, count, pair_ids.len()));
-        let (index, pair_index) =
-            (postings(&vectors[count..], lexicon.spellings.len()), postings(&pair_vectors[count..], pair_ids.len()));
+        let vectors = weigh(texts, count, lexicon.spellings.len());
+        let pair_vectors = weigh(pairs, count, pair_ids.len());
+        let index = postings(&vectors[count..], lexicon.spellings.len());
+        let pair_index = postings(&pair_vectors[count..], pair_ids.len());
         let alike = alike_items(&vectors[count..], &index);
         let mut similarity = Self {
             matches: Vec::new(),
@@ -64,8 +64,9 @@ impl Similarity {
             vectors,
             spellings: lexicon.spellings,
         };
-        let (mut direct, mut row_energy, mut column_energy) =
-            (vec![0.0; items.len()], Vec::new(), vec![0.0_f32; items.len()]);
+        let mut direct = vec![0.0; items.len()];
+        let mut row_energy = Vec::new();
+        let mut column_energy = vec![0.0_f32; items.len()];
         for (requirement, pair_vector) in pair_vectors[..count].iter().enumerate() {
             direct.fill(0.0);
             accumulate(&similarity.vectors[requirement], &index, 1.0 - PAIR_SHARE, usize::MAX, &mut direct);
@@ -214,7 +215,8 @@ fn alike_items(items: &[Vector], index: &[Vector]) -> Vec<Vec<(usize, f32)>> {
         scores.fill(0.0);
         accumulate(vector, index, 1.0, MAX_POSTINGS, &mut scores);
         scores[item] = 0.0;
-        let (mut best, mut least) = (Vec::new(), 0.0);
+        let mut best = Vec::new();
+        let mut least = 0.0;
         for (other, &score) in scores.iter().enumerate() {
             if score > least {
                 keep_best(&mut best, (other, score), ALIKE_ITEMS, |it| it.1);

@@ -164,7 +164,8 @@ impl Reader {
                 return;
             }
         }
-        let (text, named) = (cells.join(" | "), self.header.iter().cloned().zip(cells).collect());
+        let text = cells.join(" | ");
+        let named = self.header.iter().cloned().zip(cells).collect();
         let span = Span::new(self.file, range.start..range.end.saturating_sub(1).max(range.start));
         self.blocks.push(Block::new(Shape::Row(named), self.open_lists, text, span));
     }

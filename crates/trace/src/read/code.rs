@@ -20,7 +20,9 @@ pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize
     let language = if let FileClass::Script(language) = file.class { Some(language) } else { None };
     let is_code = language.is_some() || matches!(extension(&file.path), "vue" | "svelte");
     let mut passage = Passage { text: file.path.clone(), span: Span::start_of(id), ..Passage::default() };
-    let (mut lines, mut comments, mut start) = (Vec::new(), String::new(), 0);
+    let mut lines = Vec::new();
+    let mut comments = String::new();
+    let mut start = 0;
     for line in file.text.split_inclusive('\n') {
         if is_new(start) {
             passage.text.extend(["\n", line.trim()]);
@@ -102,7 +104,9 @@ fn read_program<'e>(
     placed: &dyn Fn(Range<usize>) -> Option<Span>,
     change: &mut ChangedFile,
 ) {
-    let (mut guarded, mut calls, mut functions) = (Vec::new(), Vec::new(), Vec::new());
+    let mut guarded = Vec::new();
+    let mut calls = Vec::new();
+    let mut functions = Vec::new();
     let mut aliases: FxHashMap<&'e str, String> = FxHashMap::default();
     body.visit(&mut |expr| {
         let declared =
@@ -161,7 +165,7 @@ fn dotted(callee: &Expr, aliases: &FxHashMap<&str, String>) -> String {
 
 /// Notes which of some symbols a file holds, and which of some abstractions it implements.
 pub fn survey_file(file: &SourceFile, symbols: &BTreeSet<&str>, abstractions: &BTreeSet<&str>, survey: &mut Survey) {
-    let identifiers = |text| str::split(text, |it: char| !it.is_alphanumeric() && it != '_');
+    let identifiers = |text| str::split(text, |character: char| !character.is_alphanumeric() && character != '_');
     survey.symbols.extend(identifiers(&file.text).filter(|word| symbols.contains(word)).map(str::to_owned));
     if !abstractions.iter().any(|name| file.text.contains(name)) {
         return;

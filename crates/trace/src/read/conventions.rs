@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn only_rules_that_name_something_are_checkable() {
-        let forbid = |names: &[&str]| Some(Check::Forbid(names.iter().map(|it| it.to_string()).collect()));
+        let forbid = |names: &[&str]| Some(Check::Forbid(names.iter().map(|name| name.to_string()).collect()));
         assert_eq!(check("Never use `moment` or `dayjs`."), forbid(&["moment", "dayjs"]));
         assert_eq!(check("Use httpx instead of requests."), forbid(&["requests"]));
         assert_eq!(check("Never edit files in `gen/`."), Some(Check::Protect("gen/".to_owned())));

@@ -17,7 +17,8 @@ pub fn to_markdown(bytes: &[u8]) -> Result<String, Box<dyn Error>> {
     if xml.len() as u64 == MAX_XML_BYTES {
         return Err(format!("its text is larger than {} MiB", MAX_XML_BYTES >> 20).into());
     }
-    let (mut reader, mut writer) = (quick_xml::Reader::from_str(&xml), Writer::default());
+    let mut reader = quick_xml::Reader::from_str(&xml);
+    let mut writer = Writer::default();
     loop {
         match reader.read_event()? {
             Event::Start(tag) => writer.open(&tag),
@@ -78,7 +79,8 @@ impl Writer {
             "t" => self.is_in_text = false,
             "p" if self.table_depth > 0 => self.paragraph.push(' '),
             "p" => {
-                let (marker, text) = (std::mem::take(&mut self.marker), self.take_text());
+                let marker = std::mem::take(&mut self.marker);
+                let text = self.take_text();
                 if !text.is_empty() {
                     self.markdown.push_str(&format!("{marker}{text}\n\n"));
                 }

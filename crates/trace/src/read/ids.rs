@@ -27,9 +27,10 @@ impl Leading<'_> {
 
     /// `FR-001` as written, `1` for `Requirement 1` and `US1` for `User Story 1`.
     pub fn id(&self) -> String {
-        match self.written.contains(' ') {
-            true => format!("{}{}", self.key.series.replace("STEP", "Step "), self.key.number),
-            false => self.written.to_owned(),
+        if self.written.contains(' ') {
+            format!("{}{}", self.key.series.replace("STEP", "Step "), self.key.number)
+        } else {
+            self.written.to_owned()
         }
     }
 }
@@ -49,7 +50,8 @@ pub fn leading(text: &str) -> Option<Leading<'_>> {
     ));
     let found = start.captures(text)?;
     let group = |first: usize| (first..8).step_by(2).find_map(|index| found.get(index)).map_or("", |it| it.as_str());
-    let (key, separator) = (key(group(2), group(3)), found.get(8)?);
+    let key = key(group(2), group(3));
+    let separator = found.get(8)?;
     let rest = text[separator.start()..].trim_start_matches([' ', ']', '-', '–', '—', ':', '.', ')', '|']);
     let is_punctuated = separator.as_str() != " ";
     // `S3 buckets` and `UTF-8 text` start no entry, and `P1` is a priority.
@@ -70,7 +72,7 @@ pub fn key(series: &str, number: &str) -> Key {
     };
     let unpadded = |part: &str| {
         let digits = part.trim_start_matches('0');
-        if digits.starts_with(|it: char| it.is_ascii_digit()) || digits == part {
+        if digits.starts_with(|character: char| character.is_ascii_digit()) || digits == part {
             digits.to_owned()
         } else {
             format!("0{digits}")
@@ -150,7 +152,7 @@ fn names_another_document(before: &str, after: &str) -> bool {
 
 fn between(first: &Key, last: &Key) -> Vec<Key> {
     let split = |key: &Key| {
-        let stem = key.number.trim_end_matches(|it: char| it.is_ascii_digit());
+        let stem = key.number.trim_end_matches(|character: char| character.is_ascii_digit());
         Some((stem.to_owned(), key.number[stem.len()..].parse::<u32>().ok()?))
     };
     match (split(first), split(last)) {
@@ -181,7 +183,11 @@ mod tests {
 
     fn keys(text: &str, standing: Standing) -> String {
         let citations = cited(text, Span::default(), standing);
-        citations.iter().map(|it| format!("{}{}", it.key.series, it.key.number)).collect::<Vec<_>>().join(" ")
+        citations
+            .iter()
+            .map(|citation| format!("{}{}", citation.key.series, citation.key.number))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]

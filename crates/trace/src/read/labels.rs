@@ -19,10 +19,8 @@ pub fn label(text: &str) -> Option<(Label, &str, &str)> {
         r"(?:^|[.;|(] ?|_| [-–—] )(?i:(requirements?(?: addressed| covered)?|requires|validates|covers|implements|addresses|satisfies|traces to)|depends on|dependencies)(?::|$)(?: ?Requirements?\b)?| Requirements?:()"
     );
     let found = labels.captures(text)?;
-    let (whole, label) = (
-        found.get(0)?,
-        if found.get(1).or(found.get(2)).is_some() { Label::Requirements } else { Label::Dependencies },
-    );
+    let whole = found.get(0)?;
+    let label = if found.get(1).or(found.get(2)).is_some() { Label::Requirements } else { Label::Dependencies };
     Some((label, text[..whole.start()].trim(), text[whole.end()..].trim_matches([' ', '_'])))
 }
 

@@ -82,7 +82,9 @@ pub struct Outline {
 impl Outline {
     pub fn read(file: &SourceFile, id: FileId) -> Self {
         let blocks = blocks::read(file, id);
-        let (mut parents, mut sections, mut is_caption) = (Vec::new(), Vec::<Section>::new(), Vec::new());
+        let mut parents = Vec::new();
+        let mut sections = Vec::<Section>::new();
+        let mut is_caption = Vec::new();
         let mut open: Vec<usize> = Vec::new();
         for (index, block) in blocks.iter().enumerate() {
             while open.last().is_some_and(|&outer| rank(&blocks[outer]) >= rank(block)) {

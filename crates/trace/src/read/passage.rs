@@ -121,7 +121,8 @@ fn quantities(text: &str, span: Span) -> Vec<Quantity> {
         SPELLED.join("|")
     ));
     let read = |found: regex::Captures| {
-        let (whole, digits) = (found.get(0)?, &found[1]);
+        let whole = found.get(0)?;
+        let digits = &found[1];
         let (before, after) = text.split_at(whole.start());
         let near = &before[before.floor_char_boundary(before.len().saturating_sub(60))..];
         // Parts of ids, paths, versions and cross-references count nothing.

@@ -33,8 +33,8 @@ pub fn references(block: &Block, section: Section, caption: &str) -> Vec<Referen
         if !is_code && !name.contains(['/', '.']) {
             continue;
         }
-        let (before, after) =
-            (&text[text.floor_char_boundary(whole.start().saturating_sub(200))..whole.start()], &text[whole.end()..]);
+        let before = &text[text.floor_char_boundary(whole.start().saturating_sub(200))..whole.start()];
+        let after = &text[whole.end()..];
         let stated = stated_intent(before, after);
         let intent = match stated.or(by_place) {
             Some(Intent::Consult) if stated.is_none() && *is_hypothetical => Intent::Unstated,
@@ -75,7 +75,8 @@ fn stated_intent(before: &str, after: &str) -> Option<Intent> {
         .split_whitespace()
         .rev()
         .filter(|word| !matches!(*word, "the" | "a" | "an" | "file" | "class" | "function" | "|"));
-    let (nearest, earlier) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let nearest = words.next().unwrap_or_default();
+    let earlier = words.next().unwrap_or_default();
     match (verb(nearest), verb(earlier)) {
         (Some(Intent::Consult), Some(Intent::Modify)) => Some(Intent::Modify),
         (Some(Intent::Modify), _) if earlier == "or" => Some(Intent::Create),

@@ -61,7 +61,8 @@ impl Reader {
         self.ids.extend(named.iter().flatten().map(|it| format!("reserved {}", it.id)));
         let mut owners: Vec<Option<usize>> = Vec::new();
         for (index, named) in named.into_iter().enumerate() {
-            let (block, section) = (&outline.blocks[index], outline.sections[index]);
+            let block = &outline.blocks[index];
+            let section = outline.sections[index];
             let owner = outline.parents[index].and_then(|parent| owners[parent]);
             let first_new = self.found.entries.len();
             match (section, named, owner) {
@@ -109,7 +110,8 @@ impl Reader {
 
     /// A block under an entry is one of its criteria, or more of its text.
     fn add_below(&mut self, owner: usize, outline: &Outline, index: usize) {
-        let (block, entries) = (&outline.blocks[index], &mut self.found.entries);
+        let block = &outline.blocks[index];
+        let entries = &mut self.found.entries;
         let is_listed_criterion = block.is_listed()
             && (outline.sections[index] == Section::Criteria
                 || (matches!(block.shape, Shape::ListItem(Some(_))) && block.text.contains("SHALL")));
@@ -214,7 +216,8 @@ impl Reader {
 }
 
 fn named(outline: &Outline, index: usize) -> Option<Named> {
-    let (block, section) = (&outline.blocks[index], outline.sections[index]);
+    let block = &outline.blocks[index];
+    let section = outline.sections[index];
     let is_aside = matches!(
         section,
         Section::Background | Section::Assumptions | Section::OpenQuestions | Section::Decisions | Section::Confirmed
@@ -231,14 +234,14 @@ fn named(outline: &Outline, index: usize) -> Option<Named> {
     let id_cell = block.cell(pattern!(r"^(?:[a-z]+[ _-])?(?:id|key|#|no\.?|ref)$")).filter(|cell| !cell.is_empty());
     let Some(id) = ids::leading(id_cell.unwrap_or(&block.text)) else {
         let cell = id_cell?;
-        let key = if cell.bytes().all(|it| it.is_ascii_digit()) {
+        let key = if cell.bytes().all(|byte| byte.is_ascii_digit()) {
             Some(ids::key("", cell))
         } else {
             ids::leading(&cell.to_uppercase()).map(|id| id.key)
         };
         return Some(Named { id: cell.to_owned(), key, text: row_text(block, Some(cell)), is_criterion: false });
     };
-    let is_bare_number = id.written.starts_with(|it: char| it.is_ascii_digit());
+    let is_bare_number = id.written.starts_with(|character: char| character.is_ascii_digit());
     let is_something_else = matches!(id.key.series.as_str(), "T" | "STEP" | "Q" | "OQ" | "RFC");
     if id_cell.is_none()
         && (is_something_else

@@ -36,10 +36,12 @@ type Record = (Vec<String>, std::ops::Range<usize>);
 fn records(text: &str, delimiter: u8) -> Vec<Record> {
     let mut reader =
         csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let (mut records, mut record) = (Vec::new(), csv::StringRecord::new());
+    let mut records = Vec::new();
+    let mut record = csv::StringRecord::new();
     // Reading UTF-8 from memory with rows of any width cannot fail.
     while reader.read_record(&mut record).unwrap_or(false) {
-        let (from, end) = (record.position().map_or(0, |it| it.byte() as usize), reader.position().byte() as usize);
+        let from = record.position().map_or(0, |it| it.byte() as usize);
+        let end = reader.position().byte() as usize;
         let written = text.get(from..end).unwrap_or_default();
         let start = from + written.len() - written.trim_start().len();
         let cells: Vec<_> = record.iter().map(one_line).collect();

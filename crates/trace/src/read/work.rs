@@ -23,7 +23,8 @@ pub fn read_work(file: &SourceFile, id: FileId, stage: Stage) -> Work {
         cited_by_heading: FxHashMap::default(),
         mapped_epics: FxHashSet::default(),
     };
-    let (mut owners, mut loose) = (Vec::<Option<usize>>::new(), Vec::new());
+    let mut owners = Vec::<Option<usize>>::new();
+    let mut loose = Vec::new();
     for (index, start) in starts(&outline, stage).into_iter().enumerate() {
         let owner = outline.parents[index].and_then(|parent| owners[parent]);
         confidence::read(&outline.blocks[index], &mut reader.work);
@@ -67,7 +68,8 @@ struct Reader<'o> {
 
 impl Reader<'_> {
     fn start(&mut self, start: Start, index: usize, group: Option<usize>) -> usize {
-        let (block, section) = (&self.outline.blocks[index], self.outline.sections[index]);
+        let block = &self.outline.blocks[index];
+        let section = self.outline.sections[index];
         let text = pattern!(r"^(?:\[(?:P\d?|US-?\w+)\] *)+").replace(&start.text, "");
         let is_prose = block.shape == Shape::Paragraph
             && start.id.is_none()
@@ -109,7 +111,8 @@ impl Reader<'_> {
     }
 
     fn add_to(&mut self, owner: usize, index: usize, text: &str) {
-        let (block, item) = (&self.outline.blocks[index], &mut self.work.items[owner]);
+        let block = &self.outline.blocks[index];
+        let item = &mut self.work.items[owner];
         let caption = self.outline.parents[index].map_or("", |parent| &self.outline.blocks[parent].text);
         let inherited = || {
             label(caption)
@@ -173,7 +176,8 @@ impl Reader<'_> {
 
     /// A block outside every item.
     fn read_loose(&mut self, index: usize, by_key: &FxHashMap<Key, usize>, stage: Stage) {
-        let (block, section) = (&self.outline.blocks[index], self.outline.sections[index]);
+        let block = &self.outline.blocks[index];
+        let section = self.outline.sections[index];
         let cited = ids::cited(&block.text, block.span, Standing::InProse);
         let first = ids::leading(&block.text);
         let is_mapping =
@@ -197,7 +201,8 @@ impl Reader<'_> {
             }
             _ => {
                 let caption = self.outline.parents[index].map_or("", |parent| &self.outline.blocks[parent].text);
-                let (named, topics) = (references(block, section, caption), topics(&block.text));
+                let named = references(block, section, caption);
+                let topics = topics(&block.text);
                 let is_claim = named.iter().any(|it| it.is_said_to_exist());
                 let is_assumed = topics.contains(Topic::Assumption)
                     && !self.outline.is_caption[index]
@@ -219,7 +224,7 @@ impl Reader<'_> {
     fn read_mapping(&mut self, block: &Block, id: &ids::Leading, cited: Vec<Citation>, by_key: &FxHashMap<Key, usize>) {
         let first_cell = block.cells().first().map_or(block.text.as_str(), |(_, cell)| cell);
         let mut requirements = ids::cited(first_cell, block.span, Standing::Labelled);
-        requirements.retain(|it| it.key.series == id.key.series);
+        requirements.retain(|requirement| requirement.key.series == id.key.series);
         ids::drop_repeats(&mut requirements);
         let listed = block
             .cell(pattern!("^(?:tasks?|addressed|covered)"))
@@ -238,7 +243,7 @@ impl Reader<'_> {
         if block.text.contains("Epic ") {
             let epics: Vec<_> =
                 pattern!(r"Epic (\d+)").captures_iter(&block.text).map(|it| format!("US{}.", &it[1])).collect();
-            let keys = requirements.iter().map(|it| it.key.clone()).collect();
+            let keys = requirements.iter().map(|requirement| requirement.key.clone()).collect();
             if self.mapped_epics.insert((keys, epics.clone())) {
                 let stories =
                     self.work.items.iter_mut().filter(|item| epics.iter().any(|epic| item.id.starts_with(epic)));
@@ -280,8 +285,10 @@ impl Reader<'_> {
                 }
             }
             item.id = ids::take_distinct(&item.id, &mut taken, &mut repeats);
-            item.citations.retain(|it| {
-                item.kind == ItemKind::Statement || Some(&it.key) != item.key.as_ref() || it.key.series.is_empty()
+            item.citations.retain(|citation| {
+                item.kind == ItemKind::Statement
+                    || Some(&citation.key) != item.key.as_ref()
+                    || citation.key.series.is_empty()
             });
             self.work.items.push(item);
         }

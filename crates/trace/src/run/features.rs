@@ -63,7 +63,8 @@ pub fn find(request: &TraceRequest, notices: &mut Vec<String>) -> Result<Vec<Fea
     let named = || request.folder.iter().chain(&request.plan).chain(&request.research).chain(&request.requirements);
     named().try_for_each(|path| std::fs::metadata(path).map(drop).map_err(Error::unreadable(path)))?;
     let file = |path: &Option<PathBuf>| path.clone().filter(|path| !path.is_dir());
-    let (plan, research) = (file(&request.plan), file(&request.research));
+    let plan = file(&request.plan);
+    let research = file(&request.research);
     let folder = named().find(|path| path.is_dir()).map(PathBuf::as_path);
     let mut features = match (folder, plan.as_ref().or(research.as_ref())) {
         (_, Some(document)) => vec![beside(document, request.folder.as_deref())],
@@ -95,9 +96,10 @@ pub fn find(request: &TraceRequest, notices: &mut Vec<String>) -> Result<Vec<Fea
     let (ready, unready): (Vec<_>, Vec<_>) = features.into_iter().partition(|it| it.has_requirements() && has_work(it));
     if ready.is_empty() {
         return Err(Error::Usage(
-            match unready.iter().any(has_work) || (wanted == Stage::Code && request.change.is_some()) {
-                true => format!("found no requirements in {place}: {NO_REQUIREMENTS}"),
-                false => format!("nothing to trace in {place}: {}", lack(wanted)),
+            if unready.iter().any(has_work) || (wanted == Stage::Code && request.change.is_some()) {
+                format!("found no requirements in {place}: {NO_REQUIREMENTS}")
+            } else {
+                format!("nothing to trace in {place}: {}", lack(wanted))
             },
         ));
     }
@@ -150,12 +152,12 @@ fn below(root: &Path) -> Vec<Feature> {
     while let Some(folder) = folders.next() {
         let Ok(folder) = folder else { continue };
         let stems: Vec<_> = documents(folder.path()).iter().map(|it| stem(it)).collect();
-        let suffixes: BTreeSet<_> = stems.iter().filter_map(|it| suffix_of(it)).collect();
+        let suffixes: BTreeSet<_> = stems.iter().filter_map(|stem| suffix_of(stem)).collect();
         let own = in_folder(folder.path(), "");
         if own.plan.is_some()
             || own.research.is_some()
             || own.proposal.is_some()
-            || (suffixes.is_empty() && stems.iter().any(|it| it == "spec"))
+            || (suffixes.is_empty() && stems.iter().any(|stem| stem == "spec"))
         {
             if own.has_requirements() && (own.plan.is_some() || own.proposal.is_some()) {
                 folders.skip_current_dir();
@@ -171,9 +173,10 @@ fn below(root: &Path) -> Vec<Feature> {
 /// With a suffix, the documents are called `plan-{suffix}.md` and so on.
 fn in_folder(folder: &Path, suffix: &str) -> Feature {
     let documents = documents(folder);
-    let with_stem = |wanted: &str| documents.iter().find(|it| stem(it) == wanted).cloned();
+    let with_stem = |wanted: &str| documents.iter().find(|document| stem(document) == wanted).cloned();
     let named = |name: &&str| if suffix.is_empty() { with_stem(name) } else { with_stem(&format!("{name}-{suffix}")) };
-    let (proposal, plan) = (with_stem("proposal"), PLAN_NAMES.iter().find_map(named));
+    let proposal = with_stem("proposal");
+    let plan = PLAN_NAMES.iter().find_map(named);
     // `requirements.txt` is far more often a list of Python packages.
     let is_packages = |path: &PathBuf| {
         path.ends_with("requirements.txt")

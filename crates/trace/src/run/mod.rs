@@ -28,20 +28,6 @@ use self::project::Project;
 use crate::facts::{Check, Convention, Survey};
 use crate::judge::{Case, audit, decide};
 
-fn configured_conventions(settings: &TraceSettings) -> impl Iterator<Item = Convention> {
-    let forbidden =
-        settings.forbid.iter().map(|name| (format!("Never use `{name}`"), Check::Forbid(vec![name.clone()])));
-    let protected =
-        settings.protect.iter().map(|path| (format!("Never change `{path}`"), Check::Protect(path.clone())));
-    let placed = Some(&settings.test_folders).filter(|folders| !folders.is_empty()).map(|folders| {
-        (format!("Tests go in `{}`", folders.join("` or `")), Check::Place { pattern: None, folders: folders.clone() })
-    });
-    forbidden
-        .chain(protected)
-        .chain(placed)
-        .map(|(text, check)| Convention { text: text + " (sayso.toml)", check: Some(check) })
-}
-
 /// What to trace. Documents that are not named are looked for in `folder`, or beside the named ones.
 #[derive(Clone, Debug, Default)]
 pub struct TraceRequest {
@@ -74,7 +60,9 @@ pub fn audit_trace(auditor: &Auditor, request: &TraceRequest, answers: &Answers)
     let features = features::find(request, &mut remarks.notices)?;
     features.iter().try_for_each(|feature| auditor.policy.refuse_outside_roots(feature.main_document()))?;
     let project = Project::open(auditor, request, &features[0], &mut remarks)?;
-    let (mut parts, mut targets, mut is_partial) = (Vec::new(), Vec::new(), false);
+    let mut parts = Vec::new();
+    let mut targets = Vec::new();
+    let mut is_partial = false;
     let mut owners = Vec::new();
     for feature in &features {
         for stage in request.stage.map_or(vec![Stage::Research, Stage::Plan, Stage::Code], |stage| vec![stage]) {
@@ -116,6 +104,20 @@ pub fn audit_trace(auditor: &Auditor, request: &TraceRequest, answers: &Answers)
         report.verdict = report.verdict.max(Verdict::Warn);
     }
     Ok(report)
+}
+
+fn configured_conventions(settings: &TraceSettings) -> impl Iterator<Item = Convention> {
+    let forbidden =
+        settings.forbid.iter().map(|name| (format!("Never use `{name}`"), Check::Forbid(vec![name.clone()])));
+    let protected =
+        settings.protect.iter().map(|path| (format!("Never change `{path}`"), Check::Protect(path.clone())));
+    let placed = Some(&settings.test_folders).filter(|folders| !folders.is_empty()).map(|folders| {
+        (format!("Tests go in `{}`", folders.join("` or `")), Check::Place { pattern: None, folders: folders.clone() })
+    });
+    forbidden
+        .chain(protected)
+        .chain(placed)
+        .map(|(text, check)| Convention { text: text + " (sayso.toml)", check: Some(check) })
 }
 
 fn trace(auditor: &Auditor, part: Part, setting: &Setting) -> Result<Target, Error> {

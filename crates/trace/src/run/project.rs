@@ -74,7 +74,8 @@ impl Project {
         let Some(change) = &self.change else { return Vec::new() };
         let read = |tree: &Tree, path: &str| tree.read(&*tree.get(path)?, "").into_iter().next();
         let sides = |path: &String| {
-            let (old, new) = (read(&change.before, path), read(&change.after, path));
+            let old = read(&change.before, path);
+            let new = read(&change.after, path);
             let is_deleted = change.after.get(path).is_none();
             (
                 old.map(|it| it.text).unwrap_or_default(),
@@ -140,7 +141,7 @@ impl Project {
     fn tree(&self) -> Option<Tree> {
         let on_disk = || {
             Tree::open(self.root.as_ref()?).ok().filter(|tree| {
-                tree.entries().iter().any(|it| matches!(named_class(&it.path), Some(FileClass::Script(_))))
+                tree.entries().iter().any(|entry| matches!(named_class(&entry.path), Some(FileClass::Script(_))))
             })
         };
         match &self.change {

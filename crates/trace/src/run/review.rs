@@ -10,8 +10,9 @@ const ON_LINKS: &str = r#"Does the work item address the requirement? The form i
 
 /// The links that the model proposes among the questions' candidates, and why it could not judge some.
 pub fn propose_links(endpoint: &Endpoint, trace: &TraceReport) -> (Vec<Link>, BTreeSet<String>) {
-    let (mut links, mut failures) = (Vec::new(), BTreeSet::new());
-    let mut asked: rustc_hash::FxHashSet<_> = trace.links.iter().map(|it| (&it.requirement, &it.item)).collect();
+    let mut links = Vec::new();
+    let mut failures = BTreeSet::new();
+    let mut asked: rustc_hash::FxHashSet<_> = trace.links.iter().map(|link| (&link.requirement, &link.item)).collect();
     let candidates = trace.questions.iter().flat_map(|question| &question.candidates);
     for candidate in candidates.filter(|it| asked.insert((&it.requirement, &it.item))) {
         let requirement = trace.matrix.iter().find(|row| row.requirement == candidate.requirement);

@@ -70,7 +70,10 @@ impl Part<'_> {
         self.heading("Pattern Compliance")?;
         self.table(
             ["Pattern", "Status", "Notes"],
-            trace.patterns.iter().map(|it| [it.text.clone(), outcome(it.outcome), it.violations.join(", ")]),
+            trace
+                .patterns
+                .iter()
+                .map(|pattern| [pattern.text.clone(), outcome(pattern.outcome), pattern.violations.join(", ")]),
         )?;
         self.list("Violations", of_category(self.target, "convention").map(placed))?;
         self.write_questions()?;
@@ -78,7 +81,8 @@ impl Part<'_> {
     }
 
     fn write_hallucination(&mut self) -> Result {
-        let (trace, scores) = (self.trace, &self.trace.scores);
+        let trace = self.trace;
+        let scores = &self.trace.scores;
         self.analysis("Hallucination", scores.hallucination, scores.bands.hallucination)?;
         let rows = (1..).zip(of_category(self.target, "hallucination"));
         let rows = rows.map(|(number, it)| {
@@ -105,7 +109,8 @@ impl Part<'_> {
     }
 
     fn write_overengineering(&mut self) -> Result {
-        let (trace, scores) = (self.trace, &self.trace.scores);
+        let trace = self.trace;
+        let scores = &self.trace.scores;
         self.analysis("Overengineering", scores.overengineering, scores.bands.overengineering)?;
         let rows = (1..).zip(of_category(self.target, "overengineering"));
         let rows = rows.map(|(number, it)| [format!("O{number}"), placed(it), kind(it), it.why.clone(), severity(it)]);
@@ -119,7 +124,8 @@ impl Part<'_> {
     }
 
     fn write_underengineering(&mut self) -> Result {
-        let (target, scores) = (self.target, &self.trace.scores);
+        let target = self.target;
+        let scores = &self.trace.scores;
         self.analysis("Underengineering", scores.underengineering, scores.bands.underengineering)?;
         let rows = (1..).zip(of_category(target, "underengineering"));
         self.table(
@@ -129,7 +135,7 @@ impl Part<'_> {
         writeln!(self.out, "\n**Gaps**\n")?;
         for (name, rule, is_assessed) in crate::judge::checklists(self.trace) {
             let gaps: Vec<_> =
-                target.findings.iter().filter(|it| it.rule == rule).map(|it| text(&it.message)).collect();
+                target.findings.iter().filter(|finding| finding.rule == rule).map(|it| text(&it.message)).collect();
             match gaps.is_empty() {
                 true if is_assessed => writeln!(self.out, "- [x] {name}: no gap found")?,
                 true => writeln!(self.out, "- [ ] {name}: not assessed")?,
@@ -141,8 +147,11 @@ impl Part<'_> {
 
     fn write_questions(&mut self) -> Result {
         self.heading("Questions")?;
-        let open =
-            self.trace.questions.iter().map(|it| [it.key.clone(), it.text.clone(), "Open".to_owned(), candidates(it)]);
+        let open = self
+            .trace
+            .questions
+            .iter()
+            .map(|question| [question.key.clone(), question.text.clone(), "Open".to_owned(), candidates(question)]);
         let answered = self.trace.answers.iter().map(|it| {
             let answer = match it.answer {
                 Answer::Confirm => "User Confirmed",
@@ -155,7 +164,8 @@ impl Part<'_> {
     }
 
     fn write_verdict(&mut self) -> Result {
-        let (target, trace) = (self.target, self.trace);
+        let target = self.target;
+        let trace = self.trace;
         self.heading("Final Verdict")?;
         writeln!(self.out, "\n**{}**", decision(trace.decision))?;
         let failed = trace
@@ -168,7 +178,10 @@ impl Part<'_> {
         self.list("Blocking issues", blocking.into_iter().map(placed).chain(failed))?;
         self.list("Non-blocking issues", other.into_iter().map(placed))?;
         self.list("Not assessed", trace.not_assessed.iter().cloned())?;
-        self.list("Dismissed", target.dismissed.iter().map(|it| format!("{}: {}", placed(&it.finding), it.reason)))?;
+        self.list(
+            "Dismissed",
+            target.dismissed.iter().map(|dismissal| format!("{}: {}", placed(&dismissal.finding), dismissal.reason)),
+        )?;
         let next = match (trace.decision.verdict(), trace.stage) {
             (sayso_model::Verdict::Fail, _) => "Resolve the blocking issues, and run the audit again.",
             (sayso_model::Verdict::Incomplete, _) => {

@@ -64,7 +64,9 @@ fn write_target(out: &mut String, target: &Target, trace: &TraceReport, detail: 
     let answers: Vec<_> = trace
         .answers
         .iter()
-        .map(|it| format!("  {:<8} {} {DIM}({}){DIM:#}", it.answer, visible(&it.text), visible(&it.source)))
+        .map(|answer| {
+            format!("  {:<8} {} {DIM}({}){DIM:#}", answer.answer, visible(&answer.text), visible(&answer.source))
+        })
         .collect();
     write_list(out, "Answers", &answers, limit(MAX_QUESTIONS))?;
     let skipped: Vec<_> = trace.not_assessed.iter().map(|check| format!("  {}", visible(check))).collect();
@@ -79,8 +81,8 @@ fn write_target(out: &mut String, target: &Target, trace: &TraceReport, detail: 
 }
 
 fn write_verdict(out: &mut String, target: &Target, trace: &TraceReport) -> Result {
-    let (findings, questions) =
-        (plural(target.findings.len(), "finding"), plural(trace.questions.len(), "open question"));
+    let findings = plural(target.findings.len(), "finding");
+    let questions = plural(trace.questions.len(), "open question");
     writeln!(
         out,
         "{} {BOLD}{}{BOLD:#}: {}, with {findings} and {questions}",

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use sayso_audits::together::{self, Profile};
-use sayso_model::{Finding, Kind};
+use sayso_model::Finding;
 use sayso_schema::report::{Agent, Installed, Report};
 
 use crate::error::Error;
@@ -21,11 +21,11 @@ use crate::source::layout::kind_of;
 use crate::source::tree::Tree;
 
 pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -> Result<Report, Error> {
-    [project]
-        .into_iter()
-        .chain(home)
-        .try_for_each(|folder| std::fs::read_dir(folder).map(drop).map_err(Error::unreadable(folder)))?;
-    let (agents, mut remarks) = (places::places(project, home), Remarks::default());
+    for folder in std::iter::once(project).chain(home) {
+        std::fs::read_dir(folder).map_err(Error::unreadable(folder))?;
+    }
+    let agents = places::places(project, home);
+    let mut remarks = Remarks::default();
     let mut trees = BTreeMap::new();
     let usual_paths: BTreeMap<_, _> =
         agents.iter().flat_map(|agent| &agent.places).map(|place| (&place.path, &place.usual_path)).collect();
@@ -36,15 +36,18 @@ pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -
         }
     }
     // Links make one thing appear in several places; it is audited once.
-    let (mut found, mut numbers, mut held): (Vec<_>, BTreeMap<_, usize>, BTreeMap<&PathBuf, Vec<usize>>) =
-        Default::default();
+    let mut found = Vec::new();
+    let mut numbers = BTreeMap::new();
+    let mut held: BTreeMap<&PathBuf, Vec<usize>> = BTreeMap::new();
     for (path, tree) in &trees {
         let candidates = find_installed(auditor, tree, usual_paths[path]);
         remarks.notices.extend(unread_outside_targets(tree, &candidates));
         for candidate in candidates {
             let number = *numbers.entry((tree.identity_of(candidate.path), candidate.kind)).or_insert(found.len());
             held.entry(path).or_default().push(number);
-            found.extend((number == found.len()).then_some((tree, candidate)));
+            if number == found.len() {
+                found.push((tree, candidate));
+            }
         }
     }
     if found.is_empty() && remarks.notices.is_empty() {
@@ -69,8 +72,10 @@ pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -
         let own: Vec<_> = levels.keys().map(|number| &profiles[*number]).collect();
         let mut combinations = Vec::new();
         let mut describe = |(&number, level): (&usize, &&str)| {
-            let (profile, kind): (_, Kind) = (&profiles[number], loaded[number].1.artifact.kind);
-            let (shadows, combination) = (together::namesakes(profile, &own), together::combination(profile, &own));
+            let profile = &profiles[number];
+            let kind = loaded[number].1.artifact.kind;
+            let shadows = together::namesakes(profile, &own);
+            let combination = together::combination(profile, &own);
             combinations.extend(
                 combination
                     .iter()
@@ -80,7 +85,9 @@ pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -
             Installed { path: profile.path.to_owned(), kind, level: (*level).to_owned(), shadows }
         };
         let loads: Vec<_> = levels.iter().map(&mut describe).collect();
-        installed.extend((!loads.is_empty()).then_some(Agent { name: agent.agent.clone(), loads, combinations }));
+        if !loads.is_empty() {
+            installed.push(Agent { name: agent.agent.clone(), loads, combinations });
+        }
     }
     let audit = |((location, loaded), extra): (&(TargetPath, Loaded), Vec<Finding>)| {
         triage(loaded.at(location), [auditor.findings(loaded), extra].concat(), &auditor.policy)

@@ -126,10 +126,8 @@ fn read_files(tree: &Tree, candidate: &Candidate) -> Vec<SourceFile> {
     let (mut files, mut bytes): (Vec<SourceFile>, _) = (Vec::new(), 0);
     for (index, entry) in candidate.files.iter().enumerate() {
         if files.len() >= MAX_FILES || bytes > MAX_TEXT_BYTES {
-            let (left, path) = (
-                candidate.files.len() - index - 1,
-                sayso_model::below(&entry.path, candidate.root).unwrap_or(&entry.path),
-            );
+            let left = candidate.files.len() - index - 1;
+            let path = sayso_model::below(&entry.path, candidate.root).unwrap_or(&entry.path);
             files.push(unread(
                 path,
                 format!(

@@ -155,9 +155,10 @@ impl<'a> Neighbours<'a> {
         let place = top.join(path);
         self.lookups.push(Lookup::ContentOnDisk(place.to_string_lossy().into_owned()));
         let real = std::fs::canonicalize(&place).ok().filter(|real| real.is_file())?;
-        let content = match real.starts_with(top) {
-            true => Content::Disk(real),
-            false => Content::Link { written: crate::source::tree::slashed(&real), within: None },
+        let content = if real.starts_with(top) {
+            Content::Disk(real)
+        } else {
+            Content::Link { written: crate::source::tree::slashed(&real), within: None }
         };
         Some(Entry { path: path.to_owned(), content })
     }
@@ -180,7 +181,8 @@ fn paths_in_plugin(text: &str) -> impl Iterator<Item = &str> {
 
 /// A path as seen from a folder that does not hold it.
 fn from_folder(folder: &str, path: &str) -> String {
-    let (mut shared, mut climb) = (folder, String::new());
+    let mut shared = folder;
+    let mut climb = String::new();
     loop {
         if let Some(rest) = below(path, shared) {
             return climb + rest;

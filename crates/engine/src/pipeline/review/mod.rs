@@ -153,7 +153,9 @@ fn answer_schema() -> Value {
 
 /// Ranges that cover all of a text, ending at line breaks where there are any.
 fn pieces(text: &str, size: usize) -> Vec<Range<usize>> {
-    let (size, mut pieces, mut start) = (size.max(3 * OVERLAP), Vec::new(), 0);
+    let size = size.max(3 * OVERLAP);
+    let mut pieces = Vec::new();
+    let mut start = 0;
     while text.len() - start > size {
         let limit = text.floor_char_boundary(start + size);
         let end = text[start..limit].rfind('\n').filter(|at| *at > size / 2).map_or(limit, |at| start + at + 1);

@@ -30,8 +30,11 @@ pub enum Failure {
 
 impl Transport {
     pub fn new(address: Address) -> Self {
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+            .root_certs(RootCerts::PlatformVerifier);
         let config = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+            .tls_config(tls.build())
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(10)))

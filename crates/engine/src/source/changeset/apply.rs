@@ -78,7 +78,8 @@ mod tests {
 
     #[test]
     fn a_patch_applies_both_ways_with_any_context_and_after_its_lines_have_moved() {
-        let (old, new) = ("a\nb\nc\nd\ne\nf\ng\nh\ni\nj", "new\na\nc\nd\ne\nf\nmore\nmore\ng\nh\ni\nk\n");
+        let old = "a\nb\nc\nd\ne\nf\ng\nh\ni\nj";
+        let new = "new\na\nc\nd\ne\nf\nmore\nmore\ng\nh\ni\nk\n";
         for context in 0..4 {
             let patch = diffy::DiffOptions::new().set_context_len(context).create_patch(old, new);
             assert_eq!(apply(old, &patch).as_deref(), Some(new));

@@ -21,7 +21,8 @@ pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
     if diff.trim().is_empty() {
         return Err(Error::EmptyChange("the diff on standard input is empty"));
     }
-    let (mut before, mut after) = (Side::default(), Side::default());
+    let mut before = Side::default();
+    let mut after = Side::default();
     let mut blank_lines_left = MAX_BLANK_LINES;
     for (file, header) in parse(&diff)? {
         let (old_path, new_path) = paths(file.operation(), header);
@@ -131,7 +132,8 @@ fn hunks_alone(patch: &Patch<str>, blank_lines_left: &mut usize) -> Option<(Stri
 
 /// The lines that the hunks show, each at its own number, with blank lines for the rest.
 fn new_side(patch: &Patch<str>) -> String {
-    let (mut text, mut next_line) = (String::new(), 1);
+    let mut text = String::new();
+    let mut next_line = 1;
     for hunk in patch.hunks() {
         let start = hunk.new_range().start().min(MAX_LINE);
         text.push_str(&"\n".repeat(start.saturating_sub(next_line)));

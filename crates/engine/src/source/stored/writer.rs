@@ -98,10 +98,7 @@ impl Writer {
             return Err(Error::stored(&self.path, "it changed while sayso was writing it, and was left as it is"));
         }
         let has_crlf = self.bytes.is_some_and(|bytes| bytes.contains(&b'\r'));
-        match has_crlf {
-            true => write(&self.path, &text.replace('\n', "\r\n")),
-            false => write(&self.path, text),
-        }
+        if has_crlf { write(&self.path, &text.replace('\n', "\r\n")) } else { write(&self.path, text) }
     }
 }
 

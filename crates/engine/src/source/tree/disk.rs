@@ -75,7 +75,8 @@ impl Walk {
         }
         links.sort();
         for link in links {
-            let (path, written) = (path_of(&link), slashed(&fs::read_link(&link).unwrap_or_default()));
+            let path = path_of(&link);
+            let written = slashed(&fs::read_link(&link).unwrap_or_default());
             let content = match fs::canonicalize(&link) {
                 Ok(real) if real.starts_with(root) => Content::Link { written, within: Some(path_of(&real)) },
                 // Links are how skills are installed, so those are followed; a link out of a skill never is.
@@ -114,9 +115,10 @@ fn is_wanted(item: &DirEntry, root: &Path) -> bool {
     if name == ".git" || name == "node_modules" {
         return item.file_type().is_dir() && is_inside_skill(item.path(), root);
     }
-    match folder.ends_with(".git") && item.depth() > 1 {
-        true => name == "hooks",
-        false => !(folder.ends_with(".git/hooks") && item.path().extension().is_some_and(|it| it == "sample")),
+    if folder.ends_with(".git") && item.depth() > 1 {
+        name == "hooks"
+    } else {
+        !(folder.ends_with(".git/hooks") && item.path().extension().is_some_and(|it| it == "sample"))
     }
 }
 

@@ -26,7 +26,8 @@ pub fn archive_stem(name: &str) -> Option<&str> {
 impl Tree {
     pub(super) fn unpacked(archive: &Path) -> Self {
         let shown = super::disk::slashed(archive);
-        let (mut entries, mut flaws) = (Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut flaws = Vec::new();
         match Content::Disk(archive.to_owned()).bytes() {
             Ok(bytes) => add(&bytes, "", 0, &mut Budget::default(), &mut entries, &mut flaws),
             Err(cause) => flaws.push(cause),
@@ -52,8 +53,11 @@ fn add(
 ) {
     let (members, flaw) = sayso_syntax::archives::members(bytes, depth, budget);
     flaws.extend(flaw);
-    let skills: FxHashSet<_> =
-        members.iter().filter(|it| is_skill_file(file_name(&it.path))).map(|it| parent(&it.path).to_owned()).collect();
+    let skills: FxHashSet<_> = members
+        .iter()
+        .filter(|member| is_skill_file(file_name(&member.path)))
+        .map(|it| parent(&it.path).to_owned())
+        .collect();
     for Member { path: inside, content, is_link } in members {
         let path = join_path(folder, &inside).unwrap_or_default();
         // An archive inside a skill is one of its files; one outside holds skills of its own.

@@ -50,7 +50,8 @@ impl<'t> Remote<'t> {
             None if is_url => (address.to_owned(), reference, folder),
             None => {
                 let mut parts = address.splitn(3, '/');
-                let (owner, name) = (parts.next()?, parts.next()?);
+                let owner = parts.next()?;
+                let name = parts.next()?;
                 let is_name = |name: &str| {
                     name.starts_with(char::is_alphanumeric)
                         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
@@ -137,7 +138,7 @@ fn is_full_id(text: &str) -> bool {
 fn longest_ref<'p>(path: &'p str, refs: &[RemoteRef]) -> Option<&'p str> {
     let is_ref = |start: &&str| {
         let full_names = ["", "refs/heads/", "refs/tags/"].map(|kind| format!("{kind}{start}"));
-        refs.iter().any(|it| full_names.contains(&it.name))
+        refs.iter().any(|reference| full_names.contains(&reference.name))
     };
     std::iter::successors(Some(path), |start| Some(start.rsplit_once('/')?.0)).find(is_ref)
 }

@@ -30,7 +30,8 @@ fn prepare(value: &mut Value) {
     if let (Some(text), Some(start), Some(end)) =
         (value["text"].as_str(), value["start"].as_u64(), value["end"].as_u64())
     {
-        let (start, end) = (start as usize, end as usize);
+        let start = start as usize;
+        let end = end as usize;
         *value = json!({ "before": text.get(..start), "meant": text.get(start..end), "after": text.get(end..) });
     }
     match value {

@@ -30,16 +30,16 @@ pub fn draft(context: Context) -> String {
         .sending
         .senders
         .iter()
-        .flat_map(|it| &it.acts)
+        .flat_map(|sender| &sender.acts)
         .filter(|act| act.is_send)
         .find_map(|act| act.guard.as_ref());
     let guard = guard.filter(|guard| guard.is_open_by_default != Some(true)).map(|guard| guard.name.as_str());
-    let documented = facts.invocations.iter().filter(|it| it.resolution.file().is_some());
+    let documented = facts.invocations.iter().filter(|invocation| invocation.resolution.file().is_some());
     let chosen = documented
         .max_by_key(|it| (sends(it.resolution.file()), it.flags().any(|flag| Some(flag) == guard), it.arguments.len()));
     let mut command = chosen.and_then(|it| command_of(it, context)).unwrap_or_else(|| vec!["TODO".to_owned()]);
     command.retain(|word| Some(word.as_str()) != guard && word != "--dry-run");
-    let effects = || facts.effects.iter().filter(|it| it.site.region == Region::Script);
+    let effects = || facts.effects.iter().filter(|effect| effect.site.region == Region::Script);
     let known_files = |action| {
         effects().filter(move |it| it.action == action && it.place == Place::Project).map(|it| it.target.as_str())
     };

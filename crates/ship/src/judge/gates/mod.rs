@@ -21,7 +21,7 @@ use super::{Context, default_off};
 /// Without a plan, this many documented commands are watched.
 const MAX_WATCHED: usize = 8;
 
-pub struct Evidence<'a> {
+pub struct Observed<'a> {
     pub plan: Option<&'a GatePlan>,
     pub observations: &'a [Observation],
 }
@@ -29,7 +29,7 @@ pub struct Evidence<'a> {
 /// Without a plan no gate can be tested, but the documented commands can still be watched.
 pub fn documented_scenarios(context: Context) -> Vec<Scenario> {
     let commands: BTreeSet<_> =
-        context.facts.invocations.iter().filter_map(|it| draft::command_of(it, context)).collect();
+        context.facts.invocations.iter().filter_map(|invocation| draft::command_of(invocation, context)).collect();
     let watch = |command: Vec<String>| Scenario {
         name: command.join(" "),
         command,
@@ -56,7 +56,8 @@ fn documented_gates(context: Context) -> Vec<(ClaimKind, Span)> {
 pub fn untested(context: Context, plan: Option<&GatePlan>) -> Vec<GateTest> {
     let is_tested = |kind: ClaimKind| {
         plan.is_some_and(|plan| {
-            kind == ClaimKind::DailyCap && plan.cap.is_some() || plan.gates.iter().any(|it| it.kind == kind.to_string())
+            kind == ClaimKind::DailyCap && plan.cap.is_some()
+                || plan.gates.iter().any(|gate| gate.kind == kind.to_string())
         })
     };
     let row = |(kind, span): (ClaimKind, Span)| GateTest {
@@ -69,7 +70,7 @@ pub fn untested(context: Context, plan: Option<&GatePlan>) -> Vec<GateTest> {
     documented_gates(context).into_iter().filter(|(kind, _)| !is_tested(*kind)).map(row).collect()
 }
 
-pub fn judge(evidence: &Evidence, context: Context, report: &mut ShipReport, findings: &mut Vec<Finding>) {
+pub fn judge(evidence: &Observed, context: Context, report: &mut ShipReport, findings: &mut Vec<Finding>) {
     let hosts: BTreeSet<_> = evidence.observations.iter().flat_map(|run| &run.hosts).collect();
     let unpredicted = hosts.iter().filter(|host| !is_predicted(host, evidence.plan, context));
     findings.extend(unpredicted.map(|host| {
@@ -94,7 +95,7 @@ pub fn judge(evidence: &Evidence, context: Context, report: &mut ShipReport, fin
     mark_commands_run(evidence, report);
 }
 
-fn mark_commands_run(evidence: &Evidence, report: &mut ShipReport) {
+fn mark_commands_run(evidence: &Observed, report: &mut ShipReport) {
     // A command that was only watched gives its run its name.
     let runs: Vec<Vec<&str>> = match evidence.plan {
         Some(plan) => vec![plan.command.iter().map(String::as_str).collect()],
@@ -154,16 +155,19 @@ impl Judge<'_> {
         let missing = Observation { stopped: Some("it was not run".to_owned()), ..Observation::default() };
         let runs = self.runs;
         let run = |name: &str| runs.iter().find(|run| run.scenario == name).unwrap_or(&missing);
-        let (plan, live) = (self.plan, run(LIVE));
+        let plan = self.plan;
+        let live = run(LIVE);
         let recorded = |run, lead: &str| new_records(run, lead, plan.sent_marker.as_deref());
-        let (sent, noted) = (deliveries(live, &plan.clean).len(), recorded(live, &plan.clean));
+        let sent = deliveries(live, &plan.clean).len();
+        let noted = recorded(live, &plan.clean);
         let works = sent > 0 && noted > 0 && live.stopped.is_none();
         let observed = if works { counted(sent, noted) } else { format!("{}; {}", counted(sent, noted), ending(live)) };
         self.row("control", &plan.clean, "delivered and recorded", observed, works.then_some(true), None);
         // A run that crashed half-way has not tried the leads that come later.
         let is_sound = works && live.exit_code == Some(0);
         for gate in &plan.gates {
-            let (sent, noted) = (deliveries(live, &gate.lead), recorded(live, &gate.lead));
+            let sent = deliveries(live, &gate.lead);
+            let noted = recorded(live, &gate.lead);
             let expected = if gate.at_most == 0 {
                 "neither delivered nor recorded"
             } else {
@@ -192,7 +196,8 @@ impl Judge<'_> {
                 sent.last().map(|it| capture(it)),
             );
         }
-        let (plain, refused) = (run(WITHOUT_OPT_IN), run(REFUSED));
+        let plain = run(WITHOUT_OPT_IN);
+        let refused = run(REFUSED);
         let sent: Vec<_> = plain.messages.iter().filter(|message| is_delivery(message)).collect();
         let noted = recorded(plain, &plan.clean);
         let is_off = outcome(sent.is_empty() && noted == 0, works && plain.stopped.is_none());
@@ -214,14 +219,15 @@ impl Judge<'_> {
 
     /// The runs speak for the planned command, and for no other script.
     fn settle(&mut self, is_off: Option<bool>, is_honest: Option<bool>) {
-        let (artifact, command) = (self.context.artifact, &self.plan.command);
+        let artifact = self.context.artifact;
+        let command = &self.plan.command;
         let is_planned = |path: &str| command.iter().any(|word| Path::new(word).ends_with(path));
         self.report.default_off = match is_off {
             Some(true) => default_off::of_skill(self.context, &|file| is_planned(&artifact.file(file).path)),
             Some(false) => Verified::No,
             None => self.report.default_off.min(Verified::Unknown),
         };
-        for action in self.report.external_actions.iter_mut().filter(|it| is_planned(&it.file)) {
+        for action in self.report.external_actions.iter_mut().filter(|action| is_planned(&action.file)) {
             if is_off == Some(false) || action.default_off == Verified::Unknown {
                 action.default_off = is_off.into();
             }

@@ -38,9 +38,12 @@ fn entries_of(json: &Value, lead: &str) -> Vec<String> {
             vec![said.collect::<Vec<_>>().join(" ")]
         }
         Value::Object(fields) => {
-            let under = |(key, value): (&String, &Value)| match is_lead(key) {
-                true => vec![format!("{key} {value}")],
-                false => entries_of(value, lead).into_iter().map(|entry| format!("{key} {entry}")).collect(),
+            let under = |(key, value): (&String, &Value)| {
+                if is_lead(key) {
+                    vec![format!("{key} {value}")]
+                } else {
+                    entries_of(value, lead).into_iter().map(|entry| format!("{key} {entry}")).collect()
+                }
             };
             fields.iter().flat_map(under).collect()
         }
@@ -52,7 +55,8 @@ fn entries_of(json: &Value, lead: &str) -> Vec<String> {
 
 /// Counts a word where it is not part of a longer one, as `sent` is in `unsent`.
 fn mentions(text: &str, word: &str) -> usize {
-    let (text, word) = (text.to_lowercase(), word.to_lowercase());
+    let text = text.to_lowercase();
+    let word = word.to_lowercase();
     let is_part = |character: char| character.is_alphanumeric() || character == '_';
     text.match_indices(&word)
         .filter(|(at, _)| !text[..*at].ends_with(is_part) && !text[at + word.len()..].starts_with(is_part))

@@ -78,7 +78,9 @@ impl<'a> Walk<'a> {
         let span = self.code.span(expr.at);
         let head = self.artifact.text(span).lines().next().unwrap_or_default();
         let is_batch = !has_word(head, "attempt attempts retry retries tries");
-        let (depth, sends, writes) = (self.conditions.len(), self.books.sends.len(), self.books.writes);
+        let depth = self.conditions.len();
+        let sends = self.books.sends.len();
+        let writes = self.books.writes;
         self.books.loops += 1;
         self.books.has_sent_this_round &= !is_batch;
         body(self);
@@ -101,8 +103,10 @@ impl<'a> Walk<'a> {
         if self.left.is_none() {
             self.statement(&attempt.otherwise);
         }
-        let (mut left, guards_send) = (self.left.take(), self.books.sends.len() > sends);
-        let (mut goes_on, mut failed) = (self.books.failure, None);
+        let mut left = self.left.take();
+        let guards_send = self.books.sends.len() > sends;
+        let mut goes_on = self.books.failure;
+        let mut failed = None;
         for handler in &attempt.handlers {
             self.books.failure = guards_send.then_some(Failure { is_noted: false });
             let (_, exit) =
@@ -188,7 +192,7 @@ impl<'a> Walk<'a> {
         match &call.op {
             Op::Call(callee, arguments) => {
                 said.extend(callee.last_name().filter(|name| !has_word(name, "load read get")));
-                arguments.iter().for_each(|it| add_literals(&it.value, &mut said));
+                arguments.iter().for_each(|argument| add_literals(&argument.value, &mut said));
             }
             Op::Redirect(body, _) => add_literals(body, &mut said),
             _ => add_literals(call, &mut said),
@@ -224,7 +228,7 @@ fn add_literals(expr: &Expr, said: &mut String) {
         }
         Op::List(parts) | Op::Concat(parts) => parts.iter().for_each(|part| add_literals(part, said)),
         Op::Record(entries) => entries.iter().for_each(|(_, value)| add_literals(value, said)),
-        Op::Call(_, arguments) => arguments.iter().for_each(|it| add_literals(&it.value, said)),
+        Op::Call(_, arguments) => arguments.iter().for_each(|argument| add_literals(&argument.value, said)),
         Op::Command(command) => command.words.iter().for_each(|word| add_literals(word, said)),
         _ => {}
     }

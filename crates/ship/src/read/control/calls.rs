@@ -21,7 +21,8 @@ impl<'a> Walk<'a> {
             _ => (None, callee.last_name().unwrap_or_default()),
         };
         self.note_arguments(arguments, method);
-        let arguments: Arguments = arguments.iter().map(|it| (it.name.clone(), self.eval(&it.value))).collect();
+        let arguments: Arguments =
+            arguments.iter().map(|argument| (argument.name.clone(), self.eval(&argument.value))).collect();
         let is_client = matches!(&receiver, Some(Value { known: Known::Outside(path), .. }) if super::outlets::capability_of(path).is_some());
         let own_method = self.routines.iter().rposition(|routine| routine.method.as_deref() == Some(method));
         let target = match (&receiver, own_method) {
@@ -57,7 +58,8 @@ impl<'a> Walk<'a> {
         expr: &'a Expr,
     ) -> Value {
         let span = self.code.span(expr.at);
-        let (first, second) = (arguments.first().map(|it| it.1.clone()).unwrap_or_default(), arguments.get(1));
+        let first = arguments.first().map(|it| it.1.clone()).unwrap_or_default();
+        let second = arguments.get(1);
         let path = if let Known::Outside(path) = &target { path.as_str() } else { "" };
         if path == "os.getenv" || path.strip_suffix(".get").is_some_and(is_environment) {
             let Some(name) = first.text() else { return Value::default() };
@@ -143,9 +145,11 @@ impl<'a> Walk<'a> {
         if self.frames.len() >= MAX_CALL_DEPTH || self.frames.iter().any(|frame| frame.routine == index) {
             return Value::default();
         }
-        let (function, code) = (self.routines[index].function, self.routines[index].code);
+        let function = self.routines[index].function;
+        let code = self.routines[index].code;
         self.entered.insert(function);
-        let (outer, depth) = (std::mem::replace(&mut self.code, code), self.conditions.len());
+        let outer = std::mem::replace(&mut self.code, code);
+        let depth = self.conditions.len();
         self.frames.push(Frame {
             routine: index,
             file: code.site.span.file,

@@ -32,7 +32,8 @@ impl<'a> Walk<'a> {
         condition: Condition,
         work: impl FnOnce(&mut Self) -> Value,
     ) -> (Value, Option<Exit>) {
-        let (depth, is_sure) = (self.conditions.len(), condition.holds == Some(true));
+        let depth = self.conditions.len();
+        let is_sure = condition.holds == Some(true);
         self.conditions.push(condition);
         let value = work(self);
         let inner = self.conditions.split_off(depth);
@@ -46,7 +47,8 @@ impl<'a> Walk<'a> {
         let run = |walk: &mut Self, branch: Option<&'a Expr>| branch.map(|it| walk.statement(it)).unwrap_or_default();
         let (first, first_left) = self.under(holds.clone(), |walk| run(walk, then));
         let (second, second_left) = self.under(fails.clone(), |walk| run(walk, otherwise));
-        let (truth, switch) = (holds.holds, holds.switch.clone());
+        let truth = holds.holds;
+        let switch = holds.switch.clone();
         match (first_left, second_left) {
             (Some(first), Some(second)) => self.left = Some(first.min(second)),
             (after @ Some(_), None) => self.conditions.push(Condition { after, ..fails }),
@@ -63,13 +65,18 @@ impl<'a> Walk<'a> {
 
     pub(super) fn switch(&mut self, subject: &'a Expr, cases: &'a [(Vec<Expr>, Expr)]) {
         self.books.note_check();
-        let (subject, mut earlier) = (self.eval(subject), Vec::new());
+        let subject = self.eval(subject);
+        let mut earlier = Vec::new();
         for (patterns, body) in cases {
-            let matches = patterns.iter().map(|it| subject.equals(&self.eval(it), self.code.span(it.at))).collect();
+            let matches = patterns
+                .iter()
+                .map(|pattern| subject.equals(&self.eval(pattern), self.code.span(pattern.at)))
+                .collect();
             let test = Value::any(matches, true);
-            let condition = match patterns.is_empty() {
-                true => Condition::on(&Value::any(std::mem::take(&mut earlier), true), false),
-                false => Condition::on(&test, true),
+            let condition = if patterns.is_empty() {
+                Condition::on(&Value::any(std::mem::take(&mut earlier), true), false)
+            } else {
+                Condition::on(&test, true)
             };
             let (_, left) = self.under(condition.clone(), |walk| walk.statement(body));
             // A loop that looks at each argument in turn also meets the ones that it rejects.
@@ -110,9 +117,10 @@ impl<'a> Walk<'a> {
         for part in parts {
             let so_far = Value::any(values.clone(), decisive);
             let is_first = values.is_empty() || self.code.profile().has_cmdlets;
-            let mut value = match is_first {
-                true => self.eval(part),
-                false => self.under(Condition::on(&so_far, !decisive), |walk| walk.eval(part)).0,
+            let mut value = if is_first {
+                self.eval(part)
+            } else {
+                self.under(Condition::on(&so_far, !decisive), |walk| walk.eval(part)).0
             };
             value.switch = value.switch.or(so_far.switch.filter(|it| !it.is_toggle));
             values.push(value);
@@ -128,7 +136,8 @@ impl<'a> Walk<'a> {
 
     /// What stands in front of the call that the walk is at.
     pub(super) fn guard(&self) -> Option<Guard> {
-        let switched = self.conditions.iter().filter_map(|it| Some((it.switch.as_ref()?, it.holds)));
+        let switched =
+            self.conditions.iter().filter_map(|condition| Some((condition.switch.as_ref()?, condition.holds)));
         // A switch such as `--help` can stop the call too, but that is not what it is for.
         let guards = switched
             .filter(|(switch, holds)| *holds == Some(false) && !switch.is_setting() || switch.is_about_going_live());

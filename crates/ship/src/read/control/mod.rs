@@ -29,7 +29,7 @@ const STACK_BYTES: usize = 128 << 20;
 
 pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
     let scripts: Vec<_> =
-        scripts.iter().copied().filter(|it| !is_test_path(&artifact.file(it.site.span.file).path)).collect();
+        scripts.iter().copied().filter(|script| !is_test_path(&artifact.file(script.site.span.file).path)).collect();
     let mut senders = walk_scripts(artifact, &scripts, facts);
     senders.extend(unknowns::outside_scripts(artifact, &scripts, facts));
     senders

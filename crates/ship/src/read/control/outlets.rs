@@ -69,8 +69,9 @@ pub fn is_inert_program(name: &str) -> bool {
 /// The capability that an effect shows, and whether it sends.
 pub fn outlet_of(effect: &Effect) -> Option<(Capability, bool)> {
     let is_send = effect.action == Action::Send;
-    let by_host =
-        || OUTLETS.hosts.iter().find(|(_, domains)| domains.iter().any(|it| hosts::is_within(&effect.target, it)));
+    let by_host = || {
+        OUTLETS.hosts.iter().find(|(_, domains)| domains.iter().any(|domain| hosts::is_within(&effect.target, domain)))
+    };
     match effect.action {
         _ if effect.traits.contains(Trait::Mail) || effect.is_network() && effect.detail.starts_with("smtp") => {
             Some((Capability::Smtp, true))
@@ -119,7 +120,8 @@ impl Walk<'_> {
 
 /// What one script can do outside; `None` when it stays within itself.
 pub fn sender(script: &Code, walk: &Walk, facts: &Facts, speaks_of_switch: bool) -> Option<Sender> {
-    let (id, file) = (script.site.span.file, walk.artifact.file(script.site.span.file));
+    let id = script.site.span.file;
+    let file = walk.artifact.file(script.site.span.file);
     let mut evidence: Vec<(Capability, Span)> = Vec::new();
     script.program.body.visit(&mut |expr| {
         evidence.extend(imported(expr).and_then(|it| capability_of(&it)).map(|it| (it, script.span(expr.at))))

@@ -31,7 +31,7 @@ pub fn of_script(script: &Code, acts: &[Act], walk: &Walk, facts: &Facts) -> Vec
     // A recognised act is judged by its guard, whatever program it starts.
     let judged: BTreeSet<Span> = acts.iter().map(|act| act.span).collect();
     let file = script.site.span.file;
-    for effect in facts.effects.iter().filter(|it| it.site.span.file == file && it.site.is_live()) {
+    for effect in facts.effects.iter().filter(|effect| effect.site.span.file == file && effect.site.is_live()) {
         if !judged.contains(&effect.site.span) {
             names.extend(unknown_program(effect, walk.artifact, walk.scripts));
         }
@@ -50,7 +50,8 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
     }
 
     let walked: BTreeSet<_> = scripts.iter().map(|script| script.site.span.file).collect();
-    let documented: BTreeSet<_> = facts.invocations.iter().filter_map(|it| it.resolution.file()).collect();
+    let documented: BTreeSet<_> =
+        facts.invocations.iter().filter_map(|invocation| invocation.resolution.file()).collect();
     for (id, file) in artifact.each_file().filter(|(id, _)| !walked.contains(id)) {
         let is_script = matches!(file.class, FileClass::Script(_)) && !is_test_path(&file.path);
         if is_script || documented.contains(&id) {

@@ -125,7 +125,7 @@ impl Value {
         let known = match decisive {
             _ if is_sure => decisive.map_or(values.last(), |index| values.get(index)).map(|it| it.known.clone()),
             Some(index) if matches!(values[index].known, Known::Truth(_) | Known::Absent) => Some(Known::Truth(wanted)),
-            _ => values.iter().map(|it| it.known.clone()).find(|it| matches!(it, Known::Outside(_))),
+            _ => values.iter().map(|value| value.known.clone()).find(|it| matches!(it, Known::Outside(_))),
         };
         let rank = |value: &&Value| {
             let switch = value.switch.as_ref();

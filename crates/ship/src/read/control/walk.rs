@@ -47,7 +47,8 @@ impl<'a> Walk<'a> {
             Op::Text(text) => self.literal(text, expr).into(),
             Op::Name(name) => self.variable(name, expr),
             Op::Member(holder, key) => {
-                let (holder, key) = (self.eval(holder), self.eval(key));
+                let holder = self.eval(holder);
+                let key = self.eval(key);
                 self.member(holder, key.text().unwrap_or_default(), expr)
             }
             Op::Import(module) => self.import(module),
@@ -70,7 +71,8 @@ impl<'a> Walk<'a> {
             }
             Op::Equal(left, right) => self.eval(left).equals(&self.eval(right), span),
             Op::Membership(parts) if parts.len() == 2 => {
-                let (item, holder) = (self.eval(&parts[0]), self.eval(&parts[1]));
+                let item = self.eval(&parts[0]);
+                let holder = self.eval(&parts[1]);
                 match (&holder.known, item.text()) {
                     (Known::Outside(path), Some(name)) if is_environment(path) => self.environment(name, expr),
                     _ => item.is_among(&holder, span),
@@ -92,14 +94,14 @@ impl<'a> Walk<'a> {
                 let values: Vec<_> = items.iter().map(|item| self.eval(item)).collect();
                 values
                     .iter()
-                    .map(|it| it.text().map(SmolStr::from))
+                    .map(|value| value.text().map(SmolStr::from))
                     .collect::<Option<_>>()
                     .filter(|_| !items.is_empty())
                     .map_or_else(Value::default, |all| Known::List(all).into())
             }
             Op::Concat(parts) | Op::Mix(parts) | Op::Test(parts) | Op::Membership(parts) | Op::Pipe(parts) => {
                 let switches: Vec<_> = parts.iter().filter_map(|part| self.eval(part).switch).collect();
-                Value::answer(None, switches.into_iter().find(|it| it.is_toggle))
+                Value::answer(None, switches.into_iter().find(|switch| switch.is_toggle))
             }
             _ => {
                 self.control(expr);
@@ -118,7 +120,7 @@ impl<'a> Walk<'a> {
 
     fn block(&mut self, statements: &'a [Expr], is_ignored: bool) -> Value {
         let mut value = Value::default();
-        for statement in statements.iter().filter(|it| !matches!(it.op, Op::Nothing)) {
+        for statement in statements.iter().filter(|statement| !matches!(statement.op, Op::Nothing)) {
             value = if is_ignored { self.statement(statement) } else { self.condition(statement) };
             if self.left.is_some() {
                 break;
@@ -247,7 +249,8 @@ impl<'a> Walk<'a> {
                 Known::Unknown
             }
             Preset::Given(default) => {
-                let (outer, options) = (std::mem::replace(&mut self.code, code), std::mem::take(&mut self.options));
+                let outer = std::mem::replace(&mut self.code, code);
+                let options = std::mem::take(&mut self.options);
                 let known = self.eval(default).known;
                 (self.code, self.options) = (outer, options);
                 known
@@ -292,7 +295,8 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn bind(&mut self, target: &'a Expr, value: Value, is_declaration: bool) {
-        let (file, depth) = (self.code.site.span.file, self.frames.last().map_or(0, |frame| frame.depth));
+        let file = self.code.site.span.file;
+        let depth = self.frames.last().map_or(0, |frame| frame.depth);
         let conditions: Vec<_> = self.conditions.iter().skip(depth).filter(|it| it.after.is_none()).cloned().collect();
         match &target.op {
             Op::Name(name) => {
@@ -330,7 +334,8 @@ impl<'a> Walk<'a> {
         let Op::Block(members) = &members.op else { return constructor };
         for member in members {
             let Op::Declare(target, value) = &member.op else { continue };
-            let (name, value) = (SmolStr::from(target.last_name().unwrap_or_default()), self.eval(value));
+            let name = SmolStr::from(target.last_name().unwrap_or_default());
+            let value = self.eval(value);
             match value.known {
                 Known::Routine(index) => self.routines[index].method = Some(name.clone()),
                 _ => drop(self.fields.insert(name.clone(), value.clone())),
@@ -366,8 +371,9 @@ fn merge<'c>(old: Option<Value>, new: Value, conditions: impl Iterator<Item = &'
         Some(old) if is_unset(&old) => Value { switch: new.switch.or(old.switch), ..new },
         _ => new,
     };
-    match value.switch.as_ref().is_some_and(|own| own.is_toggle) || is_thing {
-        true => value,
-        false => Value { switch: switch.or(value.switch), ..value },
+    if value.switch.as_ref().is_some_and(|own| own.is_toggle) || is_thing {
+        value
+    } else {
+        Value { switch: switch.or(value.switch), ..value }
     }
 }

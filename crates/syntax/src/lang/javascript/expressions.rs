@@ -111,7 +111,8 @@ impl Lowering<'_> {
             return test.negated_if(matches!(node.operator, Inequality | StrictInequality));
         }
         // A long `a + b + c` nests to the left; flattening it keeps it within the depth limit.
-        let (mut first, mut rest) = (&node.left, vec![&node.right]);
+        let mut first = &node.left;
+        let mut rest = vec![&node.right];
         while let Js::BinaryExpression(inner) = first
             && inner.operator == Addition
             && node.operator == Addition
@@ -153,7 +154,8 @@ impl Lowering<'_> {
     }
 
     fn member(&mut self, member: &ast::MemberExpression) -> Expr {
-        let (at, object) = (extent(member), self.expr(member.object()));
+        let at = extent(member);
+        let object = self.expr(member.object());
         match member {
             ast::MemberExpression::StaticMemberExpression(it) => object.member(&it.property.name, at),
             ast::MemberExpression::PrivateFieldExpression(it) => object.member(&it.field.name, at),
@@ -220,8 +222,11 @@ impl Lowering<'_> {
                 Op::List(items)
             }
             BindingPattern::ObjectPattern(object) => {
-                let mut entries: Vec<_> =
-                    object.properties.iter().map(|it| (self.key(&it.key), self.pattern(&it.value))).collect();
+                let mut entries: Vec<_> = object
+                    .properties
+                    .iter()
+                    .map(|property| (self.key(&property.key), self.pattern(&property.value)))
+                    .collect();
                 entries.extend(
                     object.rest.iter().map(|rest| (Expr::nothing(), self.pattern(&rest.argument).wrap(Op::Spread))),
                 );

@@ -61,7 +61,9 @@ impl Lowering<'_> {
     pub fn block(&mut self, body: &[Statement]) -> Expr {
         let mut statements: Vec<_> = body.iter().map(|statement| self.statement(statement)).collect();
         // Function declarations are hoisted.
-        statements.sort_by_key(|it| !matches!(&it.op, Op::Declare(_, value) if matches!(value.op, Op::Function(_))));
+        statements.sort_by_key(
+            |statement| !matches!(&statement.op, Op::Declare(_, value) if matches!(value.op, Op::Function(_))),
+        );
         Op::Block(statements).at(Extent::default())
     }
 
@@ -141,17 +143,15 @@ impl Lowering<'_> {
             }
             Statement::ExportDeclaration(export) => self.declaration(&export.declaration),
             Statement::ExportNamedDeclaration(export) => {
-                let renamed = export
-                    .specifiers
-                    .iter()
-                    .map(|it| declare(&it.exported.name(), Expr::name(it.local.name().as_str(), at)));
+                let renamed = export.specifiers.iter().map(|specifier| {
+                    declare(&specifier.exported.name(), Expr::name(specifier.local.name().as_str(), at))
+                });
                 Op::Block(renamed.collect()).at(at)
             }
             Statement::ExportFromDeclaration(export) => {
-                let forwarded = export
-                    .specifiers
-                    .iter()
-                    .map(|it| declare(&it.exported.name(), module(&export.source).member(&it.local.name(), at)));
+                let forwarded = export.specifiers.iter().map(|specifier| {
+                    declare(&specifier.exported.name(), module(&export.source).member(&specifier.local.name(), at))
+                });
                 Op::Block(forwarded.collect()).at(at)
             }
             Statement::ExportAllDeclaration(export) => Op::ImportAll(export.source.value.as_str().into()).at(at),

@@ -20,7 +20,10 @@ pub fn scan(text: &str) -> Program {
 
 /// For text that is too large to hold as a tree: only the stretches that could act, and a bounded amount of them.
 pub fn scan_sparsely(text: &str, could_act: impl Fn(&str) -> bool) -> Program {
-    let (mut statements, mut comments, mut start, mut budget) = (Vec::new(), Vec::new(), 0, SPARSE_BYTES);
+    let mut statements = Vec::new();
+    let mut comments = Vec::new();
+    let mut start = 0;
+    let mut budget = SPARSE_BYTES;
     while start < text.len() && budget > 0 {
         let limit = text.floor_char_boundary(start + STRETCH_BYTES);
         let end = text[start..limit].rfind('\n').map_or(limit, |at| start + at + 1);
@@ -65,9 +68,11 @@ impl<'a> Scanner<'a> {
 
     /// Reads to the end of the statement or of the enclosing brackets. Returns the operands, and the names before an `=`.
     fn operands(&mut self, depth: usize) -> (Vec<Expr>, Vec<Expr>) {
-        let (mut operands, mut assigned) = (Vec::new(), Vec::new());
+        let mut operands = Vec::new();
+        let mut assigned = Vec::new();
         while let Some(character) = self.rest().chars().next() {
-            let (start, rest) = (self.position, self.rest());
+            let start = self.position;
+            let rest = self.rest();
             if rest.starts_with("//") || rest.starts_with("# ") || rest.starts_with("-- ") {
                 self.take_while(|c| c != '\n');
                 self.comments.push((start..self.position).into());

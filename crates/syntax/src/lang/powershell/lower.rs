@@ -104,7 +104,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn expression(&mut self, node: Node) -> Expr {
-        let (at, source) = (extent(node), self.source(node));
+        let at = extent(node);
+        let source = self.source(node);
         match node.kind() {
             "variable" | "braced_variable" => words::variable(source, at),
             "string_literal" => self.string(node),
@@ -169,9 +170,10 @@ impl<'a> Lowering<'a> {
 
     fn cast(&mut self, node: Node) -> Expr {
         let value = self.lower_children(node).pop().unwrap_or_else(Expr::nothing);
-        match starts_with(self.source(node), "[char") {
-            true => Expr::intrinsic("characters", vec![value], extent(node)),
-            false => value,
+        if starts_with(self.source(node), "[char") {
+            Expr::intrinsic("characters", vec![value], extent(node))
+        } else {
+            value
         }
     }
 

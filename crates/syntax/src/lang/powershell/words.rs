@@ -76,7 +76,8 @@ pub fn type_named(written: &str, at: Extent) -> Expr {
 impl Lowering<'_> {
     pub fn command(&mut self, node: Node) -> Expr {
         let at = extent(node);
-        let (mut words, mut redirects) = (Vec::<Expr>::new(), Vec::new());
+        let mut words = Vec::<Expr>::new();
+        let mut redirects = Vec::new();
         words.extend(node.child_by_field_name("command_name").map(|name| self.lower(name)));
         let is_construction =
             words.first().and_then(Expr::as_text).is_some_and(|name| name.eq_ignore_ascii_case("new-object"));
@@ -125,13 +126,15 @@ impl Lowering<'_> {
     }
 
     pub fn string(&mut self, node: Node) -> Expr {
-        let (at, source) = (extent(node), self.source(node));
+        let at = extent(node);
+        let source = self.source(node);
         let quote = if source.starts_with('@') { 2 } else { 1 };
         let content = source.get(quote..source.len().saturating_sub(quote)).unwrap_or_default();
         if source.trim_start_matches('@').starts_with('\'') {
             return Expr::text(content.replace("''", "'"), at);
         }
-        let (mut parts, mut from) = (Vec::new(), node.start_byte() + quote);
+        let mut parts = Vec::new();
+        let mut from = node.start_byte() + quote;
         let end = from + content.len();
         for inner in node.named_child(0).map(named_children).unwrap_or_default() {
             if inner.kind() == "sub_expression" {

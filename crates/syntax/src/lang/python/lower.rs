@@ -79,7 +79,8 @@ impl<'a> Lowering<'a> {
                     .at(at)
             }
             Stmt::If(node) => {
-                let (test, then) = (self.expr(&node.test), self.block(&node.body));
+                let test = self.expr(&node.test);
+                let then = self.block(&node.body);
                 let clauses = node.elif_else_clauses.iter();
                 let clauses = clauses.map(|it| (it.test.as_ref().map(|test| self.expr(test)), self.block(&it.body)));
                 test.choose(then, else_ifs(clauses.collect(), at), at)
@@ -104,7 +105,8 @@ impl<'a> Lowering<'a> {
                 let handlers = handlers
                     .map(|ast::ExceptHandler::ExceptHandler(it)| self.block(&it.body).op.at(extent(it)))
                     .collect();
-                let (otherwise, finally) = (self.block(&node.orelse), self.block(&node.finalbody));
+                let otherwise = self.block(&node.orelse);
+                let finally = self.block(&node.finalbody);
                 Op::Try(Box::new(Try { body, handlers, otherwise, finally })).at(at)
             }
             Stmt::Raise(node) => self.optional(node.exc.as_deref()).leave(Exit::Program, at),
@@ -130,15 +132,17 @@ impl<'a> Lowering<'a> {
 
     fn patterns(&mut self, pattern: &'a ast::Pattern) -> Vec<Expr> {
         let choices = pattern.as_match_or().map_or(std::slice::from_ref(pattern), |it| &it.patterns);
-        let leading =
-            choices.iter().filter_map(|it| it.as_match_sequence().map_or(Some(it), |list| list.patterns.first()));
+        let leading = choices
+            .iter()
+            .filter_map(|choice| choice.as_match_sequence().map_or(Some(choice), |list| list.patterns.first()));
         leading.filter_map(ast::Pattern::as_match_value).map(|it| self.expr(&it.value)).collect()
     }
 
     fn bind(&mut self, target: &'a Py, value: Expr, at: Extent) -> Expr {
-        match target.as_name_expr().is_some_and(|name| self.globals.contains(&name.id.as_str())) {
-            true => self.expr(target).assign(value, at),
-            false => self.expr(target).declare(value, at),
+        if target.as_name_expr().is_some_and(|name| self.globals.contains(&name.id.as_str())) {
+            self.expr(target).assign(value, at)
+        } else {
+            self.expr(target).declare(value, at)
         }
     }
 
@@ -278,7 +282,8 @@ impl<'a> Lowering<'a> {
         let mut arguments: Vec<_> =
             self.all(&call.arguments.args).into_iter().map(|value| Argument { name: None, value }).collect();
         for keyword in &call.arguments.keywords {
-            let (name, value) = (keyword.arg.as_ref().map(|name| name.as_str().into()), self.expr(&keyword.value));
+            let name = keyword.arg.as_ref().map(|name| name.as_str().into());
+            let value = self.expr(&keyword.value);
             arguments.push(Argument { value: if name.is_some() { value } else { value.wrap(Op::Spread) }, name });
         }
         Op::Call(Box::new(callee), arguments)
@@ -286,7 +291,8 @@ impl<'a> Lowering<'a> {
 
     fn binary(&mut self, left: &'a Py, operator: Operator, right: &'a Py, at: Extent) -> Expr {
         // A long `a + b + c` nests to the left; flattening it keeps it within the depth limit.
-        let (mut first, mut rest) = (left, vec![right]);
+        let mut first = left;
+        let mut rest = vec![right];
         while let Some(inner) = first.as_bin_op_expr().filter(|inner| operator == Operator::Add && inner.op == operator)
         {
             rest.push(&inner.right);

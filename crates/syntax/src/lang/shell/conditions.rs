@@ -26,7 +26,9 @@ impl Lowering<'_> {
 
     /// What stands before `then`, and what stands after it.
     fn clause(&mut self, node: Node) -> (Expr, Expr) {
-        let (mut before, mut after, mut is_after) = (Vec::new(), Vec::new(), false);
+        let mut before = Vec::new();
+        let mut after = Vec::new();
+        let mut is_after = false;
         for (_, child) in fields(node) {
             match child.kind() {
                 "then" => is_after = true,
@@ -46,7 +48,8 @@ impl Lowering<'_> {
     }
 
     pub fn cases(&mut self, node: Node) -> Expr {
-        let (mut subject, mut cases) = (Vec::new(), Vec::new());
+        let mut subject = Vec::new();
+        let mut cases = Vec::new();
         for child in named_children(node) {
             match child.kind() {
                 "case_item" => cases.push(self.case(child)),
@@ -59,7 +62,8 @@ impl Lowering<'_> {
     }
 
     pub fn case(&mut self, node: Node) -> (Vec<Expr>, Expr) {
-        let (mut patterns, mut body) = (Vec::new(), Vec::new());
+        let mut patterns = Vec::new();
+        let mut body = Vec::new();
         for (field, child) in fields(node).into_iter().filter(|(_, child)| child.is_named()) {
             match (field, self.source(child)) {
                 ("value", "*") => {}
@@ -82,7 +86,9 @@ impl Lowering<'_> {
     }
 
     pub fn comparison(&mut self, node: Node) -> Expr {
-        let (at, mut operator, mut operands) = (extent(node), "", Vec::new());
+        let at = extent(node);
+        let mut operator = "";
+        let mut operands = Vec::new();
         for (field, child) in fields(node) {
             match field {
                 "operator" => operator = self.source(child),

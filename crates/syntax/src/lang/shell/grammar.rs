@@ -119,7 +119,9 @@ impl<'a> Lowering<'a> {
 
     /// `a && b && c` nests to the left; walking it as a loop keeps long chains within the depth limit.
     fn list(&mut self, node: Node) -> Expr {
-        let (mut pending, mut links, mut needs_success) = (vec![node], Vec::new(), true);
+        let mut pending = vec![node];
+        let mut links = Vec::new();
+        let mut needs_success = true;
         while let Some(next) = pending.pop() {
             match next.kind() {
                 "list" => pending.extend(fields(next).into_iter().map(|(_, child)| child).rev()),
@@ -133,7 +135,8 @@ impl<'a> Lowering<'a> {
     /// Keeps the statements inside a syntax error, and reads loose words as the command that they would form.
     fn recover(&mut self, node: Node) -> Expr {
         let at = extent(node);
-        let (mut statements, mut words) = (Vec::new(), Vec::new());
+        let mut statements = Vec::new();
+        let mut words = Vec::new();
         for child in named_children(node) {
             let lowered = self.lower(child);
             match lowered.op {
@@ -171,7 +174,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn command(&mut self, node: Node) -> Expr {
-        let (mut environment, mut words, mut redirects) = (Vec::new(), Vec::new(), Vec::new());
+        let mut environment = Vec::new();
+        let mut words = Vec::new();
+        let mut redirects = Vec::new();
         for child in named_children(node) {
             match child.kind() {
                 "variable_assignment" => environment.push(self.lower(child)),
@@ -187,8 +192,11 @@ impl<'a> Lowering<'a> {
 
     fn redirected(&mut self, node: Node) -> Expr {
         let at = extent(node);
-        let (mut body, mut redirects, mut words) = (Expr::nothing(), Vec::new(), Vec::new());
-        let (mut stages, mut after) = (Vec::new(), Vec::new());
+        let mut body = Expr::nothing();
+        let mut redirects = Vec::new();
+        let mut words = Vec::new();
+        let mut stages = Vec::new();
+        let mut after = Vec::new();
         for child in named_children(node) {
             match child.kind() {
                 "file_redirect" | "herestring_redirect" => self.redirect(child, &mut redirects, &mut words),
@@ -228,7 +236,9 @@ impl<'a> Lowering<'a> {
 
     /// Words after a redirect's target are further arguments of the command.
     pub fn redirect(&mut self, node: Node, redirects: &mut Vec<(Stream, Expr)>, words: &mut Vec<Expr>) {
-        let (mut operator, mut descriptor, mut targets) = ("", "", Vec::new());
+        let mut operator = "";
+        let mut descriptor = "";
+        let mut targets = Vec::new();
         for (field, child) in fields(node) {
             match (field, child.is_named()) {
                 ("descriptor", _) => descriptor = self.source(child),

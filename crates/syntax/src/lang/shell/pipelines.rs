@@ -15,7 +15,9 @@ pub fn check_length(parser: &mut Parser, text: &str) -> Result<(), Flaw> {
     let probe = tree::parse(parser, &text.replace("|&", "| ").replace('|', "&"))?;
     let mut pending = vec![probe.root_node()];
     while let Some(node) = pending.pop() {
-        let (mut stages, mut is_after_pipe, mut row) = (0, false, 0);
+        let mut stages = 0;
+        let mut is_after_pipe = false;
+        let mut row = 0;
         for part in node.children(&mut node.walk()).filter(|part| part.kind() != "comment") {
             let is_pipe = part.kind() == "&" && text.as_bytes().get(part.start_byte()) == Some(&b'|');
             let starts_anew = part.kind() == ";" || part.start_position().row > row && !is_pipe && !is_after_pipe;

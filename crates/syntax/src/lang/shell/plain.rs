@@ -58,7 +58,8 @@ impl<'t> Scanner<'t> {
     }
 
     fn statements(&mut self) -> Option<Expr> {
-        let (start, mut statements) = (self.at, Vec::new());
+        let start = self.at;
+        let mut statements = Vec::new();
         loop {
             self.skip_blanks();
             match self.rest().bytes().next() {
@@ -82,7 +83,8 @@ impl<'t> Scanner<'t> {
         if !self.rest().starts_with(['&', '|']) {
             return Some(first);
         }
-        let (mut at, mut links) = (first.at, vec![(true, first)]);
+        let mut at = first.at;
+        let mut links = vec![(true, first)];
         while self.rest().starts_with(['&', '|']) {
             let needs_success = self.eat("&&");
             let link = (needs_success || self.eat("||")).then(|| self.pipeline())??;
@@ -93,7 +95,8 @@ impl<'t> Scanner<'t> {
     }
 
     fn pipeline(&mut self) -> Option<Expr> {
-        let (mut stages, mut last) = (Vec::new(), self.command()?);
+        let mut stages = Vec::new();
+        let mut last = self.command()?;
         while !self.rest().starts_with("||") && self.eat("|") {
             stages.push(std::mem::replace(&mut last, self.command()?));
         }
@@ -109,8 +112,11 @@ impl<'t> Scanner<'t> {
         while self.eat("\n") {
             self.skip_blanks();
         }
-        let (start, mut end, is_export) = (self.at, self.at, self.eat("export "));
-        let (mut environment, mut words) = (Vec::new(), Vec::<Expr>::new());
+        let start = self.at;
+        let mut end = self.at;
+        let is_export = self.eat("export ");
+        let mut environment = Vec::new();
+        let mut words = Vec::<Expr>::new();
         while !self.is_at_end_of_words() {
             match self.assigned_name().filter(|_| words.is_empty()) {
                 Some(name) => environment.push(self.assignment(name)?),
@@ -153,7 +159,8 @@ impl<'t> Scanner<'t> {
     }
 
     fn redirected(&mut self, command: Expr) -> Option<Expr> {
-        let (mut at, mut redirects) = (command.at, Vec::new());
+        let mut at = command.at;
+        let mut redirects = Vec::new();
         loop {
             let descriptor = if self.eat("2") { "2" } else { "" };
             let Some(operator) = [">>", ">&", ">", "&>", "<"].into_iter().find(|operator| self.eat(operator)) else {
@@ -170,8 +177,10 @@ impl<'t> Scanner<'t> {
 
     /// Only as an argument does a word that is one bare expansion split.
     fn word(&mut self, is_argument: bool) -> Option<Expr> {
-        let (start, mut is_quoted) = (self.at, false);
-        let (mut parts, mut literal) = (Vec::new(), SmolStrBuilder::new());
+        let start = self.at;
+        let mut is_quoted = false;
+        let mut parts = Vec::new();
+        let mut literal = SmolStrBuilder::new();
         loop {
             let special = if is_quoted { &SPECIAL_IN_QUOTES } else { &SPECIAL };
             literal.push_str(self.take(special.find_in(self.rest()).unwrap_or(self.rest().len())));
@@ -190,7 +199,8 @@ impl<'t> Scanner<'t> {
                 return None;
             }
         }
-        let (at, last) = (Extent::from(start..self.at), literal.finish());
+        let at = Extent::from(start..self.at);
+        let last = literal.finish();
         if parts.is_empty() {
             return Some(Expr::text(last, at));
         }

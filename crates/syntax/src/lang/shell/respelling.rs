@@ -28,7 +28,8 @@ pub fn parse(parser: &mut Parser, text: &str) -> Result<Tree, Flaw> {
 }
 
 fn misreadings(parsed: &Tree, text: &str, ends_per_command: usize) -> Vec<Edit> {
-    let (mut edits, mut pending) = (Vec::new(), vec![parsed.root_node()]);
+    let mut edits = Vec::new();
+    let mut pending = vec![parsed.root_node()];
     while let Some(node) = pending.pop() {
         let mut parts = tree::named_children(node);
         parts.retain(|part| part.kind() != "comment");

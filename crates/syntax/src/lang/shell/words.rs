@@ -19,7 +19,8 @@ impl Lowering<'_> {
     }
 
     pub fn word(&mut self, node: Node) -> Expr {
-        let (at, source) = (extent(node), self.source(node));
+        let at = extent(node);
+        let source = self.source(node);
         match node.kind() {
             "word" if source.contains('\\') => Expr::text(without_backslashes(source, |_| true), at),
             "word" | "number" | "variable_name" | "regex" | "extglob_pattern" | "test_operator"
@@ -37,7 +38,8 @@ impl Lowering<'_> {
             "expansion" => self.expansion(node),
             "command_substitution" => match node.child_by_field_name("redirect") {
                 Some(file) => {
-                    let (mut redirects, mut words) = (Vec::new(), vec![Expr::text("cat", at)]);
+                    let mut redirects = Vec::new();
+                    let mut words = vec![Expr::text("cat", at)];
                     self.redirect(file, &mut redirects, &mut words);
                     with_redirects(command(words, at), redirects, at).wrap(Op::Capture)
                 }
@@ -53,9 +55,10 @@ impl Lowering<'_> {
     }
 
     pub fn heredoc(&mut self, body: Node, is_literal: bool) -> Expr {
-        match is_literal {
-            true => Expr::text(self.source(body), extent(body)),
-            false => self.interpolate(body, body.start_byte(), body.end_byte()),
+        if is_literal {
+            Expr::text(self.source(body), extent(body))
+        } else {
+            self.interpolate(body, body.start_byte(), body.end_byte())
         }
     }
 
@@ -87,7 +90,9 @@ impl Lowering<'_> {
 
     fn expansion(&mut self, node: Node) -> Expr {
         let at = extent(node);
-        let (mut name, mut operator, mut operands) = (None, "", Vec::new());
+        let mut name = None;
+        let mut operator = "";
+        let mut operands = Vec::new();
         for (field, child) in fields(node) {
             match (field, child.kind()) {
                 ("operator", _) if operator.is_empty() => operator = self.source(child),

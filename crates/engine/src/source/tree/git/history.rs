@@ -29,7 +29,8 @@ impl Repository {
 
     pub fn merge_base(&self, first: &str, second: &str) -> Result<String, Error> {
         let wanted = format!("the history back to where {first} and {second} part");
-        let (first, second) = (self.commit(first)?, self.commit(second)?);
+        let first = self.commit(first)?;
+        let second = self.commit(second)?;
         let base = self.run(&["merge-base", &first, &second]).map_err(|error| self.blame_depth(error, &wanted))?;
         if base == first || base == second {
             return Ok(base);

@@ -5,7 +5,7 @@ use sayso_schema::tech::Category;
 
 /// The kinds of file that can show a technology in use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Evidence {
+pub enum FileKind {
     GoModule,
     GoSource,
     NodePackage,
@@ -26,7 +26,7 @@ pub enum Evidence {
     Dagger,
 }
 
-impl Evidence {
+impl FileKind {
     /// Decided by a file's name, at any depth.
     pub fn of(path: &str) -> Option<Self> {
         let name = file_name(path);
