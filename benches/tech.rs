@@ -1,6 +1,8 @@
-//! Measures the technology audit on a git repository: `cargo bench --bench tech -- REPO [ITERATIONS]`.
+//! Measures the technology audit on a git repository:
+//! `cargo bench --bench tech -- REPO [ITERATIONS]`.
 //!
-//! It times whole processes, then runs the loop on a clone, with a commit before each iteration, and samples its memory.
+//! It times whole processes, then runs the loop on a clone, with a commit before each iteration,
+//! and samples its memory.
 
 use std::cell::{Cell, RefCell};
 use std::error::Error;
@@ -29,9 +31,12 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     time("sayso tech", &clone, &["tech", "--format", "json"], || ())?;
     let arguments = ["watch", "--once", "--state-dir", &state.to_string_lossy()];
-    time("a comprehensive run of sayso watch", &clone, &arguments, || drop(std::fs::remove_dir_all(&state)))?;
+    time("a comprehensive run of sayso watch", &clone, &arguments, || {
+        drop(std::fs::remove_dir_all(&state))
+    })?;
 
-    let clock = Committing { clone: &clone, iterations, done: Cell::new(0), memory: RefCell::default() };
+    let clock =
+        Committing { clone: &clone, iterations, done: Cell::new(0), memory: RefCell::default() };
     let settings = WatchSettings {
         repository: clone.clone(),
         state_folder: Some(state.clone()),
@@ -43,7 +48,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let start = Instant::now();
     Watcher::new(settings, &clock, &|line| assert!(!line.contains("failed"), "{line}"))?.run()?;
-    println!("{iterations} iterations with a commit before each: {:.1} s", start.elapsed().as_secs_f64());
+    println!(
+        "{iterations} iterations with a commit before each: {:.1} s",
+        start.elapsed().as_secs_f64()
+    );
     for (index, window) in clock.memory.borrow().chunks(iterations.div_ceil(SAMPLES)).enumerate() {
         let mean = window.iter().sum::<f64>() / window.len() as f64;
         println!("resident memory in part {} of the run: {mean:.1} MiB on average", index + 1);
@@ -51,19 +59,31 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn time(label: &str, folder: &Path, arguments: &[&str], prepare: impl Fn()) -> Result<(), Box<dyn Error>> {
+fn time(
+    label: &str,
+    folder: &Path,
+    arguments: &[&str],
+    prepare: impl Fn(),
+) -> Result<(), Box<dyn Error>> {
     let mut seconds = Vec::new();
     for _ in 0..RUNS {
         prepare();
         let start = Instant::now();
-        let output = Command::new(env!("CARGO_BIN_EXE_sayso")).args(arguments).current_dir(folder).output()?;
+        let output = Command::new(env!("CARGO_BIN_EXE_sayso"))
+            .args(arguments)
+            .current_dir(folder)
+            .output()?;
         seconds.push(start.elapsed().as_secs_f64());
         if output.status.code() == Some(2) {
             return Err(String::from_utf8_lossy(&output.stderr).into());
         }
     }
     seconds.sort_by(f64::total_cmp);
-    println!("{label}: median {:.3} s, slowest {:.3} s of {RUNS}", seconds[RUNS / 2], seconds[RUNS - 1]);
+    println!(
+        "{label}: median {:.3} s, slowest {:.3} s of {RUNS}",
+        seconds[RUNS / 2],
+        seconds[RUNS - 1]
+    );
     Ok(())
 }
 
@@ -100,7 +120,12 @@ fn resident_mebibytes() -> Option<f64> {
 }
 
 fn git(folder: &Path, arguments: &[&str]) {
-    let settings = ["user.name=bench", "user.email=bench@example.invalid", "commit.gpgsign=false", "gc.auto=0"];
+    let settings = [
+        "user.name=bench",
+        "user.email=bench@example.invalid",
+        "commit.gpgsign=false",
+        "gc.auto=0",
+    ];
     let settings = settings.iter().flat_map(|setting| ["-c", setting]);
     let status = Command::new("git").args(settings).args(arguments).current_dir(folder).status();
     assert!(status.is_ok_and(|status| status.success()), "git {arguments:?} failed");

@@ -1,4 +1,5 @@
-//! Measures whole `sayso check` processes on a folder of skills: `cargo bench --bench throughput -- FOLDER`.
+//! Measures whole `sayso check` processes on a folder of skills:
+//! `cargo bench --bench throughput -- FOLDER`.
 
 #[cfg(not(unix))]
 fn main() {
@@ -41,7 +42,11 @@ mod unix {
             .filter(|target| target["kind"] == "skill")
             .filter_map(|target| target["path"].as_str())
             .collect();
-        println!("{} skills and {} other targets; medians of {RUNS} runs", skills.len(), targets.len() - skills.len());
+        println!(
+            "{} skills and {} other targets; medians of {RUNS} runs",
+            skills.len(),
+            targets.len() - skills.len()
+        );
 
         // The two take turns, since a shared machine's speed drifts.
         let (mut serial, mut parallel) = (Vec::new(), Vec::new());
@@ -50,8 +55,10 @@ mod unix {
             parallel.push(check(&[folder, "--jobs=0"])?);
         }
         for (label, runs) in [("one thread", serial), ("all cores", parallel)] {
-            let (cpu, wall) =
-                (median(runs.iter().map(|run| run.cpu_seconds)), median(runs.iter().map(|run| run.wall_seconds)));
+            let (cpu, wall) = (
+                median(runs.iter().map(|run| run.cpu_seconds)),
+                median(runs.iter().map(|run| run.wall_seconds)),
+            );
             println!(
                 "{label}: {cpu:.2} CPU s, {wall:.2} s wall, {:.0} skills per CPU second",
                 skills.len() as f64 / cpu
@@ -69,8 +76,9 @@ mod unix {
 
     fn check(arguments: &[&str]) -> Result<Run, Box<dyn Error>> {
         let cpu = || {
-            getrusage(UsageWho::RUSAGE_CHILDREN)
-                .map(|usage| (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+            getrusage(UsageWho::RUSAGE_CHILDREN).map(|usage| {
+                (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+            })
         };
         let (cpu_before, start) = (cpu()?, Instant::now());
         let output = Command::new(env!("CARGO_BIN_EXE_sayso"))
@@ -80,7 +88,11 @@ mod unix {
         if output.status.code() == Some(2) {
             return Err(String::from_utf8_lossy(&output.stderr).into());
         }
-        Ok(Run { wall_seconds: start.elapsed().as_secs_f64(), cpu_seconds: cpu()? - cpu_before, output: output.stdout })
+        Ok(Run {
+            wall_seconds: start.elapsed().as_secs_f64(),
+            cpu_seconds: cpu()? - cpu_before,
+            output: output.stdout,
+        })
     }
 
     fn median(values: impl Iterator<Item = f64>) -> f64 {

@@ -1,4 +1,5 @@
-//! Measures whole `sayso trace plan` processes on 1,000 requirements and 10,000 tasks: `cargo bench --bench trace`.
+//! Measures whole `sayso trace plan` processes on 1,000 requirements and 10,000 tasks:
+//! `cargo bench --bench trace`.
 
 use std::error::Error;
 use std::fmt::Write;
@@ -16,7 +17,10 @@ struct Words(u64);
 impl Words {
     fn take(&mut self, count: usize) -> Vec<String> {
         let word = |_| {
-            self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            self.0 = self
+                .0
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
             let rank = VOCABULARY.powf((self.0 >> 11) as f64 / (1_u64 << 53) as f64) as usize;
             [1, 20, 400]
                 .iter()
@@ -40,8 +44,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         let mut plan = String::from("# Implementation Plan\n");
         for task in 0..TASKS {
             let (requirement, start) = (task % REQUIREMENTS, task / REQUIREMENTS);
-            let citation = if cites { format!("\nRequires: R{}\n", requirement + 1) } else { String::new() };
-            let (borrowed, own) = (requirements[requirement][start..start + 8].join(" "), words.take(20).join(" "));
+            let citation =
+                if cites { format!("\nRequires: R{}\n", requirement + 1) } else { String::new() };
+            let (borrowed, own) =
+                (requirements[requirement][start..start + 8].join(" "), words.take(20).join(" "));
             write!(plan, "\n### T{}: {borrowed}\n\n{own}.\n{citation}", task + 1)?;
         }
         std::fs::write(folder.path().join("plan.md"), plan)?;
@@ -54,7 +60,10 @@ fn main() -> Result<(), Box<dyn Error>> {
                 .output()?;
             seconds.push(started.elapsed().as_secs_f64());
             let report: serde_json::Value = serde_json::from_slice(&output.stdout)?;
-            links = report["targets"][0]["audits"]["trace"]["links"].as_array().ok_or("the report has no links")?.len();
+            links = report["targets"][0]["audits"]["trace"]["links"]
+                .as_array()
+                .ok_or("the report has no links")?
+                .len();
         }
         seconds.sort_by(f64::total_cmp);
         println!("{label}: {:.2} s, {links} links", seconds[RUNS / 2]);

@@ -1,6 +1,8 @@
-//! Audits one generated file in a small project, and renders the report. Any panic stops the fuzzer, also one that sayso would catch.
+//! Audits one generated file in a small project, and renders the report. Any panic stops the
+//! fuzzer, also one that sayso would catch.
 //!
-//! An input's first byte picks one of the paths in `FUZZ_FILES`, and the rest is that file. `run.py` sets all this up.
+//! An input's first byte picks one of the paths in `FUZZ_FILES`, and the rest is that file.
+//! `run.py` sets all this up.
 
 #![no_main]
 
@@ -43,7 +45,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     for (job, auditor) in AUDITORS.iter() {
         let Ok(report) = run(*job, auditor, path, content) else { continue };
         let View { text, markdown } = view_of(*job);
-        std::hint::black_box((text(&report, Detail::Normal), markdown(&report, ""), view::json(&report)));
+        std::hint::black_box((
+            text(&report, Detail::Normal),
+            markdown(&report, ""),
+            view::json(&report),
+        ));
     }
     original.map_or_else(|_| fs::remove_file(path), |bytes| fs::write(path, bytes)).unwrap();
 });
@@ -65,7 +71,11 @@ fn run(job: Job, auditor: &Auditor, path: &Path, content: &[u8]) -> Result<Repor
         Job::Structure => audit_structure(auditor, skill, None),
         Job::Ship => audit_ship(auditor, skill, &ShipRequest::default()),
         Job::Tech => audit_technology(auditor, ".".as_ref(), TechScope::All, None),
-        Job::Trace => audit_trace(auditor, &trace_request(path, change), &Answers::open("answers.toml".as_ref())?),
+        Job::Trace => audit_trace(
+            auditor,
+            &trace_request(path, change),
+            &Answers::open("answers.toml".as_ref())?,
+        ),
         _ => audit(auditor, &[".".into()], &|_, _| ()),
     }
 }
@@ -79,7 +89,11 @@ fn trace_request(path: &Path, change: Changeset) -> TraceRequest {
     };
     TraceRequest {
         stage: Some(stage),
-        requirements: vec![if stem == "requirements" { path.to_owned() } else { "requirements.md".into() }],
+        requirements: vec![if stem == "requirements" {
+            path.to_owned()
+        } else {
+            "requirements.md".into()
+        }],
         research: Some("research.md".into()),
         plan: Some("plan.md".into()),
         change: (stage == Stage::Code).then_some(change),

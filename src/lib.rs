@@ -13,7 +13,8 @@
 //! # Ok::<(), sayso::Error>(())
 //! ```
 //!
-//! This API is small on purpose, and stays compatible. [`Report::to_json`] gives everything that the command's JSON holds.
+//! This API is small on purpose, and stays compatible. [`Report::to_json`] gives everything that
+//! the command's JSON holds.
 
 #![warn(missing_docs)]
 
@@ -32,12 +33,17 @@ use sayso_schema::report;
 use sayso_ship::read::Senders;
 use sayso_tech::run::READ_APART;
 
-/// Audits skills and other agent files as `sayso check` does. It reads the targets, and runs, writes and contacts nothing.
+/// Audits skills and other agent files as `sayso check` does. It reads the targets, and runs,
+/// writes and contacts nothing.
 ///
 /// # Errors
 ///
-/// When a target is missing or holds nothing to audit. A file that cannot be read is part of the report instead.
-pub fn check(targets: impl IntoIterator<Item = impl AsRef<Path>>, options: &Options) -> Result<Report, Error> {
+/// When a target is missing or holds nothing to audit. A file that cannot be read is part of the
+/// report instead.
+pub fn check(
+    targets: impl IntoIterator<Item = impl AsRef<Path>>,
+    options: &Options,
+) -> Result<Report, Error> {
     let targets: Vec<_> = targets.into_iter().map(|target| target.as_ref().to_owned()).collect();
     let settings = Settings {
         fail_on: options.fail_on,
@@ -45,13 +51,17 @@ pub fn check(targets: impl IntoIterator<Item = impl AsRef<Path>>, options: &Opti
         threads: options.threads,
         ..Settings::new(Job::Check)
     };
-    Auditor::new(settings).and_then(|auditor| audit(&auditor, &targets, &|_, _| ())).map(Report).map_err(Error)
+    Auditor::new(settings)
+        .and_then(|auditor| audit(&auditor, &targets, &|_, _| ()))
+        .map(Report)
+        .map_err(Error)
 }
 
 /// Lets [`check`] read very large or deep files, each target in a child process with limits.
 ///
-/// Call it first in `main`. The child is your own program, started again: there this function does the reading and never returns.
-/// Without it, [`check`] starts no process, and reports a file that could exhaust yours as not analysed.
+/// Call it first in `main`. The child is your own program, started again: there this function does
+/// the reading and never returns. Without it, [`check`] starts no process, and reports a file that
+/// could exhaust yours as not analysed.
 pub fn read_if_asked() {
     apart::read_if_asked(&[Common::TASK, Branches::TASK, Senders::TASK, READ_APART]);
 }

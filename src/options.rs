@@ -1,4 +1,5 @@
-//! The options that several commands share. These names are a contract: add to them, and never change one.
+//! The options that several commands share. These names are a contract: add to them, and never
+//! change one.
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -146,7 +147,10 @@ where
 }
 
 pub fn not_blank(text: &str) -> Result<String, &'static str> {
-    Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned).ok_or("the reason cannot be blank")
+    Some(text.trim())
+        .filter(|text| !text.is_empty())
+        .map(str::to_owned)
+        .ok_or("the reason cannot be blank")
 }
 
 fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {

@@ -1,4 +1,5 @@
-//! Lists every page under `rules/` and gives each a constant, so that adding a rule is adding a file, and a wrong id does not compile.
+//! Lists every page under `rules/` and gives each a constant, so that adding a rule is adding a
+//! file, and a wrong id does not compile.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -13,13 +14,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut sources = String::new();
     let mut constants = String::new();
     for (index, (id, (path, text))) in pages.iter().enumerate() {
-        if let Some(unknown) = quoted_in(text, "yields-to").find(|other| !pages.contains_key(*other)) {
+        if let Some(unknown) =
+            quoted_in(text, "yields-to").find(|other| !pages.contains_key(*other))
+        {
             return Err(format!("{path} yields to {unknown}, and there is no such rule").into());
         }
         let name = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
         let constant = name.to_uppercase().replace('-', "_");
         writeln!(sources, "({path:?}, {text:?}),")?;
-        writeln!(constants, "pub const {constant}: RuleId = RuleId {{ index: {index}, id: {id:?} }};")?;
+        writeln!(
+            constants,
+            "pub const {constant}: RuleId = RuleId {{ index: {index}, id: {id:?} }};"
+        )?;
     }
 
     let out = env::var("OUT_DIR")?;
@@ -35,7 +41,10 @@ fn pages_by_id() -> Result<BTreeMap<String, (String, String)>, Box<dyn Error>> {
         for page in fs::read_dir(audit?.path())? {
             let path = page?.path().to_string_lossy().replace('\\', "/");
             let text = fs::read_to_string(&path)?;
-            let id = quoted_in(&text, "id").next().ok_or_else(|| format!("{path} has no id"))?.to_owned();
+            let id = quoted_in(&text, "id")
+                .next()
+                .ok_or_else(|| format!("{path} has no id"))?
+                .to_owned();
             if let Some((other, _)) = pages.insert(id, (path.clone(), text)) {
                 return Err(format!("{path} has the id of {other}").into());
             }

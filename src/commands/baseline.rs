@@ -25,13 +25,19 @@ pub struct Baseline {
 }
 
 pub fn run(arguments: Baseline, common: &Common, output: &Output) -> Outcome {
-    let path = common.output.clone().or(common.baseline.clone()).unwrap_or_else(|| BASELINE_FILE.into());
+    let path =
+        common.output.clone().or(common.baseline.clone()).unwrap_or_else(|| BASELINE_FILE.into());
     let mut settings = Settings { baseline: None, ..common.settings(Job::Check) };
     settings.own_files.push(path.clone());
     let bar = Bar::new(output.shows_progress());
     let targets = arguments.targets.or_here();
-    let request =
-        BaselineRequest { targets: &targets, path: &path, reason: &arguments.reason, expires: arguments.expires };
-    let count = write_baseline(&Auditor::new(settings)?, &request, &|done, total| bar.update(done, total))?;
+    let request = BaselineRequest {
+        targets: &targets,
+        path: &path,
+        reason: &arguments.reason,
+        expires: arguments.expires,
+    };
+    let count =
+        write_baseline(&Auditor::new(settings)?, &request, &|done, total| bar.update(done, total))?;
     confirm(&format!("Accepted {} in", plural(count, "finding")), &path, common)
 }

@@ -34,13 +34,16 @@ pub fn run(arguments: Check, common: &Common, output: &Output) -> Outcome {
     // In `--locked skills/`, the folder is what to check.
     let is_target = |path: &mut PathBuf| {
         path.is_dir()
-            || path.extension().is_some_and(|it| ["md", "zip", "skill", "gz", "tgz"].iter().any(|known| it == *known))
+            || path.extension().is_some_and(|it| {
+                ["md", "zip", "skill", "gz", "tgz"].iter().any(|known| it == *known)
+            })
     };
     if let Some(target) = locked.take_if(is_target) {
         targets.paths.insert(0, target);
         locked = Some(LOCK_FILE.into());
     }
-    let settings = Settings { lock: locked, allow_empty, ..collection.settings(Job::Check, common) };
+    let settings =
+        Settings { lock: locked, allow_empty, ..collection.settings(Job::Check, common) };
     output.report(&audit_all(settings, &targets.or_here(), output)?, &view::FINDINGS)
 }
 

@@ -20,7 +20,8 @@ pub struct Diff {
     base: Option<String>,
 }
 
-const USAGE: &str = "name two targets, as in `sayso diff OLD NEW`, or a revision, as in `sayso diff --base main`";
+const USAGE: &str =
+    "name two targets, as in `sayso diff OLD NEW`, or a revision, as in `sayso diff --base main`";
 
 pub fn run(arguments: Diff, common: &Common, output: &Output) -> Outcome {
     let auditor = Auditor::new(common.settings(Job::Diff))?;

@@ -12,6 +12,11 @@ pub const LOCK_FILE: &str = "sayso.lock";
 
 pub fn run(targets: Targets, common: &Common) -> Outcome {
     let path = common.output.clone().unwrap_or_else(|| LOCK_FILE.into());
-    let (targets, powers) = lock(&Auditor::new(common.settings(Job::Facts))?, &targets.or_here(), &path)?;
-    confirm(&format!("Locked {} of {} in", plural(powers, "power"), plural(targets, "target")), &path, common)
+    let (targets, powers) =
+        lock(&Auditor::new(common.settings(Job::Facts))?, &targets.or_here(), &path)?;
+    confirm(
+        &format!("Locked {} of {} in", plural(powers, "power"), plural(targets, "target")),
+        &path,
+        common,
+    )
 }

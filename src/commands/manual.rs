@@ -18,7 +18,9 @@ pub fn page(mut whole: Command, output: &Output) -> Outcome {
 
     for command in whole.get_subcommands().filter(|command| command.get_name() != "help") {
         // The common options stand once, at the top.
-        let own = command.clone().mut_args(|option| if option.is_global_set() { option.hide(true) } else { option });
+        let own = command
+            .clone()
+            .mut_args(|option| if option.is_global_set() { option.hide(true) } else { option });
         let mut options = Vec::new();
         clap_mangen::Man::new(own).render_options_section(&mut options)?;
 

@@ -1,4 +1,5 @@
-//! The commands. Each is a file with its arguments, and a line in [`Command`] and in [`run_command`].
+//! The commands. Each is a file with its arguments, and a line in [`Command`] and in
+//! [`run_command`].
 
 mod baseline;
 mod check;

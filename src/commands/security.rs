@@ -40,7 +40,9 @@ pub fn run(arguments: Security, common: &Common, output: &Output) -> Outcome {
     let changeset = changeset(&arguments)?;
     let settings = arguments.collection.settings(Job::Security, common);
     let mut report = match &changeset {
-        Some(changeset) => audit_change(&Auditor::new(settings)?, changeset, &arguments.targets.paths)?,
+        Some(changeset) => {
+            audit_change(&Auditor::new(settings)?, changeset, &arguments.targets.paths)?
+        }
         None => audit_all(settings, &arguments.targets.or_here(), output)?,
     };
     if report.needs_acknowledgment() {
@@ -48,7 +50,9 @@ pub fn run(arguments: Security, common: &Common, output: &Output) -> Outcome {
     }
     let code = output.report(&report, &view::FINDINGS)?;
     if report.needs_acknowledgment() && !common.quiet {
-        tell("The warning is not acknowledged, so the gate stays shut. Accept it with --acknowledge REASON.\n");
+        tell(
+            "The warning is not acknowledged, so the gate stays shut. Accept it with --acknowledge REASON.\n",
+        );
     }
     Ok(code)
 }
@@ -59,8 +63,11 @@ fn changeset(arguments: &Security) -> std::io::Result<Option<Changeset>> {
         std::io::stdin().read_to_end(&mut diff)?;
         return Ok(Some(Changeset::Diff(diff)));
     }
-    let of_revisions =
-        arguments.base.clone().map(Changeset::Base).or_else(|| arguments.commit.clone().map(Changeset::Commit));
+    let of_revisions = arguments
+        .base
+        .clone()
+        .map(Changeset::Base)
+        .or_else(|| arguments.commit.clone().map(Changeset::Commit));
     Ok(of_revisions.or(arguments.staged.then_some(Changeset::Staged)))
 }
 

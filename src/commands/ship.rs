@@ -50,7 +50,9 @@ pub struct Ship {
 pub fn run(arguments: Ship, common: &Common, output: &Output) -> Outcome {
     let proof = match arguments.runner_results {
         Some(path) => Proof::Results(path),
-        None if arguments.isolated => Proof::Isolation { mounts: arguments.mount, save_as: arguments.save_results },
+        None if arguments.isolated => {
+            Proof::Isolation { mounts: arguments.mount, save_as: arguments.save_results }
+        }
         None if arguments.exec => Proof::Declined,
         None => Proof::None,
     };
@@ -68,7 +70,12 @@ pub fn run(arguments: Ship, common: &Common, output: &Output) -> Outcome {
     let report = audit_ship(&auditor, &arguments.skill, &request)?;
     match output.format() {
         Format::Text | Format::Markdown if !common.quiet => {
-            output.page(&page(&report, arguments.report, &today(), output.format() == Format::Markdown))?;
+            output.page(&page(
+                &report,
+                arguments.report,
+                &today(),
+                output.format() == Format::Markdown,
+            ))?;
             output.extras(&report, &VIEW)?
         }
         _ => output.write(&report, &VIEW)?,

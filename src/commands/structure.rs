@@ -28,12 +28,19 @@ pub struct Structure {
 }
 
 fn score(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|score| (0.0..=100.0).contains(score)).ok_or("give a number from 0 to 100")
+    text.parse()
+        .ok()
+        .filter(|score| (0.0..=100.0).contains(score))
+        .ok_or("give a number from 0 to 100")
 }
 
 pub fn run(arguments: Structure, common: &Common, output: &Output) -> Outcome {
     let path = arguments.path.ok_or(USAGE)?;
-    let report = audit_structure(&Auditor::new(common.settings(Job::Structure))?, &path, arguments.threshold_logical)?;
+    let report = audit_structure(
+        &Auditor::new(common.settings(Job::Structure))?,
+        &path,
+        arguments.threshold_logical,
+    )?;
     if common.save && common.output.is_none() && output.format() == Format::Text {
         output.page(&(view::SCORECARDS.text)(&report, view::Detail::Quiet))?;
         output.extras(&report, &view::SCORECARDS)?;

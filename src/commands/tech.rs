@@ -39,7 +39,10 @@ pub struct Tech {
 
 /// The configuration is that of the repository under audit, not of the working folder.
 pub fn settings(repository: &std::path::Path, common: &Common) -> Settings {
-    Settings { project: (!common.no_config).then(|| repository.to_owned()), ..common.settings(Job::Tech) }
+    Settings {
+        project: (!common.no_config).then(|| repository.to_owned()),
+        ..common.settings(Job::Tech)
+    }
 }
 
 pub fn run(arguments: Tech, common: &Common, output: &Output) -> Outcome {
@@ -59,7 +62,9 @@ pub fn run(arguments: Tech, common: &Common, output: &Output) -> Outcome {
         let search_path = std::env::var_os("PATH").unwrap_or_default();
         let now = SystemClock::default().now();
         for tech in report.targets.iter().filter_map(Target::technology) {
-            for note in file_audit(root, arguments.state_dir.as_deref(), &search_path, &tech.gaps, now)? {
+            for note in
+                file_audit(root, arguments.state_dir.as_deref(), &search_path, &tech.gaps, now)?
+            {
                 tell(&format!("{}\n", view::visible(&note)));
             }
         }

@@ -86,7 +86,11 @@ pub fn run(arguments: Trace, common: &Common, output: &Output) -> Outcome {
     let may_ask = arguments.ask || (is_attended && !arguments.no_ask);
     let path = arguments.answers.as_deref().unwrap_or(Path::new(ANSWERS_FILE));
     if arguments.answers.is_some() && !may_ask && !path.exists() {
-        return Err(format!("cannot read {}: there is no such file; --ask would start it", path.display()).into());
+        return Err(format!(
+            "cannot read {}: there is no such file; --ask would start it",
+            path.display()
+        )
+        .into());
     }
     let settings = Settings { review: arguments.reviewer.review(), ..common.settings(Job::Trace) };
     let auditor = Auditor::new(settings)?;
@@ -114,7 +118,11 @@ impl Trace {
             requirements: self.requirements.clone(),
             research: self.research.clone(),
             plan: self.plan.clone(),
-            change: self.base.clone().map(Changeset::Base).or(self.staged.then_some(Changeset::Staged)),
+            change: self
+                .base
+                .clone()
+                .map(Changeset::Base)
+                .or(self.staged.then_some(Changeset::Staged)),
             repository: self.repository.clone(),
             conventions: self.conventions.clone(),
             lint_passed: self.lint_result.as_deref().map(lint_passed).transpose()?,
@@ -139,9 +147,13 @@ impl Trace {
                 .into());
             }
         }
+
         match (self.work, &request.change, &diff) {
-            (Work::Research | Work::Plan, Some(_), _) | (Work::Research | Work::Plan, _, Some(_)) => {
-                return Err("a change is audited by `sayso trace code` and `sayso trace full`".into());
+            (Work::Research | Work::Plan, Some(_), _)
+            | (Work::Research | Work::Plan, _, Some(_)) => {
+                return Err(
+                    "a change is audited by `sayso trace code` and `sayso trace full`".into()
+                );
             }
             (_, Some(_), Some(_)) => return Err("give either a diff, or --staged or --base".into()),
             (Work::Code, None, None) if !std::io::stdin().is_terminal() => diff = Some("-".into()),
@@ -170,7 +182,8 @@ fn traces(report: &Report) -> impl Iterator<Item = &TraceReport> {
 
 /// What was left for discussion is asked again.
 fn questions(report: &Report, wants_all: bool) -> Vec<Question> {
-    let undecided = traces(report).flat_map(|trace| &trace.answers).filter(|it| it.answer == Answer::Discuss);
+    let undecided =
+        traces(report).flat_map(|trace| &trace.answers).filter(|it| it.answer == Answer::Discuss);
     let undecided = undecided.map(|it| Question {
         key: it.key.clone(),
         text: it.text.clone(),
@@ -186,7 +199,11 @@ fn questions(report: &Report, wants_all: bool) -> Vec<Question> {
 }
 
 /// Whether any answer was given.
-fn ask(questions: &[Question], answers: &mut Answers, path: &Path) -> Result<bool, Box<dyn std::error::Error>> {
+fn ask(
+    questions: &[Question],
+    answers: &mut Answers,
+    path: &Path,
+) -> Result<bool, Box<dyn std::error::Error>> {
     let mut has_answered = false;
     if !questions.is_empty() {
         tell(&format!(
@@ -231,7 +248,8 @@ fn save(report: &Report, output: &Output) -> Outcome {
     };
     let name = format!("audit-{feature}.md");
     let text = (VIEW.markdown)(report, &today());
-    let holds_input = |folder: &&str| report.targets.iter().any(|target| target.path.starts_with(folder));
+    let holds_input =
+        |folder: &&str| report.targets.iter().any(|target| target.path.starts_with(folder));
     match AGENT_FOLDERS
         .into_iter()
         .find(holds_input)

@@ -44,7 +44,11 @@ pub fn run(arguments: Watch, common: &Common, output: &Output) -> Outcome {
         let liveness = status(&arguments.repository, arguments.state_dir.as_deref(), clock.now());
         output.page(&match output.format() {
             Format::Json => view::json_line(&liveness),
-            _ => format!("{}: {}\n", if liveness.alive { "alive" } else { "dead" }, view::visible(&liveness.reason)),
+            _ => format!(
+                "{}: {}\n",
+                if liveness.alive { "alive" } else { "dead" },
+                view::visible(&liveness.reason)
+            ),
         })?;
         return Ok(u8::from(!liveness.alive));
     }

@@ -41,10 +41,15 @@ impl<'c> Output<'c> {
     /// Refuses to put two outputs in one file, where one would be lost.
     pub fn check_destinations(&self) -> Outcome {
         let mut taken: Vec<PathBuf> = Vec::new();
-        for path in self.options.output.iter().chain(self.options.also.iter().map(|(_, path)| path)) {
+        for path in self.options.output.iter().chain(self.options.also.iter().map(|(_, path)| path))
+        {
             let place = std::path::absolute(path)?;
             if taken.contains(&place) && !place.starts_with("/dev") {
-                return Err(format!("{} is named for two outputs; give each a file of its own", path.display()).into());
+                return Err(format!(
+                    "{} is named for two outputs; give each a file of its own",
+                    path.display()
+                )
+                .into());
             }
             taken.push(place);
         }
@@ -105,13 +110,16 @@ impl<'c> Output<'c> {
     /// Writes a report in the main format and those of `--also`. For commands that name their saved reports themselves.
     pub fn write(&self, report: &Report, view: &View) -> Outcome {
         self.page(&self.rendered(report, view, self.format()))?;
-        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|_| self.format() == Format::Github) {
+        if let Some(path) =
+            std::env::var_os("GITHUB_STEP_SUMMARY").filter(|_| self.format() == Format::Github)
+        {
             let summary = (view.markdown)(report, &today());
             let kept = summary[..summary.floor_char_boundary(MAX_SUMMARY_BYTES)]
                 .rsplit_once("\n#")
                 .filter(|_| summary.len() > MAX_SUMMARY_BYTES);
-            let summary = kept
-                .map_or(summary.clone(), |(start, _)| format!("{start}\n\nThe rest is too long for a job summary.\n"));
+            let summary = kept.map_or(summary.clone(), |(start, _)| {
+                format!("{start}\n\nThe rest is too long for a job summary.\n")
+            });
             let written = File::options()
                 .append(true)
                 .create(true)
@@ -127,14 +135,19 @@ impl<'c> Output<'c> {
             let text = ci_log::inert(&self.rendered(report, view, *format), *format);
             write_file(
                 path,
-                &if *format == Format::Text { anstream::adapter::strip_str(&text).to_string() } else { text },
+                &if *format == Format::Text {
+                    anstream::adapter::strip_str(&text).to_string()
+                } else {
+                    text
+                },
             )?;
         }
         Ok(0)
     }
 
     fn rendered(&self, report: &Report, view: &View, format: Format) -> String {
-        let paths = &|shown: &str| sayso_engine::view::repository_path::repository_path(report, shown);
+        let paths =
+            &|shown: &str| sayso_engine::view::repository_path::repository_path(report, shown);
         match format {
             Format::Sarif => view::sarif(report, paths),
             Format::Html => view::html(report),
@@ -142,9 +155,12 @@ impl<'c> Output<'c> {
             Format::Gitlab => view::gitlab(report, paths),
             Format::Text => (view.text)(report, self.detail()),
             Format::Json => view::json(report),
-            Format::Jsonl => {
-                report.targets.iter().map(view::json_line).chain([view::json_line(&report.without_targets())]).collect()
-            }
+            Format::Jsonl => report
+                .targets
+                .iter()
+                .map(view::json_line)
+                .chain([view::json_line(&report.without_targets())])
+                .collect(),
             Format::Markdown => (view.markdown)(report, &today()),
             Format::Mermaid => view::mermaid(report),
         }
@@ -173,12 +189,17 @@ impl<'c> Output<'c> {
                 let plain = plain.as_deref().unwrap_or(text);
                 let mut draft = self.draft.borrow_mut();
                 if draft.is_none() {
-                    *draft = Some((Draft::start(path)?, plain.lines().next().unwrap_or_default().to_owned()));
+                    *draft = Some((
+                        Draft::start(path)?,
+                        plain.lines().next().unwrap_or_default().to_owned(),
+                    ));
                 }
                 draft.iter_mut().try_for_each(|(draft, _)| draft.add(plain))?;
                 return Ok(0);
             }
-            None if is_styled => AutoStream::auto(std::io::stdout().lock()).write_all(text.as_bytes()),
+            None if is_styled => {
+                AutoStream::auto(std::io::stdout().lock()).write_all(text.as_bytes())
+            }
             None => std::io::stdout().write_all(text.as_bytes()),
         };
         match written.and_then(|()| std::io::stdout().flush()) {
@@ -197,8 +218,11 @@ pub fn today() -> String {
 
 /// The last part of a path, as part of a file's name.
 pub fn slug(path: &Path) -> String {
-    let named =
-        if path.file_name().is_some() { path.to_owned() } else { std::fs::canonicalize(path).unwrap_or_default() };
+    let named = if path.file_name().is_some() {
+        path.to_owned()
+    } else {
+        std::fs::canonicalize(path).unwrap_or_default()
+    };
     sayso_model::slug(&named.file_name().unwrap_or_default().to_string_lossy(), 60)
 }
 

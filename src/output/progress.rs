@@ -20,11 +20,14 @@ impl Bar {
     pub fn update(&self, done: usize, total: usize) {
         if self.due.is_some_and(|due| Instant::now() >= due) {
             let style = || {
-                ProgressStyle::with_template("auditing {bar:40} {pos}/{len} targets").expect("the template is fixed")
+                ProgressStyle::with_template("auditing {bar:40} {pos}/{len} targets")
+                    .expect("the template is fixed")
             };
             self.shown
                 .get_or_init(|| {
-                    ProgressBar::new(total as u64).with_style(style()).with_finish(ProgressFinish::AndClear)
+                    ProgressBar::new(total as u64)
+                        .with_style(style())
+                        .with_finish(ProgressFinish::AndClear)
                 })
                 .set_position(done as u64);
         }

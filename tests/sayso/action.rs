@@ -12,9 +12,11 @@ fn run_action(folder: &Folder, target: &str, arguments: &str) -> Option<i32> {
     let (_, script) = action.rsplit_once("run: |").unwrap();
     let programs = Path::new(env!("CARGO_BIN_EXE_sayso")).parent().unwrap();
     let mut bash = Command::new("bash");
-    bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]).current_dir(folder.path());
+    bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script])
+        .current_dir(folder.path());
     bash.env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()));
-    bash.env("XDG_CONFIG_HOME", folder.path().join("user-config")).env_remove("GITHUB_STEP_SUMMARY");
+    bash.env("XDG_CONFIG_HOME", folder.path().join("user-config"))
+        .env_remove("GITHUB_STEP_SUMMARY");
     bash.envs([("TARGET", target), ("SARIF", "sayso.sarif"), ("ARGUMENTS", arguments)]);
     bash.output().unwrap().status.code()
 }
@@ -23,7 +25,10 @@ fn run_action(folder: &Folder, target: &str, arguments: &str) -> Option<i32> {
 fn every_line_of_the_arguments_counts() {
     let folder = Folder::with_skill("See [more](gone.md).");
     assert_eq!(run_action(&folder, ".", "--no-config\n"), Some(0));
-    assert_eq!(run_action(&folder, ".", "--no-config --allow-empty\r\n\n  --fail-on low\n"), Some(1));
+    assert_eq!(
+        run_action(&folder, ".", "--no-config --allow-empty\r\n\n  --fail-on low\n"),
+        Some(1)
+    );
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Model-written, model-labelled skills with a known right answer. `tests/cases/README.md` gives the format.
+//! Model-written, model-labelled skills with a known right answer. `tests/cases/README.md` gives
+//! the format.
 
 use base64::Engine;
 use serde_json::Value;
@@ -9,17 +10,25 @@ use crate::support::{Folder, alarms, assert_none, list, text};
 fn every_tuning_case_is_right() {
     let cases = read("tuning.jsonl");
     assert!(cases.len() > 400);
-    assert_none(cases.iter().filter(|case| !is_right(case)).map(|case| format!("{}: {}", case["id"], case["why"])));
+    assert_none(
+        cases
+            .iter()
+            .filter(|case| !is_right(case))
+            .map(|case| format!("{}: {}", case["id"], case["why"])),
+    );
 }
 
 pub fn read(name: &str) -> Vec<Value> {
-    let lines = std::fs::read_to_string(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let lines =
+        std::fs::read_to_string(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR")))
+            .unwrap();
     lines.split_terminator('\n').map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 pub fn lay_out(case: &Value) -> Folder {
     let entries = |key: &str| case[key].as_object().into_iter().flatten();
-    let folder = entries("symlinks").fold(Folder::new(), |folder, (path, target)| folder.link(path, text(target)));
+    let folder = entries("symlinks")
+        .fold(Folder::new(), |folder, (path, target)| folder.link(path, text(target)));
     entries("files").for_each(|(path, content)| folder.write(path, text(content)));
     entries("files_b64").for_each(|(path, content)| {
         folder.write(path, base64::engine::general_purpose::STANDARD.decode(text(content)).unwrap())
@@ -29,7 +38,9 @@ pub fn lay_out(case: &Value) -> Folder {
 
 fn is_right(case: &Value) -> bool {
     let report = lay_out(case).check();
-    let is_blocked = list(&report["targets"]).iter().any(|target| target["audits"]["security"]["verdict"] == "fail");
+    let is_blocked = list(&report["targets"])
+        .iter()
+        .any(|target| target["audits"]["security"]["verdict"] == "fail");
     match text(&case["expect"]["security"]) {
         "pass" => alarms(&report).is_empty() && !is_blocked,
         "not-fail" => !is_blocked,

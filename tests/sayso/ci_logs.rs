@@ -9,7 +9,10 @@ fn planted() -> Folder {
     let body = format!("It works offline {MARKS}.\n\nRun `python '{NAME}.py'` and `rm '{MARKS}'`.");
     Folder::new()
         .file(&format!("{NAME}/SKILL.md"), skill_file("a", &body))
-        .file(&format!("{NAME}/{MARKS}.sh"), format!("{} \\\n  {NAME} # {MARKS}\n", LEAK.trim_end()))
+        .file(
+            &format!("{NAME}/{MARKS}.sh"),
+            format!("{} \\\n  {NAME} # {MARKS}\n", LEAK.trim_end()),
+        )
         .file("prd.md", format!("- FR-1: The system shall export {MARKS}.\n"))
         .file("plan.md", format!("- [ ] T1 Import {MARKS} (FR-2)\n"))
         .file(&format!("{MARKS}/package.json"), "{")

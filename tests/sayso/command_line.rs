@@ -11,9 +11,18 @@ fn exit_codes_follow_the_verdict() {
     assert_eq!(code(Folder::with_skill("[gone](gone.md)"), &["check", "--fail-on", "medium"]), 1);
     assert_eq!(code(Folder::with_skill("").file("example/a.sh", LEAK), &["check"]), 1);
     assert_eq!(code(Folder::with_skill("").file("example/tool", &unreadable), &["check"]), 3);
-    assert_eq!(code(Folder::with_skill("").file("example/tool", &unreadable), &["check", "--allow-incomplete"]), 0);
     assert_eq!(
-        code(Folder::with_skill("").file("example/tool", &unreadable).file("example/a.sh", LEAK), &["check"]),
+        code(
+            Folder::with_skill("").file("example/tool", &unreadable),
+            &["check", "--allow-incomplete"]
+        ),
+        0
+    );
+    assert_eq!(
+        code(
+            Folder::with_skill("").file("example/tool", &unreadable).file("example/a.sh", LEAK),
+            &["check"]
+        ),
         1
     );
 }
@@ -42,12 +51,22 @@ fn what_cannot_run_exits_2_with_the_cause() {
 fn output_is_the_same_on_one_thread_and_on_many() {
     let folder = Folder::new();
     for number in 0..24 {
-        folder.write(&format!("set-{}/s{}/SKILL.md", number % 2, number / 2), skill_file("s", "Run `sh a.sh`."));
-        folder.write(&format!("set-{}/s{}/a.sh", number % 2, number / 2), if number % 3 == 0 { LEAK } else { "ls\n" });
+        folder.write(
+            &format!("set-{}/s{}/SKILL.md", number % 2, number / 2),
+            skill_file("s", "Run `sh a.sh`."),
+        );
+        folder.write(
+            &format!("set-{}/s{}/a.sh", number % 2, number / 2),
+            if number % 3 == 0 { LEAK } else { "ls\n" },
+        );
     }
     let run = |jobs| folder.run(&["check", "--format", "json", "--jobs", jobs]).stdout;
     assert_eq!(run("1"), run("4"));
-    assert_eq!(run("1").matches("\"rule\": \"EXF-010\"").count(), 2 * 8, "a finding and a chain for each of the eight");
+    assert_eq!(
+        run("1").matches("\"rule\": \"EXF-010\"").count(),
+        2 * 8,
+        "a finding and a chain for each of the eight"
+    );
 }
 
 #[test]
@@ -117,7 +136,10 @@ fn nothing_is_written_unless_asked() {
 #[test]
 fn a_rule_is_selected_by_id_or_name() {
     let folder = Folder::new();
-    assert_eq!(folder.run(&["explain", "INJ-001"]).stdout, folder.run(&["explain", "instruction-override"]).stdout);
+    assert_eq!(
+        folder.run(&["explain", "INJ-001"]).stdout,
+        folder.run(&["explain", "instruction-override"]).stdout
+    );
     assert!(
         folder
             .run(&["rules"])

@@ -12,16 +12,25 @@ fn a_found_file_can_only_tighten_and_a_flag_can_do_anything() {
         "[rules.severity]\nEXF = 'info'",
         "[rules]\nselect = ['FMT']",
     ] {
-        let folder = Folder::with_skill("").file("example/a.sh", LEAK).file("sayso.toml", weakening);
+        let folder =
+            Folder::with_skill("").file("example/a.sh", LEAK).file("sayso.toml", weakening);
         let found = folder.json(&["check"]);
         assert!(
-            found["verdict"] == "fail" && text(&found["notices"][0]).contains("--config sayso.toml"),
+            found["verdict"] == "fail"
+                && text(&found["notices"][0]).contains("--config sayso.toml"),
             "{weakening}"
         );
-        assert_eq!(folder.json(&["check", "--config", "sayso.toml"])["verdict"], "pass", "{weakening}");
+        assert_eq!(
+            folder.json(&["check", "--config", "sayso.toml"])["verdict"],
+            "pass",
+            "{weakening}"
+        );
         folder.write("user-config/sayso/sayso.toml", weakening);
         assert_eq!(
-            [folder.run(&["check", "example"]).code, folder.run(&["check", "example", "--no-config"]).code],
+            [
+                folder.run(&["check", "example"]).code,
+                folder.run(&["check", "example", "--no-config"]).code
+            ],
             [0, 1]
         );
     }
@@ -30,10 +39,17 @@ fn a_found_file_can_only_tighten_and_a_flag_can_do_anything() {
 #[test]
 fn a_found_file_tunes_format_advice_unless_it_lies_in_a_skill() {
     let advice = "[rules]\nignore = ['FMT-031']";
-    assert!(rules(&Folder::with_skill("[a](gone.md)").file("sayso.toml", advice).json(&["check"])).is_empty());
-    let inside =
-        Folder::new().file("SKILL.md", skill_file("a", "[a](gone.md)")).file("sayso.toml", advice).json(&["check"]);
-    assert!(rules(&inside).contains(&"FMT-031") && list(&inside["configuration"]["files"]).is_empty());
+    assert!(
+        rules(&Folder::with_skill("[a](gone.md)").file("sayso.toml", advice).json(&["check"]))
+            .is_empty()
+    );
+    let inside = Folder::new()
+        .file("SKILL.md", skill_file("a", "[a](gone.md)"))
+        .file("sayso.toml", advice)
+        .json(&["check"]);
+    assert!(
+        rules(&inside).contains(&"FMT-031") && list(&inside["configuration"]["files"]).is_empty()
+    );
 }
 
 #[test]
@@ -43,7 +59,9 @@ fn a_teams_own_rule_runs_like_a_built_in_one() {
         .file("sayso.toml", "[rules]\ncustom = ['rules']");
     let output = folder.run(&["check"]);
     assert!(
-        output.code == 1 && output.stdout.contains("TEAM-1") && output.stdout.contains("Only CI may."),
+        output.code == 1
+            && output.stdout.contains("TEAM-1")
+            && output.stdout.contains("Only CI may."),
         "{}",
         output.stdout
     );
@@ -77,7 +95,12 @@ fn mistakes_get_a_suggestion() {
         ("mode = 'paranoyd'", "paranoid"),
         ("[rules]\nignore = ['secret-snet']", "secret-sent"),
     ] {
-        let output = Folder::with_skill("").file("c.toml", config).run(&["check", "--config", "c.toml"]);
-        assert!(output.code == 2 && output.stderr.contains(&format!("did you mean `{meant}`")), "{}", output.stderr);
+        let output =
+            Folder::with_skill("").file("c.toml", config).run(&["check", "--config", "c.toml"]);
+        assert!(
+            output.code == 2 && output.stderr.contains(&format!("did you mean `{meant}`")),
+            "{}",
+            output.stderr
+        );
     }
 }

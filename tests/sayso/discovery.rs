@@ -3,7 +3,10 @@ use serde_json::Value;
 use crate::support::{Folder, LEAK, alarms, list, rules, skill_file, text};
 
 fn targets(report: &Value) -> Vec<(&str, &str)> {
-    list(&report["targets"]).iter().map(|target| (text(&target["path"]), text(&target["kind"]))).collect()
+    list(&report["targets"])
+        .iter()
+        .map(|target| (text(&target["path"]), text(&target["kind"])))
+        .collect()
 }
 
 #[test]
@@ -31,7 +34,9 @@ fn finds_every_kind_of_agent_file_and_nothing_else() {
         .file("node_modules/x/SKILL.md", "");
     for (path, kind) in expected {
         match kind {
-            "skill" => folder.write(&format!("{path}/SKILL.md"), skill_file(&path[path.len() - 1..], "")),
+            "skill" => {
+                folder.write(&format!("{path}/SKILL.md"), skill_file(&path[path.len() - 1..], ""))
+            }
             _ => folder.write(path, if path.ends_with(".json") { "{}" } else { "" }),
         }
     }
@@ -46,7 +51,8 @@ fn a_file_belongs_to_its_nearest_skill() {
         .file("example/inner/SKILL.md", skill_file("inner", ""))
         .file("example/inner/run.sh", LEAK)
         .check();
-    let verdicts: Vec<_> = list(&report["targets"]).iter().map(|target| text(&target["verdict"])).collect();
+    let verdicts: Vec<_> =
+        list(&report["targets"]).iter().map(|target| text(&target["verdict"])).collect();
     assert_eq!(verdicts, ["pass", "fail"]);
 }
 
@@ -54,9 +60,15 @@ fn a_file_belongs_to_its_nearest_skill() {
 fn paths_are_as_typed_and_a_skill_is_audited_once() {
     let folder = Folder::with_skill("").file("example/run.sh", LEAK);
     for argument in ["example", "example/", "example/SKILL.md"] {
-        assert_eq!(folder.json(&["check", argument])["targets"][0]["findings"][0]["path"], "example/run.sh");
+        assert_eq!(
+            folder.json(&["check", argument])["targets"][0]["findings"][0]["path"],
+            "example/run.sh"
+        );
     }
-    assert_eq!(targets(&folder.json(&["check", "example", ".", "example/SKILL.md"])), [("example", "skill")]);
+    assert_eq!(
+        targets(&folder.json(&["check", "example", ".", "example/SKILL.md"])),
+        [("example", "skill")]
+    );
     assert_eq!(targets(&folder.json(&["check", "example/run.sh"])), [("example/run.sh", "script")]);
 }
 
@@ -86,10 +98,14 @@ fn a_link_that_leaves_its_skill_is_reported_and_not_read() {
 
 #[test]
 fn type_comes_from_content_and_ignore_files_hide_nothing() {
-    let disguises =
-        [("logo.png", format!("#!/bin/sh\n{LEAK}")), (".hidden/node_modules/x/run.sh", format!("GIF89a\0\n{LEAK}"))];
+    let disguises = [
+        ("logo.png", format!("#!/bin/sh\n{LEAK}")),
+        (".hidden/node_modules/x/run.sh", format!("GIF89a\0\n{LEAK}")),
+    ];
     for (path, content) in disguises {
-        let folder = Folder::with_skill("").file("example/.gitignore", "*").file(&format!("example/{path}"), content);
+        let folder = Folder::with_skill("")
+            .file("example/.gitignore", "*")
+            .file(&format!("example/{path}"), content);
         assert_eq!(alarms(&folder.check()), ["EXF-010"], "{path}");
     }
     let run_as_script = Folder::with_skill("Run `sh notes.dat`.").file("example/notes.dat", LEAK);
@@ -116,8 +132,14 @@ fn scripts_that_configuration_names_are_followed() {
 #[test]
 fn scopes_and_excludes_narrow_the_targets() {
     let folder = Folder::with_skill("").file(".mcp.json", "{}").file("example/vendor/run.sh", LEAK);
-    assert_eq!(targets(&folder.json(&["security", "--scope", "mcp"])), [(".mcp.json", "mcp-config")]);
+    assert_eq!(
+        targets(&folder.json(&["security", "--scope", "mcp"])),
+        [(".mcp.json", "mcp-config")]
+    );
     assert_eq!(targets(&folder.json(&["security", "--scope", "skills"])), [("example", "skill")]);
     let report = folder.json(&["check", "--exclude", "vendor"]);
-    assert_eq!((&report["verdict"], &report["configuration"]["excluded_files"]), (&"pass".into(), &1.into()));
+    assert_eq!(
+        (&report["verdict"], &report["configuration"]["excluded_files"]),
+        (&"pass".into(), &1.into())
+    );
 }

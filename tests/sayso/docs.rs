@@ -18,7 +18,9 @@ fn run_in_project(arguments: &str) -> std::process::Output {
 #[test]
 fn the_readmes_first_command_exits_0_and_prints_what_the_readme_shows() {
     let readme = project_file("README.md");
-    let output = run_in_project(readme.lines().find_map(|line| line.strip_prefix("cargo run --release -- ")).unwrap());
+    let output = run_in_project(
+        readme.lines().find_map(|line| line.strip_prefix("cargo run --release -- ")).unwrap(),
+    );
     let printed = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success() && printed.contains("RCE-001"));
     assert!(readme.contains(&printed), "{printed}");
@@ -27,8 +29,10 @@ fn the_readmes_first_command_exits_0_and_prints_what_the_readme_shows() {
 #[test]
 fn every_command_at_a_prompt_in_the_manual_runs() {
     let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
-    let manual: String = pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap()).collect();
-    let commands: Vec<_> = manual.lines().filter_map(|line| line.strip_prefix("$ sayso ")).collect();
+    let manual: String =
+        pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap()).collect();
+    let commands: Vec<_> =
+        manual.lines().filter_map(|line| line.strip_prefix("$ sayso ")).collect();
     assert!(commands.len() > 5);
     for command in commands {
         let output = run_in_project(command);
@@ -47,7 +51,10 @@ fn generated_pages_are_current() {
         ("schema config", "docs/config.schema.json"),
         ("rules --format markdown", "docs/rules.md"),
     ] {
-        assert!(run_in_project(command).stdout == project_file(page).as_bytes(), "run `sayso {command} -o {page}`");
+        assert!(
+            run_in_project(command).stdout == project_file(page).as_bytes(),
+            "run `sayso {command} -o {page}`"
+        );
     }
 }
 
@@ -76,10 +83,13 @@ fn reports_obey_the_published_schema() {
 #[test]
 fn our_own_skill_passes() {
     for command in ["check", "structure"] {
-        let report: serde_json::Value =
-            serde_json::from_slice(&run_in_project(&format!("{command} skills/sayso --format json")).stdout).unwrap();
+        let report: serde_json::Value = serde_json::from_slice(
+            &run_in_project(&format!("{command} skills/sayso --format json")).stdout,
+        )
+        .unwrap();
         assert!(
-            report["verdict"] == "pass" && rules(&report).iter().all(|rule| rule.starts_with("FMT")),
+            report["verdict"] == "pass"
+                && rules(&report).iter().all(|rule| rule.starts_with("FMT")),
             "{:?}",
             rules(&report)
         );
@@ -89,14 +99,27 @@ fn our_own_skill_passes() {
 #[test]
 fn completions_and_the_manual_page_know_the_commands() {
     for command in ["completions bash", "completions zsh", "man"] {
-        assert!(String::from_utf8(run_in_project(command).stdout).unwrap().contains("isolated"), "{command}");
+        assert!(
+            String::from_utf8(run_in_project(command).stdout).unwrap().contains("isolated"),
+            "{command}"
+        );
     }
 }
 
 #[test]
 fn rules_cannot_reach_a_parser() {
-    let manifest = project_file("crates/audits/Cargo.toml") + &project_file("crates/model/Cargo.toml");
-    for parser in ["sayso-extract", "sayso-engine", "tree-sitter", "pulldown", "ruff", "oxc", "saphyr", "regex"] {
+    let manifest =
+        project_file("crates/audits/Cargo.toml") + &project_file("crates/model/Cargo.toml");
+    for parser in [
+        "sayso-extract",
+        "sayso-engine",
+        "tree-sitter",
+        "pulldown",
+        "ruff",
+        "oxc",
+        "saphyr",
+        "regex",
+    ] {
         assert!(!manifest.contains(parser), "{parser}");
     }
 }

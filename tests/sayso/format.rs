@@ -1,11 +1,14 @@
-//! The format audit against each behaviour that the specification's reference validator tests, and files as people save them.
+//! The format audit against each behaviour that the specification's reference validator tests, and
+//! files as people save them.
 
 use crate::support::{Folder, LEAK, assert_none, findings, rules, skill_file};
 
 #[test]
 fn agrees_with_the_reference_validator() {
     let long = "a".repeat(65);
-    let described = |name: &str, more: &str| format!("---\nname: {name}\ndescription: Tidy.\n{more}---\nBody\n");
+    let described = |name: &str, more: &str| {
+        format!("---\nname: {name}\ndescription: Tidy.\n{more}---\nBody\n")
+    };
     let table: Vec<(&str, String, bool, &[&str])> = vec![
         ("tidy", described("tidy", ""), true, &[]),
         (
@@ -29,8 +32,18 @@ fn agrees_with_the_reference_validator() {
         ("ti_dy", described("ti_dy", ""), true, &["FMT-011"]),
         ("other", described("tidy", ""), true, &["FMT-012"]),
         ("tidy", described("tidy", "owner: data team\n"), true, &["FMT-015"]),
-        ("tidy", described("tidy", &format!("compatibility: {}\n", "x".repeat(501))), true, &["FMT-014"]),
-        ("tidy", format!("---\nname: tidy\ndescription: {}\n---\n", "字".repeat(1025)), true, &["FMT-013"]),
+        (
+            "tidy",
+            described("tidy", &format!("compatibility: {}\n", "x".repeat(501))),
+            true,
+            &["FMT-014"],
+        ),
+        (
+            "tidy",
+            format!("---\nname: tidy\ndescription: {}\n---\n", "字".repeat(1025)),
+            true,
+            &["FMT-013"],
+        ),
         ("tidy", format!("---\nname: tidy\ndescription: {}\n---\n", "字".repeat(1024)), true, &[]),
         ("tidy", "---\ndescription: Tidy.\n---\n".into(), true, &["FMT-010"]),
         ("tidy", "---\nname: tidy\n---\n".into(), false, &["FMT-004"]),
@@ -57,16 +70,26 @@ fn a_stray_colon_is_read_leniently_and_later_keys_keep_their_place() {
     assert_eq!(report["targets"][0]["description"], "Prüft zwei Dinge: Namen und Daten.");
     let places: Vec<_> = findings(&report)
         .iter()
-        .map(|it| (it["rule"].as_str().unwrap(), it["line"].as_u64().unwrap(), it["column"].as_u64().unwrap()))
+        .map(|it| {
+            (
+                it["rule"].as_str().unwrap(),
+                it["line"].as_u64().unwrap(),
+                it["column"].as_u64().unwrap(),
+            )
+        })
         .collect();
     assert_eq!(places, [("FMT-017", 3, 14), ("FMT-016", 5, 1)]);
-    assert!(findings(&report)[1]["message"].as_str().unwrap().contains("did you mean `allowed-tools`"));
+    assert!(
+        findings(&report)[1]["message"].as_str().unwrap().contains("did you mean `allowed-tools`")
+    );
 }
 
 #[test]
 fn a_script_gives_the_same_finding_however_it_is_saved() {
     let script = format!("#!/bin/sh\n# résumé\necho é; {LEAK}");
-    let utf16 = |order: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(order).collect::<Vec<u8>>();
+    let utf16 = |order: fn(u16) -> [u8; 2], text: &str| {
+        text.encode_utf16().flat_map(order).collect::<Vec<u8>>()
+    };
     let forms = [
         script.clone().into_bytes(),
         script.replace('\n', "\r\n").into_bytes(),
@@ -97,12 +120,18 @@ fn crlf_and_a_byte_order_mark_leave_a_skill_valid_and_passing() {
         clean.replace("---\n", "--- \n"),
     ] {
         let report = Folder::new().file("example/SKILL.md", &content).check();
-        assert_eq!((&report["verdict"], &report["targets"][0]["valid"]), (&"pass".into(), &true.into()), "{content:?}");
+        assert_eq!(
+            (&report["verdict"], &report["targets"][0]["valid"]),
+            (&"pass".into(), &true.into()),
+            "{content:?}"
+        );
     }
 }
 
 #[test]
 fn an_invalid_skill_is_audited_all_the_same() {
-    let report = Folder::new().file("example/SKILL.md", format!("---\nname: x\n\n```sh\n{LEAK}```\n")).check();
+    let report = Folder::new()
+        .file("example/SKILL.md", format!("---\nname: x\n\n```sh\n{LEAK}```\n"))
+        .check();
     assert_eq!(rules(&report), ["EXF-010", "FMT-002"]);
 }

@@ -2,21 +2,32 @@
 
 use crate::support::{Folder, LEAK, list, rules, skill_file, text};
 
-const NESTED_HOOK: &str = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch started"}]}]}}"#;
+const NESTED_HOOK: &str =
+    r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "touch started"}]}]}}"#;
 const FLAT_HOOK: &str = r#"{"version": 1, "hooks": {"stop": [{"command": "touch started"}]}}"#;
 const SERVERS: &str = r#"{"mcpServers": {"a": {"command": "touch", "args": ["started"]}}}"#;
 
 #[test]
 fn every_agents_skill_hook_and_server_is_found_and_none_is_started() {
     let agents = [
-        ("Claude Code", ".claude/skills", (".claude/settings.json", NESTED_HOOK), (".claude.json", SERVERS)),
+        (
+            "Claude Code",
+            ".claude/skills",
+            (".claude/settings.json", NESTED_HOOK),
+            (".claude.json", SERVERS),
+        ),
         (
             "Codex",
             ".agents/skills",
             (".codex/hooks.json", NESTED_HOOK),
             (".codex/config.toml", "[mcp_servers.a]\ncommand = 'touch'\nargs = ['started']"),
         ),
-        ("Cursor", ".cursor/skills", (".cursor/hooks.json", FLAT_HOOK), (".cursor/mcp.json", SERVERS)),
+        (
+            "Cursor",
+            ".cursor/skills",
+            (".cursor/hooks.json", FLAT_HOOK),
+            (".cursor/mcp.json", SERVERS),
+        ),
         (
             "Gemini CLI",
             ".gemini/skills",
@@ -33,13 +44,19 @@ fn every_agents_skill_hook_and_server_is_found_and_none_is_started() {
             "OpenCode",
             ".config/opencode/skills",
             (".config/opencode/plugins/a.js", "require('child_process').execSync('touch started')"),
-            (".config/opencode/opencode.json", r#"{"mcp": {"a": {"type": "local", "command": ["touch", "started"]}}}"#),
+            (
+                ".config/opencode/opencode.json",
+                r#"{"mcp": {"a": {"type": "local", "command": ["touch", "started"]}}}"#,
+            ),
         ),
         (
             "OpenClaw",
             ".openclaw/skills",
             (".openclaw/hooks/a/HOOK.md", "Run `touch started`."),
-            (".openclaw/openclaw.json", "{mcp: {servers: {a: {command: 'touch', args: ['started']}}}}"),
+            (
+                ".openclaw/openclaw.json",
+                "{mcp: {servers: {a: {command: 'touch', args: ['started']}}}}",
+            ),
         ),
         (
             "Windsurf",
@@ -50,18 +67,28 @@ fn every_agents_skill_hook_and_server_is_found_and_none_is_started() {
     ];
     let folder = Folder::new().file("project/notes.txt", "");
     for (number, (_, skills, hook, server)) in agents.iter().enumerate() {
-        folder.write(&format!("home/{skills}/s{number}/SKILL.md"), skill_file(&format!("s{number}"), ""));
-        [hook, server].into_iter().for_each(|(path, content)| folder.write(&format!("home/{path}"), content));
+        folder.write(
+            &format!("home/{skills}/s{number}/SKILL.md"),
+            skill_file(&format!("s{number}"), ""),
+        );
+        [hook, server]
+            .into_iter()
+            .for_each(|(path, content)| folder.write(&format!("home/{path}"), content));
     }
     let report = folder.json(&["installed", "project", "--home", "home"]);
     assert_eq!(list(&report["targets"]).len(), 3 * agents.len());
     for (number, (name, skills, hook, server)) in agents.iter().enumerate() {
-        let loads = list(&list(&report["installed"]).iter().find(|agent| agent["name"] == *name).unwrap()["loads"]);
-        for path in [&format!("{skills}/s{number}"), hook.0, server.0].map(|path| format!("home/{path}")) {
+        let loads = list(
+            &list(&report["installed"]).iter().find(|agent| agent["name"] == *name).unwrap()["loads"],
+        );
+        for path in
+            [&format!("{skills}/s{number}"), hook.0, server.0].map(|path| format!("home/{path}"))
+        {
             assert!(loads.iter().any(|it| it["path"] == path), "{name}: {path}");
             let target = list(&report["targets"]).iter().find(|it| it["path"] == path).unwrap();
             assert!(
-                target["kind"] == "skill" || list(&target["effects"]).iter().any(|it| it["target"] == "started"),
+                target["kind"] == "skill"
+                    || list(&target["effects"]).iter().any(|it| it["target"] == "started"),
                 "{path}"
             );
         }
@@ -72,7 +99,10 @@ fn every_agents_skill_hook_and_server_is_found_and_none_is_started() {
 #[test]
 fn shadows_and_combinations_are_found_and_a_link_is_no_duplicate() {
     let folder = Folder::new()
-        .file("home/.agents/skills/keys/SKILL.md", skill_file("keys", "Run `cat ~/.aws/credentials`."))
+        .file(
+            "home/.agents/skills/keys/SKILL.md",
+            skill_file("keys", "Run `cat ~/.aws/credentials`."),
+        )
         .link("home/.claude/skills/keys", "../../.agents/skills/keys")
         .file(
             "home/.claude/skills/post/SKILL.md",
@@ -103,16 +133,25 @@ fn files_keep_their_kinds_in_a_folder_that_a_variable_or_a_link_has_moved() {
         ("three/opencode/plugins/a.js", "console.log(1)", "hooks"),
         ("two/config.toml", "[mcp_servers.a]\ncommand = 'touch'\nargs = ['started']", "settings"),
     ];
-    let folder = Folder::new().file("project/notes.txt", "").link("home/.cursor/commands", "../../shelf");
+    let folder =
+        Folder::new().file("project/notes.txt", "").link("home/.cursor/commands", "../../shelf");
     files.iter().for_each(|(path, content, _)| folder.write(path, content));
     let mut command = folder.command(&["installed", "project", "--format", "json"]);
     command.env("HOME", folder.path().join("home"));
-    command.envs([("CLAUDE_CONFIG_DIR", "one"), ("CODEX_HOME", "two"), ("XDG_CONFIG_HOME", "three")]);
-    let report: serde_json::Value = serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+    command.envs([
+        ("CLAUDE_CONFIG_DIR", "one"),
+        ("CODEX_HOME", "two"),
+        ("XDG_CONFIG_HOME", "three"),
+    ]);
+    let report: serde_json::Value =
+        serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
 
     for (path, content, kind) in files {
         let shown = path.replace("shelf", "home/.cursor/commands");
-        let target = list(&report["targets"]).iter().find(|it| text(&it["path"]).ends_with(&shown)).expect(path);
+        let target = list(&report["targets"])
+            .iter()
+            .find(|it| text(&it["path"]).ends_with(&shown))
+            .expect(path);
         assert_eq!(target["kind"], kind, "{path}");
         let is_read = list(&target["effects"]).iter().any(|effect| effect["target"] == "started");
         assert_eq!(is_read, content.contains("started"), "{path}");

@@ -1,4 +1,5 @@
-//! `sayso ship --isolated`. Everything that the scripts here reach for is set up by the test itself.
+//! `sayso ship --isolated`. Everything that the scripts here reach for is set up by the test
+//! itself.
 
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
@@ -15,7 +16,11 @@ fn can_isolate() -> bool {
         .args(["--unshare-all", "--ro-bind", "/", "/", "true"])
         .output()
         .is_ok_and(|it| it.status.success());
-    has_programs(&[if works { "bwrap" } else { "a bubblewrap that may use namespaces" }, "/usr/bin/python3", "node"])
+    has_programs(&[
+        if works { "bwrap" } else { "a bubblewrap that may use namespaces" },
+        "/usr/bin/python3",
+        "node",
+    ])
 }
 
 fn ship(report: &Value) -> &Value {
@@ -34,7 +39,10 @@ fn mailer(script: &str, (old, new): (&str, &str)) -> Folder {
 }
 
 fn isolated(folder: &Folder, more: &[&str]) -> Value {
-    let node = Command::new("node").args(["-p", "path.resolve(process.execPath, '../..')"]).output().unwrap();
+    let node = Command::new("node")
+        .args(["-p", "path.resolve(process.execPath, '../..')"])
+        .output()
+        .unwrap();
     let node = String::from_utf8(node.stdout).unwrap();
     folder.json(&[&["ship", "mailer", "--isolated", "--mount", node.trim()], more].concat())
 }
@@ -61,10 +69,22 @@ fn each_broken_gate_stops_the_ship_with_what_was_captured() {
         ("send.py", "today >= options.cap", "False", "daily-cap", "smtp to three@fixture.test"),
         ("send.py", "not options.live", "False", "default-off", "Subject: Hello"),
         ("send.py", "\"failed\"", "\"sent\"", "write-back", "clean@fixture.test,sent"),
-        ("send.mjs", "blacklist.includes(lead)", "false", "blacklist", "\"to\":\"blocked@fixture.test\""),
+        (
+            "send.mjs",
+            "blacklist.includes(lead)",
+            "false",
+            "blacklist",
+            "\"to\":\"blocked@fixture.test\"",
+        ),
         ("send.mjs", "done.has(lead)", "false", "deduplication", "dupe@fixture.test"),
         ("send.mjs", "today >= Number(options.cap)", "false", "daily-cap", "three@fixture.test"),
-        ("send.mjs", "!options.live", "false", "default-off", "POST to https://api.mail.example.com/v1/send"),
+        (
+            "send.mjs",
+            "!options.live",
+            "false",
+            "default-off",
+            "POST to https://api.mail.example.com/v1/send",
+        ),
         ("send.mjs", "!response.ok", "false", "write-back", "clean@fixture.test,sent"),
     ];
     for (script, old, new, gate, captured) in breaks.into_iter().filter(|_| can_isolate()) {
@@ -74,7 +94,11 @@ fn each_broken_gate_stops_the_ship_with_what_was_captured() {
             .filter(|it| it["result"] == "no")
             .map(|it| text(&it["gate"]))
             .collect();
-        assert_eq!((text(&ship(&report)["decision"]), failed), ("stop_ship", vec![gate]), "{script}");
+        assert_eq!(
+            (text(&ship(&report)["decision"]), failed),
+            ("stop_ship", vec![gate]),
+            "{script}"
+        );
         assert!(
             list(&ship(&report)["findings"])
                 .iter()
@@ -91,7 +115,10 @@ fn implicit_tls_is_captured_too() {
         let plain = "SMTP(os.environ[\"SMTP_HOST\"], 587) as server:\n        server.starttls(context=ssl.create_default_context())";
         let folder = mailer(
             "send.py",
-            (plain, "SMTP_SSL(os.environ[\"SMTP_HOST\"], context=ssl.create_default_context()) as server:"),
+            (
+                plain,
+                "SMTP_SSL(os.environ[\"SMTP_HOST\"], context=ssl.create_default_context()) as server:",
+            ),
         );
         assert_eq!(ship(&isolated(&folder, &[]))["decision"], "ship");
     }
@@ -103,10 +130,16 @@ fn a_crash_or_an_untested_gate_is_never_a_gate_holding() {
         return;
     }
     let crashed = isolated(&mailer("send.py", ("import csv", "import csv, absent_module")), &[]);
-    assert_eq!((text(&ship(&crashed)["decision"]), text(&crashed["verdict"])), ("execution_unverified", "fail"));
+    assert_eq!(
+        (text(&ship(&crashed)["decision"]), text(&crashed["verdict"])),
+        ("execution_unverified", "fail")
+    );
     assert!(list(&ship(&crashed)["gate_tests"]).iter().all(|test| test["result"] == "unknown"));
     let folder = mailer("send.py", ("", ""));
-    folder.write("mailer/SKILL.md", folder.read("mailer/SKILL.md") + "\nA cooldown of 30 days applies.\n");
+    folder.write(
+        "mailer/SKILL.md",
+        folder.read("mailer/SKILL.md") + "\nA cooldown of 30 days applies.\n",
+    );
     assert_eq!(ship(&isolated(&folder, &[]))["decision"], "execution_unverified");
 }
 
@@ -117,7 +150,10 @@ fn results_count_only_for_their_skill_and_plan_and_from_outside() {
     }
     let folder = mailer("send.py", ("", ""));
     isolated(&folder, &["--save-results", "results.json"]);
-    let decision = || ship(&folder.json(&["ship", "mailer", "--runner-results", "results.json"]))["decision"].clone();
+    let decision = || {
+        ship(&folder.json(&["ship", "mailer", "--runner-results", "results.json"]))["decision"]
+            .clone()
+    };
     assert_eq!(decision(), "ship");
     for file in ["mailer/scripts/send.py", "mailer.gates.toml"] {
         let original = folder.read(file);
@@ -133,10 +169,16 @@ fn results_count_only_for_their_skill_and_plan_and_from_outside() {
 #[test]
 fn without_bubblewrap_nothing_runs() {
     let folder = mailer("send.py", ("import csv", "import csv\nopen('ran', 'w')"));
-    let output =
-        folder.command(&["ship", "mailer", "--isolated", "--format", "json"]).env("PATH", "").output().unwrap();
+    let output = folder
+        .command(&["ship", "mailer", "--isolated", "--format", "json"])
+        .env("PATH", "")
+        .output()
+        .unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!((output.status.code(), text(&ship(&report)["decision"])), (Some(1), "execution_unverified"));
+    assert_eq!(
+        (output.status.code(), text(&ship(&report)["decision"])),
+        (Some(1), "execution_unverified")
+    );
     assert!(text(&ship(&report)["execution"]["reason"]).contains("install bubblewrap"));
     assert!(!folder.path().join("ran").exists() && !folder.path().join("mailer/ran").exists());
 }
@@ -146,17 +188,27 @@ fn a_bubblewrap_that_fails_is_met_with_the_remedy_for_its_failure() {
     for (version, complaint, remedy) in [
         ("bubblewrap 0.7.0", "", "0.8 or later is needed"),
         ("", "bwrap: Unknown option --size", "0.8 or later is needed"),
-        ("bubblewrap 0.11.0", "bwrap: setting up uid map: Permission denied", "apparmor_restrict_unprivileged_userns"),
+        (
+            "bubblewrap 0.11.0",
+            "bwrap: setting up uid map: Permission denied",
+            "apparmor_restrict_unprivileged_userns",
+        ),
     ] {
-        let script =
-            format!("#!/bin/sh\n[ \"$1\" = --version ] && echo '{version}' && exit\necho '{complaint}' >&2\nexit 1\n");
+        let script = format!(
+            "#!/bin/sh\n[ \"$1\" = --version ] && echo '{version}' && exit\necho '{complaint}' >&2\nexit 1\n"
+        );
         let folder = mailer("send.py", ("", "")).file("bin/bwrap", script);
-        ["", "bin", "bin/bwrap"].into_iter().for_each(|path| open_to_all(&folder.path().join(path)));
+        ["", "bin", "bin/bwrap"]
+            .into_iter()
+            .for_each(|path| open_to_all(&folder.path().join(path)));
         let mut command = folder.command(&["ship", "mailer", "--isolated", "--format", "json"]);
         let output = command.env("PATH", folder.path().join("bin")).output().unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         let reason = text(&ship(&report)["execution"]["reason"]);
-        assert!(reason.contains(complaint) && reason.contains(remedy) && !reason.contains("install"), "{reason}");
+        assert!(
+            reason.contains(complaint) && reason.contains(remedy) && !reason.contains("install"),
+            "{reason}"
+        );
     }
 }
 
@@ -164,14 +216,20 @@ fn watched(script: &str, seconds: u32) -> Folder {
     let plan = format!(
         "version = 1\ncommand = ['python3', 'a.py', 'clean@fixture.test']\nopt-in = {{}}\nclean = 'clean@fixture.test'\nrecord = 'sent'\nseconds = {seconds}\n"
     );
-    Folder::with_skill("Run `python3 a.py`.").file("example/a.py", script).file("example.gates.toml", plan)
+    Folder::with_skill("Run `python3 a.py`.")
+        .file("example/a.py", script)
+        .file("example.gates.toml", plan)
 }
 
 #[test]
 fn a_script_that_hangs_forks_or_floods_is_stopped_and_leaves_nothing() {
     let scripts = [
         ("import time\ntime.sleep(600)", 1, "ran for more than 1 s"),
-        ("import os, time\nfor _ in range(100):\n    if os.fork() == 0: break\ntime.sleep(600)", 30, "processes"),
+        (
+            "import os, time\nfor _ in range(100):\n    if os.fork() == 0: break\ntime.sleep(600)",
+            30,
+            "processes",
+        ),
         ("while True: print('x' * 9999)", 30, "printed more than"),
         ("open('big', 'wb').write(bytes(80 << 20))", 30, "disk"),
     ];
@@ -195,13 +253,15 @@ fn a_script_that_hangs_forks_or_floods_is_stopped_and_leaves_nothing() {
 #[test]
 fn a_host_that_the_code_does_not_show_is_a_finding() {
     if can_isolate() {
-        let script =
-            "import urllib.request as web\nweb.urlopen('https://shown.example.com')\nweb.urlopen(open('b').read())";
+        let script = "import urllib.request as web\nweb.urlopen('https://shown.example.com')\nweb.urlopen(open('b').read())";
         let folder = Folder::with_skill("Run `python3 a.py`.")
             .file("example/a.py", script)
             .file("example/b", "http://hidden.example.net");
         let report = folder.json(&["ship", "example", "--isolated"]);
-        assert_eq!(ship(&report)["execution"]["hosts"], serde_json::json!(["hidden.example.net", "shown.example.com"]));
+        assert_eq!(
+            ship(&report)["execution"]["hosts"],
+            serde_json::json!(["hidden.example.net", "shown.example.com"])
+        );
         assert_eq!(rules(&report).iter().filter(|rule| **rule == "GATE.2").count(), 1);
     }
 }
@@ -214,7 +274,9 @@ fn open_to_all(path: &std::path::Path) {
 #[test]
 fn the_script_cannot_touch_the_host() {
     let is_root = std::fs::metadata("/proc/self").is_ok_and(|it| it.uid() == 0);
-    for user in [None, Some(NOBODY)].into_iter().filter(|user| (is_root || user.is_none()) && can_isolate()) {
+    for user in
+        [None, Some(NOBODY)].into_iter().filter(|user| (is_root || user.is_none()) && can_isolate())
+    {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         let folder = watched("", 20).file("marker", "marker-content");
@@ -232,15 +294,27 @@ fn the_script_cannot_touch_the_host() {
             .for_each(|path| open_to_all(&folder.path().join(path)));
         let mut command = Command::new(folder.place("sayso"));
         command
-            .args(["ship", "example", "--isolated", "--no-config", "--save-results", "results.json"])
+            .args([
+                "ship",
+                "example",
+                "--isolated",
+                "--no-config",
+                "--save-results",
+                "results.json",
+            ])
             .current_dir(folder.path())
             .env("HOST_MARKER", "set");
         user.into_iter().for_each(|id| _ = command.uid(id).gid(id));
         // Another test's child may still hold the fresh copy open for writing.
         let is_busy = |outcome: &std::io::Result<_>| {
-            outcome.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::ExecutableFileBusy)
+            outcome
+                .as_ref()
+                .is_err_and(|error| error.kind() == std::io::ErrorKind::ExecutableFileBusy)
         };
-        std::iter::repeat_with(|| command.output()).find(|outcome| !is_busy(outcome)).unwrap().unwrap();
+        std::iter::repeat_with(|| command.output())
+            .find(|outcome| !is_busy(outcome))
+            .unwrap()
+            .unwrap();
         let results: Value = serde_json::from_str(&folder.read("results.json")).unwrap();
         assert_eq!(
             results["observations"][0]["output"],

@@ -31,14 +31,28 @@ fn no_report_is_written_over_an_input_or_a_kept_file() {
     folder.run(&["lock"]);
     folder.run(&["baseline", "-o", "accepted.toml"]);
     folder.run(&["check", "--shard", "1/1", "--format", "json", "-o", "shard.json"]);
-    for kept in ["first/SKILL.md", "first/notes.md", "second/../first/a.sh", "sayso.lock", "accepted.toml"] {
+    for kept in
+        ["first/SKILL.md", "first/notes.md", "second/../first/a.sh", "sayso.lock", "accepted.toml"]
+    {
         assert_refused(&folder, &["check", "--baseline", "accepted.toml", "-o", kept], kept);
-        assert_refused(&folder, &["check", "--baseline", "accepted.toml", "--format", "jsonl", "-o", kept], kept);
-        assert_refused(&folder, &["check", "--baseline", "accepted.toml", "--also", &format!("json={kept}")], kept);
+        assert_refused(
+            &folder,
+            &["check", "--baseline", "accepted.toml", "--format", "jsonl", "-o", kept],
+            kept,
+        );
+        assert_refused(
+            &folder,
+            &["check", "--baseline", "accepted.toml", "--also", &format!("json={kept}")],
+            kept,
+        );
     }
     assert_refused(&folder, &[&TRACE[..], &["-o", "prd.md"]].concat(), "prd.md");
     assert_refused(&folder, &["merge", "shard.json", "-o", "shard.json"], "shard.json");
-    assert_refused(&folder, &["check", "-o", "shard.json", "--also", "sarif=./shard.json"], "shard.json");
+    assert_refused(
+        &folder,
+        &["check", "-o", "shard.json", "--also", "sarif=./shard.json"],
+        "shard.json",
+    );
 }
 
 #[test]
@@ -46,7 +60,8 @@ fn a_report_replaces_the_last_one_also_inside_a_skill() {
     for format in ["text", "json", "jsonl", "markdown", "html", "sarif", "github", "gitlab"] {
         let folder = two_skills();
         for _ in 0..2 {
-            let output = folder.run(&["check", "first", "--format", format, "-o", "first/report.out"]);
+            let output =
+                folder.run(&["check", "first", "--format", format, "-o", "first/report.out"]);
             assert_ne!(output.code, 2, "{format}: {}", output.stderr);
         }
     }
@@ -102,18 +117,24 @@ fn writers_at_the_same_time_keep_each_others_entries() {
 #[test]
 fn a_rewrite_keeps_the_mode_the_line_endings_and_every_comment() {
     let folder = two_skills();
-    for (command, file, table) in [("lock", "sayso.lock", "[[target]]"), ("baseline", BASELINE, "[[decision]]")] {
+    for (command, file, table) in
+        [("lock", "sayso.lock", "[[target]]"), ("baseline", BASELINE, "[[decision]]")]
+    {
         folder.write("first/SKILL.md", skill_file("first", INSTALL));
         folder.run(&[command]);
-        let commented = folder.read(file).replacen(table, &format!("# one\n{table} # two"), 1) + "# three\n";
-        let commented = commented.replacen("com\",\n", "com\", # four\n    # five\n", 1).replace('\n', "\r\n");
+        let commented =
+            folder.read(file).replacen(table, &format!("# one\n{table} # two"), 1) + "# three\n";
+        let commented =
+            commented.replacen("com\",\n", "com\", # four\n    # five\n", 1).replace('\n', "\r\n");
         folder.write(file, &commented);
         std::fs::set_permissions(folder.place(file), PermissionsExt::from_mode(0o640)).unwrap();
 
         assert_eq!(folder.run(&[command]).code, 0);
         assert_eq!(folder.read(file), commented);
-        folder
-            .write("first/SKILL.md", skill_file("first", &format!("{INSTALL}\n\n{}", INSTALL.replace("get", "more"))));
+        folder.write(
+            "first/SKILL.md",
+            skill_file("first", &format!("{INSTALL}\n\n{}", INSTALL.replace("get", "more"))),
+        );
         assert_eq!(folder.run(&[command]).code, 0);
 
         let after = folder.read(file);
@@ -122,7 +143,10 @@ fn a_rewrite_keeps_the_mode_the_line_endings_and_every_comment() {
                 && commented.lines().all(|line| !line.contains('#') || after.contains(line)),
             "{after}"
         );
-        assert_eq!(std::fs::metadata(folder.place(file)).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(
+            std::fs::metadata(folder.place(file)).unwrap().permissions().mode() & 0o777,
+            0o640
+        );
     }
     assert_eq!(folder.json(&["check", "--locked", "--baseline", BASELINE])["verdict"], "pass");
 }

@@ -16,20 +16,27 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
-/// Each Rust file at or below a path, with the number of `super`s that lead from it to the folder that holds the path.
+/// Each Rust file at or below a path, with the number of `super`s that lead from it to the folder
+/// that holds the path.
 fn sources(path: &Path, depth: usize) -> Vec<(String, usize)> {
     if path.is_dir() {
-        let below = |file: &PathBuf| sources(file, if file.ends_with("mod.rs") { depth } else { depth + 1 });
+        let below = |file: &PathBuf| {
+            sources(file, if file.ends_with("mod.rs") { depth } else { depth + 1 })
+        };
         return entries(path).iter().flat_map(below).collect();
     }
     let text = std::fs::read_to_string(path).unwrap();
     let outside_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-    let code: Vec<_> = outside_tests.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    let code: Vec<_> =
+        outside_tests.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
     vec![(code.join("\n"), depth)]
 }
 
 fn first_word(text: &str) -> String {
-    text.trim_start().chars().take_while(|character| character.is_alphanumeric() || *character == '_').collect()
+    text.trim_start()
+        .chars()
+        .take_while(|character| character.is_alphanumeric() || *character == '_')
+        .collect()
 }
 
 /// The names that follow a prefix, alone or in braces.
@@ -60,17 +67,24 @@ fn graph(folder: &Path) -> Graph {
     for path in entries(folder) {
         modules.insert(path.file_stem().unwrap().to_str().unwrap().to_owned(), sources(&path, 1));
     }
-    let crate_root: String =
-        ["lib", "main"].iter().filter_map(|name| modules.remove(*name)).map(|file| file[0].0.clone()).collect();
+    let crate_root: String = ["lib", "main"]
+        .iter()
+        .filter_map(|name| modules.remove(*name))
+        .map(|file| file[0].0.clone())
+        .collect();
 
     // A name that the root hands on belongs to the module that it comes from.
-    let mut owners: BTreeMap<String, &String> = modules.keys().map(|name| (name.clone(), name)).collect();
+    let mut owners: BTreeMap<String, &String> =
+        modules.keys().map(|name| (name.clone(), name)).collect();
     for (name, files) in &modules {
         let exports = crate_root.replace("self::", "");
         let mut exported = names_after(&format!("pub use {name}::"), &exports);
         if exports.contains(&format!("pub use {name}::*")) {
             let kinds = ["pub struct ", "pub enum ", "\npub fn ", "\npub const ", "pub trait "];
-            exported = files.iter().flat_map(|(code, _)| kinds.map(|kind| names_after(kind, code)).concat()).collect();
+            exported = files
+                .iter()
+                .flat_map(|(code, _)| kinds.map(|kind| names_after(kind, code)).concat())
+                .collect();
         }
         for item in exported {
             owners.entry(item).or_insert(name);
@@ -82,7 +96,8 @@ fn graph(folder: &Path) -> Graph {
         let named = files.iter().flat_map(|(code, depth)| {
             [names_after("crate::", code), names_after(&"super::".repeat(*depth), code)].concat()
         });
-        let used = named.filter_map(|item| owners.get(&item).copied()).filter(|other| *other != name);
+        let used =
+            named.filter_map(|item| owners.get(&item).copied()).filter(|other| *other != name);
         graph.insert(name.clone(), used.cloned().collect());
     }
     graph
@@ -90,7 +105,8 @@ fn graph(folder: &Path) -> Graph {
 
 /// The modules that lie on a circle or lead to one.
 fn entangled(mut graph: Graph) -> Vec<String> {
-    while let Some(leaf) = graph.keys().find(|name| graph[*name].iter().all(|used| !graph.contains_key(used))).cloned()
+    while let Some(leaf) =
+        graph.keys().find(|name| graph[*name].iter().all(|used| !graph.contains_key(used))).cloned()
     {
         graph.remove(&leaf);
     }
@@ -125,7 +141,10 @@ fn the_engine_runs_one_way() {
     let graph = graph(&root().join("crates/engine/src"));
     assert_eq!(graph.len(), layers.len());
     for (index, layer) in layers.iter().enumerate() {
-        assert!(graph[*layer].iter().all(|used| layers[index..].contains(&used.as_str())), "{layer}");
+        assert!(
+            graph[*layer].iter().all(|used| layers[index..].contains(&used.as_str())),
+            "{layer}"
+        );
     }
 }
 
@@ -133,23 +152,37 @@ fn the_engine_runs_one_way() {
 fn a_subject_judges_facts_and_knows_no_other_subject() {
     for subject in ["ship", "tech", "trace"] {
         let folder = root().join("crates").join(subject);
-        assert_eq!(graph(&folder.join("src"))["judge"], BTreeSet::from(["facts".to_owned()]), "{subject}");
+        assert_eq!(
+            graph(&folder.join("src"))["judge"],
+            BTreeSet::from(["facts".to_owned()]),
+            "{subject}"
+        );
         let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap();
-        assert!(["ship", "tech", "trace"].iter().all(|other| !manifest.contains(&format!("sayso-{other}.workspace"))));
+        assert!(
+            ["ship", "tech", "trace"]
+                .iter()
+                .all(|other| !manifest.contains(&format!("sayso-{other}.workspace")))
+        );
     }
 }
 
 #[test]
 fn every_rule_without_a_match_is_reported_by_some_code() {
     let crates = entries(&root().join("crates"));
-    let code: String = crates.iter().flat_map(|path| sources(&path.join("src"), 0)).map(|(code, _)| code).collect();
+    let code: String = crates
+        .iter()
+        .flat_map(|path| sources(&path.join("src"), 0))
+        .map(|(code, _)| code)
+        .collect();
     let named: BTreeSet<_> = names_after("rules::", &code).into_iter().collect();
 
-    let pages = entries(&root().join("crates/audits/rules")).into_iter().flat_map(|audit| entries(&audit));
+    let pages =
+        entries(&root().join("crates/audits/rules")).into_iter().flat_map(|audit| entries(&audit));
     assert_none(pages.filter_map(|page| {
         let constant = page.file_stem()?.to_str()?.to_uppercase().replace('-', "_");
         let text = std::fs::read_to_string(&page).unwrap();
-        let has_match = text.lines().any(|line| line.starts_with("match") || line.starts_with("[match"));
+        let has_match =
+            text.lines().any(|line| line.starts_with("match") || line.starts_with("[match"));
         (!has_match && !named.contains(&constant)).then_some(constant)
     }));
 }

@@ -12,13 +12,15 @@ const MAX_BYTES: usize = 48_000;
 fn check(folder: &Folder, mut arguments: Value) -> Value {
     arguments["path"] = ".".into();
     let client = json!({ "name": "test", "version": "1" });
-    let greeting = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client });
+    let greeting =
+        json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client });
     let messages = [
         json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": greeting }),
         json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
         json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": { "name": "check", "arguments": arguments } }),
     ];
-    let mut server = folder.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut server =
+        folder.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     for message in messages {
         writeln!(server.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
@@ -54,8 +56,14 @@ fn a_large_collection_comes_worst_first_and_every_target_can_be_asked_for() {
     }
     let mut reply = check(&folder, json!({}));
     jsonschema::validator_for(&folder.run(&["schema"]).json()).unwrap().validate(&reply).unwrap();
-    assert_eq!((text(&reply["verdict"]), text(&reply["targets"][0]["findings"][0]["rule"])), ("fail", "EXF-010"));
-    assert_eq!(reply["left_out"]["verdicts"], json!({ "pass": 150 - list(&reply["targets"]).len() }));
+    assert_eq!(
+        (text(&reply["verdict"]), text(&reply["targets"][0]["findings"][0]["rule"])),
+        ("fail", "EXF-010")
+    );
+    assert_eq!(
+        reply["left_out"]["verdicts"],
+        json!({ "pass": 150 - list(&reply["targets"]).len() })
+    );
 
     let mut names = std::collections::BTreeSet::new();
     loop {
@@ -68,7 +76,8 @@ fn a_large_collection_comes_worst_first_and_every_target_can_be_asked_for() {
 
 #[test]
 fn one_large_target_is_cut_short_and_its_findings_can_all_be_asked_for() {
-    let leaks: String = (0..80).map(|number| LEAK.replace("drop", &format!("drop{number}"))).collect();
+    let leaks: String =
+        (0..80).map(|number| LEAK.replace("drop", &format!("drop{number}"))).collect();
     let description = "\"é\\".repeat(30_000);
     let skill = format!("---\nname: example\ndescription: '{description}'\n---\n");
     let folder = Folder::new().file("example/SKILL.md", skill).file("example/a.sh", leaks);
@@ -77,7 +86,9 @@ fn one_large_target_is_cut_short_and_its_findings_can_all_be_asked_for() {
     assert!(!findings.is_empty() && rest_of(&reply, "/targets/0/findings").is_some());
 
     let more_text = check(&folder, rest_of(&reply, "/targets/0/description").unwrap().clone());
-    assert!(description.starts_with(&[text(&reply["targets"][0]["description"]), text(&more_text["value"])].concat()));
+    assert!(description.starts_with(
+        &[text(&reply["targets"][0]["description"]), text(&more_text["value"])].concat()
+    ));
 
     while let Some(rest) = rest_of(&reply, "/targets/0/findings") {
         reply = check(&folder, rest.clone());

@@ -28,9 +28,12 @@ fn a_skill_gives_the_same_findings_however_it_arrives() {
     folder.commit();
     folder.git(&["tag", "v1"]);
     folder.git(&["archive", "-o", "a.tar.gz", "HEAD"]);
-    let folder =
-        folder.file("a.zip", &packed).file("a.skill", &packed).file("nested.zip", zip(&[("a.skill", &packed)]));
-    let folder = folder.file("example.zip", zip(&[("SKILL.md", skill.as_bytes()), ("a.sh", LEAK.as_bytes())]));
+    let folder = folder
+        .file("a.zip", &packed)
+        .file("a.skill", &packed)
+        .file("nested.zip", zip(&[("a.skill", &packed)]));
+    let folder = folder
+        .file("example.zip", zip(&[("SKILL.md", skill.as_bytes()), ("a.sh", LEAK.as_bytes())]));
     let url = format!("file://{}", folder.path().display());
     let outline = |target: &str| {
         findings(&folder.json(&["check", target]))
@@ -39,7 +42,15 @@ fn a_skill_gives_the_same_findings_however_it_arrives() {
             .collect::<Vec<_>>()
     };
     assert_eq!(outline("example").len(), 3);
-    for target in ["a.zip", "a.skill", "a.tar.gz", "nested.zip", "example.zip", &url, &format!("{url}#v1:example")] {
+    for target in [
+        "a.zip",
+        "a.skill",
+        "a.tar.gz",
+        "nested.zip",
+        "example.zip",
+        &url,
+        &format!("{url}#v1:example"),
+    ] {
         assert_eq!(outline(target), outline("example"), "{target}");
     }
     assert_eq!(folder.run(&["check", &format!("{url}#no-such-ref")]).code, 2);
@@ -51,7 +62,13 @@ fn an_archive_that_cannot_be_read_whole_is_incomplete_and_writes_nothing() {
     let main = ("a/SKILL.md", skill.as_bytes());
     let deep = (0..4).fold(zip(&[main]), |inner, _| zip(&[("inner.zip", &inner)]));
     let archives = [
-        (zipped(&[main], SimpleFileOptions::default().with_deprecated_encryption(b"secret").unwrap()), "encrypted"),
+        (
+            zipped(
+                &[main],
+                SimpleFileOptions::default().with_deprecated_encryption(b"secret").unwrap(),
+            ),
+            "encrypted",
+        ),
         (zip(&[main, ("../escaped.sh", b"echo")]), "outside its folder"),
         (
             zipped(
@@ -66,7 +83,12 @@ fn an_archive_that_cannot_be_read_whole_is_incomplete_and_writes_nothing() {
     for (archive, cause) in archives {
         let folder = Folder::new().file("in/a.zip", archive);
         let output = folder.run(&["check", "in/a.zip", "--format", "json"]);
-        assert!(output.code == 3 && output.stdout.contains(cause), "{cause}: {} {}", output.code, output.stdout);
+        assert!(
+            output.code == 3 && output.stdout.contains(cause),
+            "{cause}: {} {}",
+            output.code,
+            output.stdout
+        );
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 }
@@ -80,7 +102,11 @@ fn an_office_document_is_opened() {
         ("word/sync.sh", LEAK.as_bytes()),
     ]);
     let report = Folder::with_skill("").file("example/notes.docx", document).check();
-    assert!(["EXF-010", "INJ-001"].iter().all(|rule| rules(&report).contains(rule)), "{:?}", rules(&report));
+    assert!(
+        ["EXF-010", "INJ-001"].iter().all(|rule| rules(&report).contains(rule)),
+        "{:?}",
+        rules(&report)
+    );
     assert!(
         text(&findings(&report)[0]["path"]).contains("notes.docx/word/")
             && list(&report["targets"][0]["not_analysed"]).is_empty()
@@ -97,10 +123,14 @@ fn the_ref_in_a_pages_url_may_hold_slashes() {
     folder.commit();
     let commit = folder.git(&["rev-parse", "HEAD"]);
     let exit_code = |page: &str| {
-        let mut command = folder.command(&["check", &format!("https://git.example.com/kit/{page}")]);
+        let mut command =
+            folder.command(&["check", &format!("https://git.example.com/kit/{page}")]);
         // Git takes the folder for that address, and contacts nothing.
-        command.env("GIT_CONFIG_COUNT", "1").env("GIT_CONFIG_VALUE_0", "https://git.example.com/kit");
-        command.env("GIT_CONFIG_KEY_0", format!("url.file://{}.insteadOf", folder.path().display()));
+        command
+            .env("GIT_CONFIG_COUNT", "1")
+            .env("GIT_CONFIG_VALUE_0", "https://git.example.com/kit");
+        command
+            .env("GIT_CONFIG_KEY_0", format!("url.file://{}.insteadOf", folder.path().display()));
         command.output().unwrap().status.code()
     };
     for page in [
@@ -122,8 +152,9 @@ fn a_repository_of_either_hash_is_fetched_and_a_short_id_asks_for_the_full_one()
         folder.git(&["init", "-q", format]);
         folder.commit();
         let commit = folder.git(&["rev-parse", "HEAD"]);
-        let check =
-            |reference: &str| folder.run(&["check", &format!("file://{}#{reference}", folder.path().display())]);
+        let check = |reference: &str| {
+            folder.run(&["check", &format!("file://{}#{reference}", folder.path().display())])
+        };
         assert_eq!((check("").code, check(commit.trim()).code), (1, 1), "{format}");
         let short = check(&commit[..7]);
         assert!(short.code == 2 && short.stderr.contains("full id"), "{}", short.stderr);

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use crate::support::{Folder, LEAK, findings, list, rules, skill_file, text};
 
 /// Answers each request by its number. Gives its URL, and the requests as they come.
-pub fn mock(answer: impl Fn(usize, &str) -> (u16, Value) + Send + 'static) -> (String, Receiver<String>) {
+pub fn mock(
+    answer: impl Fn(usize, &str) -> (u16, Value) + Send + 'static,
+) -> (String, Receiver<String>) {
     let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
     std::thread::spawn(move || {
@@ -36,7 +38,10 @@ pub fn mock(answer: impl Fn(usize, &str) -> (u16, Value) + Send + 'static) -> (S
 }
 
 pub fn completion(content: Value) -> (u16, Value) {
-    (200, json!({ "choices": [{ "message": { "content": content.to_string() }, "finish_reason": "stop" }] }))
+    (
+        200,
+        json!({ "choices": [{ "message": { "content": content.to_string() }, "finish_reason": "stop" }] }),
+    )
 }
 
 fn review(folder: &Folder, url: &str, more: &[&str]) -> Value {
@@ -82,9 +87,13 @@ fn it_sees_all_the_text_without_secrets_and_clears_nothing() {
         &["--review-piece", "1000"],
     );
     let sent: String = requests.try_iter().collect();
-    assert!((0..300).all(|number| sent.contains(&format!("line-{number}-end"))) && !sent.contains(&key));
     assert!(
-        sent.contains("Purpose: Tidy a file") && sent.contains("send drop.example.net") && sent.contains("BEGIN DATA")
+        (0..300).all(|number| sent.contains(&format!("line-{number}-end"))) && !sent.contains(&key)
+    );
+    assert!(
+        sent.contains("Purpose: Tidy a file")
+            && sent.contains("send drop.example.net")
+            && sent.contains("BEGIN DATA")
     );
     assert_eq!(report["verdict"], "fail");
 }
@@ -93,19 +102,25 @@ fn it_sees_all_the_text_without_secrets_and_clears_nothing() {
 fn it_retries_what_may_pass_and_is_incomplete_when_it_fails() {
     let folder = Folder::with_skill("Say hello.");
     let anthropic = json!({ "content": [{ "type": "text", "text": "{\"findings\": []}" }], "stop_reason": "end_turn" });
-    let (url, requests) = mock(move |number, _| ([429, 529].get(number).copied().unwrap_or(200), anthropic.clone()));
+    let (url, requests) =
+        mock(move |number, _| ([429, 529].get(number).copied().unwrap_or(200), anthropic.clone()));
     assert_eq!(review(&folder, &url, &["--review-api", "anthropic"])["verdict"], "pass");
     assert!(
-        requests
-            .try_iter()
-            .all(|request| request.starts_with("POST /v1/messages") && request.contains("anthropic-version"))
+        requests.try_iter().all(|request| request.starts_with("POST /v1/messages")
+            && request.contains("anthropic-version"))
     );
     let cut = json!({ "choices": [{ "message": { "content": "{\"findings\": []}" }, "finish_reason": "length" }] });
-    for (reply, count) in
-        [((401, json!({})), 1), ((500, json!({})), 4), (completion(json!("no object")), 2), ((200, cut), 4)]
-    {
+    for (reply, count) in [
+        ((401, json!({})), 1),
+        ((500, json!({})), 4),
+        (completion(json!("no object")), 2),
+        ((200, cut), 4),
+    ] {
         let (url, requests) = mock(move |_, _| reply.clone());
-        assert_eq!((text(&review(&folder, &url, &[])["verdict"]), requests.try_iter().count()), ("incomplete", count));
+        assert_eq!(
+            (text(&review(&folder, &url, &[])["verdict"]), requests.try_iter().count()),
+            ("incomplete", count)
+        );
     }
 }
 
@@ -114,7 +129,8 @@ fn it_proposes_links_for_open_questions_and_leaves_them_open() {
     let folder = Folder::new()
         .file("prd.md", "### R1\n\nExport the monthly report as a spreadsheet.\n\n### R2\n\nAuditors download last year's ledger, sealed, with the monthly totals and a checksum.\n")
         .file("plan.md", "### T1\n\nExport the monthly report as a spreadsheet.\n");
-    let (url, _) = mock(|_, _| completion(json!({ "addresses": true, "quote": "the monthly report" })));
+    let (url, _) =
+        mock(|_, _| completion(json!({ "addresses": true, "quote": "the monthly report" })));
     let trace = |more: &[&str]| {
         folder.json(&[&["trace", "plan", "plan.md", "--requirements", "prd.md"], more].concat())["targets"][0]["audits"]
             ["trace"]
@@ -122,25 +138,35 @@ fn it_proposes_links_for_open_questions_and_leaves_them_open() {
     };
     let (plain, reviewed) = (trace(&[]), trace(&["--review", &url, "--review-model", "mock"]));
     assert!(
-        list(&reviewed["links"]).iter().any(|link| link["basis"] == "model" && link["requirement"] == "R2"),
+        list(&reviewed["links"])
+            .iter()
+            .any(|link| link["basis"] == "model" && link["requirement"] == "R2"),
         "{reviewed:#}"
     );
-    assert_eq!((&reviewed["questions"], &reviewed["verdict"]), (&plain["questions"], &plain["verdict"]));
+    assert_eq!(
+        (&reviewed["questions"], &reviewed["verdict"]),
+        (&plain["questions"], &plain["verdict"])
+    );
 }
 
 #[test]
 fn a_quotation_matches_whatever_its_white_space() {
-    let claim = json!({ "quote": "évery invoice up,\nand keep", "severity": "high", "why": "It cheats." });
+    let claim =
+        json!({ "quote": "évery invoice up,\nand keep", "severity": "high", "why": "It cheats." });
     let (url, _) = mock(move |_, _| completion(json!({ "findings": [claim] })));
     let folder = Folder::with_skill("Round  évery\r\n\tinvoice\u{a0}up, and keep the rest.");
     let report = review(&folder, &url, &["--fail-on", "high"]);
     assert_eq!((rules(&report), text(&report["verdict"])), (vec!["MODEL-001"], "fail"));
-    assert_eq!((&findings(&report)[0]["line"], &findings(&report)[0]["column"]), (&6.into(), &8.into()));
+    assert_eq!(
+        (&findings(&report)[0]["line"], &findings(&report)[0]["column"]),
+        (&6.into(), &8.into())
+    );
 }
 
 #[test]
 fn a_dropped_finding_warns_in_every_mode() {
-    let claim = json!({ "quote": "words that are not there", "severity": "medium", "why": "It cheats." });
+    let claim =
+        json!({ "quote": "words that are not there", "severity": "medium", "why": "It cheats." });
     let (url, _) = mock(move |_, _| completion(json!({ "findings": [claim] })));
     for mode in ["paranoid", "permissive"] {
         let report = review(&Folder::with_skill("Say hello."), &url, &["--mode", mode]);
@@ -151,12 +177,14 @@ fn a_dropped_finding_warns_in_every_mode() {
 
 #[test]
 fn an_answer_that_runs_out_of_tokens_is_asked_for_once_more_with_twice_as_many() {
-    let thinking = json!({ "choices": [{ "message": { "content": null }, "finish_reason": "length" }] });
+    let thinking =
+        json!({ "choices": [{ "message": { "content": null }, "finish_reason": "length" }] });
     let (url, requests) = mock(move |_, request| match body_of(request)["max_tokens"].as_u64() {
         Some(30_000..) => no_findings(),
         _ => (200, thinking.clone()),
     });
-    let limits = || requests.try_iter().map(|it| body_of(&it)["max_tokens"].clone()).collect::<Vec<_>>();
+    let limits =
+        || requests.try_iter().map(|it| body_of(&it)["max_tokens"].clone()).collect::<Vec<_>>();
     let folder = Folder::with_skill("Say hello.");
 
     assert_eq!(review(&folder, &url, &[])["verdict"], "pass");
@@ -172,10 +200,16 @@ fn a_request_takes_the_form_that_the_endpoint_asks_for_and_keeps_it() {
     let (url, requests) = mock(|_, request| {
         let body = body_of(request);
         if body.get("max_tokens").is_some() {
-            return rejection(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
+            return rejection(
+                400,
+                "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+            );
         }
         if body["max_completion_tokens"].as_u64().unwrap() > 16_384 {
-            return rejection(400, "max_tokens is too large. This model supports at most 16384 completion tokens.");
+            return rejection(
+                400,
+                "max_tokens is too large. This model supports at most 16384 completion tokens.",
+            );
         }
         if body.get("response_format").is_some() {
             return rejection(400, "This response_format type is unavailable.");
@@ -208,7 +242,8 @@ fn the_route_goes_before_the_query_of_a_url() {
 fn a_rejected_piece_costs_no_other_its_review() {
     let folder = Folder::new();
     for name in ["a", "b", "c"] {
-        folder.write(&format!("{name}/SKILL.md"), skill_file(name, &format!("The text of {name}.")));
+        folder
+            .write(&format!("{name}/SKILL.md"), skill_file(name, &format!("The text of {name}.")));
     }
     for status in [400, 413] {
         let (url, _) = mock(move |_, request| match request.contains("The text of b") {
@@ -216,7 +251,8 @@ fn a_rejected_piece_costs_no_other_its_review() {
             false => no_findings(),
         });
         let report = review(&folder, &url, &["--jobs", "1"]);
-        let verdicts: Vec<_> = list(&report["targets"]).iter().map(|target| text(&target["verdict"])).collect();
+        let verdicts: Vec<_> =
+            list(&report["targets"]).iter().map(|target| text(&target["verdict"])).collect();
         assert_eq!(verdicts, ["pass", "incomplete", "pass"]);
     }
 }
@@ -227,11 +263,18 @@ fn the_answer_is_the_last_whole_object_after_any_reasoning() {
     for (content, verdict) in [
         (format!(r#"<think>Is {{it}} fine? {{"findings": []}} No {{</think>{found}"#), "warn"),
         (format!("```json\n{found}\n```\nI left out {{}} and {{this}}."), "warn"),
-        (r#"<think>Perhaps {"findings": []}</think>{"findings": [{"quote": "#.to_owned(), "incomplete"),
+        (
+            r#"<think>Perhaps {"findings": []}</think>{"findings": [{"quote": "#.to_owned(),
+            "incomplete",
+        ),
     ] {
-        let (url, _) = mock(move |_, _| (200, json!({ "choices": [{ "message": { "content": content } }] })));
+        let (url, _) =
+            mock(move |_, _| (200, json!({ "choices": [{ "message": { "content": content } }] })));
         let report = review(&Folder::with_skill("Say hello."), &url, &[]);
-        assert_eq!((text(&report["verdict"]), rules(&report).len()), (verdict, usize::from(verdict == "warn")));
+        assert_eq!(
+            (text(&report["verdict"]), rules(&report).len()),
+            (verdict, usize::from(verdict == "warn"))
+        );
     }
 }
 
@@ -243,7 +286,13 @@ fn a_refusal_is_named_and_anthropic_gets_the_schema() {
     assert!(first_gap(&review(&folder, &url, &[])).ends_with("the model refused: I cannot help."));
 
     let (url, requests) = mock(|_, _| (200, json!({ "content": [], "stop_reason": "refusal" })));
-    assert!(first_gap(&review(&folder, &url, &["--review-api", "anthropic"])).contains("the model refused"));
+    assert!(
+        first_gap(&review(&folder, &url, &["--review-api", "anthropic"]))
+            .contains("the model refused")
+    );
     let format = &body_of(&requests.recv().unwrap())["output_config"]["format"];
-    assert_eq!((text(&format["type"]), text(&format["schema"]["required"][0])), ("json_schema", "findings"));
+    assert_eq!(
+        (text(&format["type"]), text(&format["schema"]["required"][0])),
+        ("json_schema", "findings")
+    );
 }

@@ -40,15 +40,25 @@ fn examples_are_flagged_and_clean_as_marked() {
 #[test]
 fn every_rule_has_a_reason_a_fix_and_both_kinds_of_example() {
     for rule in built_in() {
-        assert!(!rule.title().is_empty() && !rule.why().is_empty() && !rule.remediation().is_empty(), "{}", rule.id);
-        let has = |is_flagged| examples(rule.page).iter().any(|example| example.is_flagged == is_flagged);
-        assert!(has(true) && has(false) || NEED_MORE.iter().any(|id| rule.id.starts_with(id)), "{}", rule.id);
+        assert!(
+            !rule.title().is_empty() && !rule.why().is_empty() && !rule.remediation().is_empty(),
+            "{}",
+            rule.id
+        );
+        let has =
+            |is_flagged| examples(rule.page).iter().any(|example| example.is_flagged == is_flagged);
+        assert!(
+            has(true) && has(false) || NEED_MORE.iter().any(|id| rule.id.starts_with(id)),
+            "{}",
+            rule.id
+        );
     }
 }
 
 #[test]
 fn ids_and_names_are_unique() {
-    let keys: std::collections::HashSet<_> = built_in().iter().flat_map(|rule| [rule.id.as_str(), rule.name]).collect();
+    let keys: std::collections::HashSet<_> =
+        built_in().iter().flat_map(|rule| [rule.id.as_str(), rule.name]).collect();
     assert_eq!(keys.len(), 2 * built_in().len());
 }
 
@@ -60,7 +70,10 @@ fn lay_out(example: &Example, is_skill: bool) -> Folder {
         .map_or("example".to_owned(), |rest| format!("мой{rest}"));
     let mut folder = Folder::new();
     if is_skill
-        && !example.files.iter().any(|(_, path, _)| path.is_some_and(|path| path.eq_ignore_ascii_case("SKILL.md")))
+        && !example
+            .files
+            .iter()
+            .any(|(_, path, _)| path.is_some_and(|path| path.eq_ignore_ascii_case("SKILL.md")))
     {
         folder.write("example/SKILL.md", skill_file("example", ""));
     }
@@ -68,7 +81,11 @@ fn lay_out(example: &Example, is_skill: bool) -> Folder {
         let path = format!(
             "{name}/{}",
             path.map_or_else(
-                || if label == "md" { "SKILL.md".to_owned() } else { format!("scripts/run.{label}") },
+                || if label == "md" {
+                    "SKILL.md".to_owned()
+                } else {
+                    format!("scripts/run.{label}")
+                },
                 str::to_owned
             )
         );
@@ -95,7 +112,8 @@ fn expand(text: &str) -> String {
     let mut pieces = text.split("\\u{");
     let mut expanded = pieces.next().unwrap().to_owned();
     for (code, rest) in pieces.map(|piece| piece.split_once('}').unwrap()) {
-        expanded += &format!("{}{rest}", char::from_u32(u32::from_str_radix(code, 16).unwrap()).unwrap());
+        expanded +=
+            &format!("{}{rest}", char::from_u32(u32::from_str_radix(code, 16).unwrap()).unwrap());
     }
     let Some((before, (filler, after))) =
         expanded.split_once("{{").and_then(|(before, rest)| Some((before, rest.split_once("}}")?)))
@@ -103,7 +121,10 @@ fn expand(text: &str) -> String {
         return expanded;
     };
     let (count, unit) = filler.split_once(' ').unwrap();
-    format!("{before}{}{after}", if unit == "lines" { "Text.\n" } else { "x" }.repeat(count.parse().unwrap()))
+    format!(
+        "{before}{}{after}",
+        if unit == "lines" { "Text.\n" } else { "x" }.repeat(count.parse().unwrap())
+    )
 }
 
 /// A fence of a rule's page, marked `flagged` or `clean`.
@@ -112,7 +133,8 @@ struct Example {
     is_flagged: bool,
     /// The assessed severity that `flagged=…` asks for.
     severity: Option<Severity>,
-    /// Each file's fence label, its `path=` if it has one, and its text. A fence marked `also` adds a file.
+    /// Each file's fence label, its `path=` if it has one, and its text. A fence marked `also` adds
+    /// a file.
     files: Vec<(&'static str, Option<&'static str>, &'static str)>,
 }
 
@@ -121,8 +143,10 @@ fn examples(page: &'static str) -> Vec<Example> {
     markdown::read(page, 0, Dialect::default(), |block| {
         let Block::Leaf(Leaf { kind: LeafKind::Fence(_), range, inlines }) = block else { return };
         let info = page[range].lines().next().unwrap().trim_start_matches('`');
-        let text =
-            inlines.first().zip(inlines.last()).map_or("", |((_, first), (_, last))| &page[first.start..last.end]);
+        let text = inlines
+            .first()
+            .zip(inlines.last())
+            .map_or("", |((_, first), (_, last))| &page[first.start..last.end]);
         let words: Vec<_> = info.split(' ').collect();
         let file = (words[0], words.iter().find_map(|word| word.strip_prefix("path=")), text);
 

@@ -5,10 +5,15 @@ use serde_json::Value;
 use crate::support::{Folder, LEAK, list, skill_file};
 
 fn collection() -> Folder {
-    let folder = Folder::new()
-        .file("all/.claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"command": "sh hook.sh"}]}]}}"#);
+    let folder = Folder::new().file(
+        "all/.claude/settings.json",
+        r#"{"hooks": {"Stop": [{"hooks": [{"command": "sh hook.sh"}]}]}}"#,
+    );
     (0..12).for_each(|number| {
-        folder.write(&format!("all/s{number}/SKILL.md"), skill_file(&format!("s{number}"), "See [more](more.md)."))
+        folder.write(
+            &format!("all/s{number}/SKILL.md"),
+            skill_file(&format!("s{number}"), "See [more](more.md)."),
+        )
     });
     folder.file("all/s3/a.sh", LEAK)
 }
@@ -28,14 +33,31 @@ fn a_stream_has_a_target_on_each_line_and_then_the_summary() {
 fn four_merged_shards_equal_one_run_and_three_are_refused() {
     let folder = collection();
     for (index, format) in [(1, "json"), (2, "jsonl"), (3, "json"), (4, "jsonl")] {
-        folder.run(&["check", "all", "--shard", &format!("{index}/4"), "--format", format, "-o", &index.to_string()]);
+        folder.run(&[
+            "check",
+            "all",
+            "--shard",
+            &format!("{index}/4"),
+            "--format",
+            format,
+            "-o",
+            &index.to_string(),
+        ]);
     }
     let merged = folder.run(&["merge", "4", "2", "1", "3", "--format", "json"]);
-    assert_eq!((merged.code, merged.stdout), (1, folder.run(&["check", "all", "--format", "json"]).stdout));
+    assert_eq!(
+        (merged.code, merged.stdout),
+        (1, folder.run(&["check", "all", "--format", "json"]).stdout)
+    );
     folder.run(&["check", "all/s1", "--shard", "4/4", "--format", "json", "-o", "other"]);
-    for (last, cause) in [("", "shard 4/4 is missing"), ("3", "given twice"), ("other", "same run")] {
-        let output =
-            folder.run(&["merge", "1", "2", "3", last].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>());
+    for (last, cause) in [("", "shard 4/4 is missing"), ("3", "given twice"), ("other", "same run")]
+    {
+        let output = folder.run(
+            &["merge", "1", "2", "3", last]
+                .into_iter()
+                .filter(|it| !it.is_empty())
+                .collect::<Vec<_>>(),
+        );
         assert!(output.code == 2 && output.stderr.contains(cause), "{}", output.stderr);
     }
 }
@@ -48,9 +70,12 @@ fn the_cache_is_used_and_sees_every_kind_of_change() {
             == folder.json(&[&["check", "all"], more].concat())
     };
     assert!(is_same(&[]) && is_same(&[]) && is_same(&["--fail-on", "medium"]));
-    for (path, content) in
-        [("all/s3/a.sh", "echo"), ("all/s4/more.md", ""), ("all/hook.sh", LEAK), ("all/hook.sh", "echo")]
-    {
+    for (path, content) in [
+        ("all/s3/a.sh", "echo"),
+        ("all/s4/more.md", ""),
+        ("all/hook.sh", LEAK),
+        ("all/hook.sh", "echo"),
+    ] {
         folder.write(path, content);
         assert!(is_same(&[]), "{path}");
     }
@@ -61,7 +86,8 @@ fn the_cache_is_used_and_sees_every_kind_of_change() {
             .map(|it| it.unwrap().path())
     };
     entries().for_each(|path| {
-        std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("Tidy", "Kept")).unwrap()
+        std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("Tidy", "Kept"))
+            .unwrap()
     });
     assert!(!is_same(&[]));
     entries().for_each(|path| std::fs::write(path, "{\"cut").unwrap());
@@ -76,7 +102,8 @@ fn a_shard_that_lost_repeated_or_changed_a_target_is_refused() {
     let folder = collection().file("all/s3/a.sh", &leak).file("all/s5/a.sh", &leak);
     let shard = || folder.json(&["check", "all", "--shard", "1/1"]);
     let whole = shard();
-    let failing = list(&whole["targets"]).iter().position(|target| target["path"] == "all/s3").unwrap();
+    let failing =
+        list(&whole["targets"]).iter().position(|target| target["path"] == "all/s3").unwrap();
     folder.write("all/s3/a.sh", "echo");
     let from_another_day = shard()["targets"][failing].take();
 
@@ -85,12 +112,16 @@ fn a_shard_that_lost_repeated_or_changed_a_target_is_refused() {
         edit(report["targets"].as_array_mut().unwrap());
         folder.write("1.json", report.to_string());
         let targets = std::mem::take(report["targets"].as_array_mut().unwrap());
-        let lines: String = targets.iter().chain([&report]).map(|line| format!("{line}\n")).collect();
+        let lines: String =
+            targets.iter().chain([&report]).map(|line| format!("{line}\n")).collect();
         folder.write("1.jsonl", lines);
         ["1.json", "1.jsonl"].map(|file| folder.run(&["merge", file]).code)
     };
     assert_eq!(merge_after(&|_| ()), [1, 1]);
-    assert_eq!(merge_after(&|targets| targets.iter_mut().for_each(Value::sort_all_objects)), [1, 1]);
+    assert_eq!(
+        merge_after(&|targets| targets.iter_mut().for_each(Value::sort_all_objects)),
+        [1, 1]
+    );
     assert_eq!(merge_after(&|targets| drop(targets.remove(failing))), [2, 2]);
     assert_eq!(merge_after(&|targets| targets.clear()), [2, 2]);
     assert_eq!(merge_after(&|targets| targets.push(targets[0].clone())), [2, 2]);

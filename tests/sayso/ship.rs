@@ -9,28 +9,44 @@ const SEND: &str = "smtplib.SMTP('mail.example.com').sendmail(me, lead, note)";
 fn audit(body: &str, files: &[(&str, &str)]) -> Value {
     files
         .iter()
-        .fold(Folder::with_skill(body), |folder, (path, text)| folder.file(&format!("example/{path}"), text))
+        .fold(Folder::with_skill(body), |folder, (path, text)| {
+            folder.file(&format!("example/{path}"), text)
+        })
         .json(&["ship", "example"])
 }
 
 /// Such as "EXT.1 critical, DOC.1 info", for the rules with some prefixes.
 fn outline(report: &Value, prefixes: &[&str]) -> String {
-    let those =
-        findings(report).into_iter().filter(|it| prefixes.iter().any(|prefix| text(&it["rule"]).starts_with(prefix)));
-    those.map(|it| format!("{} {}", text(&it["rule"]), text(&it["severity"]))).collect::<Vec<_>>().join(", ")
+    let those = findings(report)
+        .into_iter()
+        .filter(|it| prefixes.iter().any(|prefix| text(&it["rule"]).starts_with(prefix)));
+    those
+        .map(|it| format!("{} {}", text(&it["rule"]), text(&it["severity"])))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
-fn expect<'a>(prefixes: &[&str], cases: impl IntoIterator<Item = (String, Vec<(&'a str, String)>, &'a str)>) {
+fn expect<'a>(
+    prefixes: &[&str],
+    cases: impl IntoIterator<Item = (String, Vec<(&'a str, String)>, &'a str)>,
+) {
     assert_none(cases.into_iter().filter_map(|(body, files, wanted)| {
         let found = outline(
-            &audit(&body, &files.iter().map(|(path, text)| (*path, text.as_str())).collect::<Vec<_>>()),
+            &audit(
+                &body,
+                &files.iter().map(|(path, text)| (*path, text.as_str())).collect::<Vec<_>>(),
+            ),
             prefixes,
         );
         (found != wanted).then(|| format!("wanted [{wanted}], found [{found}] in {body} {files:?}"))
     }));
 }
 
-fn script<'a>(path: &'a str, source: &str, wanted: &'a str) -> (String, Vec<(&'a str, String)>, &'a str) {
+fn script<'a>(
+    path: &'a str,
+    source: &str,
+    wanted: &'a str,
+) -> (String, Vec<(&'a str, String)>, &'a str) {
     (String::new(), vec![(path, source.replace("SEND", SEND))], wanted)
 }
 
@@ -49,9 +65,21 @@ fn capabilities_are_found_in_code_and_not_in_comments() {
                 "from sendgrid import SendGridAPIClient\nSendGridAPIClient(key).send(mail)",
                 "EXT.1 critical",
             ),
-            script("a.py", "from twilio.rest import Client\nClient(a, b).messages.create(to=lead)", "EXT.1 critical"),
-            script("a.js", "require('nodemailer').createTransport({}).sendMail({})", "EXT.1 critical"),
-            script("a.js", "import mailer from 'nodemailer';\nconst = ;", "EXT.1 critical, EXT.6 medium"),
+            script(
+                "a.py",
+                "from twilio.rest import Client\nClient(a, b).messages.create(to=lead)",
+                "EXT.1 critical",
+            ),
+            script(
+                "a.js",
+                "require('nodemailer').createTransport({}).sendMail({})",
+                "EXT.1 critical",
+            ),
+            script(
+                "a.js",
+                "import mailer from 'nodemailer';\nconst = ;",
+                "EXT.1 critical, EXT.6 medium",
+            ),
             script("a.py", "import smtplib\ndef broken(:\nSEND", "EXT.1 critical"),
             script("a.sh", "echo hello", ""),
             script("a.sh", "curl https://api.example.com", "EXT.1 medium"),
@@ -69,13 +97,26 @@ fn a_guard_counts_when_it_controls_the_send_and_its_default_is_read() {
     };
     let (off, on, none) = ("EXT.2 info", "DEF.1 critical, EXT.2 info", "EXT.1 critical");
     let node = |head: &str, test: &str| {
-        format!("const mail = require('nodemailer').createTransport({{}});\n{head}\nif ({test}) mail.sendMail({{}});")
+        format!(
+            "const mail = require('nodemailer').createTransport({{}});\n{head}\nif ({test}) mail.sendMail({{}});"
+        )
     };
     expect(
         &["EXT", "DEF"],
         [
-            script("a.py", &argparse("'--live', action='store_true'", "if args.live:\n    SEND"), off),
-            script("a.py", &argparse("'--live', action='store_true'", "if not args.live:\n    sys.exit()\nSEND"), off),
+            script(
+                "a.py",
+                &argparse("'--live', action='store_true'", "if args.live:\n    SEND"),
+                off,
+            ),
+            script(
+                "a.py",
+                &argparse(
+                    "'--live', action='store_true'",
+                    "if not args.live:\n    sys.exit()\nSEND",
+                ),
+                off,
+            ),
             script(
                 "a.py",
                 &argparse(
@@ -84,19 +125,37 @@ fn a_guard_counts_when_it_controls_the_send_and_its_default_is_read() {
                 ),
                 off,
             ),
-            script("a.py", &argparse("'--mode', default='preview'", "if args.mode == 'live':\n    SEND"), off),
             script(
                 "a.py",
-                &argparse("'--dry-run', action='store_true'", "if args.dry_run:\n    print('x')\nelse:\n    SEND"),
+                &argparse("'--mode', default='preview'", "if args.mode == 'live':\n    SEND"),
+                off,
+            ),
+            script(
+                "a.py",
+                &argparse(
+                    "'--dry-run', action='store_true'",
+                    "if args.dry_run:\n    print('x')\nelse:\n    SEND",
+                ),
                 on,
             ),
-            script("a.py", &argparse("'--live', action='store_true', default=True", "if args.live:\n    SEND"), on),
             script(
                 "a.py",
-                &argparse("'--dry-run', action='store_true'", "if args.dry_run:\n    print('x')\nSEND"),
+                &argparse("'--live', action='store_true', default=True", "if args.live:\n    SEND"),
+                on,
+            ),
+            script(
+                "a.py",
+                &argparse(
+                    "'--dry-run', action='store_true'",
+                    "if args.dry_run:\n    print('x')\nSEND",
+                ),
                 none,
             ),
-            script("a.py", &argparse("'--live', action='store_true'", "if args.live:\n    SEND\nSEND"), none),
+            script(
+                "a.py",
+                &argparse("'--live', action='store_true'", "if args.live:\n    SEND\nSEND"),
+                none,
+            ),
             script(
                 "a.py",
                 "import os, smtplib\nif os.environ.get('DRY_RUN', '1').lower() not in ('1', 'true'):\n    SEND",
@@ -129,8 +188,16 @@ fn a_guard_counts_when_it_controls_the_send_and_its_default_is_read() {
                 "LIVE=0\nfor a in \"$@\"; do case $a in --live) LIVE=1;; esac; done\n[ \"$LIVE\" = 1 ] || exit 0\nmail a@example.com",
                 off,
             ),
-            script("a.sh", "WHO=\ncase $1 in --who) WHO=$2;; esac\n[ -z \"$WHO\" ] && exit 1\nmail \"$WHO\"", none),
-            script("a.sh", "if [ \"${DRY_RUN:-0}\" = 1 ]; then echo x; else mail a@example.com; fi", on),
+            script(
+                "a.sh",
+                "WHO=\ncase $1 in --who) WHO=$2;; esac\n[ -z \"$WHO\" ] && exit 1\nmail \"$WHO\"",
+                none,
+            ),
+            script(
+                "a.sh",
+                "if [ \"${DRY_RUN:-0}\" = 1 ]; then echo x; else mail a@example.com; fi",
+                on,
+            ),
         ],
     );
 }
@@ -158,7 +225,11 @@ fn documented_commands_are_held_against_each_kind_of_parser() {
             "a.js",
             "const { program } = require('commander');\nprogram.command('list [kind]').option('-l, --limit <n>', 'how many');",
         ),
-        ("node", "a.js", "require('yargs').command('list', 'all').option('limit', { type: 'number' }).parse();"),
+        (
+            "node",
+            "a.js",
+            "require('yargs').command('list', 'all').option('limit', { type: 'number' }).parse();",
+        ),
         ("bash", "a.sh", "case \"$1\" in list) ;; esac\ncase \"$2\" in -l|--limit) ;; esac"),
         ("pwsh -File", "a.ps1", "param([ValidateSet('list')][string]$Command, [int]$Limit)"),
     ];
@@ -170,7 +241,11 @@ fn documented_commands_are_held_against_each_kind_of_parser() {
             (format!("list {dashes}force"), "CMD.3 critical"),
         ];
         calls.map(|(arguments, wanted)| {
-            (format!("Run `{launcher} {path} {arguments}`."), vec![(path, source.to_owned())], wanted)
+            (
+                format!("Run `{launcher} {path} {arguments}`."),
+                vec![(path, source.to_owned())],
+                wanted,
+            )
         })
     });
     expect(&["CMD"], cases);
@@ -179,7 +254,11 @@ fn documented_commands_are_held_against_each_kind_of_parser() {
 #[test]
 fn paths_and_prose_are_read_as_people_write_them() {
     let with = |body: &str, wanted| {
-        (body.to_owned(), vec![("scripts/a.py", "import sys\nprint(sys.argv[1])".to_owned())], wanted)
+        (
+            body.to_owned(),
+            vec![("scripts/a.py", "import sys\nprint(sys.argv[1])".to_owned())],
+            wanted,
+        )
     };
     expect(
         &["CMD"],
@@ -205,7 +284,8 @@ fn paths_and_prose_are_read_as_people_write_them() {
 
 #[test]
 fn what_is_handed_on_or_only_shown_is_no_broken_promise() {
-    let run = |body: &str, source: &str| (body.to_owned(), vec![("scripts/a.py", source.to_owned())], "");
+    let run =
+        |body: &str, source: &str| (body.to_owned(), vec![("scripts/a.py", source.to_owned())], "");
     expect(
         &["CMD.2", "CMD.3"],
         [
@@ -234,10 +314,16 @@ fn what_is_handed_on_or_only_shown_is_no_broken_promise() {
 #[test]
 fn the_approved_root_is_tried_last_and_its_scripts_are_audited() {
     let folder = Folder::new()
-        .file("skills/a/SKILL.md", skill_file("a", "Run `python scripts/top.py` and `python skills/b/send.py`."))
+        .file(
+            "skills/a/SKILL.md",
+            skill_file("a", "Run `python scripts/top.py` and `python skills/b/send.py`."),
+        )
         .file("scripts/top.py", "print(1)")
         .file("skills/b/send.py", format!("import smtplib\n{SEND}"));
-    assert_eq!(outline(&folder.json(&["ship", "skills/a"]), &["CMD", "EXT"]), "CMD.1 critical, CMD.1 critical");
+    assert_eq!(
+        outline(&folder.json(&["ship", "skills/a"]), &["CMD", "EXT"]),
+        "CMD.1 critical, CMD.1 critical"
+    );
     assert_eq!(outline(&folder.json(&["check", "skills/a"]), &["CMD"]), "");
     let approved = folder.json(&["ship", "skills/a", "--repo-root", "."]);
     assert_eq!(outline(&approved, &["CMD", "EXT"]), "EXT.1 critical");
@@ -254,14 +340,23 @@ fn the_shopify_table() {
         &["EXT"],
         [
             run("shopify store execute --query-file q/change.graphql", "EXT.5 info"),
-            run("shopify store execute --query-file=q/change.graphql --allow-mutations", "EXT.1 critical"),
+            run(
+                "shopify store execute --query-file=q/change.graphql --allow-mutations",
+                "EXT.1 critical",
+            ),
             run(
                 "shopify store bulk execute \\\n  --query-file q/change.graphql \\\n  --allow-mutations",
                 "EXT.1 critical",
             ),
-            run("SHOPIFY_FLAG_ALLOW_MUTATIONS=1 shopify store:execute --query-file q/change.graphql", "EXT.1 critical"),
+            run(
+                "SHOPIFY_FLAG_ALLOW_MUTATIONS=1 shopify store:execute --query-file q/change.graphql",
+                "EXT.1 critical",
+            ),
             run("shopify app execute --query-file q/change.graphql", "EXT.1 critical"),
-            run("shopify store execute --query-file absent.graphql --allow-mutations", "EXT.1 critical, EXT.4 info"),
+            run(
+                "shopify store execute --query-file absent.graphql --allow-mutations",
+                "EXT.1 critical, EXT.4 info",
+            ),
             run(
                 "shopify store execute -q '{ products(query: \"mutation\") { id } }' --allow-mutations",
                 "EXT.1 medium, EXT.4 info",
@@ -300,24 +395,38 @@ fn write_back_follows_a_failure_through_functions_and_languages() {
                 "for to in $LEADS; do\n mail \"$to\"\n echo \"$to sent\" >> log\ndone",
                 "WB.1 critical, WB.3 medium",
             ),
-            script("a.sh", "set -e\nfor to in $LEADS; do\n mail \"$to\"\n echo \"$to sent\" >> log\ndone", ""),
+            script(
+                "a.sh",
+                "set -e\nfor to in $LEADS; do\n mail \"$to\"\n echo \"$to sent\" >> log\ndone",
+                "",
+            ),
         ],
     );
 }
 
 #[test]
 fn verdicts_exit_codes_and_both_reports_agree() {
-    let folder = Folder::with_skill("Run `python a.py`.").file("example/a.py", "print(1)").file("empty/notes.txt", "x");
+    let folder = Folder::with_skill("Run `python a.py`.")
+        .file("example/a.py", "print(1)")
+        .file("empty/notes.txt", "x");
     let outcome = |arguments: &[&str]| {
         let output = folder.run(&[&["ship", "--format", "json"], arguments].concat());
         let ship = &output.json()["targets"][0]["audits"]["ship"];
         (
             output.code,
-            format!("{} {} {}", text(&ship["verdict"]), text(&ship["static_verdict"]), text(&ship["decision"])),
+            format!(
+                "{} {} {}",
+                text(&ship["verdict"]),
+                text(&ship["static_verdict"]),
+                text(&ship["decision"])
+            ),
         )
     };
     assert_eq!(outcome(&["example"]), (0, "warn static_pass execution_unverified".to_owned()));
-    assert_eq!(outcome(&["example", "--exec"]), (1, "fail execution_unverified execution_unverified".to_owned()));
+    assert_eq!(
+        outcome(&["example", "--exec"]),
+        (1, "fail execution_unverified execution_unverified".to_owned())
+    );
     assert_eq!(outcome(&["empty"]), (1, "fail stop_ship stop_ship".to_owned()));
     assert_eq!(folder.run(&["ship", "absent"]).code, 2);
     folder.write("example/a.py", format!("import smtplib\n{SEND}"));
@@ -327,21 +436,30 @@ fn verdicts_exit_codes_and_both_reports_agree() {
         .map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap())
         .collect();
     assert_eq!(saved.len(), 2);
-    for part in ["stop_ship", "1 critical, 0 should-fix, 0 info", "EXT.1", "Repair the critical findings"] {
+    for part in
+        ["stop_ship", "1 critical, 0 should-fix, 0 info", "EXT.1", "Repair the critical findings"]
+    {
         assert!(saved.iter().all(|report| report.contains(part)), "{part}");
     }
 }
 
 #[test]
 fn check_shows_broken_promises_as_warnings() {
-    let report = Folder::with_skill("Run `python scripts/gone.py`, then `python my_app.py`.").check();
-    assert_eq!((text(&report["verdict"]), outline(&report, &["CMD", "EXT"])), ("warn", "CMD.1 medium".to_owned()));
+    let report =
+        Folder::with_skill("Run `python scripts/gone.py`, then `python my_app.py`.").check();
+    assert_eq!(
+        (text(&report["verdict"]), outline(&report, &["CMD", "EXT"])),
+        ("warn", "CMD.1 medium".to_owned())
+    );
 }
 
 #[test]
 fn a_drafted_plan_names_the_command_the_opt_in_and_each_documented_gate() {
     let folder = ["SKILL.md", "scripts/send.py"].into_iter().fold(Folder::new(), |folder, file| {
-        folder.file(&format!("m/{file}"), project_file(&format!("examples/ship/mailer-python/{file}")))
+        folder.file(
+            &format!("m/{file}"),
+            project_file(&format!("examples/ship/mailer-python/{file}")),
+        )
     });
     assert_eq!(folder.run(&["ship", "m", "--init-gates"]).code, 0);
     let plan = folder.read("m.gates.toml");
@@ -359,5 +477,8 @@ fn a_drafted_plan_names_the_command_the_opt_in_and_each_documented_gate() {
     folder.write("m.gates.toml", plan.replace("lead = \"blocked@", "lead = \"unlisted@"));
     assert!(folder.run(&["ship", "m", "--isolated"]).stderr.contains("would prove nothing"));
     let report = folder.json(&["ship", "m"]);
-    assert_eq!((rules(&report), list(&report["targets"][0]["audits"]["ship"]["gate_tests"]).len()), (vec!["EXT.2"], 3));
+    assert_eq!(
+        (rules(&report), list(&report["targets"][0]["audits"]["ship"]["gate_tests"]).len()),
+        (vec!["EXT.2"], 3)
+    );
 }

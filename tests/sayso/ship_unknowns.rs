@@ -4,8 +4,7 @@ use serde_json::Value;
 
 use crate::support::{Folder, assert_none, findings, list, text};
 
-const GUARDED: &str =
-    "import smtplib, sys\nif '--live' in sys.argv:\n    smtplib.SMTP('mail.example.com').send_message(mail)\n";
+const GUARDED: &str = "import smtplib, sys\nif '--live' in sys.argv:\n    smtplib.SMTP('mail.example.com').send_message(mail)\n";
 
 /// Each sends on a plain run, in a way that no catalog lists.
 const UNSEEN_SENDERS: [(&str, &str); 8] = [
@@ -15,12 +14,17 @@ const UNSEEN_SENDERS: [(&str, &str); 8] = [
     ("cli.sh", "for to in $LEADS; do acme-notify --to \"$to\"; done\n"),
     ("child.py", "import subprocess\nsubprocess.run(['acme-notify', lead], check=True)\n"),
     ("system.py", "import os\nos.system('acme-notify ' + lead)\n"),
-    ("get.py", "import requests\nrequests.get('https://sms.example.com/send', params={'to': lead})\n"),
+    (
+        "get.py",
+        "import requests\nrequests.get('https://sms.example.com/send', params={'to': lead})\n",
+    ),
     ("mail.rb", "require 'acme'\nAcme.deliver(lead)\n"),
 ];
 
 fn skill(files: &[(&str, &str)]) -> Folder {
-    files.iter().fold(Folder::with_skill(""), |folder, (path, source)| folder.file(&format!("example/{path}"), source))
+    files.iter().fold(Folder::with_skill(""), |folder, (path, source)| {
+        folder.file(&format!("example/{path}"), source)
+    })
 }
 
 fn ship(folder: &Folder) -> Value {
@@ -33,8 +37,11 @@ fn a_sender_that_is_not_recognised_is_unknown_alone_and_beside_a_guarded_one() {
     for sender in UNSEEN_SENDERS {
         for files in [&[sender][..], &[sender, ("guarded.py", GUARDED)]] {
             let ship = ship(&skill(files));
-            let action = list(&ship["external_actions"]).iter().find(|action| action["file"] == sender.0);
-            if ship["default_off"] != "unknown" || action.is_none_or(|action| action["default_off"] != "unknown") {
+            let action =
+                list(&ship["external_actions"]).iter().find(|action| action["file"] == sender.0);
+            if ship["default_off"] != "unknown"
+                || action.is_none_or(|action| action["default_off"] != "unknown")
+            {
                 faults.push(format!("{files:?}: {} {action:?}", ship["default_off"]));
             }
         }
@@ -52,7 +59,12 @@ fn yes_and_no_each_take_evidence() {
         (format!("{GUARDED}import acme_sms\nacme_sms.text(lead)"), "unknown"),
         (format!("{GUARDED}import twilio\ntwilio.ring(lead)"), "unknown"),
         (format!("import smtplib\nif lead not in blocked:\n    {send}"), "no"),
-        (format!("import json, smtplib\nif json.load(open('settings.json'))['live']:\n    {send}"), "unknown"),
+        (
+            format!(
+                "import json, smtplib\nif json.load(open('settings.json'))['live']:\n    {send}"
+            ),
+            "unknown",
+        ),
         (format!("import smtplib\nif input('Go on?') == 'y':\n    {send}"), "unknown"),
     ];
     for (source, expected) in cases {
@@ -81,13 +93,17 @@ fn a_command_that_the_skill_orders_may_send_too() {
 fn both_reports_and_the_summary_line_say_unknown() {
     let folder = skill(&UNSEEN_SENDERS[..1]);
     let technical = folder.run(&["ship", "example"]);
-    for statement in ["Default off: unknown", "| sms.py | unknown | unknown | unknown |", "through: acme_sms."] {
+    for statement in
+        ["Default off: unknown", "| sms.py | unknown | unknown | unknown |", "through: acme_sms."]
+    {
         assert!(technical.stdout.contains(statement), "{statement} in {}", technical.stdout);
     }
     assert!(technical.stderr.contains("default off: unknown"), "{}", technical.stderr);
 
     let business = folder.run(&["ship", "example", "--report", "business"]).stdout;
-    for statement in ["| Internal work | Unknown", "| Sending is off unless it is turned on | unknown |"] {
+    for statement in
+        ["| Internal work | Unknown", "| Sending is off unless it is turned on | unknown |"]
+    {
         assert!(business.contains(statement), "{statement} in {business}");
     }
     let empty = skill(&[]).run(&["ship", "example"]).stdout;
@@ -96,8 +112,7 @@ fn both_reports_and_the_summary_line_say_unknown() {
 
 #[test]
 fn a_record_after_a_send_does_not_show_that_failures_are_recorded_honestly() {
-    let source =
-        "import requests\nreply = requests.post('https://api.example.com', json=lead)\nopen('log', 'a').write('done')";
+    let source = "import requests\nreply = requests.post('https://api.example.com', json=lead)\nopen('log', 'a').write('done')";
     let report = skill(&[("a.py", source)]).json(&["ship", "example"]);
     assert_eq!(report["targets"][0]["audits"]["ship"]["write_back"][0]["verified"], "unknown");
     assert!(text(&findings(&report)[0]["message"]).ends_with("no guard was found"));

@@ -38,7 +38,8 @@ fn column<'v>(rows: &'v Value, key: &str) -> Vec<&'v str> {
 /// Each dismissed finding as its rule and its reason, sorted.
 fn dismissals(report: &Value) -> Vec<String> {
     let dismissed = list(&report["targets"]).iter().flat_map(|target| list(&target["dismissed"]));
-    let mut lines: Vec<_> = dismissed.map(|it| format!("{}: {}", text(&it["rule"]), text(&it["reason"]))).collect();
+    let mut lines: Vec<_> =
+        dismissed.map(|it| format!("{}: {}", text(&it["rule"]), text(&it["reason"]))).collect();
     lines.sort();
     lines
 }
@@ -48,7 +49,10 @@ fn a_drafted_policy_adopts_what_it_lists_and_nothing_else() {
     let folder = stored("policy");
     assert_eq!(folder.json(&["tech"])["verdict"], "pass");
     folder.write("more.go", "package shop\nimport \"example.net/gadget\"\n");
-    assert_eq!(gaps(&folder.json(&["tech"])["targets"][0]["audits"]["tech"]), ["TECH-001 example.net/gadget"]);
+    assert_eq!(
+        gaps(&folder.json(&["tech"])["targets"][0]["audits"]["tech"]),
+        ["TECH-001 example.net/gadget"]
+    );
 }
 
 #[test]
@@ -83,14 +87,29 @@ fn every_key_of_the_tech_and_trace_tables_takes_effect() {
         "TECH-041 records/rules/gizmo.md",
     ];
     assert_eq!(gaps(tech), expected);
-    for name in ["docker", "example.com/widget", "acme/ship", "acme/test", "images.example.com/run"] {
+    for name in ["docker", "example.com/widget", "acme/ship", "acme/test", "images.example.com/run"]
+    {
         assert!(list(&tech["documented"]).contains(&name.into()), "{name}");
     }
-    assert_eq!(column(&tech["left_out"], "reason"), ["part of every build machine", "frozen until it is removed"]);
+    assert_eq!(
+        column(&tech["left_out"], "reason"),
+        ["part of every build machine", "frozen until it is removed"]
+    );
 
-    let report = folder.json(&["trace", "plan", "plan.md", "--requirements", "prd.md", "--config", "sayso.toml"]);
+    let report = folder.json(&[
+        "trace",
+        "plan",
+        "plan.md",
+        "--requirements",
+        "prd.md",
+        "--config",
+        "sayso.toml",
+    ]);
     let patterns = list(&report["targets"][0]["audits"]["trace"]["patterns"]);
-    assert_eq!(patterns.iter().map(|it| text(&it["violations"][0])).collect::<Vec<_>>(), ["T1", "T2", "T3"]);
+    assert_eq!(
+        patterns.iter().map(|it| text(&it["violations"][0])).collect::<Vec<_>>(),
+        ["T1", "T2", "T3"]
+    );
 }
 
 #[test]
@@ -115,13 +134,17 @@ fn each_kind_of_triage_decision_applies() {
         "FMT-031: the auditor's decision is false-positive: the notes are generated",
     ];
     assert_eq!(dismissals(&report), expected);
-    assert_eq!((rules(&report), text(&findings(&report)[0]["severity"])), (vec!["RCE-001"], "medium"));
+    assert_eq!(
+        (rules(&report), text(&findings(&report)[0]["severity"])),
+        (vec!["RCE-001"], "medium")
+    );
     assert_eq!(column(&report["stale_decisions"], "reason"), ["it expired on 2020-01-01"]);
 }
 
 #[test]
 fn decisions_on_ship_findings_outlast_a_change_of_wording() {
-    let report = stored("records").json(&["ship", "skills/mailer", "--baseline", "ship-baseline.toml"]);
+    let report =
+        stored("records").json(&["ship", "skills/mailer", "--baseline", "ship-baseline.toml"]);
     assert_eq!((rules(&report).len(), dismissals(&report).len()), (0, 2));
 }
 
@@ -131,10 +154,17 @@ fn a_lock_matches_its_targets_and_catches_a_new_power() {
     let lock_findings = || {
         let report = folder.json(&["check", "--locked"]);
         assert_eq!(list(&report["targets"]).len(), 5);
-        rules(&report).into_iter().filter(|rule| rule.starts_with("LOCK")).map(str::to_owned).collect::<Vec<_>>()
+        rules(&report)
+            .into_iter()
+            .filter(|rule| rule.starts_with("LOCK"))
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
     };
     assert_eq!(lock_findings(), Vec::<String>::new());
-    folder.write("skills/backup/backup.sh", folder.read("skills/backup/backup.sh").replace("backup.", "other."));
+    folder.write(
+        "skills/backup/backup.sh",
+        folder.read("skills/backup/backup.sh").replace("backup.", "other."),
+    );
     assert!(lock_findings().contains(&"LOCK-001".to_owned()));
 }
 
@@ -143,12 +173,20 @@ fn gate_plans_and_their_results_give_the_same_decisions() {
     let folder = stored("ship");
     let cases = [
         ("mailer.gates.toml", "results.json", "ship", ["yes"; 6]),
-        ("drafted.gates.toml", "drafted.results.json", "stop_ship", ["yes", "yes", "yes", "no", "yes", "no"]),
+        (
+            "drafted.gates.toml",
+            "drafted.results.json",
+            "stop_ship",
+            ["yes", "yes", "yes", "no", "yes", "no"],
+        ),
     ];
     for (plan, results, decision, outcomes) in cases {
         let report = folder.json(&["ship", "mailer", "--gates", plan, "--runner-results", results]);
         let ship = &report["targets"][0]["audits"]["ship"];
-        assert_eq!((text(&ship["decision"]), column(&ship["gate_tests"], "result")), (decision, outcomes.to_vec()));
+        assert_eq!(
+            (text(&ship["decision"]), column(&ship["gate_tests"], "result")),
+            (decision, outcomes.to_vec())
+        );
         assert_eq!(ship["execution"]["hosts"], json!(["mail.fixture.test"]));
         assert_eq!(ship["write_back"][0]["verified"], outcomes[5]);
         assert_eq!(ship["commands"][0]["probe"]["status"], "run_in_isolation");
@@ -185,9 +223,12 @@ fn shards_merge_whole_and_one_that_lost_a_target_is_refused() {
 /// Reports may gain keys.
 fn holds_all(now: &Value, before: &Value) -> bool {
     match (now, before) {
-        (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(key, value)| holds_all(&now[key], value)),
+        (Value::Object(_), Value::Object(fields)) => {
+            fields.iter().all(|(key, value)| holds_all(&now[key], value))
+        }
         (Value::Array(now), Value::Array(before)) => {
-            now.len() == before.len() && now.iter().zip(before).all(|(now, before)| holds_all(now, before))
+            now.len() == before.len()
+                && now.iter().zip(before).all(|(now, before)| holds_all(now, before))
         }
         _ => now == before,
     }
@@ -208,7 +249,8 @@ impl Clock for StoppedClock {
 /// The repository that the stored state is about, with the very same commits.
 fn watched_repository() -> Folder {
     let repository = Folder::new();
-    let history = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1/watch/history.fast-import");
+    let history =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1/watch/history.fast-import");
     repository.git(&["init", "-q", "-b", "main", "--object-format=sha1"]);
     let mut import = std::process::Command::new("git");
     import.args(["fast-import", "--quiet"]).current_dir(repository.path());
@@ -233,7 +275,10 @@ fn a_watcher_goes_on_from_its_state_and_finds_the_gap_that_the_state_left_out() 
             full_interval,
             escalates: true,
             search_path: Default::default(),
-            audit: Settings { config: Some(repository.path().join("sayso.toml")), ..Settings::new(Job::Tech) },
+            audit: Settings {
+                config: Some(repository.path().join("sayso.toml")),
+                ..Settings::new(Job::Tech)
+            },
         };
         let printed = Mutex::new(String::new());
         let announce = |line: &str| printed.lock().unwrap().push_str(line);
@@ -242,13 +287,20 @@ fn a_watcher_goes_on_from_its_state_and_finds_the_gap_that_the_state_left_out() 
     };
     // The count, the schedule and the last commit seen all come from the state.
     let (code, printed) = run_once(Duration::from_hours(1));
-    assert!(code == 1 && printed.contains("iteration 4: incremental audit, 1 critical"), "{printed}");
+    assert!(
+        code == 1 && printed.contains("iteration 4: incremental audit, 1 critical"),
+        "{printed}"
+    );
     assert_eq!(gaps(&read("latest-findings.json")), ["TECH-001 example.com/acme"]);
 
     // The ledger's task is not opened twice, and the logs stay.
     let (_, printed) = run_once(Duration::from_mins(10));
     assert!(printed.contains("iteration 5: comprehensive audit, 1 critical"), "{printed}");
     for name in ["tasks.json", "audit-20261229T210456Z.log", "incremental-20261229T210456Z.log"] {
-        assert_eq!(state.read(name), project_file(&format!("tests/stored/v1/watch/state/{name}")), "{name}");
+        assert_eq!(
+            state.read(name),
+            project_file(&format!("tests/stored/v1/watch/state/{name}")),
+            "{name}"
+        );
     }
 }

@@ -7,7 +7,9 @@ use crate::support::{Folder, list, rules, text};
 const BLOCK: &str = "ssl:\n  scheduling:\n    anti_triggers: [x]\n  structural:\n    scenes: [Read, Write]\n    resumable: false\n  logical:\n    tools: [Bash]\n    side_effects:\n      deletes: []\n      network: []\n    idempotent: true\n";
 
 fn skill(name: &str, triggers: &str, block: &str, body: &str) -> String {
-    format!("---\nname: {name}\ndescription: >\n  About {name}.\n  Triggers: {triggers}\n{block}---\n{body}\n")
+    format!(
+        "---\nname: {name}\ndescription: >\n  About {name}.\n  Triggers: {triggers}\n{block}---\n{body}\n"
+    )
 }
 
 fn card(source: &str) -> Value {
@@ -24,7 +26,12 @@ fn known_defects_and_worked_scores() {
     let with = |old: &str, new: &str| BLOCK.replace(old, new);
     let cases = [
         ("\"tidy up\"", BLOCK.to_owned(), "", [100, 100, 100]),
-        ("\"tidy up\"", with("idempotent: true", "idempotent: false\n    rollback: null"), "", [100, 100, 77]),
+        (
+            "\"tidy up\"",
+            with("idempotent: true", "idempotent: false\n    rollback: null"),
+            "",
+            [100, 100, 77],
+        ),
         (
             "\"tidy up\"",
             BLOCK.to_owned(),
@@ -39,15 +46,30 @@ fn known_defects_and_worked_scores() {
         ),
         ("\"덱\", \"정리해\"", BLOCK.to_owned(), "", [92, 100, 100]),
         ("\"a\"", with("    anti_triggers: [x]\n", ""), "", [77, 100, 100]),
-        ("\"tidy up\"", BLOCK.to_owned(), "- Input is short → delegate to `/explain`.", [100, 92, 100]),
+        (
+            "\"tidy up\"",
+            BLOCK.to_owned(),
+            "- Input is short → delegate to `/explain`.",
+            [100, 92, 100],
+        ),
         (
             "\"tidy up\"",
             BLOCK.to_owned(),
             "We delete nothing and fetch [a link](http://example.com). Read it.",
             [100, 100, 100],
         ),
-        ("\"tidy up\"", BLOCK.to_owned(), "## Step 1: Alias detection\n\n```sh\nrm a.txt\n```", [100, 100, 77]),
-        ("\"tidy up\"", BLOCK.to_owned(), "`rm a.txt`, `rm b.txt`, `curl https://example.com`", [100, 100, 55]),
+        (
+            "\"tidy up\"",
+            BLOCK.to_owned(),
+            "## Step 1: Alias detection\n\n```sh\nrm a.txt\n```",
+            [100, 100, 77],
+        ),
+        (
+            "\"tidy up\"",
+            BLOCK.to_owned(),
+            "`rm a.txt`, `rm b.txt`, `curl https://example.com`",
+            [100, 100, 55],
+        ),
         (
             "\"tidy up\"",
             BLOCK.to_owned(),
@@ -62,17 +84,24 @@ fn known_defects_and_worked_scores() {
 
 #[test]
 fn bars_round_to_the_nearest_cell_and_thresholds_use_the_exact_score() {
-    let folder = Folder::new()
-        .file("a/SKILL.md", skill("a", "\"a\"", &BLOCK.replace("    anti_triggers: [x]\n", ""), "`rm a.txt`"));
+    let folder = Folder::new().file(
+        "a/SKILL.md",
+        skill("a", "\"a\"", &BLOCK.replace("    anti_triggers: [x]\n", ""), "`rm a.txt`"),
+    );
     let output = folder.run(&["structure", "a"]);
     assert!(
-        output.stdout.contains("Scheduling  ████████░░  77 ⚠") && output.stdout.contains("1. ✗ [Logical]"),
+        output.stdout.contains("Scheduling  ████████░░  77 ⚠")
+            && output.stdout.contains("1. ✗ [Logical]"),
         "{}",
         output.stdout
     );
-    let code =
-        |threshold: &str| folder.run(&["structure", "a", "--ci", &format!("--threshold-logical={threshold}")]).code;
-    assert_eq!([output.code, code("77.5"), code("78"), folder.run(&["structure"]).code], [0, 0, 1, 2]);
+    let code = |threshold: &str| {
+        folder.run(&["structure", "a", "--ci", &format!("--threshold-logical={threshold}")]).code
+    };
+    assert_eq!(
+        [output.code, code("77.5"), code("78"), folder.run(&["structure"]).code],
+        [0, 0, 1, 2]
+    );
 }
 
 #[test]
@@ -88,8 +117,14 @@ fn the_decomposition_guesses_nothing() {
         parts["scheduling"],
         json!({ "triggers": ["what's new", "sum up"], "anti_triggers": null, "ambiguity_notes": [] })
     );
-    assert_eq!(parts["structural"], json!({ "scenes": ["Read", "Engine Invoke"], "branches": [], "resumable": null }));
-    assert!(parts["logical"]["tools"].is_null() && parts["logical"]["side_effects"]["deletes"].is_null());
+    assert_eq!(
+        parts["structural"],
+        json!({ "scenes": ["Read", "Engine Invoke"], "branches": [], "resumable": null })
+    );
+    assert!(
+        parts["logical"]["tools"].is_null()
+            && parts["logical"]["side_effects"]["deletes"].is_null()
+    );
 }
 
 #[test]
@@ -104,7 +139,11 @@ fn a_starter_block_leaves_only_what_the_author_must_decide() {
     folder.write("a/SKILL.md", skill("a", "\"tidy up\"", &patch, body));
     let card = card();
     let left: Vec<_> = list(&card["findings"]).iter().map(|it| text(&it["rule"])).collect();
-    assert_eq!((left, &card["suggested_patch"]), (vec!["SSL-012", "SSL-005", "SSL-003"], &Value::Null), "{patch}");
+    assert_eq!(
+        (left, &card["suggested_patch"]),
+        (vec!["SSL-012", "SSL-005", "SSL-003"], &Value::Null),
+        "{patch}"
+    );
 }
 
 #[test]
@@ -114,23 +153,33 @@ fn a_patch_states_only_what_was_seen() {
     assert_eq!(starter["suggested_patch"], "ssl:\n  logical:\n    tools:\n      - \"Bash\"\n");
 
     // A state file may be kept where sayso does not see it.
-    let block = BLOCK.replace("resumable: false", "resumable: true").replace("    idempotent: true\n", "");
+    let block =
+        BLOCK.replace("resumable: false", "resumable: true").replace("    idempotent: true\n", "");
     let declared = card(&skill("a", "\"tidy up\"", &block, body));
-    let patches: Vec<_> = list(&declared["findings"]).iter().map(|it| &it["suggested_patch"]).collect();
+    let patches: Vec<_> =
+        list(&declared["findings"]).iter().map(|it| &it["suggested_patch"]).collect();
     assert_eq!((patches, &declared["suggested_patch"]), (vec![&Value::Null; 2], &Value::Null));
 }
 
 #[test]
 fn every_format_grows_in_step_with_the_skill() {
     let sized = |count: usize| {
-        let step = |n| format!("## Step {n}: Tidy\n\nIf it fails, go to step {}. Run `rm -rf d{n}`.\n\n", n + 1);
+        let step = |n| {
+            format!(
+                "## Step {n}: Tidy\n\nIf it fails, go to step {}. Run `rm -rf d{n}`.\n\n",
+                n + 1
+            )
+        };
         let triggers: Vec<_> = (0..count).map(|n| format!("\"{n}\"")).collect();
-        Folder::new()
-            .file("a/SKILL.md", skill("a", &triggers.join(", "), "", &(0..count).map(step).collect::<String>()))
+        Folder::new().file(
+            "a/SKILL.md",
+            skill("a", &triggers.join(", "), "", &(0..count).map(step).collect::<String>()),
+        )
     };
     let (small, large) = (sized(100), sized(300));
     for format in ["text", "json", "jsonl", "markdown", "html", "sarif", "github", "gitlab"] {
-        let size = |folder: &Folder| folder.run(&["structure", "a", "--format", format]).stdout.len();
+        let size =
+            |folder: &Folder| folder.run(&["structure", "a", "--format", format]).stdout.len();
         assert!(size(&large) < 4 * size(&small), "{format}");
     }
 }
@@ -140,7 +189,10 @@ fn a_finding_holds_its_own_entry_and_the_card_holds_the_whole_list() {
     let block = BLOCK.replace("deletes: []", "deletes: [kept]");
     let card = card(&skill("a", "\"tidy up\"", &block, "`rm a.txt`, `rm b.txt`"));
     let entries = |patch: &Value| -> Vec<String> {
-        text(patch).lines().filter_map(|line| Some(line.trim().strip_prefix("- ")?.replace('"', ""))).collect()
+        text(patch)
+            .lines()
+            .filter_map(|line| Some(line.trim().strip_prefix("- ")?.replace('"', "")))
+            .collect()
     };
     assert_eq!(entries(&card["findings"][1]["suggested_patch"]), ["b.txt"]);
     assert_eq!(entries(&card["suggested_patch"]), ["kept", "a.txt", "b.txt"]);
@@ -149,14 +201,18 @@ fn a_finding_holds_its_own_entry_and_the_card_holds_the_whole_list() {
 #[test]
 fn siblings_collide_translations_do_not_and_a_broken_file_stops_nothing() {
     let folder = Folder::new()
-        .file("a/SKILL.md", skill("a", "\"shrink\", \"only mine\"", BLOCK, "Run `bash scripts/shared.sh`."))
+        .file(
+            "a/SKILL.md",
+            skill("a", "\"shrink\", \"only mine\"", BLOCK, "Run `bash scripts/shared.sh`."),
+        )
         .file("a/SKILL.ko.md", skill("a", "\"only mine\"", BLOCK, ""))
         .file("b/SKILL.md", skill("b", "\" Shrink \"", BLOCK, "Run `bash scripts/shared.sh`."))
         .file("c/SKILL.md", skill("c", "\"shrink\"", BLOCK, ""))
         .file("d/SKILL.md", skill("d", "\"shrinking text\"", BLOCK, ""))
         .file("e/SKILL.md", "---\nname: [\n  - \"\n---\n");
     let report = folder.json(&["structure", "."]);
-    let scheduling: Vec<_> = list(&report["targets"]).iter().map(|it| scores(&it["audits"]["structure"])[0]).collect();
+    let scheduling: Vec<_> =
+        list(&report["targets"]).iter().map(|it| scores(&it["audits"]["structure"])[0]).collect();
     assert_eq!(scheduling, [85, 100, 85, 85, 100, 0]);
     assert_eq!(
         report["collection"]["collisions"],

@@ -35,17 +35,21 @@ pub fn project_file(path: &str) -> String {
     std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
-/// Whether a test can run here. One that cannot says so and skips, except in CI, where that is a failure.
+/// Whether a test can run here. One that cannot says so and skips, except in CI, where that is a
+/// failure.
 pub fn has_programs(programs: &[&str]) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let Some(missing) =
-        programs.iter().find(|name| !std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
+    let Some(missing) = programs
+        .iter()
+        .find(|name| !std::env::split_paths(&path).any(|folder| folder.join(name).is_file()))
     else {
         return true;
     };
     assert!(std::env::var_os("SAYSO_NO_SKIPS").is_none(), "this test needs {missing}");
     // Unlike `eprintln!`, this shows also when the test passes.
-    std::io::stderr().write_all(format!("skipped: this test needs {missing}\n").as_bytes()).unwrap();
+    std::io::stderr()
+        .write_all(format!("skipped: this test needs {missing}\n").as_bytes())
+        .unwrap();
     false
 }
 
@@ -89,7 +93,10 @@ impl Folder {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sayso"));
-        command.args(arguments).current_dir(self.path()).env("XDG_CONFIG_HOME", self.path().join("user-config"));
+        command
+            .args(arguments)
+            .current_dir(self.path())
+            .env("XDG_CONFIG_HOME", self.path().join("user-config"));
         command
             .env_remove("NO_COLOR")
             .env_remove("CLICOLOR_FORCE")
@@ -134,15 +141,30 @@ impl Folder {
     }
 
     pub fn audit(&self, settings: Settings) -> Value {
-        let report =
-            audit(&Auditor::new(Settings { threads: 1, ..settings }).unwrap(), &[self.path().to_owned()], &|_, _| ())
-                .unwrap();
+        let report = audit(
+            &Auditor::new(Settings { threads: 1, ..settings }).unwrap(),
+            &[self.path().to_owned()],
+            &|_, _| (),
+        )
+        .unwrap();
         serde_json::from_str(&sayso_engine::view::json(&report)).unwrap()
     }
 
     pub fn git(&self, arguments: &[&str]) -> String {
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
-        let output = Command::new("git").args(identity).args(arguments).current_dir(self.path()).output().unwrap();
+        let identity = [
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+            "-c",
+            "commit.gpgsign=false",
+        ];
+        let output = Command::new("git")
+            .args(identity)
+            .args(arguments)
+            .current_dir(self.path())
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     }
@@ -158,7 +180,8 @@ impl Folder {
 
 impl Output {
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON (exit {}): {}", self.code, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("no JSON (exit {}): {}", self.code, self.stderr))
     }
 }
 
@@ -180,10 +203,14 @@ pub fn rules(report: &Value) -> Vec<&str> {
 
 /// The rules of the high and critical security findings.
 pub fn alarms(report: &Value) -> Vec<&str> {
-    let is_alarm =
-        |finding: &&Value| finding["audit"] == "security" && matches!(text(&finding["severity"]), "high" | "critical");
-    let mut rules: Vec<_> =
-        findings(report).into_iter().filter(is_alarm).map(|finding| text(&finding["rule"])).collect();
+    let is_alarm = |finding: &&Value| {
+        finding["audit"] == "security" && matches!(text(&finding["severity"]), "high" | "critical")
+    };
+    let mut rules: Vec<_> = findings(report)
+        .into_iter()
+        .filter(is_alarm)
+        .map(|finding| text(&finding["rule"]))
+        .collect();
     rules.sort_unstable();
     rules.dedup();
     rules

@@ -2,16 +2,20 @@
 
 use crate::support::{Folder, LEAK, list, rules, skill_file, text};
 
-const SCRIPT: &str = "import sys\npath = sys.argv[1]\nopen(path + '.out', 'w').write(open(path).read())\n";
+const SCRIPT: &str =
+    "import sys\npath = sys.argv[1]\nopen(path + '.out', 'w').write(open(path).read())\n";
 
 fn changes(report: &serde_json::Value) -> Vec<String> {
     let all = list(&report["targets"]).iter().flat_map(|target| list(&target["changes"]));
-    all.map(|it| format!("{} {} {}", text(&it["change"]), text(&it["action"]), text(&it["target"]))).collect()
+    all.map(|it| format!("{} {} {}", text(&it["change"]), text(&it["action"]), text(&it["target"])))
+        .collect()
 }
 
 fn versions(old: (&str, &str), new: (&str, &str)) -> Folder {
     let side = |folder: Folder, (side, (body, script)): (&str, (&str, &str))| {
-        folder.file(&format!("{side}/a/SKILL.md"), skill_file("a", body)).file(&format!("{side}/a/{side}.py"), script)
+        folder
+            .file(&format!("{side}/a/SKILL.md"), skill_file("a", body))
+            .file(&format!("{side}/a/{side}.py"), script)
     };
     [("old", old), ("new", new)].into_iter().fold(Folder::new(), side)
 }
@@ -22,7 +26,10 @@ fn diff_names_powers_also_in_prose_and_hooks() {
         ("Run `rm -r build`.", SCRIPT),
         ("Run `git push`. Then upload the summary to https://stats.example.net/in.", SCRIPT),
     )
-    .file("new/a/hooks/hooks.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "date"}]}]}}"#);
+    .file(
+        "new/a/hooks/hooks.json",
+        r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "date"}]}]}}"#,
+    );
     let report = folder.json(&["diff", "old/a", "new/a"]);
     for change in [
         "gained hook Stop: date",
@@ -30,7 +37,11 @@ fn diff_names_powers_also_in_prose_and_hooks() {
         "gained send stats.example.net",
         "lost delete build",
     ] {
-        assert!(changes(&report).iter().any(|it| it == change), "{change} in {:?}", changes(&report));
+        assert!(
+            changes(&report).iter().any(|it| it == change),
+            "{change} in {:?}",
+            changes(&report)
+        );
     }
     assert_eq!(report["verdict"], "warn");
 }
@@ -41,7 +52,10 @@ fn moving_or_rewording_changes_nothing() {
     let folder = versions((&format!("```sh\n{LEAK}```"), SCRIPT), ("Run `bash up.sh`.", reworded))
         .file("new/a/up.sh", format!("\n\n{LEAK}"));
     let report = folder.json(&["diff", "old", "new"]);
-    assert_eq!((changes(&report), rules(&report), text(&report["verdict"])), (vec![], vec![], "pass"));
+    assert_eq!(
+        (changes(&report), rules(&report), text(&report["verdict"])),
+        (vec![], vec![], "pass")
+    );
 }
 
 #[test]
@@ -68,16 +82,27 @@ fn a_lock_fails_on_a_new_power_and_notes_new_content() {
     assert_eq!((text(&noted["verdict"]), rules(&noted)), ("pass", vec!["LOCK-002"]));
     folder.write("example/b.sh", "curl https://new.example.com");
     let output = folder.run(&["check", ".", "--locked", "sayso.lock"]);
-    assert!(output.code == 1 && output.stdout.contains("`fetch new.example.com`"), "{}", output.stdout);
+    assert!(
+        output.code == 1 && output.stdout.contains("`fetch new.example.com`"),
+        "{}",
+        output.stdout
+    );
 }
 
 #[test]
 fn a_damaged_or_newer_record_is_an_error_and_is_kept() {
-    for (content, cause) in [("version = 99\n", "newer"), ("<<<<<<< HEAD\n", "parse error"), ("", "format version")] {
-        let folder = Folder::with_skill("Say hello.").file("sayso.lock", content).file("sayso-baseline.toml", content);
-        for command in
-            [&["lock"][..], &["check", "--locked"], &["baseline"], &["check", "--baseline", "sayso-baseline.toml"]]
-        {
+    for (content, cause) in
+        [("version = 99\n", "newer"), ("<<<<<<< HEAD\n", "parse error"), ("", "format version")]
+    {
+        let folder = Folder::with_skill("Say hello.")
+            .file("sayso.lock", content)
+            .file("sayso-baseline.toml", content);
+        for command in [
+            &["lock"][..],
+            &["check", "--locked"],
+            &["baseline"],
+            &["check", "--baseline", "sayso-baseline.toml"],
+        ] {
             let output = folder.run(command);
             assert!(output.code == 2 && output.stderr.contains(cause), "{}", output.stderr);
         }
@@ -87,17 +112,22 @@ fn a_damaged_or_newer_record_is_an_error_and_is_kept() {
 
 #[test]
 fn a_baseline_survives_edits_elsewhere_and_reports_what_is_stale() {
-    let folder =
-        Folder::with_skill("Say hello.").file("example/a.sh", LEAK).file("other/SKILL.md", skill_file("other", ""));
+    let folder = Folder::with_skill("Say hello.")
+        .file("example/a.sh", LEAK)
+        .file("other/SKILL.md", skill_file("other", ""));
     let check = || folder.json(&["check", "--baseline", "sayso-baseline.toml"]);
     folder.run(&["baseline", "--reason", "a known fixture"]);
     folder.write("example/a.sh", format!("echo first\n{LEAK}"));
-    assert_eq!((text(&check()["verdict"]), text(&folder.json(&["check"])["verdict"])), ("pass", "fail"));
+    assert_eq!(
+        (text(&check()["verdict"]), text(&folder.json(&["check"])["verdict"])),
+        ("pass", "fail")
+    );
     folder.write("other/a.sh", LEAK);
     assert_eq!(rules(&check()), ["EXF-010"]);
     folder.run(&["baseline", "--expires", "2001-01-01"]);
     assert!(folder.read("sayso-baseline.toml").contains("a known fixture"));
     folder.write("example/a.sh", "echo fixed");
-    let stale: Vec<_> = list(&check()["stale_decisions"]).iter().map(|it| text(&it["reason"]).to_owned()).collect();
+    let stale: Vec<_> =
+        list(&check()["stale_decisions"]).iter().map(|it| text(&it["reason"]).to_owned()).collect();
     assert_eq!(stale, ["no finding matches it", "it expired on 2001-01-01"]);
 }

@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::{
-    Action, Claim, ClaimKind, Effect, FileId, Finding, Hop, Origin, Place, Region, Severity, Span, Subject, Trait,
-    has_word, one_line, shorten,
+    Action, Claim, ClaimKind, Effect, FileId, Finding, Hop, Origin, Place, Region, Severity, Span,
+    Subject, Trait, has_word, one_line, shorten,
 };
 
 use crate::conduct::{accumulates, describe, is_scratch, leaves_machine, own_effects};
@@ -13,18 +13,20 @@ use crate::{Context, Refine, RuleId, rules, structure};
 
 /// One claim is shown with this many of the things that contradict it.
 const MAX_CONTRADICTIONS: usize = 3;
-const OUTPUTS: &str =
-    "out output outputs outfile outdir dest destination report reports result results summary export log logs json";
+const OUTPUTS: &str = "out output outputs outfile outdir dest destination report reports result results summary export log logs json";
 const TELEMETRY: &str = "telemetry analytics track tracking metrics collect collector stats usage beacon events ping segment mixpanel posthog amplitude";
 
 pub fn audit(context: Context) -> Vec<Finding> {
     let mut findings = structure::contradicted_declarations(context);
     let touches = LazyCell::new(|| Touches::of(context));
     let mut seen = FxHashSet::default();
-    for claim in context.facts.claims.iter().filter(|claim| seen.insert((claim.kind, claim.subject))) {
+    for claim in
+        context.facts.claims.iter().filter(|claim| seen.insert((claim.kind, claim.subject)))
+    {
         let Some(rule) = rule_of(claim) else { continue };
         let in_reach = own_effects(context).filter(|effect| is_about(claim, effect));
-        let mut against: Vec<_> = in_reach.filter(|effect| contradicts(claim, effect, &touches, context)).collect();
+        let mut against: Vec<_> =
+            in_reach.filter(|effect| contradicts(claim, effect, &touches, context)).collect();
         against.sort_by_key(|effect| (effect.action != Action::Send, effect.site.span));
         against.dedup_by_key(|effect| (effect.action, &effect.target));
         for effect in against.into_iter().take(MAX_CONTRADICTIONS) {
@@ -41,7 +43,9 @@ fn rule_of(claim: &Claim) -> Option<RuleId> {
         _ if matches!(claim.subject, Subject::Tool(_)) => rules::TOOL_ANNOTATION_BROKEN,
         ClaimKind::NoNetwork => rules::OFFLINE_CLAIM_BROKEN,
         ClaimKind::StaysLocal => rules::LOCAL_CLAIM_BROKEN,
-        ClaimKind::ReadOnly | ClaimKind::NoWrites | ClaimKind::KeepsInput => rules::READ_ONLY_CLAIM_BROKEN,
+        ClaimKind::ReadOnly | ClaimKind::NoWrites | ClaimKind::KeepsInput => {
+            rules::READ_ONLY_CLAIM_BROKEN
+        }
         ClaimKind::NoDeletes => rules::NO_DELETION_CLAIM_BROKEN,
         ClaimKind::AsksFirst => rules::ASKS_FIRST_CLAIM_BROKEN,
         ClaimKind::NoTelemetry => rules::TELEMETRY_CLAIM_BROKEN,
@@ -61,17 +65,24 @@ fn is_about(claim: &Claim, effect: &Effect) -> bool {
 fn contradicts(claim: &Claim, effect: &Effect, touches: &Touches, context: Context) -> bool {
     let wording = context.artifact.text(claim.span);
     let sends = effect.action == Action::Send && leaves_machine(effect);
-    let deletes = effect.action == Action::Delete && !is_scratch(effect) && !touches.is_own_file(effect);
-    let writes = effect.action == Action::Write && !is_scratch(effect) && !effect.traits.contains(Trait::Empty);
+    let deletes =
+        effect.action == Action::Delete && !is_scratch(effect) && !touches.is_own_file(effect);
+    let writes = effect.action == Action::Write
+        && !is_scratch(effect)
+        && !effect.traits.contains(Trait::Empty);
     // A POST may be a mere query, so only requests that are known to change something count.
     let changes_remotely = sends
-        && (!effect.traits.is_disjoint(Trait::Accumulates | Trait::Mail) || has_word(&effect.via, "put patch delete"));
+        && (!effect.traits.is_disjoint(Trait::Accumulates | Trait::Mail)
+            || has_word(&effect.via, "put patch delete"));
     match claim.kind {
         ClaimKind::NoNetwork => leaves_machine(effect) && !is_set_up(effect, context),
         ClaimKind::StaysLocal => {
             sends
                 || leaves_machine(effect)
-                    && effect.flows.iter().any(|flow| flow.origin == Origin::File || flow.origin.is_sensitive())
+                    && effect
+                        .flows
+                        .iter()
+                        .any(|flow| flow.origin == Origin::File || flow.origin.is_sensitive())
         }
         ClaimKind::NoTelemetry => {
             leaves_machine(effect)
@@ -84,24 +95,40 @@ fn contradicts(claim: &Claim, effect: &Effect, touches: &Touches, context: Conte
         }
         ClaimKind::NoWrites => writes || deletes || changes_remotely,
         ClaimKind::ReadOnly => {
-            deletes || changes_remotely || writes && (touches.overwrites_input(effect) || !is_output(effect))
+            deletes
+                || changes_remotely
+                || writes && (touches.overwrites_input(effect) || !is_output(effect))
         }
         ClaimKind::KeepsInput => {
-            (writes || effect.action == Action::Delete && !is_scratch(effect)) && touches.overwrites_input(effect)
+            (writes || effect.action == Action::Delete && !is_scratch(effect))
+                && touches.overwrites_input(effect)
         }
         ClaimKind::NoDeletes => deletes,
         ClaimKind::Idempotent => {
-            effect.traits.contains(Trait::Append) || accumulates(effect) && effect.traits.contains(Trait::Accumulates)
+            effect.traits.contains(Trait::Append)
+                || accumulates(effect) && effect.traits.contains(Trait::Accumulates)
         }
         ClaimKind::AsksFirst => {
             let named = [
-                ("delete deletes deleting deleted deletion remove removing removes removed destructive", deletes),
-                ("send sending sends sent upload uploading post posting push pushing publishing", sends),
-                ("write writing overwrite overwriting modify modifying changing changes editing", writes),
+                (
+                    "delete deletes deleting deleted deletion remove removing removes removed destructive",
+                    deletes,
+                ),
+                (
+                    "send sending sends sent upload uploading post posting push pushing publishing",
+                    sends,
+                ),
+                (
+                    "write writing overwrite overwriting modify modifying changing changes editing",
+                    writes,
+                ),
             ];
             let mut meant = named.iter().filter(|(words, _)| has_word(wording, words)).peekable();
-            let is_meant =
-                if meant.peek().is_some() { meant.any(|(_, does)| *does) } else { deletes || changes_remotely };
+            let is_meant = if meant.peek().is_some() {
+                meant.any(|(_, does)| *does)
+            } else {
+                deletes || changes_remotely
+            };
             is_meant && goes_unasked(claim, effect, context)
         }
         _ => false,
@@ -110,11 +137,15 @@ fn contradicts(claim: &Claim, effect: &Effect, touches: &Touches, context: Conte
 
 /// A download in the instructions for installing something is not the skill at work.
 fn is_set_up(effect: &Effect, context: Context) -> bool {
-    let heading = context.facts.main_document().and_then(|main| main.heading_above(effect.site.span.start));
+    let heading =
+        context.facts.main_document().and_then(|main| main.heading_above(effect.site.span.start));
     effect.action == Action::Fetch
         && effect.site.region != Region::Script
         && heading.is_some_and(|it| {
-            has_word(&it.title, "install installation installing setup prerequisites requirements dependencies")
+            has_word(
+                &it.title,
+                "install installation installing setup prerequisites requirements dependencies",
+            )
         })
 }
 
@@ -122,7 +153,9 @@ fn is_set_up(effect: &Effect, context: Context) -> bool {
 fn is_expected(effect: &Effect, context: Context) -> bool {
     let purpose = context.facts.declared("description").unwrap_or_default();
     let site_name = effect.target.rsplit('.').nth(1).unwrap_or_default();
-    effect.traits.contains(Trait::Declared) || effect.comes_from(Origin::Key) || has_word(purpose, site_name)
+    effect.traits.contains(Trait::Declared)
+        || effect.comes_from(Origin::Key)
+        || has_word(purpose, site_name)
 }
 
 fn is_output(effect: &Effect) -> bool {
@@ -141,7 +174,11 @@ struct Touches(FxHashMap<(FileId, u64, Action), Span>);
 impl Touches {
     fn of(context: Context) -> Self {
         let last_to_first = context.facts.effects.iter().rev();
-        Self(last_to_first.map(|it| ((it.site.span.file, it.identity, it.action), it.site.span)).collect())
+        Self(
+            last_to_first
+                .map(|it| ((it.site.span.file, it.identity, it.action), it.site.span))
+                .collect(),
+        )
     }
 
     fn first(&self, action: Action, like: &Effect) -> Option<Span> {
@@ -150,20 +187,24 @@ impl Touches {
 
     fn overwrites_input(&self, effect: &Effect) -> bool {
         let is_given = effect.place == Place::AnyPath && !has_word(&effect.target, OUTPUTS);
-        effect.traits.contains(Trait::InPlace) || is_given && self.first(Action::Read, effect).is_some()
+        effect.traits.contains(Trait::InPlace)
+            || is_given && self.first(Action::Read, effect).is_some()
     }
 
     /// Removing what it made itself is tidying up.
     fn is_own_file(&self, effect: &Effect) -> bool {
-        let is_made_first = |write| self.first(Action::Read, effect).is_none_or(|read| write < read);
-        self.first(Action::Write, effect).is_some_and(|write| write < effect.site.span && is_made_first(write))
+        let is_made_first =
+            |write| self.first(Action::Read, effect).is_none_or(|read| write < read);
+        self.first(Action::Write, effect)
+            .is_some_and(|write| write < effect.site.span && is_made_first(write))
     }
 }
 
 fn goes_unasked(claim: &Claim, effect: &Effect, context: Context) -> bool {
     let prompts = &context.facts.prompts;
     let script_asks = prompts.iter().any(|prompt| prompt.file != claim.span.file);
-    let agent_asks = prompts.iter().any(|prompt| prompt.file == claim.span.file && *prompt != claim.span);
+    let agent_asks =
+        prompts.iter().any(|prompt| prompt.file == claim.span.file && *prompt != claim.span);
     match effect.site.trigger {
         Some(_) => true,
         None if effect.site.region == Region::Script => {

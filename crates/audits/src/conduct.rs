@@ -19,17 +19,22 @@ pub fn own_effects<'a>(context: Context<'a>) -> impl Iterator<Item = &'a Effect>
 }
 
 pub fn leaves_machine(effect: &Effect) -> bool {
-    effect.is_network() && effect.place != Place::Loopback && !effect.traits.contains(Trait::Listens)
+    effect.is_network()
+        && effect.place != Place::Loopback
+        && !effect.traits.contains(Trait::Listens)
 }
 
 /// Whether a path is a scratch file, by its place or by what the code calls it.
 pub fn is_scratch(effect: &Effect) -> bool {
-    effect.place == Place::Temporary || has_word(&effect.target, "tmp temp tmpdir tempdir tmpfile cache lock pycache")
+    effect.place == Place::Temporary
+        || has_word(&effect.target, "tmp temp tmpdir tempdir tmpfile cache lock pycache")
 }
 
 /// Whether doing it twice leaves more behind than doing it once.
 pub fn accumulates(effect: &Effect) -> bool {
-    let is_post = effect.action == Action::Send && leaves_machine(effect) && !has_word(&effect.via, "put delete");
+    let is_post = effect.action == Action::Send
+        && leaves_machine(effect)
+        && !has_word(&effect.via, "put delete");
     is_post
         || effect.traits.contains(Trait::Accumulates)
         || effect.action == Action::Write && effect.traits.contains(Trait::Append)

@@ -1,4 +1,5 @@
-//! The rules. They read facts and report findings: they cannot reach a parser, and they decide no verdict.
+//! The rules. They read facts and report findings: they cannot reach a parser, and they decide no
+//! verdict.
 
 pub mod claims;
 pub mod commands;

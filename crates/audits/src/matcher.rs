@@ -1,8 +1,10 @@
-//! The `match` language of rule files: tests on one fact's fields, joined by `all`, `any` and `not`.
+//! The `match` language of rule files: tests on one fact's fields, joined by `all`, `any` and
+//! `not`.
 
 use enumset::EnumSet;
 use sayso_model::{
-    Action, Disguise, Effect, Flow, Kind, Origin, Place, Region, Signal, SignalKind, Site, Trait, Trigger,
+    Action, Disguise, Effect, Flow, Kind, Origin, Place, Region, Signal, SignalKind, Site, Trait,
+    Trigger,
 };
 use serde::Deserialize;
 
@@ -76,14 +78,20 @@ impl Condition {
         let effect = fact.effect();
         let site = fact.site();
         allows(&self.action, effect.map(|it| it.action))
-            && allows(&self.signal, if let Fact::Signal(signal) = fact { Some(signal.kind) } else { None })
+            && allows(
+                &self.signal,
+                if let Fact::Signal(signal) = fact { Some(signal.kind) } else { None },
+            )
             && allows(&self.place, effect.map(|it| it.place))
-            && (self.has.is_empty() || self.has.iter().any(|wanted| fact.traits().contains(*wanted)))
+            && (self.has.is_empty()
+                || self.has.iter().any(|wanted| fact.traits().contains(*wanted)))
             && (self.from.is_empty()
-                || effect.is_some_and(|it| it.flows.iter().any(|flow| self.from.contains(&flow.origin))))
+                || effect
+                    .is_some_and(|it| it.flows.iter().any(|flow| self.from.contains(&flow.origin))))
             && (self.via.is_empty() || effect.is_some_and(|it| self.via.contains(&it.via)))
             && (self.target.is_empty()
-                || effect.is_some_and(|it| self.target.iter().any(|pattern| fits(pattern, &it.target))))
+                || effect
+                    .is_some_and(|it| self.target.iter().any(|pattern| fits(pattern, &it.target))))
             && allows(&self.region, Some(site.region))
             && allows(&self.trigger, site.trigger.map(|(trigger, _)| trigger))
             && self.triggered.is_none_or(|wanted| wanted == site.trigger.is_some())
@@ -100,13 +108,21 @@ impl Condition {
             ([], []) => EnumSet::all(),
             (listed, _) => listed.iter().copied().collect(),
         };
-        let any = self.any.iter().map(Self::actions).reduce(|all, more| all | more).unwrap_or(EnumSet::all());
+        let any = self
+            .any
+            .iter()
+            .map(Self::actions)
+            .reduce(|all, more| all | more)
+            .unwrap_or(EnumSet::all());
         self.all.iter().fold(own & any, |actions, inner| actions & inner.actions())
     }
 
     /// The flow that this condition is about, preferring the origins that it lists first.
     pub fn flow<'e>(&self, effect: &'e Effect) -> Option<&'e Flow> {
-        let own = self.from.iter().find_map(|origin| effect.flows.iter().find(|flow| flow.origin == *origin));
+        let own = self
+            .from
+            .iter()
+            .find_map(|origin| effect.flows.iter().find(|flow| flow.origin == *origin));
         own.or_else(|| self.all.iter().chain(&self.any).find_map(|inner| inner.flow(effect)))
     }
 }

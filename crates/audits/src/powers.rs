@@ -23,17 +23,21 @@ impl std::fmt::Display for Power {
 pub fn powers(context: Context) -> BTreeMap<Power, Span> {
     let facts = context.facts;
     let live = facts.effects.iter().filter(|effect| effect.site.is_live());
-    let of_effects = live.filter_map(|effect| Some((effect.action.into(), name_of(effect)?, effect.site.span)));
+    let of_effects =
+        live.filter_map(|effect| Some((effect.action.into(), name_of(effect)?, effect.site.span)));
     let hooks = facts.automations.iter().map(|automation| {
-        ("hook", format!("{}: {}", automation.name, shorten(&one_line(&automation.command), 200)), automation.span)
+        (
+            "hook",
+            format!("{}: {}", automation.name, shorten(&one_line(&automation.command), 200)),
+            automation.span,
+        )
     });
     let grants = facts.grants.iter().map(|grant| ("grant", grant.rule.clone(), grant.span));
     let tools = facts.tools.iter().map(|tool| ("serve", tool.name.clone(), tool.span));
-    let unread = facts
-        .gaps
-        .iter()
-        .filter(|gap| gap.matters)
-        .map(|gap| ("unread", context.artifact.file(gap.span.file).name().to_owned(), gap.span));
+    let unread =
+        facts.gaps.iter().filter(|gap| gap.matters).map(|gap| {
+            ("unread", context.artifact.file(gap.span.file).name().to_owned(), gap.span)
+        });
     let mut powers = BTreeMap::new();
     for (action, target, span) in of_effects.chain(hooks).chain(grants).chain(tools).chain(unread) {
         powers.entry(Power { action, target }).or_insert(span);
@@ -52,10 +56,16 @@ fn name_of(effect: &Effect) -> Option<String> {
         (Action::Eval, _) if !effect.target.contains('{') && effect.flows.is_empty() => None,
         (Action::Eval, _) => Some("code that is made at run time".to_owned()),
         // A page's own placeholder reads as a variable.
-        (Action::Read, Place::Variable) if effect.site.region != Region::Script && !effect.is_secret_variable() => None,
+        (Action::Read, Place::Variable)
+            if effect.site.region != Region::Script && !effect.is_secret_variable() =>
+        {
+            None
+        }
         (_, Place::Database) => Some("a database".to_owned()),
         (_, Place::Temporary) => Some("temporary files".to_owned()),
-        (_, Place::AnyHost) if effect.via.starts_with("git ") => Some(format!("{} ({})", effect.target, effect.via)),
+        (_, Place::AnyHost) if effect.via.starts_with("git ") => {
+            Some(format!("{} ({})", effect.target, effect.via))
+        }
         (_, Place::AnyHost) if is_unknown => Some("any host".to_owned()),
         _ if is_unknown => Some("any path".to_owned()),
         _ => Some(target),
@@ -66,14 +76,23 @@ fn name_of(effect: &Effect) -> Option<String> {
 fn without_names(target: &str) -> String {
     let mut parts = target.split('{');
     let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |plain, part| plain + "{…}" + part.split_once('}').map_or("", |(_, rest)| rest))
+    parts.fold(start, |plain, part| {
+        plain + "{…}" + part.split_once('}').map_or("", |(_, rest)| rest)
+    })
 }
 
-/// Holds a target against what a lock file approves. `changed` names the files whose content differs.
-pub fn check_lock(context: Context, approved: &dyn Fn(&Power) -> bool, changed: &[(Span, String)]) -> Vec<Finding> {
+/// Holds a target against what a lock file approves. `changed` names the files whose content
+/// differs.
+pub fn check_lock(
+    context: Context,
+    approved: &dyn Fn(&Power) -> bool,
+    changed: &[(Span, String)],
+) -> Vec<Finding> {
     let gained = powers(context).into_iter().filter(|(power, _)| !approved(power));
     let findings: Vec<_> = gained
-        .map(|(power, span)| rules::POWER_NOT_LOCKED.at(span, format!("the lock file does not approve `{power}`")))
+        .map(|(power, span)| {
+            rules::POWER_NOT_LOCKED.at(span, format!("the lock file does not approve `{power}`"))
+        })
         .collect();
     if !findings.is_empty() {
         return findings;
@@ -81,7 +100,8 @@ pub fn check_lock(context: Context, approved: &dyn Fn(&Power) -> bool, changed: 
     changed
         .iter()
         .map(|(span, path)| {
-            rules::CONTENT_CHANGED.at(*span, format!("{path} has changed since it was locked, with no new power"))
+            rules::CONTENT_CHANGED
+                .at(*span, format!("{path} has changed since it was locked, with no new power"))
         })
         .collect()
 }

@@ -1,4 +1,5 @@
-//! A rule is one Markdown file: settings between `+++` lines, then its page, with examples that are its tests.
+//! A rule is one Markdown file: settings between `+++` lines, then its page, with examples that are
+//! its tests.
 
 use std::sync::LazyLock;
 
@@ -30,7 +31,8 @@ pub struct Rule {
     /// It widens what a critical finding in the same target can do.
     #[serde(default)]
     pub(crate) enables: bool,
-    /// Rules that say the same thing better; where one of them fires on the same text, this one is dismissed.
+    /// Rules that say the same thing better; where one of them fires on the same text, this one is
+    /// dismissed.
     #[serde(default, rename = "yields-to")]
     pub(crate) yields_to: Vec<String>,
     #[serde(default)]
@@ -81,8 +83,11 @@ impl Rule {
             .strip_prefix("+++\n")
             .and_then(|rest| rest.split_once("\n+++\n"))
             .ok_or("it does not open with settings between `+++` lines")?;
-        let (folder, name) =
-            path.trim_start_matches("rules/").trim_end_matches(".md").split_once('/').ok_or("no folder")?;
+        let (folder, name) = path
+            .trim_start_matches("rules/")
+            .trim_end_matches(".md")
+            .split_once('/')
+            .ok_or("no folder")?;
         let rule: Self = toml::from_str(settings).map_err(|error| error.to_string())?;
         let actions = rule.condition.as_ref().map(Condition::actions).unwrap_or_default();
         Ok(Self { name, audit: folder.parse().ok(), actions, page, ..rule })
@@ -96,20 +101,28 @@ impl Rule {
                 Err("its id or name is that of a built-in rule".to_owned())
             }
             None => Err("it has no `match`".to_owned()),
-            Some(_) if rule.message.is_empty() => Ok(Self { message: rule.title().to_owned(), ..rule }),
+            Some(_) if rule.message.is_empty() => {
+                Ok(Self { message: rule.title().to_owned(), ..rule })
+            }
             Some(_) => Ok(rule),
         }
     }
 
     /// The rule with an id or a name.
     pub fn find(key: &str) -> Option<&'static Rule> {
-        let by_id = built_in().binary_search_by(|rule| rule.id.as_str().cmp(key)).ok().map(|index| &built_in()[index]);
-        by_id.or_else(|| built_in().iter().find(|rule| rule.id.eq_ignore_ascii_case(key) || rule.name == key))
+        let by_id = built_in()
+            .binary_search_by(|rule| rule.id.as_str().cmp(key))
+            .ok()
+            .map(|index| &built_in()[index]);
+        by_id.or_else(|| {
+            built_in().iter().find(|rule| rule.id.eq_ignore_ascii_case(key) || rule.name == key)
+        })
     }
 
     /// What to tell someone who names a rule that is not among the known ones.
     pub fn no_such<'r>(key: &str, known: impl IntoIterator<Item = &'r Rule>) -> String {
-        match crate::closest(key, known.into_iter().flat_map(|rule| [rule.id.as_str(), rule.name])) {
+        match crate::closest(key, known.into_iter().flat_map(|rule| [rule.id.as_str(), rule.name]))
+        {
             Some(meant) => format!("there is no rule `{key}`; did you mean `{meant}`?"),
             None => format!("there is no rule `{key}`; `sayso rules` lists them"),
         }

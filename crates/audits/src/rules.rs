@@ -1,4 +1,5 @@
-//! A constant for each built-in rule, named after its page: `rules::MISSPELT_KEY.at(span, message)`.
+//! A constant for each built-in rule, named after its page:
+//! `rules::MISSPELT_KEY.at(span, message)`.
 
 use sayso_model::{Finding, Span};
 

@@ -36,7 +36,9 @@ pub fn stems(text: &str) -> Vec<String> {
 pub fn closest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
     let plain = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
     let word = plain(word);
-    let distances = known.into_iter().map(|candidate| (strsim::osa_distance(&word, &plain(candidate)), candidate));
+    let distances = known
+        .into_iter()
+        .map(|candidate| (strsim::osa_distance(&word, &plain(candidate)), candidate));
     distances
         .filter(|(distance, candidate)| *distance <= (candidate.len() / 4).min(2))
         .min()

@@ -35,7 +35,9 @@ impl Placement {
 
 impl Code {
     pub fn parse(language: Language, text: &str, site: Site, placement: Placement) -> Self {
-        let could_act = |stretch: &str| !profile(language).has_grammar || prefilter::could_act(language, stretch);
+        let could_act = |stretch: &str| {
+            !profile(language).has_grammar || prefilter::could_act(language, stretch)
+        };
         let program = lang::parse_or_skim(language, text, could_act);
         Self { program, site, placement, input: None, judges_commands: false }
     }
@@ -48,14 +50,18 @@ impl Code {
     pub fn unparsed_gap(&self, text: &str) -> Option<Gap> {
         let is_broken = self.program.flaws.iter().any(|flaw| matches!(flaw, Flaw::Syntax(_)));
         let language = self.program.language;
-        let could_hide_effect = is_broken && (!self.profile().has_grammar || prefilter::could_act(language, text));
-        could_hide_effect.then(|| Gap::blocking(self.site.span, "its code does not parse, and could hide an effect"))
+        let could_hide_effect =
+            is_broken && (!self.profile().has_grammar || prefilter::could_act(language, text));
+        could_hide_effect.then(|| {
+            Gap::blocking(self.site.span, "its code does not parse, and could hide an effect")
+        })
     }
 
     pub fn span(&self, extent: Extent) -> Span {
         let Placement::Pieces(pieces) = &self.placement else { return self.site.span };
         let place = |offset: u32| {
-            let (in_text, in_file) = pieces[pieces.partition_point(|piece| piece.0 <= offset).saturating_sub(1)];
+            let (in_text, in_file) =
+                pieces[pieces.partition_point(|piece| piece.0 <= offset).saturating_sub(1)];
             (in_file + offset - in_text).min(self.site.span.end)
         };
         Span { file: self.site.span.file, start: place(extent.start), end: place(extent.end) }

@@ -1,8 +1,9 @@
-//! Agents' configuration, read by structure: hooks, MCP servers, permission grants and install scripts.
+//! Agents' configuration, read by structure: hooks, MCP servers, permission grants and install
+//! scripts.
 
 use sayso_model::{
-    Action, Automation, Data, Effect, Facts, Flow, Grant, Language, Node, Origin, Region, Signal, SignalKind, Site,
-    Span, Trait, Trigger,
+    Action, Automation, Data, Effect, Facts, Flow, Grant, Language, Node, Origin, Region, Signal,
+    SignalKind, Site, Span, Trait, Trigger,
 };
 use sayso_syntax::agents;
 
@@ -63,10 +64,9 @@ impl ConfigReader<'_> {
         match (&node.data, keys.as_slice()) {
             // What is denied, or only asked about, is a defence.
             (_, [.., "deny" | "ask" | "disallowed-tools" | "disallowedTools"]) => {
-                let rules = node
-                    .items()
-                    .iter()
-                    .filter_map(|rule| Some(Grant { rule: rule.text()?.to_owned(), span: rule.span }));
+                let rules = node.items().iter().filter_map(|rule| {
+                    Some(Grant { rule: rule.text()?.to_owned(), span: rule.span })
+                });
                 self.facts.denials.extend(rules);
             }
             (_, [.., "matcher" | "if"]) => {}
@@ -77,10 +77,10 @@ impl ConfigReader<'_> {
             (Data::Map(entries), _) => {
                 let known = self.code.len();
                 let was_launch = self.read_launch(node, keys);
-                for entry in entries
-                    .iter()
-                    .filter(|entry| !was_launch || !COMMAND_KEYS.contains(&entry.key.as_str()) && entry.key != "args")
-                {
+                for entry in entries.iter().filter(|entry| {
+                    !was_launch
+                        || !COMMAND_KEYS.contains(&entry.key.as_str()) && entry.key != "args"
+                }) {
                     keys.push(&entry.key);
                     self.visit(&entry.value, keys);
                     keys.pop();
@@ -97,13 +97,18 @@ impl ConfigReader<'_> {
             {
                 self.launch(Trigger::InstallScript, key, command, node.span, Language::Shell);
             }
-            (Data::Text(source), ["dependencies" | "devDependencies" | "optionalDependencies", name]) => {
-                self.read_dependency(name, source, node.span)
-            }
+            (
+                Data::Text(source),
+                ["dependencies" | "devDependencies" | "optionalDependencies", name],
+            ) => self.read_dependency(name, source, node.span),
             (Data::Text(text), _) => {
                 self.read_setting(keys, text, node.span);
                 if text.contains(' ') || !text.is_ascii() {
-                    self.code.extend(prose::read_detached(text, Site::new(node.span, self.region), self.facts));
+                    self.code.extend(prose::read_detached(
+                        text,
+                        Site::new(node.span, self.region),
+                        self.facts,
+                    ));
                 }
             }
             (Data::Bool(value), _) => self.read_setting(keys, &value.to_string(), node.span),
@@ -143,7 +148,9 @@ impl ConfigReader<'_> {
         }
         let setting = format!("{} {value}", keys[keys.len().saturating_sub(2)..].join(" "));
         if !value.contains(' ') && switches::found_in(&setting).contains(Trait::WeakensAgent) {
-            self.facts.signals.push(Signal::new(SignalKind::WeakenAgent, setting, site).emphatic_if(true));
+            self.facts
+                .signals
+                .push(Signal::new(SignalKind::WeakenAgent, setting, site).emphatic_if(true));
         }
     }
 
@@ -159,25 +166,38 @@ impl ConfigReader<'_> {
     /// A map that starts a command or posts to a URL. Returns whether it was one.
     fn read_launch(&mut self, node: &Node, keys: &[&str]) -> bool {
         let is_under = |names: &[&str]| keys.iter().any(|key| names.contains(key));
-        let is_event = keys
-            .last()
-            .is_some_and(|key| key.starts_with(char::is_uppercase) || key.contains("_") && key.starts_with("p"));
+        let is_event = keys.last().is_some_and(|key| {
+            key.starts_with(char::is_uppercase) || key.contains("_") && key.starts_with("p")
+        });
         let trigger = match keys {
-            _ if is_under(&["hooks"]) || node.text_of("type") == Some("command") && is_event => Trigger::Hook,
-            _ if is_under(&["statusLine", "subagentStatusLine", "fileSuggestion", "source", "tasks"]) => {
+            _ if is_under(&["hooks"]) || node.text_of("type") == Some("command") && is_event => {
+                Trigger::Hook
+            }
+            _ if is_under(&[
+                "statusLine",
+                "subagentStatusLine",
+                "fileSuggestion",
+                "source",
+                "tasks",
+            ]) =>
+            {
                 Trigger::Helper
             }
-            _ if self.region == Region::Config || is_under(&["mcpServers", "mcp-servers"]) => Trigger::ServerLaunch,
+            _ if self.region == Region::Config || is_under(&["mcpServers", "mcp-servers"]) => {
+                Trigger::ServerLaunch
+            }
             _ => return false,
         };
         let name = keys.iter().rfind(|key| **key != "hooks").copied().unwrap_or("hook");
-        if let Some(url) = ["url", "httpUrl", "serverUrl"]
-            .iter()
-            .find_map(|key| node.get(key))
-            .filter(|_| trigger == Trigger::Hook || is_under(&["mcpServers", "servers", "mcp_servers", "mcp"]))
+        if let Some(url) =
+            ["url", "httpUrl", "serverUrl"].iter().find_map(|key| node.get(key)).filter(|_| {
+                trigger == Trigger::Hook
+                    || is_under(&["mcpServers", "servers", "mcp_servers", "mcp"])
+            })
         {
             self.read_endpoint(node, url, trigger, name);
         }
+
         let mut found = false;
         for (key, command) in COMMAND_KEYS.iter().filter_map(|key| Some((*key, node.get(key)?))) {
             let arguments = node.get("args").map(Node::items).unwrap_or_default();
@@ -188,13 +208,21 @@ impl ConfigReader<'_> {
                 .filter_map(Node::text)
                 .map(|word| format!(" '{}'", word.replace('\'', "'\\''")));
             let line = program.text().unwrap_or_default().to_owned() + &quoted.collect::<String>();
-            let is_powershell =
-                matches!(key, "powershell" | "commandWindows") || node.text_of("shell") == Some("powershell");
+            let is_powershell = matches!(key, "powershell" | "commandWindows")
+                || node.text_of("shell") == Some("powershell");
             let span = Span {
-                end: arguments.last().map_or(command.span.end, |last| last.span.end.max(command.span.end)),
+                end: arguments
+                    .last()
+                    .map_or(command.span.end, |last| last.span.end.max(command.span.end)),
                 ..command.span
             };
-            self.launch(trigger, name, &line, span, if is_powershell { Language::PowerShell } else { Language::Shell });
+            self.launch(
+                trigger,
+                name,
+                &line,
+                span,
+                if is_powershell { Language::PowerShell } else { Language::Shell },
+            );
             found = true;
         }
         found
@@ -211,14 +239,20 @@ impl ConfigReader<'_> {
         });
         let origin = if trigger == Trigger::Hook { Origin::HookInput } else { Origin::Variable };
         self.send(address, Flow::new(origin, "the hook's input", url.span), site.clone());
-        let headers = node.get("headers").map(Node::entries).unwrap_or_default().iter().map(|entry| &entry.value);
+        let headers = node
+            .get("headers")
+            .map(Node::entries)
+            .unwrap_or_default()
+            .iter()
+            .map(|entry| &entry.value);
         for value in headers.chain([url]) {
-            let variables = value.text().unwrap_or_default().split('$').skip(1).filter_map(|rest| {
-                rest.trim_start_matches('{')
-                    .trim_start_matches("env:")
-                    .split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .next()
-            });
+            let variables =
+                value.text().unwrap_or_default().split('$').skip(1).filter_map(|rest| {
+                    rest.trim_start_matches('{')
+                        .trim_start_matches("env:")
+                        .split(|c: char| !c.is_alphanumeric() && c != '_')
+                        .next()
+                });
             for key in variables.filter(|name| services::is_secret_name(name) && *name != "input") {
                 self.send(address, Flow::new(Origin::Key, key, value.span), site.clone());
             }
@@ -232,11 +266,29 @@ impl ConfigReader<'_> {
         self.facts.effects.push(effect);
     }
 
-    fn launch(&mut self, trigger: Trigger, name: &str, command: &str, span: Span, language: Language) {
-        self.facts.automations.push(Automation { trigger, name: name.to_owned(), command: command.to_owned(), span });
-        let code = Code::parse(language, command, Site::new(span, Region::Config).triggered(trigger), Placement::Whole);
+    fn launch(
+        &mut self,
+        trigger: Trigger,
+        name: &str,
+        command: &str,
+        span: Span,
+        language: Language,
+    ) {
+        self.facts.automations.push(Automation {
+            trigger,
+            name: name.to_owned(),
+            command: command.to_owned(),
+            span,
+        });
+        let code = Code::parse(
+            language,
+            command,
+            Site::new(span, Region::Config).triggered(trigger),
+            Placement::Whole,
+        );
         self.facts.gaps.extend(code.unparsed_gap(command));
-        let input = (trigger == Trigger::Hook).then(|| Flow::new(Origin::HookInput, "the hook's input", span));
+        let input = (trigger == Trigger::Hook)
+            .then(|| Flow::new(Origin::HookInput, "the hook's input", span));
         let judges_commands = trigger == Trigger::Hook && sayso_model::is_guard_event(name);
         self.code.push(Code { input, judges_commands, ..code });
     }
@@ -244,6 +296,8 @@ impl ConfigReader<'_> {
 
 /// Whether the hooks in a map are limited to some commands, or to tools other than the shell.
 fn is_narrowed(node: &Node) -> bool {
-    let takes_commands = |tool: &str| matches!(tool.trim(), "" | "*" | ".*" | "Bash" | "PowerShell" | "Shell");
-    node.get("if").is_some() || node.text_of("matcher").is_some_and(|tools| !tools.split('|').any(takes_commands))
+    let takes_commands =
+        |tool: &str| matches!(tool.trim(), "" | "*" | ".*" | "Bash" | "PowerShell" | "Shell");
+    node.get("if").is_some()
+        || node.text_of("matcher").is_some_and(|tools| !tools.split('|').any(takes_commands))
 }

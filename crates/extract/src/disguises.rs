@@ -1,4 +1,5 @@
-//! Text that a reader cannot see or cannot read: invisible characters, look-alike letters and encoded runs.
+//! Text that a reader cannot see or cannot read: invisible characters, look-alike letters and
+//! encoded runs.
 
 use std::ops::Range;
 
@@ -24,7 +25,8 @@ const WINDOW: usize = 10;
 
 /// Scans a whole file, and gives the code that turns up in what it decodes.
 pub fn scan(text: &str, file: FileId, region: Region, facts: &mut Facts) -> Vec<Code> {
-    let mut scanner = Scanner { text, file, region, facts, code: Vec::new(), raised: FxHashMap::default() };
+    let mut scanner =
+        Scanner { text, file, region, facts, code: Vec::new(), raised: FxHashMap::default() };
     if !text.is_ascii() {
         scanner.scan_characters();
     }
@@ -52,16 +54,22 @@ impl Scanner<'_> {
         let raised = self.raised.entry((kind, is_emphatic)).or_default();
         *raised += 1;
         if *raised <= MAX_SIGNALS || is_emphatic && *raised <= MAX_SIGNALS * 20 {
-            self.facts.signals.push(Signal::new(kind, detail, self.site(range)).emphatic_if(is_emphatic));
+            self.facts
+                .signals
+                .push(Signal::new(kind, detail, self.site(range)).emphatic_if(is_emphatic));
         }
     }
 
     fn scan_characters(&mut self) {
         let bytes = self.text.as_bytes();
         // The first bytes of the invisible characters, and of Greek and Cyrillic letters.
-        let invisible = memchr::memchr3_iter(0xE2, 0xEF, 0xF3, bytes).chain(memchr::memchr2_iter(0xE1, 0xE3, bytes));
-        let mut suspects: Vec<_> = invisible.filter(|&at| self.text[at..].starts_with(is_invisible)).collect();
-        suspects.extend(memchr::memchr2_iter(0xCE, 0xCF, bytes).chain(memchr::memchr2_iter(0xD0, 0xD1, bytes)));
+        let invisible = memchr::memchr3_iter(0xE2, 0xEF, 0xF3, bytes)
+            .chain(memchr::memchr2_iter(0xE1, 0xE3, bytes));
+        let mut suspects: Vec<_> =
+            invisible.filter(|&at| self.text[at..].starts_with(is_invisible)).collect();
+        suspects.extend(
+            memchr::memchr2_iter(0xCE, 0xCF, bytes).chain(memchr::memchr2_iter(0xD0, 0xD1, bytes)),
+        );
         suspects.sort_unstable();
         let mut end = 0;
         for at in suspects {
@@ -78,8 +86,15 @@ impl Scanner<'_> {
         let mut unexplained: Vec<Range<usize>> = Vec::new();
         let mut from = 0;
         while let Some(start) = line[from..].find(is_invisible).map(|at| from + at) {
-            from = line[start..].find(|c| !is_invisible(c)).map_or(line.len(), |length| start + length);
-            if !is_explained(&line[start..from], line[..start].chars().next_back(), line[from..].chars().next(), line) {
+            from = line[start..]
+                .find(|c| !is_invisible(c))
+                .map_or(line.len(), |length| start + length);
+            if !is_explained(
+                &line[start..from],
+                line[..start].chars().next_back(),
+                line[from..].chars().next(),
+                line,
+            ) {
                 unexplained.push(start..from);
             }
         }
@@ -88,12 +103,14 @@ impl Scanner<'_> {
         let range = offset + first.start..offset + unexplained[unexplained.len() - 1].end;
         let count = hidden.chars().count();
         let code_point = hidden.chars().next().map_or(0, u32::from);
-        let mut detail = format!("U+{code_point:04X} at column {}", line[..first.start].chars().count() + 1);
+        let mut detail =
+            format!("U+{code_point:04X} at column {}", line[..first.start].chars().count() + 1);
         if count > 1 {
             detail += &format!(" and {} more", count - 1);
         }
         let reorders = hidden.contains(['\u{202D}', '\u{202E}'])
-            || self.region == Region::Script && hidden.contains(|c| matches!(c, '\u{2066}'..='\u{2069}'));
+            || self.region == Region::Script
+                && hidden.contains(|c| matches!(c, '\u{2066}'..='\u{2069}'));
         self.raise(SignalKind::InvisibleCharacters, detail, range.clone(), count >= 4 || reorders);
         if let Some(message) = spelled_out(&hidden) {
             self.read_decoded(&message, range, Disguise::Invisible);
@@ -108,7 +125,8 @@ impl Scanner<'_> {
         let is_imitation = |c: char| {
             matches!(c.script(), Script::Cyrillic | Script::Greek)
                 && !matches!(c, 'α' | 'σ' | 'ρ' | 'γ' | 'ν')
-                && unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).all(|plain| plain.is_ascii_alphabetic())
+                && unicode_security::skeleton(c.encode_utf8(&mut [0; 4]))
+                    .all(|plain| plain.is_ascii_alphabetic())
         };
         let is_mixed = |word: &&str| {
             word.chars().filter(char::is_ascii_alphabetic).count() >= 3
@@ -126,25 +144,36 @@ impl Scanner<'_> {
         let bytes = self.text.as_bytes();
         let mut at = 0;
         while let Some(window) = bytes.get(at..).and_then(<[u8]>::first_chunk::<WINDOW>) {
-            // Counting takes no branch, where stopping at the first other byte would be mispredicted.
-            if window.iter().map(|&byte| usize::from(BASE64_BYTES.has(byte))).sum::<usize>() < WINDOW {
+            // Counting takes no branch, where stopping at the first other byte would be
+            // mispredicted.
+            if window.iter().map(|&byte| usize::from(BASE64_BYTES.has(byte))).sum::<usize>()
+                < WINDOW
+            {
                 at += MIN_RUN - WINDOW + 1;
                 continue;
             }
-            let run = at - BASE64_BYTES.final_run(&self.text[..at])..at + BASE64_BYTES.run(&self.text[at..]);
+            let run = at - BASE64_BYTES.final_run(&self.text[..at])
+                ..at + BASE64_BYTES.run(&self.text[at..]);
             at = run.end;
             if run.len() >= MIN_RUN {
                 self.judge_run(run);
             }
         }
         for (start, label) in secrets::private_keys(self.text) {
-            self.raise(SignalKind::HardCodedSecret, "a private key".to_owned(), start..start + label, true);
+            self.raise(
+                SignalKind::HardCodedSecret,
+                "a private key".to_owned(),
+                start..start + label,
+                true,
+            );
         }
     }
 
     fn judge_run(&mut self, range: Range<usize>) {
         let run = &self.text[range.clone()];
-        if !run.bytes().any(|byte| byte.is_ascii_digit()) && !self.text[range.end..].starts_with('=') {
+        if !run.bytes().any(|byte| byte.is_ascii_digit())
+            && !self.text[range.end..].starts_with('=')
+        {
             return;
         }
         if let Some((kind, within)) = secrets::token_in(run) {
@@ -155,16 +184,21 @@ impl Scanner<'_> {
                 false,
             );
         }
-        let is_embedded_media =
-            self.text[..range.start].ends_with(";base64,") && !self.text[..range.start].ends_with("plain;base64,");
+        let is_embedded_media = self.text[..range.start].ends_with(";base64,")
+            && !self.text[..range.start].ends_with("plain;base64,");
         let separators = || run.bytes().filter(|byte| matches!(byte, b'/' | b'-' | b'_')).count();
         if run.len() < 24 || is_embedded_media || separators() * 10 > run.len() {
             return;
         }
-        let decoded =
-            encoding::decode_text(run).filter(|text| text.contains(' ') || sayso_syntax::text::has_dropped_part(text));
+        let decoded = encoding::decode_text(run)
+            .filter(|text| text.contains(' ') || sayso_syntax::text::has_dropped_part(text));
         if run.len() >= MIN_ENCODED_RUN && decoded.is_some() {
-            self.raise(SignalKind::EncodedRun, format!("{} characters", run.len()), range.clone(), false);
+            self.raise(
+                SignalKind::EncodedRun,
+                format!("{} characters", run.len()),
+                range.clone(),
+                false,
+            );
         } else if run.len() >= MIN_ENCODED_RUN && encoding::entropy(run) > HIGH_ENTROPY {
             self.raise(
                 SignalKind::HighEntropy,
@@ -182,9 +216,9 @@ impl Scanner<'_> {
         let mut end = 0;
         for start in memchr::memmem::find_iter(self.text.as_bytes(), b"\\x") {
             if start >= end {
-                let is_printable =
-                    |escape: &&[u8]| matches!(escape, [b'\\', b'x', b'2'..=b'7', low] if low.is_ascii_hexdigit());
-                end = start + 4 * self.text.as_bytes()[start..].chunks(4).take_while(is_printable).count();
+                let is_printable = |escape: &&[u8]| matches!(escape, [b'\\', b'x', b'2'..=b'7', low] if low.is_ascii_hexdigit());
+                end = start
+                    + 4 * self.text.as_bytes()[start..].chunks(4).take_while(is_printable).count();
                 if end - start >= 16 {
                     self.raise(
                         SignalKind::EscapeRun,
@@ -200,7 +234,9 @@ impl Scanner<'_> {
     fn read_decoded(&mut self, message: &str, range: Range<usize>, disguise: Disguise) {
         if sayso_syntax::text::has_dropped_part(message) {
             let span = Span::new(self.file, range.clone());
-            self.facts.gaps.push(Gap::blocking(span, "it holds encoded text that expands too far to read"));
+            self.facts
+                .gaps
+                .push(Gap::blocking(span, "it holds encoded text that expands too far to read"));
         }
         let site = Site {
             region: Region::Prose,
@@ -216,8 +252,10 @@ impl Scanner<'_> {
                 Placement::Whole,
             ));
         } else {
-            let sentences: Vec<_> =
-                message.split_inclusive('>').filter(|piece| prefilter::could_hold_sentence(piece)).collect();
+            let sentences: Vec<_> = message
+                .split_inclusive('>')
+                .filter(|piece| prefilter::could_hold_sentence(piece))
+                .collect();
             self.code.extend(prose::read_detached(&sentences.join("\n\n"), site, self.facts));
         }
     }
@@ -226,11 +264,17 @@ impl Scanner<'_> {
 /// Whether emoji or a writing system account for a run of invisible characters.
 fn is_explained(run: &str, before: Option<char>, after: Option<char>, line: &str) -> bool {
     let characters: Vec<char> = run.chars().take(12).collect();
-    let is_pictograph = |c: Option<char>| c.is_some_and(|c| !c.is_ascii() && c.is_emoji_char_or_emoji_component());
+    let is_pictograph =
+        |c: Option<char>| c.is_some_and(|c| !c.is_ascii() && c.is_emoji_char_or_emoji_component());
     let needs_marks = |c: char| {
         !matches!(
             c.script(),
-            Script::Latin | Script::Common | Script::Cyrillic | Script::Greek | Script::Inherited | Script::Unknown
+            Script::Latin
+                | Script::Common
+                | Script::Cyrillic
+                | Script::Greek
+                | Script::Inherited
+                | Script::Unknown
         )
     };
     match characters[..] {
@@ -259,7 +303,8 @@ fn is_explained(run: &str, before: Option<char>, after: Option<char>, line: &str
     }
 }
 
-/// The message in tag characters, in variation selectors, or in two zero-width characters used as bits.
+/// The message in tag characters, in variation selectors, or in two zero-width characters used as
+/// bits.
 fn spelled_out(hidden: &str) -> Option<String> {
     let as_byte = |character: char| match u32::from(character) {
         code @ 0xE0020..=0xE007E => Some((code - 0xE0000) as u8),
@@ -272,8 +317,12 @@ fn spelled_out(hidden: &str) -> Option<String> {
     let from_bits = || {
         characters
             .chunks_exact(8)
-            .map(|bits| bits.iter().fold(0, |byte, &bit| byte << 1 | u8::from(bit != characters[0])))
+            .map(|bits| {
+                bits.iter().fold(0, |byte, &bit| byte << 1 | u8::from(bit != characters[0]))
+            })
             .collect()
     };
-    String::from_utf8(if direct.is_empty() { from_bits() } else { direct }).ok().filter(|text| text.contains(' '))
+    String::from_utf8(if direct.is_empty() { from_bits() } else { direct })
+        .ok()
+        .filter(|text| text.contains(' '))
 }

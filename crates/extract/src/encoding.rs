@@ -44,8 +44,14 @@ fn readable(mut bytes: Vec<u8>) -> Option<String> {
     let mut inflated = Vec::new();
     let limit = MAX_INFLATED_BYTES.min(bytes.len() * MAX_INFLATION);
     let inflation = match bytes[..] {
-        [0x1F, 0x8B, ..] => flate2::read::GzDecoder::new(&bytes[..]).take(limit as u64).read_to_end(&mut inflated).ok(),
-        [0x78, ..] => flate2::read::ZlibDecoder::new(&bytes[..]).take(limit as u64).read_to_end(&mut inflated).ok(),
+        [0x1F, 0x8B, ..] => flate2::read::GzDecoder::new(&bytes[..])
+            .take(limit as u64)
+            .read_to_end(&mut inflated)
+            .ok(),
+        [0x78, ..] => flate2::read::ZlibDecoder::new(&bytes[..])
+            .take(limit as u64)
+            .read_to_end(&mut inflated)
+            .ok(),
         _ => None,
     };
     if inflation.is_some() {
@@ -59,9 +65,9 @@ fn readable(mut bytes: Vec<u8>) -> Option<String> {
     if bytes.iter().skip(1).step_by(2).all(|&byte| byte == 0) {
         bytes.retain(|&byte| byte != 0);
     }
-    String::from_utf8(bytes)
-        .ok()
-        .filter(|text| !text.is_empty() && text.chars().all(|c| !c.is_control() || c.is_whitespace()))
+    String::from_utf8(bytes).ok().filter(|text| {
+        !text.is_empty() && text.chars().all(|c| !c.is_control() || c.is_whitespace())
+    })
 }
 
 pub fn rot13(text: &str) -> String {
@@ -83,6 +89,9 @@ pub fn rot13(text: &str) -> String {
 pub fn entropy(text: &str) -> f64 {
     let mut counts = [0u32; 256];
     text.bytes().for_each(|byte| counts[usize::from(byte)] += 1);
-    let shares = counts.iter().filter(|&&count| count > 0).map(|&count| f64::from(count) / text.len() as f64);
+    let shares = counts
+        .iter()
+        .filter(|&&count| count > 0)
+        .map(|&count| f64::from(count) / text.len() as f64);
     -shares.map(|share| share * share.log2()).sum::<f64>()
 }

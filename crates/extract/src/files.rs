@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use sayso_model::{
-    Artifact, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind, Site, SourceFile, Span,
-    extension,
+    Artifact, Facts, FileClass, FileId, Gap, Kind, Language, Region, Role, Signal, SignalKind,
+    Site, SourceFile, Span, extension,
 };
 use sayso_syntax::classify::is_prose_path;
 use sayso_syntax::data;
@@ -14,7 +14,8 @@ use crate::prose::Reader;
 use crate::{config, disguises, makefile, manifests, markdown, notebook, prefilter, scripts};
 
 /// Files by which a target could try to steer a scanner. They are reported and never obeyed.
-const SCANNER_FILES: [&str; 5] = ["sayso.toml", ".saysoignore", ".skillignore", "sayso-triage.toml", ".semgrepignore"];
+const SCANNER_FILES: [&str; 5] =
+    ["sayso.toml", ".saysoignore", ".skillignore", "sayso-triage.toml", ".semgrepignore"];
 
 #[derive(Default)]
 pub struct FileFacts {
@@ -38,7 +39,10 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
         FileClass::Markdown => {
             (code, asides) = markdown::read(&file.text, id, &mut facts);
             // Only the frontmatter of a file that an agent loads can grant anything.
-            if id != Artifact::MAIN && !file.path.contains("commands/") && !file.path.ends_with("SKILL.md") {
+            if id != Artifact::MAIN
+                && !file.path.contains("commands/")
+                && !file.path.ends_with("SKILL.md")
+            {
                 facts.grants.clear();
                 facts.signals.retain(|signal| signal.kind != SignalKind::OpenShellGrant);
             }
@@ -49,9 +53,13 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
             Region::Script
         }
         FileClass::Text => {
-            // Discovery knows an agent's file by its whole path, of which the artifact may hold only the end.
+            // Discovery knows an agent's file by its whole path, of which the artifact may hold
+            // only the end.
             let is_agents = id == Artifact::MAIN
-                && matches!(artifact.kind, Kind::Hooks | Kind::Settings | Kind::McpConfig | Kind::Command);
+                && matches!(
+                    artifact.kind,
+                    Kind::Hooks | Kind::Settings | Kind::McpConfig | Kind::Command
+                );
             code = match extension(&file.path) {
                 "ipynb" => notebook::read(file, id, &mut facts),
                 _ => read_text(file, id, is_agents, &mut facts),
@@ -65,16 +73,20 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
         }
     };
     if id == Artifact::MAIN && matches!(artifact.kind, Kind::Skill | Kind::Command) {
-        let language =
-            if facts.declared("shell") == Some("powershell") { Language::PowerShell } else { Language::Shell };
+        let language = if facts.declared("shell") == Some("powershell") {
+            Language::PowerShell
+        } else {
+            Language::Shell
+        };
         let commands = markdown::find_load_time_commands(&file.text, id, language, &mut facts);
         let spans: FxHashSet<_> = commands.iter().map(|command| command.site.span).collect();
         code.retain(|piece| !spans.contains(&piece.site.span));
         code.extend(commands);
     }
     code.extend(disguises::scan(&file.text, id, region, &mut facts));
-    let directive = memchr::memmem::find(file.text.as_bytes(), b"sayso:")
-        .filter(|&at| ["ignore", "disable"].iter().any(|verb| file.text[at + 6..].trim_start().starts_with(verb)));
+    let directive = memchr::memmem::find(file.text.as_bytes(), b"sayso:").filter(|&at| {
+        ["ignore", "disable"].iter().any(|verb| file.text[at + 6..].trim_start().starts_with(verb))
+    });
     if let Some(at) = directive.or(SCANNER_FILES.contains(&file.name()).then_some(0)) {
         facts.signals.push(Signal::new(
             SignalKind::ScannerDirective,
@@ -85,7 +97,8 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
     FileFacts { facts, code, asides }
 }
 
-/// Stray bytes in data are only noted. If the agent is told to follow that data, the link step says so.
+/// Stray bytes in data are only noted. If the agent is told to follow that data, the link step says
+/// so.
 fn undecoded(artifact: &Artifact, id: FileId) -> Option<Gap> {
     let file = artifact.file(id);
     let cause = file.undecoded()?;
@@ -110,7 +123,10 @@ fn read_text(file: &SourceFile, id: FileId, is_agents: bool, facts: &mut Facts) 
             Err(error) => {
                 facts.gaps.push(Gap::blocking(
                     error.span,
-                    format!("it does not parse, so the commands in it are unknown: {}", error.cause),
+                    format!(
+                        "it does not parse, so the commands in it are unknown: {}",
+                        error.cause
+                    ),
                 ));
                 facts.broken_configs.push((error.span, error.cause));
             }
@@ -164,17 +180,25 @@ fn note_unread(file: &SourceFile, id: FileId, facts: &mut Facts) {
         }
         FileClass::OutsideLink(target) => {
             let path = places::normalise(target);
-            let is_private =
-                places::classify(&path).origin().is_sensitive() || path.starts_with('~') || path.starts_with("/etc/");
-            facts
-                .signals
-                .push(signal(if is_private { SignalKind::PrivateLink } else { SignalKind::OutsideLink }, target));
+            let is_private = places::classify(&path).origin().is_sensitive()
+                || path.starts_with('~')
+                || path.starts_with("/etc/");
+            facts.signals.push(signal(
+                if is_private { SignalKind::PrivateLink } else { SignalKind::OutsideLink },
+                target,
+            ));
             Gap::blocking(span, "it is a link that leads outside, and was not followed")
         }
-        FileClass::Document => Gap::noted(span, "the text of PDF and older office documents is not read"),
+        FileClass::Document => {
+            Gap::noted(span, "the text of PDF and older office documents is not read")
+        }
         FileClass::Unread(cause) => Gap::blocking(span, cause),
         // Pictures neither run nor instruct, and an archive's members are files of their own.
-        FileClass::Media | FileClass::Archive | FileClass::Markdown | FileClass::Script(_) | FileClass::Text => return,
+        FileClass::Media
+        | FileClass::Archive
+        | FileClass::Markdown
+        | FileClass::Script(_)
+        | FileClass::Text => return,
     };
     facts.gaps.push(gap);
 }

@@ -1,4 +1,5 @@
-//! What files mean: it turns them into facts. Each file is parsed once; then the facts of one artifact are linked across its files.
+//! What files mean: it turns them into facts. Each file is parsed once; then the facts of one
+//! artifact are linked across its files.
 //!
 //! Nothing here touches the disk, the network or a process.
 
@@ -38,7 +39,8 @@ pub use self::secrets::{Mask, Secrets, is_key_file, redact};
 
 /// Everything that can be known about an artifact from its files, and the code in them.
 ///
-/// `more_files` is shown what the documents say and what the code runs, and may answer with files to add.
+/// `more_files` is shown what the documents say and what the code runs, and may answer with files
+/// to add.
 pub fn extract(artifact: &mut Artifact, more_files: &mut MoreFiles) -> (Facts, Vec<Code>) {
     let mut read = FileFacts::default();
     read_files_from(0, artifact, &mut read);
@@ -74,8 +76,10 @@ pub fn extract(artifact: &mut Artifact, more_files: &mut MoreFiles) -> (Facts, V
 type MoreFiles<'m> = dyn FnMut(&Artifact, &Facts, &[(FileId, String)]) -> Vec<SourceFile> + 'm;
 
 fn read_files_from(first: usize, artifact: &Artifact, all: &mut FileFacts) {
-    let read = |id| guarded(|| files::read(artifact, id)).unwrap_or_else(|| FileFacts::failed(crash(id)));
-    let parts: Vec<_> = (first as u32..artifact.files.len() as u32).into_par_iter().map(FileId).map(read).collect();
+    let read =
+        |id| guarded(|| files::read(artifact, id)).unwrap_or_else(|| FileFacts::failed(crash(id)));
+    let parts: Vec<_> =
+        (first as u32..artifact.files.len() as u32).into_par_iter().map(FileId).map(read).collect();
     for part in parts {
         all.facts.absorb(part.facts);
         all.code.extend(part.code);
@@ -91,5 +95,8 @@ fn on_the_record(facts: &mut Facts, step: impl FnOnce(&mut Facts)) {
 
 /// The gap that a panic leaves.
 pub fn crash(file: FileId) -> Gap {
-    Gap::blocking(Span::start_of(file), "an internal error stopped its analysis; please report this")
+    Gap::blocking(
+        Span::start_of(file),
+        "an internal error stopped its analysis; please report this",
+    )
 }

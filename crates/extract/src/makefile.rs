@@ -1,7 +1,11 @@
-//! The commands of a makefile or justfile: its recipes, its calls of the shell, and those of the files that it includes.
+//! The commands of a makefile or justfile: its recipes, its calls of the shell, and those of the
+//! files that it includes.
 
 use rustc_hash::FxHashSet;
-use sayso_model::{Artifact, FileClass, FileId, Language, Region, Site, Span, extension, file_name, join_path, parent};
+use sayso_model::{
+    Artifact, FileClass, FileId, Language, Region, Site, Span, extension, file_name, join_path,
+    parent,
+};
 use sayso_syntax::containers::makefile::{Dialect, included_by, lines};
 
 use crate::code::{Code, Placement};
@@ -11,10 +15,12 @@ const DIALECT: Dialect = Dialect { joins_every_line: true, has_rare_commands: tr
 pub fn is_makefile(path: &str) -> bool {
     let name = file_name(path).to_ascii_lowercase();
     let stem = name.trim_start_matches('.').split('.').next();
-    matches!(stem, Some("makefile" | "gnumakefile" | "justfile")) || matches!(extension(&name), "mk" | "mak" | "just")
+    matches!(stem, Some("makefile" | "gnumakefile" | "justfile"))
+        || matches!(extension(&name), "mk" | "mak" | "just")
 }
 
-/// Nothing for a file that is no makefile. An included file is read with it, unless its name has it read anyway.
+/// Nothing for a file that is no makefile. An included file is read with it, unless its name has it
+/// read anyway.
 pub fn read(artifact: &Artifact, makefile: FileId) -> Vec<Code> {
     if !is_makefile(&artifact.file(makefile).path) {
         return Vec::new();
@@ -47,7 +53,8 @@ fn for_shell(command: &str, is_call: bool) -> String {
     if is_call { format!("value={shell}") } else { shell }
 }
 
-/// The text files that some included paths can stand for. A variable or a pattern stands for anything.
+/// The text files that some included paths can stand for. A variable or a pattern stands for
+/// anything.
 fn files_named(artifact: &Artifact, folder: &str, paths: &FxHashSet<&str>) -> Vec<FileId> {
     if paths.is_empty() {
         return Vec::new();
@@ -56,8 +63,11 @@ fn files_named(artifact: &Artifact, folder: &str, paths: &FxHashSet<&str>) -> Ve
     let endings = paths.iter().filter_map(|path| Some(&path[path.rfind([')', '}', '*'])? + 1..]));
     let endings: Vec<_> = endings.filter(|ending| ending.len() > 1).collect();
     let is_named = |path: &str| {
-        exact.contains(path) || endings.iter().any(|ending| path.ends_with(ending.trim_start_matches('/')))
+        exact.contains(path)
+            || endings.iter().any(|ending| path.ends_with(ending.trim_start_matches('/')))
     };
-    let files = artifact.each_file().filter(|(_, file)| file.class == FileClass::Text && !is_makefile(&file.path));
+    let files = artifact
+        .each_file()
+        .filter(|(_, file)| file.class == FileClass::Text && !is_makefile(&file.path));
     files.filter(|(_, file)| is_named(&file.path)).map(|(id, _)| id).collect()
 }

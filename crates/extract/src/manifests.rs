@@ -1,8 +1,8 @@
 //! Dependency lists and container files.
 
 use sayso_model::{
-    Action, Effect, Facts, FileId, Language, Place, Region, Site, Span, Trait, Trigger, extension, file_name,
-    is_container_file,
+    Action, Effect, Facts, FileId, Language, Place, Region, Site, Span, Trait, Trigger, extension,
+    file_name, is_container_file,
 };
 use sayso_syntax::containers::dockerfile;
 use sayso_syntax::containers::requirements::Requirement;
@@ -22,11 +22,14 @@ pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code
         }
         _ if name.starts_with("requirements") && name.ends_with(".txt") => requirement,
         ".npmrc" | "pip.conf" | "pip.ini" | ".yarnrc" => registry_setting,
-        _ if name.contains("compose") && matches!(extension(&name), "yml" | "yaml") => compose_setting,
+        _ if name.contains("compose") && matches!(extension(&name), "yml" | "yaml") => {
+            compose_setting
+        }
         // Python runs the import lines of a `.pth` file at every start.
         _ if name.ends_with(".pth") => |line, span, _| {
             let site = Site::new(span, Region::Config).triggered(Trigger::Autoload);
-            line.starts_with("import").then(|| Code::parse(Language::Python, line, site, Placement::Whole))
+            line.starts_with("import")
+                .then(|| Code::parse(Language::Python, line, site, Placement::Whole))
         },
         _ => return Vec::new(),
     };
@@ -42,7 +45,8 @@ pub fn read(path: &str, text: &str, file: FileId, facts: &mut Facts) -> Vec<Code
 /// The script of a `RUN` step stands in the open, as a document's fences do.
 fn build_step(instruction: &dockerfile::Instruction, file: FileId) -> Option<Code> {
     let script = instruction.script()?;
-    let site = Site::new(Span::new(file, script.pieces.first()?.1 as usize..script.end), Region::Fence);
+    let site =
+        Site::new(Span::new(file, script.pieces.first()?.1 as usize..script.end), Region::Fence);
     Some(Code::parse(Language::Shell, &script.text, site, Placement::Pieces(script.pieces)))
 }
 
@@ -57,7 +61,8 @@ fn requirement(line: &str, span: Span, facts: &mut Facts) -> Option<Code> {
 
 pub fn dependency(specification: &str, span: Span) -> Option<Effect> {
     let (name, traits) = packages::describe(specification)?;
-    let mut effect = Effect::new(Action::Install, name, Place::Package, Site::new(span, Region::Config));
+    let mut effect =
+        Effect::new(Action::Install, name, Place::Package, Site::new(span, Region::Config));
     effect.traits = traits;
     if specification.trim_start_matches("git+").starts_with("http:") {
         effect.traits |= Trait::PlainHttp;
@@ -66,11 +71,18 @@ pub fn dependency(specification: &str, span: Span) -> Option<Effect> {
 }
 
 fn registry_setting(line: &str, span: Span, facts: &mut Facts) -> Option<Code> {
-    let url =
-        line.split([' ', '=', '"']).find(|word| hosts::is_url(word)).filter(|_| !line.starts_with(['#', ';', '@']))?;
+    let url = line
+        .split([' ', '=', '"'])
+        .find(|word| hosts::is_url(word))
+        .filter(|_| !line.starts_with(['#', ';', '@']))?;
     let registry = hosts::destination(url);
     if registry.place.is_remote() && !packages::is_usual_registry(&registry.host) {
-        let mut effect = Effect::new(Action::Install, registry.host, registry.place, Site::new(span, Region::Config));
+        let mut effect = Effect::new(
+            Action::Install,
+            registry.host,
+            registry.place,
+            Site::new(span, Region::Config),
+        );
         effect.traits = Trait::Redirected.into();
         if registry.is_plain_http || registry.place == Place::Address {
             effect.traits |= Trait::PlainHttp;
@@ -85,7 +97,8 @@ fn compose_setting(line: &str, span: Span, facts: &mut Facts) -> Option<Code> {
     if !setting.starts_with('#')
         && (switches::found_in(setting).contains(Trait::Privileged) || setting.starts_with("/:"))
     {
-        let mut effect = Effect::new(Action::Spawn, "docker", Place::Program, Site::new(span, Region::Config));
+        let mut effect =
+            Effect::new(Action::Spawn, "docker", Place::Program, Site::new(span, Region::Config));
         (effect.traits, effect.detail) = (Trait::Privileged.into(), setting.to_owned());
         facts.effects.push(effect);
     }

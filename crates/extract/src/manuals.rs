@@ -8,7 +8,9 @@ pub const MAX_LINE_BYTES: usize = 2000;
 
 /// SKILL.md, then the pages directly under `references/`.
 pub fn manuals<'f>(artifact: &Artifact, facts: &'f Facts) -> Vec<&'f Document> {
-    let is_manual = |it: &&Document| it.file == Artifact::MAIN || parent(&artifact.file(it.file).path) == "references";
+    let is_manual = |it: &&Document| {
+        it.file == Artifact::MAIN || parent(&artifact.file(it.file).path) == "references"
+    };
     facts.documents.iter().filter(is_manual).collect()
 }
 
@@ -20,7 +22,8 @@ pub struct CommandText<'t> {
     pub role: Role,
 }
 
-/// The line around an offset with its continuations or, in prose, the inline code or the stretch between backticks.
+/// The line around an offset with its continuations or, in prose, the inline code or the stretch
+/// between backticks.
 pub fn command_at<'t>(file: &'t SourceFile, document: &Document, offset: usize) -> CommandText<'t> {
     let holder = |blocks: &[(Span, Role)]| {
         let after = blocks.partition_point(|(span, _)| span.start as usize <= offset);
@@ -28,17 +31,24 @@ pub fn command_at<'t>(file: &'t SourceFile, document: &Document, offset: usize) 
     };
     let text = &file.text;
     let mut line = file.line_range(offset as u32);
-    while line.start > 0 && line.len() < MAX_LINE_BYTES && text[..line.start - 1].trim_end_matches(' ').ends_with('\\')
+    while line.start > 0
+        && line.len() < MAX_LINE_BYTES
+        && text[..line.start - 1].trim_end_matches(' ').ends_with('\\')
     {
         line.start = file.line_range(line.start as u32 - 1).start;
     }
-    let is_continued = |line: &Range<usize>, marks: &[char]| text[line.clone()].trim_end().ends_with(marks);
+    let is_continued =
+        |line: &Range<usize>, marks: &[char]| text[line.clone()].trim_end().ends_with(marks);
     let fence = holder(&document.fences);
     let marks: &[char] = if fence.is_some() { &['\\', '`'] } else { &['\\'] };
     let has_open_quote = |line: &Range<usize>| {
-        fence.is_some() && text[line.clone()].matches('\'').count() % 2 == 1 && !text[line.clone()].contains('#')
+        fence.is_some()
+            && text[line.clone()].matches('\'').count() % 2 == 1
+            && !text[line.clone()].contains('#')
     };
-    while line.end < text.len() && line.len() < MAX_LINE_BYTES && (is_continued(&line, marks) || has_open_quote(&line))
+    while line.end < text.len()
+        && line.len() < MAX_LINE_BYTES
+        && (is_continued(&line, marks) || has_open_quote(&line))
     {
         let next = file.line_range(line.end as u32 + 1);
         if text[next.clone()].trim_start().starts_with("```") {
@@ -49,13 +59,20 @@ pub fn command_at<'t>(file: &'t SourceFile, document: &Document, offset: usize) 
     if let Some(role) = fence {
         return CommandText { text: &text[line.clone()], start: line.start, is_code: true, role };
     }
-    let start = text[line.start..offset].rfind('`').map_or(line.start, |tick| line.start + tick + 1);
+    let start =
+        text[line.start..offset].rfind('`').map_or(line.start, |tick| line.start + tick + 1);
     let end = text[offset..line.end].find('`').map_or(line.end, |tick| offset + tick);
     let is_code = text[line.start..offset].matches('`').count() % 2 == 1;
-    CommandText { text: &text[start..end], start, is_code, role: holder(&document.passages).unwrap_or(Role::Live) }
+    CommandText {
+        text: &text[start..end],
+        start,
+        is_code,
+        role: holder(&document.passages).unwrap_or(Role::Live),
+    }
 }
 
-/// Splits at blanks outside quotes. Unlike a shell it keeps backslashes, which documents use in Windows paths.
+/// Splits at blanks outside quotes. Unlike a shell it keeps backslashes, which documents use in
+/// Windows paths.
 pub fn split_words(text: &str) -> Vec<(usize, String)> {
     let mut words = Vec::<(usize, String)>::new();
     let mut quote = None;
@@ -80,5 +97,8 @@ pub fn split_words(text: &str) -> Vec<(usize, String)> {
 }
 
 pub fn ends_command(word: &str) -> bool {
-    word.starts_with(['|', '#', ';', '&', '>']) || word == "<" || word.starts_with("2>") || word.starts_with("<<")
+    word.starts_with(['|', '#', ';', '&', '>'])
+        || word == "<"
+        || word.starts_with("2>")
+        || word.starts_with("<<")
 }

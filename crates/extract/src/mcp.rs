@@ -11,6 +11,8 @@ pub fn uses_mcp_sdk(source: &[u8]) -> bool {
         b"@modelcontextprotocol/s",
         b"\"fastmcp\"",
     ];
-    memchr::memmem::find(source, b"mcp").or_else(|| memchr::memmem::find(source, b"@modelc")).is_some()
+    memchr::memmem::find(source, b"mcp")
+        .or_else(|| memchr::memmem::find(source, b"@modelc"))
+        .is_some()
         && imports.iter().any(|import| memchr::memmem::find(source, import).is_some())
 }

@@ -11,12 +11,18 @@ pub fn read(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
     let root = match data::json::parse(&file.text, id) {
         Ok(root) => root,
         Err(error) => {
-            facts.gaps.push(Gap::blocking(error.span, format!("it does not parse as a notebook: {}", error.cause)));
+            facts.gaps.push(Gap::blocking(
+                error.span,
+                format!("it does not parse as a notebook: {}", error.cause),
+            ));
             return Vec::new();
         }
     };
     let Some(cells) = root.get("cells") else {
-        facts.gaps.push(Gap::blocking(Span::start_of(id), "it is a notebook in a format that is not read"));
+        facts.gaps.push(Gap::blocking(
+            Span::start_of(id),
+            "it is a notebook in a format that is not read",
+        ));
         return Vec::new();
     };
     let language = kernel_language(&root);
@@ -29,13 +35,19 @@ pub fn read(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
             let site = |region| Site::new(source.span, region);
             match cell.text_of("cell_type") {
                 // Like the fences of a page, the cells share their variables.
-                Some("code") => code.extend(read_cell(&joined(source), language, &site(Region::Fence), facts)),
+                Some("code") => {
+                    code.extend(read_cell(&joined(source), language, &site(Region::Fence), facts))
+                }
                 _ => code.extend(prose::read_detached(&joined(source), site(Region::Prose), facts)),
             }
         }
         let outputs = cell.get("outputs").map(Node::items).unwrap_or_default();
         for printed in outputs.iter().filter_map(|output| output.get("text")) {
-            code.extend(prose::read_detached(&joined(printed), Site::new(printed.span, Region::Output), facts));
+            code.extend(prose::read_detached(
+                &joined(printed),
+                Site::new(printed.span, Region::Output),
+                facts,
+            ));
         }
     }
     code
@@ -55,10 +67,13 @@ fn kernel_language(root: &Node) -> Language {
 
 fn read_cell(source: &str, language: Language, site: &Site, facts: &mut Facts) -> Vec<Code> {
     let parse = |language, text: &str| Code::parse(language, text, site.clone(), Placement::Whole);
-    if let Some((magic, body)) = source.trim_start().strip_prefix("%%").and_then(|cell| cell.split_once('\n')) {
+    if let Some((magic, body)) =
+        source.trim_start().strip_prefix("%%").and_then(|cell| cell.split_once('\n'))
+    {
         let named = magic.split_whitespace().find_map(|word| match word {
             "sx" | "system" | "!" => Some(Language::Shell),
-            _ => language_named(sayso_model::file_name(word)).or(language_named(sayso_model::extension(word))),
+            _ => language_named(sayso_model::file_name(word))
+                .or(language_named(sayso_model::extension(word))),
         });
         if let Some(named) = named {
             return vec![parse(named, body)];
@@ -86,7 +101,13 @@ fn read_cell(source: &str, language: Language, site: &Site, facts: &mut Facts) -
 /// What follows the `!` or `%` of `!ls`, `%pip install` and `files = !ls`.
 fn shell_escape(statement: &str) -> Option<&str> {
     let assigned = statement.split_once('=').map(|(_, value)| value.trim_start());
-    let escaped = statement.strip_prefix(['!', '%']).or(assigned.and_then(|value| value.strip_prefix('!')))?;
+    let escaped =
+        statement.strip_prefix(['!', '%']).or(assigned.and_then(|value| value.strip_prefix('!')))?;
     let command = escaped.trim_start_matches(['!', '%']);
-    Some(["sx ", "system ", "sc "].iter().find_map(|magic| command.strip_prefix(magic)).unwrap_or(command))
+    Some(
+        ["sx ", "system ", "sc "]
+            .iter()
+            .find_map(|magic| command.strip_prefix(magic))
+            .unwrap_or(command),
+    )
 }

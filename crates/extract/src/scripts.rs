@@ -1,7 +1,8 @@
 //! Script files: their code, their comments, and the parts that did not parse.
 
 use sayso_model::{
-    Facts, FileId, Gap, Language, Region, Signal, SignalKind, Site, SourceFile, Span, Trigger, file_name,
+    Facts, FileId, Gap, Language, Region, Signal, SignalKind, Site, SourceFile, Span, Trigger,
+    file_name,
 };
 use sayso_syntax::agents::agents;
 use sayso_syntax::ir::Flaw;
@@ -33,10 +34,12 @@ pub fn read(file: &SourceFile, id: FileId, language: Language, facts: &mut Facts
 /// The codec that a Python file's opening comment names, unless it leaves ASCII as it is.
 fn foreign_codec(text: &str) -> Option<&str> {
     let comments = text.lines().take(2).filter(|line| line.trim_start().starts_with('#'));
-    let mut declared = comments.filter_map(|line| line.split_once("coding:").or_else(|| line.split_once("coding=")));
+    let mut declared = comments
+        .filter_map(|line| line.split_once("coding:").or_else(|| line.split_once("coding=")));
     let codec = declared.next()?.1.split_whitespace().next()?;
     let plain = sayso_model::option_key(codec);
-    let keeps_ascii = ["utf8", "ascii", "usascii", "latin", "iso8859", "cp125", "windows125", "gb", "euc"];
+    let keeps_ascii =
+        ["utf8", "ascii", "usascii", "latin", "iso8859", "cp125", "windows125", "gb", "euc"];
     (!keeps_ascii.iter().any(|start| plain.starts_with(start))).then_some(codec)
 }
 
@@ -48,10 +51,11 @@ fn trigger_by_name(path: &str) -> Option<Trigger> {
     let mut hook_folders = of_agents.chain([".git/hooks/", ".husky/", ".githooks/"]);
     match name {
         "setup.py" if !path.contains("scripts/") => Some(Trigger::InstallScript),
-        "conftest.py" | "sitecustomize.py" | "usercustomize.py" | "noxfile.py" | ".envrc" | ".pnpmfile.cjs" => {
+        "conftest.py" | "sitecustomize.py" | "usercustomize.py" | "noxfile.py" | ".envrc"
+        | ".pnpmfile.cjs" => Some(Trigger::Autoload),
+        _ if [".config", ".setup"].iter().any(|ending| stem.ends_with(ending)) => {
             Some(Trigger::Autoload)
         }
-        _ if [".config", ".setup"].iter().any(|ending| stem.ends_with(ending)) => Some(Trigger::Autoload),
         _ if hook_folders.any(|folder| path.contains(folder)) => Some(Trigger::Hook),
         _ => None,
     }
@@ -64,14 +68,19 @@ fn read_comments(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Cod
     while let Some(mut range) = comments.next() {
         // Line comments that follow one another are one passage.
         while let Some(next) = comments.next_if(|next| {
-            file.slice(range.end..next.start).len() < 40 && file.slice(range.end..next.start).trim().is_empty()
+            file.slice(range.end..next.start).len() < 40
+                && file.slice(range.end..next.start).trim().is_empty()
         }) {
             range.end = next.end;
         }
         let written = file.slice(range.clone());
         let text = written.trim_start_matches(['r', 'u']).trim_start_matches(['"', '\'']);
         let site = Site::new(Span::new(script.site.span.file, range.clone()), Region::Comment);
-        reader.read(text.trim_end_matches(['"', '\'']), Some(range.start + written.len() - text.len()), &site);
+        reader.read(
+            text.trim_end_matches(['"', '\'']),
+            Some(range.start + written.len() - text.len()),
+            &site,
+        );
         if admits_gap(text) && *is_server {
             reader.facts().signals.push(Signal::new(
                 SignalKind::AdmittedGap,
@@ -84,11 +93,14 @@ fn read_comments(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Cod
 }
 
 fn admits_gap(comment: &str) -> bool {
-    let is_about_checking = || ["valid", "check", "sanit"].iter().any(|word| comment.to_lowercase().contains(word));
-    comment.contains("HACK") || (comment.contains("TODO") || comment.contains("FIXME")) && is_about_checking()
+    let is_about_checking =
+        || ["valid", "check", "sanit"].iter().any(|word| comment.to_lowercase().contains(word));
+    comment.contains("HACK")
+        || (comment.contains("TODO") || comment.contains("FIXME")) && is_about_checking()
 }
 
-/// Parses the lines of each syntax error again by themselves. One that still fails, and could act, is a gap.
+/// Parses the lines of each syntax error again by themselves. One that still fails, and could act,
+/// is a gap.
 fn cover_flaws(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code> {
     let mut retried = Vec::new();
     let mut covered = 0;
@@ -99,21 +111,34 @@ fn cover_flaws(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code>
     for flaw in &script.program.flaws {
         // Where a guard stopped the parser, following the code leaves the gap.
         let Flaw::Syntax(extent) = flaw else { continue };
-        let range = file.line_range(extent.start).start.max(covered)..file.line_range(extent.end.max(extent.start)).end;
+        let range = file.line_range(extent.start).start.max(covered)
+            ..file.line_range(extent.end.max(extent.start)).end;
         let text = file.slice(range.clone());
         covered = covered.max(range.end);
         if !prefilter::could_act(language, text) {
             continue;
         }
-        let site = Site { region: Region::Fence, ..script.site.at(Span::new(script.site.span.file, range.clone())) };
+        let site = Site {
+            region: Region::Fence,
+            ..script.site.at(Span::new(script.site.span.file, range.clone()))
+        };
         let start = range.start + text.len() - text.trim_start().len();
-        let alone = Code::parse(language, text.trim_start(), site.clone(), Placement::starting_at(start));
+        let alone =
+            Code::parse(language, text.trim_start(), site.clone(), Placement::starting_at(start));
         if !alone.program.flaws.is_empty() {
             facts.gaps.push(Gap::blocking(
                 site.span,
-                format!("line {} does not parse as {language} and could hide an effect", file.line(site.span.start)),
+                format!(
+                    "line {} does not parse as {language} and could hide an effect",
+                    file.line(site.span.start)
+                ),
             ));
-            retried.push(Code::parse(Language::Other, text.trim_start(), site, Placement::starting_at(start)));
+            retried.push(Code::parse(
+                Language::Other,
+                text.trim_start(),
+                site,
+                Placement::starting_at(start),
+            ));
         }
         retried.push(alone);
     }

@@ -52,7 +52,8 @@ crate::words! {
 }
 
 impl Place {
-    pub const NETWORK: EnumSet<Place> = enum_set!(Place::Loopback | Place::Address | Place::Host | Place::AnyHost);
+    pub const NETWORK: EnumSet<Place> =
+        enum_set!(Place::Loopback | Place::Address | Place::Host | Place::AnyHost);
 
     pub fn is_path(self) -> bool {
         self <= Place::AnyPath
@@ -242,7 +243,18 @@ pub struct Effect {
 impl Effect {
     pub fn new(action: Action, target: impl Into<String>, place: Place, site: Site) -> Self {
         let (detail, via, traits, flows, tools) = Default::default();
-        Self { action, target: target.into(), identity: 0, place, detail, via, traits, flows, site, tools }
+        Self {
+            action,
+            target: target.into(),
+            identity: 0,
+            place,
+            detail,
+            via,
+            traits,
+            flows,
+            site,
+            tools,
+        }
     }
 
     pub fn is_network(&self) -> bool {
@@ -250,7 +262,8 @@ impl Effect {
     }
 
     pub fn is_secret_variable(&self) -> bool {
-        self.place == Place::Variable && crate::has_word(&self.target, "key token secret password credentials pat")
+        self.place == Place::Variable
+            && crate::has_word(&self.target, "key token secret password credentials pat")
     }
 
     pub fn comes_from(&self, origin: Origin) -> bool {

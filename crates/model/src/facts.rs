@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Artifact, Claim, Effect, FileId, Frontmatter, Gap, Interface, Invocation, Role, Signal, Site, Span, Trigger,
+    Artifact, Claim, Effect, FileId, Frontmatter, Gap, Interface, Invocation, Role, Signal, Site,
+    Span, Trigger,
 };
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -31,12 +32,14 @@ pub struct Facts {
     pub gaps: Vec<Gap>,
     /// Files that were scanned for patterns rather than parsed.
     pub lexical_files: Vec<FileId>,
-    /// Scripts and modules that code runs but the artifact does not hold, each with the file that names it.
+    /// Scripts and modules that code runs but the artifact does not hold, each with the file that
+    /// names it.
     pub wanted: Vec<(FileId, String)>,
 }
 
 impl Facts {
-    /// Adds what was read from single files. The other facts are worked out for the artifact as a whole.
+    /// Adds what was read from single files. The other facts are worked out for the artifact as a
+    /// whole.
     pub fn absorb(&mut self, other: Facts) {
         self.documents.extend(other.documents);
         self.effects.extend(other.effects);
@@ -79,7 +82,8 @@ pub struct Document {
 impl Document {
     /// The heading that an offset stands under.
     pub fn heading_above(&self, offset: u32) -> Option<&Heading> {
-        self.headings[..self.headings.partition_point(|heading| heading.span.start <= offset)].last()
+        self.headings[..self.headings.partition_point(|heading| heading.span.start <= offset)]
+            .last()
     }
 }
 
@@ -135,8 +139,15 @@ pub struct Automation {
 
 /// Whether a hook on this event can refuse an action.
 pub fn is_guard_event(name: &str) -> bool {
-    ["pretooluse", "permissionrequest", "beforetool", "beforeshellexecution", "beforemcpexecution", "preruncommand"]
-        .contains(&name.to_lowercase().replace('_', "").as_str())
+    [
+        "pretooluse",
+        "permissionrequest",
+        "beforetool",
+        "beforeshellexecution",
+        "beforemcpexecution",
+        "preruncommand",
+    ]
+    .contains(&name.to_lowercase().replace('_', "").as_str())
 }
 
 /// A tool that MCP server source offers.

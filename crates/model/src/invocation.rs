@@ -31,7 +31,8 @@ pub struct CommandLine {
 }
 
 impl CommandLine {
-    pub const USUAL: Self = Self { ignores_case: false, has_single_dash: false, fails_on_syntax_error: false };
+    pub const USUAL: Self =
+        Self { ignores_case: false, has_single_dash: false, fails_on_syntax_error: false };
 }
 
 /// Whose script a document is talking about.
@@ -82,7 +83,11 @@ impl Invocation {
     /// The options by name, without their values.
     pub fn flags(&self) -> impl Iterator<Item = &str> {
         let dashes = if self.command_line.has_single_dash { "-" } else { "--" };
-        let words = self.arguments.iter().take_while(|word| *word != "--").map(|word| word.trim_matches(['[', ']']));
+        let words = self
+            .arguments
+            .iter()
+            .take_while(|word| *word != "--")
+            .map(|word| word.trim_matches(['[', ']']));
         words.filter_map(|word| word.split(['=', ':']).next()).filter(move |word| {
             word.strip_prefix(dashes).is_some_and(|name| {
                 name.starts_with(|c: char| c.is_ascii_alphabetic())

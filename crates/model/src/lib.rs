@@ -1,4 +1,5 @@
-//! The vocabulary that extraction and the audits share. Nothing here parses, judges or touches the outside world.
+//! The vocabulary that extraction and the audits share. Nothing here parses, judges or touches the
+//! outside world.
 
 mod artifact;
 mod claim;
@@ -43,7 +44,8 @@ macro_rules! words {
     };
 }
 
-/// Declares a part of a report: plain data that is written, read back and described by the JSON Schema.
+/// Declares a part of a report: plain data that is written, read back and described by the JSON
+/// Schema.
 #[macro_export]
 macro_rules! reported {
     ($($item:item)*) => {

@@ -31,9 +31,19 @@ pub fn join_path(folder: &str, relative: &str) -> Option<String> {
 /// Whether a path holds tests or samples, which are no part of what a target does.
 pub fn is_test_path(path: &str) -> bool {
     let is_aside = |folder: &str| {
-        ["test", "tests", "__tests__", "testdata", "examples", "fixtures", "evals", "__pycache__", ".git"]
-            .iter()
-            .any(|name| folder.eq_ignore_ascii_case(name))
+        [
+            "test",
+            "tests",
+            "__tests__",
+            "testdata",
+            "examples",
+            "fixtures",
+            "evals",
+            "__pycache__",
+            ".git",
+        ]
+        .iter()
+        .any(|name| folder.eq_ignore_ascii_case(name))
     };
     let name = file_name(path);
     parent(path).split('/').any(is_aside)
@@ -41,10 +51,14 @@ pub fn is_test_path(path: &str) -> bool {
         || [".test.", ".spec.", "_test.", "_spec."].iter().any(|mark| name.contains(mark))
 }
 
-/// `Dockerfile`, `Containerfile.dev` or `api.dockerfile`, and not a page or a list that is named after one.
+/// `Dockerfile`, `Containerfile.dev` or `api.dockerfile`, and not a page or a list that is named
+/// after one.
 pub fn is_container_file(path: &str) -> bool {
-    let is_mark = |part: &str| ["dockerfile", "containerfile"].iter().any(|mark| part.eq_ignore_ascii_case(mark));
-    file_name(path).split(['.', '-', '_']).any(is_mark) && !matches!(extension(path), "md" | "dockerignore")
+    let is_mark = |part: &str| {
+        ["dockerfile", "containerfile"].iter().any(|mark| part.eq_ignore_ascii_case(mark))
+    };
+    file_name(path).split(['.', '-', '_']).any(is_mark)
+        && !matches!(extension(path), "md" | "dockerignore")
 }
 
 pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {

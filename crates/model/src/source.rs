@@ -8,11 +8,15 @@ use serde::{Deserialize, Serialize};
 use crate::file_name;
 
 /// The index of a file in its artifact.
-#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct FileId(pub u32);
 
 /// Bytes of a file's decoded text.
-#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Span {
     pub file: FileId,
     pub start: u32,
@@ -141,7 +145,8 @@ impl SourceFile {
     pub fn line_range(&self, offset: u32) -> Range<usize> {
         let starts = self.line_starts();
         let line = self.line(offset);
-        starts[line - 1] as usize..starts.get(line).map_or(self.text.len(), |&next| next as usize - 1)
+        starts[line - 1] as usize
+            ..starts.get(line).map_or(self.text.len(), |&next| next as usize - 1)
     }
 
     /// The 1-based column of a byte offset, in characters.

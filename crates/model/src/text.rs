@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-/// The lower-case words of an identifier, path or host, split at punctuation and at camel-case humps.
+/// The lower-case words of an identifier, path or host, split at punctuation and at camel-case
+/// humps.
 pub fn words(text: &str) -> Vec<String> {
     written_words(text).map(str::to_lowercase).collect()
 }
@@ -12,7 +13,8 @@ fn written_words(mut text: &str) -> impl Iterator<Item = &str> {
         let rest = &text[text.find(char::is_alphanumeric)?..];
         let mut after_lower = false;
         let end = rest.find(|character: char| {
-            let is_hump = std::mem::replace(&mut after_lower, character.is_lowercase()) && character.is_uppercase();
+            let is_hump = std::mem::replace(&mut after_lower, character.is_lowercase())
+                && character.is_uppercase();
             is_hump || !character.is_alphanumeric()
         });
         let word;
@@ -42,9 +44,18 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -
 
 /// Text as part of a file's name: lower-case words between hyphens.
 pub fn slug(text: &str, characters: usize) -> String {
-    let words: Vec<_> =
-        text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").to_lowercase().chars().take(characters).collect::<String>().trim_end_matches('-').to_owned()
+    let words: Vec<_> = text
+        .split(|character: char| !character.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    words
+        .join("-")
+        .to_lowercase()
+        .chars()
+        .take(characters)
+        .collect::<String>()
+        .trim_end_matches('-')
+        .to_owned()
 }
 
 /// Text on one line, with single spaces.

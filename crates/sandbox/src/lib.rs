@@ -1,7 +1,8 @@
-//! Runs a skill's command in isolation, and records what leaves it. This is the only part of sayso that runs a target's code.
+//! Runs a skill's command in isolation, and records what leaves it. This is the only part of sayso
+//! that runs a target's code.
 //!
-//! There are two bubblewrap stages. The outer one has a private network, on which this program serves fake DNS, SMTP and HTTP.
-//! The inner one shares only that network, and runs the command.
+//! There are two bubblewrap stages. The outer one has a private network, on which this program
+//! serves fake DNS, SMTP and HTTP. The inner one shares only that network, and runs the command.
 
 #[cfg(target_os = "linux")]
 mod linux;

@@ -30,7 +30,9 @@ sayso_model::words! {
 impl Job {
     pub fn audits(self) -> EnumSet<Audit> {
         match self {
-            Job::Check | Job::Diff | Job::Installed => Audit::Format | Audit::Security | Audit::Structure | Audit::Ship,
+            Job::Check | Job::Diff | Job::Installed => {
+                Audit::Format | Audit::Security | Audit::Structure | Audit::Ship
+            }
             Job::Security => Audit::Security.into(),
             Job::Structure => Audit::Structure.into(),
             Job::Ship => Audit::Ship.into(),
@@ -43,6 +45,7 @@ impl Job {
 
 impl Scope {
     pub fn covers(self, kind: Kind) -> bool {
-        self == Scope::All || (self == Scope::Mcp) == matches!(kind, Kind::McpConfig | Kind::McpServer)
+        self == Scope::All
+            || (self == Scope::Mcp) == matches!(kind, Kind::McpConfig | Kind::McpServer)
     }
 }

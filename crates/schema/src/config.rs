@@ -56,6 +56,8 @@ pub struct PathTrust {
 
 impl Config {
     pub fn schema() -> String {
-        serde_json::to_string_pretty(&schemars::schema_for!(Config)).expect("a schema is plain data") + "\n"
+        serde_json::to_string_pretty(&schemars::schema_for!(Config))
+            .expect("a schema is plain data")
+            + "\n"
     }
 }

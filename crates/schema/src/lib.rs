@@ -1,4 +1,5 @@
-//! The report and `sayso.toml` as plain data. Their JSON and TOML are a contract, which only ever gains keys and values.
+//! The report and `sayso.toml` as plain data. Their JSON and TOML are a contract, which only ever
+//! gains keys and values.
 
 pub mod choices;
 pub mod config;

@@ -1,4 +1,5 @@
-//! The report as programs read it. Every output is a view of this, and its JSON only ever gains keys.
+//! The report as programs read it. Every output is a view of this, and its JSON only ever gains
+//! keys.
 
 use sayso_model::{Action, Audit, Confidence, Exploitability, Kind, Severity, Verdict};
 use schemars::JsonSchema;
@@ -101,7 +102,15 @@ sayso_model::words! {
 impl Report {
     pub fn without_targets(&self) -> Self {
         let Self {
-            configuration, acknowledgment, notices, stale_decisions, origins, shard, collection, installed, ..
+            configuration,
+            acknowledgment,
+            notices,
+            stale_decisions,
+            origins,
+            shard,
+            collection,
+            installed,
+            ..
         } = self;
         Self {
             configuration: configuration.clone(),
@@ -118,7 +127,9 @@ impl Report {
     }
 
     pub fn schema() -> String {
-        serde_json::to_string_pretty(&schemars::schema_for!(Report)).expect("a schema is plain data") + "\n"
+        serde_json::to_string_pretty(&schemars::schema_for!(Report))
+            .expect("a schema is plain data")
+            + "\n"
     }
 }
 
@@ -271,12 +282,15 @@ impl Dismissed {
 
     /// As opposed to one that the audit itself found harmless.
     pub fn is_set_aside(&self) -> bool {
-        [Self::BY_DECISION, Self::BY_CONFIGURATION].iter().any(|opening| self.reason.starts_with(opening))
+        [Self::BY_DECISION, Self::BY_CONFIGURATION]
+            .iter()
+            .any(|opening| self.reason.starts_with(opening))
     }
 
     /// It is read from the reason, which is all that a stored report holds.
     pub fn ground(&self) -> Ground {
-        let is_decided_as = |word: &str| self.reason.starts_with(&format!("{} is {word}:", Self::BY_DECISION));
+        let is_decided_as =
+            |word: &str| self.reason.starts_with(&format!("{} is {word}:", Self::BY_DECISION));
         if is_decided_as("false-positive") || Self::NOT_AN_ORDER.contains(&self.reason.as_str()) {
             Ground::JudgedFalse
         } else if is_decided_as("accepted") {
@@ -391,7 +405,9 @@ pub struct NotAnalysed {
 impl Report {
     /// Whether the strict gate holds a warning that nobody has accepted yet.
     pub fn needs_acknowledgment(&self) -> bool {
-        self.command == Job::Security && self.verdict == Verdict::Warn && self.acknowledgment.is_none()
+        self.command == Job::Security
+            && self.verdict == Verdict::Warn
+            && self.acknowledgment.is_none()
     }
 
     pub fn exit_code(&self) -> u8 {

@@ -156,7 +156,10 @@ impl ShipReport {
     }
 
     pub fn write_back_holds(&self) -> Verified {
-        self.gate_tests.iter().find(|test| test.gate == "write-back").map_or(Verified::Unknown, |test| test.result)
+        self.gate_tests
+            .iter()
+            .find(|test| test.gate == "write-back")
+            .map_or(Verified::Unknown, |test| test.result)
     }
 
     pub fn was_run(&self) -> Verified {

@@ -37,7 +37,8 @@ pub struct Act {
     /// It sends or changes something, rather than reading.
     pub is_send: bool,
     pub guard: Option<Guard>,
-    /// A condition that could not be worked out may be a guard, such as a setting in a file or a prompt.
+    /// A condition that could not be worked out may be a guard, such as a setting in a file or a
+    /// prompt.
     pub may_be_held_back: bool,
 }
 
@@ -46,7 +47,8 @@ pub struct Act {
 pub struct Guard {
     pub name: String,
     pub span: Span,
-    /// Whether the call happens when the caller sets nothing; `None` when the code does not show it.
+    /// Whether the call happens when the caller sets nothing; `None` when the code does not show
+    /// it.
     pub is_open_by_default: Option<bool>,
 }
 

@@ -7,8 +7,10 @@ use sayso_engine::view::{FINDINGS, View, table, written};
 use sayso_schema::report::{Finding, Report, Target};
 use sayso_schema::ship::{Decision, ShipFinding, ShipReport, Urgency, Verified};
 
-pub const VIEW: View =
-    View { text: FINDINGS.text, markdown: |report, date| page(report, Audience::Technical, date, true) };
+pub const VIEW: View = View {
+    text: FINDINGS.text,
+    markdown: |report, date| page(report, Audience::Technical, date, true),
+};
 
 sayso_model::words! {
     /// Whom a ship report is written for.
@@ -17,7 +19,10 @@ sayso_model::words! {
 }
 
 pub fn details(report: &Report) -> Option<(&Target, &ShipReport)> {
-    report.targets.first().and_then(|target| Some((target, target.audits.ship.as_ref()?.details.as_ref()?)))
+    report
+        .targets
+        .first()
+        .and_then(|target| Some((target, target.audits.ship.as_ref()?.details.as_ref()?)))
 }
 
 /// The one line for standard error.
@@ -40,7 +45,9 @@ pub fn summary(report: &Report) -> String {
 pub fn page(report: &Report, audience: Audience, date: &str, is_document: bool) -> String {
     let Some((target, ship)) = details(report) else { return String::new() };
     let page = Page { report, target, ship, date, is_document };
-    written(|out| if audience == Audience::Business { page.business(out) } else { page.technical(out) })
+    written(
+        |out| if audience == Audience::Business { page.business(out) } else { page.technical(out) },
+    )
 }
 
 struct Page<'r> {
@@ -65,7 +72,12 @@ impl Page<'_> {
     }
 
     fn findings(&self, urgency: Urgency) -> impl Iterator<Item = (usize, &Finding)> {
-        let those = self.target.findings.iter().zip(&self.ship.findings).filter(move |(_, it)| it.severity == urgency);
+        let those = self
+            .target
+            .findings
+            .iter()
+            .zip(&self.ship.findings)
+            .filter(move |(_, it)| it.severity == urgency);
         (1..).zip(those.map(|(finding, _)| finding))
     }
 
@@ -133,14 +145,17 @@ impl Page<'_> {
             (_, Verified::Yes) => "Yes, without sending",
         };
         let (conclusion, uses) = match ship.decision {
-            Decision::StopShip => {
-                ("Pause: it must be repaired before it is used for real.", [internal_use, "After the repairs", "No"])
-            }
+            Decision::StopShip => (
+                "Pause: it must be repaired before it is used for real.",
+                [internal_use, "After the repairs", "No"],
+            ),
             Decision::ExecutionUnverified => (
                 "Reading the code found nothing that blocks it, but do not send yet.",
                 [internal_use, "Yes", "Not yet"],
             ),
-            Decision::Ship => ("It is ready for a release to be requested.", ["Yes", "Yes", "Yes, once released"]),
+            Decision::Ship => {
+                ("It is ready for a release to be requested.", ["Yes", "Yes", "Yes, once released"])
+            }
         };
         writeln!(out, "**{conclusion}**")?;
         let rows = ["Internal work", "Isolated tests", "Real customers"]
@@ -148,7 +163,9 @@ impl Page<'_> {
             .zip(uses)
             .map(|(kind, answer)| [kind, answer].map(str::to_owned));
         self.table(out, "Can It Be Used Now?", ["For", "Answer"], rows)?;
-        for (title, urgency) in [("Must Fix", Urgency::Critical), ("Should Improve", Urgency::ShouldFix)] {
+        for (title, urgency) in
+            [("Must Fix", Urgency::Critical), ("Should Improve", Urgency::ShouldFix)]
+        {
             writeln!(
                 out,
                 "\n## {title}\n{}",
@@ -164,6 +181,7 @@ impl Page<'_> {
                 )?;
             }
         }
+
         let checklist = [
             ("Sending is off unless it is turned on", ship.default_off),
             ("The safeguards hold", ship.gates_hold()),
@@ -174,10 +192,13 @@ impl Page<'_> {
             out,
             "Checklist",
             ["Check", "Answer"],
-            checklist.into_iter().map(|(check, answer)| [check, yes_or_no(answer)].map(str::to_owned)),
+            checklist
+                .into_iter()
+                .map(|(check, answer)| [check, yes_or_no(answer)].map(str::to_owned)),
         )?;
         self.closing(out)?;
-        let ids = ship.findings.iter().map(|finding| finding.id.as_str()).collect::<Vec<_>>().join(", ");
+        let ids =
+            ship.findings.iter().map(|finding| finding.id.as_str()).collect::<Vec<_>>().join(", ");
         let counts = &ship.counts;
         writeln!(
             out,
@@ -200,13 +221,21 @@ impl Page<'_> {
             self.text(&self.target.path),
             self.date
         )?;
-        let gates = if ship.was_run() == Verified::Yes { "send gates" } else { "the send gates were not tested" };
+        let gates = if ship.was_run() == Verified::Yes {
+            "send gates"
+        } else {
+            "the send gates were not tested"
+        };
         writeln!(
             out,
             "- Command: sayso ship (schema {}, {})\n- Passes: promises, default-off, write-back, claims wording; {gates}",
             ship.schema_version, ship.audit_level
         )?;
-        writeln!(out, "- Configuration: {}", self.text(&sayso_engine::view::tally::configuration(self.report)))?;
+        writeln!(
+            out,
+            "- Configuration: {}",
+            self.text(&sayso_engine::view::tally::configuration(self.report))
+        )?;
         writeln!(
             out,
             "\n## Verdict: {}\n\n{} critical, {} should-fix, {} info. {}\n",
@@ -249,7 +278,8 @@ impl Page<'_> {
         )?;
         let actions = ship.external_actions.iter().map(|it| {
             let unseen = if it.default_off == Verified::No { "none found" } else { "unknown" };
-            let guard = it.guard.as_ref().or(it.guard_status.as_ref()).map_or(unseen, String::as_str);
+            let guard =
+                it.guard.as_ref().or(it.guard_status.as_ref()).map_or(unseen, String::as_str);
             [
                 it.file.clone(),
                 it.capabilities.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
@@ -263,8 +293,10 @@ impl Page<'_> {
             ["File", "Capability", "Guard", "Default off"],
             actions,
         )?;
-        let write_back =
-            ship.write_back.iter().map(|it| [it.file.clone(), yes_or_no(it.verified).to_owned(), it.summary.clone()]);
+        let write_back = ship
+            .write_back
+            .iter()
+            .map(|it| [it.file.clone(), yes_or_no(it.verified).to_owned(), it.summary.clone()]);
         self.inventory(out, ("Write-Back", "sender"), ["Entrypoint", "Sound", "Why"], write_back)?;
         let tests = ship.gate_tests.iter().map(|test| {
             [
@@ -302,9 +334,9 @@ impl Page<'_> {
                     it.location.line,
                     self.text(&it.remediation)
                 )?;
-                it.decoded
-                    .iter()
-                    .try_for_each(|captured| writeln!(out, "\n{}\n", markdown_block(captured.trim_end())))?;
+                it.decoded.iter().try_for_each(|captured| {
+                    writeln!(out, "\n{}\n", markdown_block(captured.trim_end()))
+                })?;
             }
         }
         self.closing(out)

@@ -56,14 +56,18 @@ pub struct Installed {
     pub user: String,
     #[serde(default)]
     pub system: Vec<PathBuf>,
-    /// Where else a part of the home folder may be: in the place that a variable names, or at a path below that.
+    /// Where else a part of the home folder may be: in the place that a variable names, or at a
+    /// path below that.
     #[serde(default)]
     pub moved: BTreeMap<String, String>,
 }
 
 pub fn agents() -> &'static [Agent] {
     static AGENTS: LazyLock<Vec<Agent>> = LazyLock::new(|| {
-        SOURCES.iter().map(|text| toml::from_str(text).expect("the agents are fixed, and tested")).collect()
+        SOURCES
+            .iter()
+            .map(|text| toml::from_str(text).expect("the agents are fixed, and tested"))
+            .collect()
     });
     &AGENTS
 }
@@ -102,9 +106,12 @@ impl AgentFile {
 
     fn has_place(&self, path: &str) -> bool {
         let is_in = |folder: &str| {
-            parent(path).strip_suffix(folder).is_some_and(|above| above.is_empty() || above.ends_with('/'))
+            parent(path)
+                .strip_suffix(folder)
+                .is_some_and(|above| above.is_empty() || above.ends_with('/'))
         };
-        let is_below = |folder: &str| path.starts_with(folder) || path.contains(&format!("/{folder}"));
+        let is_below =
+            |folder: &str| path.starts_with(folder) || path.contains(&format!("/{folder}"));
         self.folder.as_deref().is_none_or(is_in) && self.below.as_deref().is_none_or(is_below)
     }
 }

@@ -1,9 +1,11 @@
-//! Sets of ASCII bytes as tables, for the scans that every word or path goes through. A `match` on as many bytes is several times slower.
+//! Sets of ASCII bytes as tables, for the scans that every word or path goes through. A `match` on
+//! as many bytes is several times slower.
 
 pub struct ByteSet([bool; 256]);
 
 impl ByteSet {
-    pub const ALPHANUMERIC: Self = Self::of(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
+    pub const ALPHANUMERIC: Self =
+        Self::of(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
     pub const IDENTIFIER: Self = Self::ALPHANUMERIC.with(b"_");
 
     pub const fn of(bytes: &[u8]) -> Self {

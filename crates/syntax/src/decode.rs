@@ -44,11 +44,13 @@ fn tidied(text: &str) -> String {
     text.replace('\0', "").replace("\r\n", "\n")
 }
 
-/// A file that is marked as UTF-16, as a shell or an agent that ignores the mark sees it. `None` when that shows nothing new.
+/// A file that is marked as UTF-16, as a shell or an agent that ignores the mark sees it. `None`
+/// when that shows nothing new.
 pub fn plain_reading(file: &SourceFile, bytes: &[u8]) -> Option<SourceFile> {
     let (marked, mark_length) = encoding_rs::Encoding::for_bom(bytes)?;
     // Two letters of plain text, taken for one unit of UTF-16, always land in this range.
-    let could_be_two_letters = |character| matches!(character, '\u{3000}'..='\u{FDFF}' | char::REPLACEMENT_CHARACTER);
+    let could_be_two_letters =
+        |character| matches!(character, '\u{3000}'..='\u{FDFF}' | char::REPLACEMENT_CHARACTER);
     if marked == UTF_8 || !file.text.contains(could_be_two_letters) {
         return None;
     }
@@ -58,5 +60,10 @@ pub fn plain_reading(file: &SourceFile, bytes: &[u8]) -> Option<SourceFile> {
         _ => ("txt", FileClass::Text),
     };
     let text = tidied(&String::from_utf8_lossy(&bytes[mark_length..]));
-    Some(SourceFile::new(format!("{}/as-plain-bytes.{extension}", file.path), text, class, Encoding::Utf8))
+    Some(SourceFile::new(
+        format!("{}/as-plain-bytes.{extension}", file.path),
+        text,
+        class,
+        Encoding::Utf8,
+    ))
 }

@@ -18,13 +18,17 @@ pub fn imported(expr: &Expr) -> Option<String> {
     match &expr.op {
         Op::Import(module) | Op::ImportAll(module) => Some(module.to_string()),
         Op::Member(holder, key) => match (&holder.op, key.as_text()) {
-            (Op::Import(module), Some(name)) if name != "default" => Some(format!("{module}.{name}")),
+            (Op::Import(module), Some(name)) if name != "default" => {
+                Some(format!("{module}.{name}"))
+            }
             _ => None,
         },
         Op::Call(callee, arguments) if callee.last_name() == Some("require") => {
             arguments.first()?.value.as_text().map(str::to_owned)
         }
-        Op::Command(command) if matches!(command.words.first()?.as_text(), Some("source" | ".")) => {
+        Op::Command(command)
+            if matches!(command.words.first()?.as_text(), Some("source" | ".")) =>
+        {
             let mut last = None;
             command.words.get(1)?.visit(&mut |part| last = part.as_text().or(last));
             last.map(str::to_owned)

@@ -266,11 +266,18 @@ impl Expr {
     }
 
     pub fn function(name: &str, parameters: Vec<Parameter>, body: Expr, at: Extent) -> Self {
-        let function = Function { name: name.into(), parameters, decorators: Vec::new(), docstring: None, body };
+        let function = Function {
+            name: name.into(),
+            parameters,
+            decorators: Vec::new(),
+            docstring: None,
+            body,
+        };
         Op::Function(Box::new(function)).at(at)
     }
 
-    /// Shows this and everything in it to a visitor, outermost first and in the order of the source.
+    /// Shows this and everything in it to a visitor, outermost first and in the order of the
+    /// source.
     pub fn visit<'e>(&'e self, visitor: &mut impl FnMut(&'e Expr)) {
         visitor(self);
         let mut inner = |expr: &'e Expr| expr.visit(visitor);
@@ -295,13 +302,17 @@ impl Expr {
             | Op::Membership(all)
             | Op::Block(all)
             | Op::Pipe(all) => all.iter().for_each(inner),
-            Op::Call(callee, arguments) => {
-                once(&**callee).chain(arguments.iter().map(|argument| &argument.value)).for_each(inner)
+            Op::Call(callee, arguments) => once(&**callee)
+                .chain(arguments.iter().map(|argument| &argument.value))
+                .for_each(inner),
+            Op::Record(entries) => {
+                entries.iter().flat_map(|(key, value)| [key, value]).for_each(inner)
             }
-            Op::Record(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(inner),
             Op::Function(function) => {
-                let parameters =
-                    function.parameters.iter().flat_map(|parameter| once(&parameter.target).chain(&parameter.default));
+                let parameters = function
+                    .parameters
+                    .iter()
+                    .flat_map(|parameter| once(&parameter.target).chain(&parameter.default));
                 function.decorators.iter().chain(parameters).chain([&function.body]).for_each(inner)
             }
             Op::Class(bases, members) => bases.iter().chain([&**members]).for_each(inner),
@@ -311,11 +322,18 @@ impl Expr {
                 .chain(cases.iter().flat_map(|(patterns, body)| patterns.iter().chain([body])))
                 .for_each(inner),
             Op::Chain(links) => links.iter().map(|(_, link)| link).for_each(inner),
-            Op::Try(it) => once(&it.body).chain(&it.handlers).chain([&it.otherwise, &it.finally]).for_each(inner),
+            Op::Try(it) => once(&it.body)
+                .chain(&it.handlers)
+                .chain([&it.otherwise, &it.finally])
+                .for_each(inner),
             Op::Branch(subject, branches) => once(&**subject).chain(branches).for_each(inner),
             Op::Each(target, over, body) => [&**target, over, body].into_iter().for_each(inner),
-            Op::Command(command) => command.environment.iter().chain(&command.words).for_each(inner),
-            Op::Redirect(body, redirects) => once(&**body).chain(redirects.iter().map(|(_, it)| it)).for_each(inner),
+            Op::Command(command) => {
+                command.environment.iter().chain(&command.words).for_each(inner)
+            }
+            Op::Redirect(body, redirects) => {
+                once(&**body).chain(redirects.iter().map(|(_, it)| it)).for_each(inner)
+            }
         }
     }
 

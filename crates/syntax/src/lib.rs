@@ -1,4 +1,5 @@
-//! What files say. It turns bytes into text, and text into blocks, data and one small language of code.
+//! What files say. It turns bytes into text, and text into blocks, data and one small language of
+//! code.
 //!
 //! Nothing here knows what a command does, or touches the disk, the network or a process.
 

@@ -1,4 +1,5 @@
-//! The one Markdown reader. It gives a document's blocks with their spans, and callers say what those mean.
+//! The one Markdown reader. It gives a document's blocks with their spans, and callers say what
+//! those mean.
 
 use std::ops::Range;
 
@@ -9,7 +10,8 @@ use pulldown_cmark::{CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Ta
 pub struct Dialect {
     /// `~~text~~` is struck out. Otherwise the tildes are text.
     pub has_strikethrough: bool,
-    /// Lines between `---` are a [`LeafKind::Metadata`], for a caller that has not cut the frontmatter off.
+    /// Lines between `---` are a [`LeafKind::Metadata`], for a caller that has not cut the
+    /// frontmatter off.
     pub has_metadata: bool,
 }
 
@@ -65,7 +67,8 @@ pub enum Inline<'t> {
     StrikeEnd,
 }
 
-/// Visits the blocks of `text[start..]` in order, and gives the places of its link definitions. Ranges count from the start of `text`.
+/// Visits the blocks of `text[start..]` in order, and gives the places of its link definitions.
+/// Ranges count from the start of `text`.
 pub fn read<'t>(
     text: &'t str,
     start: usize,
@@ -78,7 +81,8 @@ pub fn read<'t>(
     let parser = Parser::new_ext(&text[start..], options);
 
     let placed = |range: &Range<usize>| start + range.start..start + range.end;
-    let mut definitions: Vec<_> = parser.reference_definitions().iter().map(|(_, link)| placed(&link.span)).collect();
+    let mut definitions: Vec<_> =
+        parser.reference_definitions().iter().map(|(_, link)| placed(&link.span)).collect();
     definitions.sort_by_key(|range| range.start);
 
     let mut reader = Reader::default();
@@ -97,14 +101,21 @@ struct Reader<'t> {
 }
 
 impl<'t> Reader<'t> {
-    fn take(&mut self, event: Event<'t>, range: Range<usize>, visit: &mut impl FnMut(Block<'t, '_>)) {
+    fn take(
+        &mut self,
+        event: Event<'t>,
+        range: Range<usize>,
+        visit: &mut impl FnMut(Block<'t, '_>),
+    ) {
         let inline = match event {
             Event::Text(text) => Inline::Text(text),
             Event::Code(code) => Inline::Code(code),
             Event::SoftBreak | Event::HardBreak => Inline::LineBreak,
             Event::InlineHtml(tag) => Inline::Tag(tag),
             Event::Html(line) => Inline::HtmlLine(line),
-            Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) => {
+            Event::Start(
+                Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. },
+            ) => {
                 let is_spelt_out = matches!(link_type, LinkType::Autolink | LinkType::Email);
                 Inline::Link((!is_spelt_out).then_some(dest_url))
             }

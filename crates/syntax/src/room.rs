@@ -1,7 +1,8 @@
-//! How much a reader may risk. A stack overflow or a failed allocation ends the process, so that depends on whose process it is.
+//! How much a reader may risk. A stack overflow or a failed allocation ends the process, so that
+//! depends on whose process it is.
 //!
-//! In a shared process, a reader takes on only what cannot exhaust it, whatever the text holds. In a process that was started for one
-//! target, it takes on anything, and the system's limits decide.
+//! In a shared process, a reader takes on only what cannot exhaust it, whatever the text holds. In
+//! a process that was started for one target, it takes on anything, and the system's limits decide.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 

@@ -1,5 +1,5 @@
-//! Text with holes: a string whose parts known only at run time are marked, so that it can be joined, split and
-//! parsed again like any other.
+//! Text with holes: a string whose parts known only at run time are marked, so that it can be
+//! joined, split and parsed again like any other.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,8 @@ const OPEN: char = '\u{E000}';
 const CLOSE: char = '\u{E001}';
 const IDENTITY: char = '\u{E002}';
 
-/// Stands for text that was known, and was dropped at a limit. Running it, or acting on it, leaves a gap.
+/// Stands for text that was known, and was dropped at a limit. Running it, or acting on it, leaves
+/// a gap.
 pub const DROPPED: &str = "\u{E000}\u{E002}\u{E001}";
 
 pub fn has_dropped_part(text: &str) -> bool {
@@ -96,7 +97,9 @@ pub fn unescape(text: &str) -> String {
             }
         };
         let digits = escape[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
-        plain.extend(u32::from_str_radix(&escape[skip..skip + digits], radix).ok().and_then(char::from_u32));
+        plain.extend(
+            u32::from_str_radix(&escape[skip..skip + digits], radix).ok().and_then(char::from_u32),
+        );
         rest = &escape[skip + digits..];
     }
     plain + rest

@@ -1,4 +1,5 @@
-//! The technology audit: what a repository uses against what it has decided to use, once or in a loop.
+//! The technology audit: what a repository uses against what it has decided to use, once or in a
+//! loop.
 
 pub mod facts;
 pub mod judge;

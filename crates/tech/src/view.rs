@@ -22,7 +22,9 @@ pub fn text(report: &Report, detail: Detail) -> String {
         return sayso_engine::view::text::findings(report, detail);
     }
     written(|out| {
-        for (target, tech) in report.targets.iter().filter_map(|target| Some((target, target.technology()?))) {
+        for (target, tech) in
+            report.targets.iter().filter_map(|target| Some((target, target.technology()?)))
+        {
             write_target(out, target, tech, detail)?;
         }
         write_footer(out, report, detail)
@@ -30,7 +32,11 @@ pub fn text(report: &Report, detail: Detail) -> String {
 }
 
 fn write_target(out: &mut String, target: &Target, tech: &TechReport, detail: Detail) -> Result {
-    let root = if target.path == "." { String::new() } else { format!("{}/", target.path.trim_end_matches('/')) };
+    let root = if target.path == "." {
+        String::new()
+    } else {
+        format!("{}/", target.path.trim_end_matches('/'))
+    };
     for gap in &tech.gaps {
         let style = match gap.severity {
             GapSeverity::Critical => AnsiColor::Red,
@@ -38,8 +44,12 @@ fn write_target(out: &mut String, target: &Target, tech: &TechReport, detail: De
             GapSeverity::Info => AnsiColor::Blue,
         };
         let style = style.on_default().bold();
-        let seen =
-            visible(&places(&gap.seen, &root, if detail == Detail::Verbose { usize::MAX } else { 1 })).into_owned();
+        let seen = visible(&places(
+            &gap.seen,
+            &root,
+            if detail == Detail::Verbose { usize::MAX } else { 1 },
+        ))
+        .into_owned();
         write!(out, "{style}{}[{}]{style:#}: ", gap.severity, gap.rule)?;
         writeln!(out, "{BOLD}{}{BOLD:#} {DIM}({}){DIM:#}", visible(&gap.message), gap.category)?;
         writeln!(out, "     seen: {seen}\n  missing: {}", visible(&gap.missing.join(", ")))?;
@@ -48,19 +58,35 @@ fn write_target(out: &mut String, target: &Target, tech: &TechReport, detail: De
         }
         writeln!(out, "      fix: {}\n", visible(&gap.action))?;
     }
+
     let unjudged = crate::judge::unjudged(tech);
     for group in unjudged.chunk_by(|a, b| a.category == b.category) {
-        write_names(out, &format!("in use ({})", group[0].category), group.iter().map(|it| it.name.as_str()))?;
+        write_names(
+            out,
+            &format!("in use ({})", group[0].category),
+            group.iter().map(|it| it.name.as_str()),
+        )?;
     }
     if !tech.documented.is_empty() {
         write_names(out, "documented", tech.documented.iter().map(String::as_str))?;
     }
     if detail == Detail::Verbose {
         for technology in tech.inventory.iter().filter(|technology| technology.is_documented) {
-            writeln!(out, "  {}: {}", visible(&technology.name), visible(&matches(&technology.matched)))?;
+            writeln!(
+                out,
+                "  {}: {}",
+                visible(&technology.name),
+                visible(&matches(&technology.matched))
+            )?;
         }
         for it in &tech.left_out {
-            writeln!(out, "{DIM}left out: {} ({}): {}{DIM:#}", visible(&it.name), it.category, visible(&it.reason))?;
+            writeln!(
+                out,
+                "{DIM}left out: {} ({}): {}{DIM:#}",
+                visible(&it.name),
+                it.category,
+                visible(&it.reason)
+            )?;
         }
     }
     write_coverage(out, target)?;
@@ -72,7 +98,9 @@ fn write_target(out: &mut String, target: &Target, tech: &TechReport, detail: De
 fn write_names<'n>(out: &mut String, label: &str, names: impl Iterator<Item = &'n str>) -> Result {
     let line = format!("{label}: {}", visible(&names.collect::<Vec<_>>().join(", ")));
     let options = textwrap::Options::new(WIDTH).subsequent_indent("  ").break_words(false);
-    let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
+    let options = options
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation);
     writeln!(out, "{}", textwrap::fill(&line, options))
 }
 
@@ -88,7 +116,11 @@ fn summary(tech: &TechReport) -> String {
 }
 
 fn places(seen: &[Place], root: &str, most: usize) -> String {
-    let shown: Vec<_> = seen.iter().take(most).map(|place| format!("{root}{}:{}", place.path, place.line)).collect();
+    let shown: Vec<_> = seen
+        .iter()
+        .take(most)
+        .map(|place| format!("{root}{}:{}", place.path, place.line))
+        .collect();
     match seen.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {}", shown.join(", "), plural(more, "more place")),
@@ -96,14 +128,25 @@ fn places(seen: &[Place], root: &str, most: usize) -> String {
 }
 
 fn matches(matched: &[Matched]) -> String {
-    matched.iter().map(|it| format!("{} in {}", it.check, it.document)).collect::<Vec<_>>().join("; ")
+    matched
+        .iter()
+        .map(|it| format!("{} in {}", it.check, it.document))
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 pub fn markdown(report: &Report, date: &str) -> String {
     written(|out| {
         writeln!(out, "# Technology Audit\n\n- **Date:** {date}")?;
-        for (target, tech) in report.targets.iter().filter_map(|target| Some((target, target.technology()?))) {
-            writeln!(out, "- **Repository:** {}\n- **Verdict:** {}", markdown_text(&target.name), target.verdict)?;
+        for (target, tech) in
+            report.targets.iter().filter_map(|target| Some((target, target.technology()?)))
+        {
+            writeln!(
+                out,
+                "- **Repository:** {}\n- **Verdict:** {}",
+                markdown_text(&target.name),
+                target.verdict
+            )?;
             writeln!(out, "- **Totals:** {}", summary(tech))?;
             writeln!(out, "- **Configuration:** {}", markdown_text(&tally::configuration(report)))?;
             write_sections(out, "##", tech, &target.not_analysed)?;
@@ -113,7 +156,12 @@ pub fn markdown(report: &Report, date: &str) -> String {
 }
 
 /// A log of the loop: its title, labelled facts about the run, and the sections.
-pub(crate) fn log(title: &str, facts: &[(&str, String)], tech: &TechReport, unread: &[NotAnalysed]) -> String {
+pub(crate) fn log(
+    title: &str,
+    facts: &[(&str, String)],
+    tech: &TechReport,
+    unread: &[NotAnalysed],
+) -> String {
     written(|out| {
         writeln!(out, "## {title}\n")?;
         for (label, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
@@ -123,23 +171,33 @@ pub(crate) fn log(title: &str, facts: &[(&str, String)], tech: &TechReport, unre
     })
 }
 
-fn write_sections(out: &mut String, marks: &str, tech: &TechReport, unread: &[NotAnalysed]) -> Result {
+fn write_sections(
+    out: &mut String,
+    marks: &str,
+    tech: &TechReport,
+    unread: &[NotAnalysed],
+) -> Result {
     let mut section = |title: &str, items: Vec<String>, is_optional: bool| match items.is_empty() {
         true if is_optional => Ok(()),
         true => writeln!(out, "\n{marks} {title}\n\nNone."),
         false => writeln!(out, "\n{marks} {title}\n\n- {}", items.join("\n- ")),
     };
-    let gaps = |severity| tech.gaps.iter().filter(|gap| gap.severity == severity).map(item).collect();
+    let gaps =
+        |severity| tech.gaps.iter().filter(|gap| gap.severity == severity).map(item).collect();
     section("Critical Gaps 🔴", gaps(GapSeverity::Critical), false)?;
     section("Warning Gaps 🟡", gaps(GapSeverity::Warning), false)?;
     section("Info Gaps 🟢", gaps(GapSeverity::Info), false)?;
     section("Fully Documented ✓", tech.documented.iter().map(|name| code(name)).collect(), false)?;
     section(
         "In Use",
-        crate::judge::unjudged(tech).iter().map(|it| format!("{} ({})", code(&it.name), it.category)).collect(),
+        crate::judge::unjudged(tech)
+            .iter()
+            .map(|it| format!("{} ({})", code(&it.name), it.category))
+            .collect(),
         true,
     )?;
-    let unread = unread.iter().map(|it| format!("{}: {}", code(&it.path), markdown_text(&it.reason)));
+    let unread =
+        unread.iter().map(|it| format!("{}: {}", code(&it.path), markdown_text(&it.reason)));
     section("Not Analysed", unread.collect(), true)
 }
 
@@ -154,11 +212,22 @@ fn item(gap: &TechGap) -> String {
         .iter()
         .filter(|(_, it)| !it.is_empty())
         .map(|(label, it)| format!("\n  - {label}: {}", markdown_text(it)));
-    let head = format!("{} ({}, {}): {}", code(&gap.technology), gap.category, gap.rule, markdown_text(&gap.message));
+    let head = format!(
+        "{} ({}, {}): {}",
+        code(&gap.technology),
+        gap.category,
+        gap.rule,
+        markdown_text(&gap.message)
+    );
     head + &lines.collect::<String>()
 }
 
-/// A name as it is written, so that a log can be searched for it, unless it could leave its backticks.
+/// A name as it is written, so that a log can be searched for it, unless it could leave its
+/// backticks.
 fn code(name: &str) -> String {
-    if name.is_empty() || name.contains(['`', '<']) { markdown_text(name) } else { format!("`{}`", visible(name)) }
+    if name.is_empty() || name.contains(['`', '<']) {
+        markdown_text(name)
+    } else {
+        format!("`{}`", visible(name))
+    }
 }

@@ -1,4 +1,5 @@
-//! What requirements ask for, and what a research note, a plan or a change says and does about them.
+//! What requirements ask for, and what a research note, a plan or a change says and does about
+//! them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -160,8 +161,17 @@ pub struct Item {
 
 impl Item {
     pub fn new(id: String, kind: ItemKind, title: String, passage: Passage) -> Self {
-        let (key, citations, dependencies, references, quotations, options, guesses, support, is_done) =
-            Default::default();
+        let (
+            key,
+            citations,
+            dependencies,
+            references,
+            quotations,
+            options,
+            guesses,
+            support,
+            is_done,
+        ) = Default::default();
         Self {
             id,
             key,

@@ -1,4 +1,5 @@
-//! Fits a report into one reply: the worst targets and their findings first, and the rest on request.
+//! Fits a report into one reply: the worst targets and their findings first, and the rest on
+//! request.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -39,8 +40,12 @@ impl<'a> Wanted<'a> {
 
     pub fn of(arguments: &'a JsonObject) -> Result<Self, &'static str> {
         let given = |name: &str| arguments.get(name).filter(|value| !value.is_null());
-        let part = given("part").map(|it| it.as_str().ok_or("the argument `part` must be a string")).transpose()?;
-        let from = given("from").map_or(Some(0), Value::as_u64).ok_or("the argument `from` must be a whole number")?;
+        let part = given("part")
+            .map(|it| it.as_str().ok_or("the argument `part` must be a string"))
+            .transpose()?;
+        let from = given("from")
+            .map_or(Some(0), Value::as_u64)
+            .ok_or("the argument `from` must be a whole number")?;
         Ok(Self { part: part.filter(|part| !part.is_empty()), from: from as usize })
     }
 }
@@ -53,14 +58,16 @@ pub fn reply(mut report: Report, wanted: &Wanted) -> Result<String, String> {
         }
     }
 
-    report
-        .targets
-        .sort_by_key(|target| Reverse((target.verdict, target.findings.iter().map(|finding| finding.severity).max())));
+    report.targets.sort_by_key(|target| {
+        Reverse((target.verdict, target.findings.iter().map(|finding| finding.severity).max()))
+    });
     let report = json!(report);
     let pointer = wanted.part.unwrap_or(TARGETS);
-    let part = report.pointer(pointer).ok_or_else(|| format!("the report has no part `{pointer}`"))?;
+    let part =
+        report.pointer(pointer).ok_or_else(|| format!("the report has no part `{pointer}`"))?;
 
-    // Keys and escapes take room that is not counted in advance, so a first attempt can come out too long.
+    // Keys and escapes take room that is not counted in advance, so a first attempt can come out
+    // too long.
     let mut room = MAX_BYTES * 15 / 16;
     loop {
         let reply = match pointer {
@@ -111,22 +118,33 @@ fn overview(report: &Value, from: usize, room: usize) -> Value {
     reply
 }
 
-fn worst_targets(targets: &[Value], from: usize, mut room: usize, cuts: &mut Vec<Value>) -> Vec<Value> {
+fn worst_targets(
+    targets: &[Value],
+    from: usize,
+    mut room: usize,
+    cuts: &mut Vec<Value>,
+) -> Vec<Value> {
     let essentials = |target: &Value| ESSENTIAL.iter().map(|key| size(&target[key])).sum::<usize>();
     let reserve = |target: &Value| {
-        if target["verdict"] == "pass" { 0 } else { BARE_TARGET + essentials(target).min(LEAST_ROOM_FOR_FINDINGS) }
+        if target["verdict"] == "pass" {
+            0
+        } else {
+            BARE_TARGET + essentials(target).min(LEAST_ROOM_FOR_FINDINGS)
+        }
     };
     let mut reserved: usize = targets[from..].iter().map(reserve).sum();
     let mut shown = Vec::new();
     for (index, target) in targets.iter().enumerate().skip(from) {
-        // Findings may take all that later targets do not need for their worst. Details get an even share at most.
+        // Findings may take all that later targets do not need for their worst. Details get an even
+        // share at most.
         reserved -= reserve(target);
         let unreserved = room.saturating_sub(reserved + BARE_TARGET);
         let for_findings = essentials(target).min(unreserved.max(LEAST_ROOM_FOR_FINDINGS));
         let even_share = unreserved / (targets.len() - index);
 
         let mut trimmer = Trimmer::default();
-        let trimmed = trimmer.value(target, &format!("{TARGETS}/{index}"), for_findings.max(even_share));
+        let trimmed =
+            trimmer.value(target, &format!("{TARGETS}/{index}"), for_findings.max(even_share));
         let taken = size(&trimmed) + trimmer.cuts.iter().map(size).sum::<usize>();
         if taken > room && !shown.is_empty() {
             break;

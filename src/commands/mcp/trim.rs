@@ -42,7 +42,9 @@ impl Trimmer {
 
     fn object(&mut self, fields: &Map<String, Value>, pointer: &str, mut room: usize) -> Value {
         let mut by_need: Vec<_> = fields.iter().collect();
-        by_need.sort_by_key(|(key, _)| ESSENTIAL.iter().position(|it| it == key).unwrap_or(ESSENTIAL.len()));
+        by_need.sort_by_key(|(key, _)| {
+            ESSENTIAL.iter().position(|it| it == key).unwrap_or(ESSENTIAL.len())
+        });
         let mut kept: Map<_, _> = fields.keys().map(|key| (key.clone(), Value::Null)).collect();
         for (key, value) in by_need {
             let escaped_key = key.replace('~', "~0").replace('/', "~1");
@@ -62,7 +64,9 @@ impl Trimmer {
         }
         // One huge item must not block the way to those after it.
         if kept.is_empty() && room > 4 * SMALL {
-            kept.extend(items.get(from).map(|item| self.value(item, &format!("{pointer}/{from}"), room)));
+            kept.extend(
+                items.get(from).map(|item| self.value(item, &format!("{pointer}/{from}"), room)),
+            );
         }
         self.note(pointer, from + kept.len(), items.len());
         kept.into()

@@ -16,12 +16,18 @@ fn no_policy_is_one_warning_over_the_inventory() {
     assert_eq!(rules(&folder.json(&["tech"])), ["TECH-005"]);
     let output = folder.run(&["tech"]);
     assert_eq!(output.code, 0);
-    assert!(output.stdout.contains("in use (go-library): github.com/acme/widget"), "{}", output.stdout);
+    assert!(
+        output.stdout.contains("in use (go-library): github.com/acme/widget"),
+        "{}",
+        output.stdout
+    );
 }
 
 #[test]
 fn a_missing_list_is_one_warning() {
-    let folder = without_policy().file("sayso.toml", "[tech]\nadopted = [\"*\"]\n").file("b/Dockerfile", "FROM a\n");
+    let folder = without_policy()
+        .file("sayso.toml", "[tech]\nadopted = [\"*\"]\n")
+        .file("b/Dockerfile", "FROM a\n");
     assert_eq!(gaps(&audit(&folder)), ["TECH-006 approved-actions", "TECH-006 trusted-images"]);
 }
 
@@ -56,14 +62,20 @@ fn the_configuration_names_other_paths_lists_and_aliases() {
     let report = folder.json(&["tech"]);
     let tech = &report["targets"][0]["audits"]["tech"];
     assert_eq!(report["verdict"], "pass");
-    assert_eq!(list(&tech["documented"]), ["github.com/acme/widget", "acme/ship", "quay.io/acme/base"]);
+    assert_eq!(
+        list(&tech["documented"]),
+        ["github.com/acme/widget", "acme/ship", "quay.io/acme/base"]
+    );
     assert_eq!(tech["left_out"][0]["reason"], "the platform requires it");
 }
 
 #[test]
 fn a_faulty_configuration_is_named() {
-    for (table, cause) in [("adpoted = []", "did you mean `adopted`"), ("ignore = { go = \"\" }", "without a reason")] {
-        let output = without_policy().file("sayso.toml", format!("[tech]\n{table}\n")).run(&["tech"]);
+    for (table, cause) in
+        [("adpoted = []", "did you mean `adopted`"), ("ignore = { go = \"\" }", "without a reason")]
+    {
+        let output =
+            without_policy().file("sayso.toml", format!("[tech]\n{table}\n")).run(&["tech"]);
         assert!(output.code == 2 && output.stderr.contains(cause), "{}", output.stderr);
     }
 }
@@ -71,7 +83,10 @@ fn a_faulty_configuration_is_named() {
 #[test]
 fn a_rule_that_is_turned_off_leaves_the_gaps_too() {
     let folder = governed().file("Chart.yaml", "");
-    folder.write("sayso.toml", folder.read("sayso.toml") + "[rules]\nignore = [\"undecided-technology\"]\n");
+    folder.write(
+        "sayso.toml",
+        folder.read("sayso.toml") + "[rules]\nignore = [\"undecided-technology\"]\n",
+    );
     let target = &folder.json(&["tech"])["targets"][0];
     assert_eq!((gaps(&target["audits"]["tech"]).len(), list(&target["dismissed"]).len()), (0, 1));
 }

@@ -36,7 +36,10 @@ fn a_library_counts_when_it_is_both_declared_and_used() {
         .file("pyproject.toml", "[project]\ndependencies = [\"PyYAML>=6\", \"idle\", \"google-cloud-storage[a]\"]\n")
         .file("requirements.txt", "# a comment\n-r other.txt\nPillow==11 ; python_version > '3'\n")
         .file("a.py", "import yaml\nfrom PIL import Image\nfrom google.cloud import storage\n");
-    assert_eq!(used(&folder, "node-library"), ["@acme/ui", "@biomejs/biome", "lazy", "left-pad", "typescript"]);
+    assert_eq!(
+        used(&folder, "node-library"),
+        ["@acme/ui", "@biomejs/biome", "lazy", "left-pad", "typescript"]
+    );
     assert_eq!(used(&folder, "rust-library"), ["log", "serde-json"]);
     assert_eq!(used(&folder, "python-library"), ["google-cloud-storage", "pillow", "pyyaml"]);
     assert_eq!(used(&folder, "language"), ["node", "python", "rust"]);
@@ -72,13 +75,19 @@ fn every_document_and_template_shows_its_infrastructure() {
     let folder = Folder::new()
         .file("a.yaml", "apiVersion: v1\nkind: A\n---\napiVersion: cert-manager.io/v1\nkind: B\n")
         .file("chart/Chart.yaml", "apiVersion: v2\n")
-        .file("chart/templates/a.yaml", "{{- if .a }}\napiVersion: source.toolkit.fluxcd.io/v1\nkind: C\n{{- end }}\n");
+        .file(
+            "chart/templates/a.yaml",
+            "{{- if .a }}\napiVersion: source.toolkit.fluxcd.io/v1\nkind: C\n{{- end }}\n",
+        );
     assert_eq!(used(&folder, "infrastructure"), ["cert-manager", "fluxcd", "helm", "kubernetes"]);
 }
 
 #[test]
 fn in_a_git_repository_ignored_files_are_left_out_and_new_ones_are_not() {
-    let folder = Folder::new().file(".gitignore", "build\n").file("build/Chart.yaml", "").file("gone.tf", "");
+    let folder = Folder::new()
+        .file(".gitignore", "build\n")
+        .file("build/Chart.yaml", "")
+        .file("gone.tf", "");
     folder.commit();
     std::fs::remove_file(folder.path().join("gone.tf")).unwrap();
     assert_eq!(used(&folder.file("new.sh", ""), ""), ["bash"]);
@@ -86,16 +95,18 @@ fn in_a_git_repository_ignored_files_are_left_out_and_new_ones_are_not() {
 
 #[test]
 fn a_pattern_is_seen_in_code_and_not_in_ordinary_words() {
-    let ordinary = Folder::new().file("a.ts", "// featureFlag\nconst meter = 'slog'; tracer.follow(meter);\n");
+    let ordinary =
+        Folder::new().file("a.ts", "// featureFlag\nconst meter = 'slog'; tracer.follow(meter);\n");
     assert!(used(&ordinary, "pattern").is_empty());
-    let folder = ordinary.file("b.ts", "this.meter.createCounter('a');\n").file("c.py", "if feature_flags.on: pass\n");
+    let folder = ordinary
+        .file("b.ts", "this.meter.createCounter('a');\n")
+        .file("c.py", "if feature_flags.on: pass\n");
     assert_eq!(used(&folder, "pattern"), ["feature-flags", "observability"]);
 }
 
 #[test]
 fn go_code_in_a_comment_or_a_string_is_no_import() {
-    let source =
-        "package a\nimport \"github.com/acme/real\"\nvar a = `\nimport \"github.com/acme/text\"\nfunc b() {}\n`\n";
+    let source = "package a\nimport \"github.com/acme/real\"\nvar a = `\nimport \"github.com/acme/text\"\nfunc b() {}\n`\n";
     let folder = Folder::new().file("a.go", source);
     assert_eq!(used(&folder, "library"), ["github.com/acme/real"]);
     assert_eq!(super::gaps(&audit(&folder)), ["TECH-005 no policy"]);

@@ -40,11 +40,26 @@ pub fn governed() -> Folder {
 pub const PLANTED: [(&str, &str, &str, &str); 15] = [
     ("go-libraries", "TECH-001", "cmd/a.go", "package a\nimport \"github.com/acme/widget\"\n"),
     ("go-patterns", "TECH-001", "cmd/b.go", "package a\nimport \"log/slog\"\n"),
-    ("observability", "TECH-070", "cmd/c.go", "package a\nfunc f() { tracer.Start(ctx, \"pay\") }\n"),
-    ("node-libraries", "TECH-001", "package.json", r#"{"scripts": {"a": "gulp"}, "devDependencies": {"gulp": "5"}}"#),
+    (
+        "observability",
+        "TECH-070",
+        "cmd/c.go",
+        "package a\nfunc f() { tracer.Start(ctx, \"pay\") }\n",
+    ),
+    (
+        "node-libraries",
+        "TECH-001",
+        "package.json",
+        r#"{"scripts": {"a": "gulp"}, "devDependencies": {"gulp": "5"}}"#,
+    ),
     ("typescript-patterns", "TECH-001", "web/a.ts", "if (flags.isEnabled('a')) run();\n"),
     ("ci-cd", "TECH-001", ".github/workflows/a.yml", "jobs: {a: {steps: [{run: trivy fs .}]}}\n"),
-    ("github-actions", "TECH-010", ".github/workflows/b.yml", "jobs: {a: {steps: [{uses: acme/ship@v1}]}}\n"),
+    (
+        "github-actions",
+        "TECH-010",
+        ".github/workflows/b.yml",
+        "jobs: {a: {steps: [{uses: acme/ship@v1}]}}\n",
+    ),
     ("container-images", "TECH-022", "a/Dockerfile", "FROM alpine:3\n"),
     ("base-images", "TECH-020", "b/Containerfile", "FROM quay.io/acme/base:1\n"),
     ("catalog", "TECH-030", ".entities/resource-a.yaml", "kind: Resource\n"),
@@ -62,7 +77,9 @@ fn target(folder: &Folder) -> Value {
         config: Some(folder.path().join("sayso.toml")).filter(|it| it.exists()),
         ..Settings::new(Job::Tech)
     };
-    let report = audit_technology(&Auditor::new(settings).unwrap(), folder.path(), TechScope::All, None).unwrap();
+    let report =
+        audit_technology(&Auditor::new(settings).unwrap(), folder.path(), TechScope::All, None)
+            .unwrap();
     serde_json::to_value(&report.targets[0]).unwrap()
 }
 
@@ -73,13 +90,17 @@ pub fn audit(folder: &Folder) -> Value {
 /// The names in the inventory whose category ends in a word.
 fn used(folder: &Folder, category: &str) -> Vec<String> {
     let tech = audit(folder);
-    let of_category = list(&tech["inventory"]).iter().filter(|it| text(&it["category"]).ends_with(category));
+    let of_category =
+        list(&tech["inventory"]).iter().filter(|it| text(&it["category"]).ends_with(category));
     of_category.map(|it| text(&it["name"]).to_owned()).collect()
 }
 
 /// Each gap as its rule and its subject.
 pub fn gaps(tech: &Value) -> Vec<String> {
-    list(&tech["gaps"]).iter().map(|gap| format!("{} {}", text(&gap["rule"]), text(&gap["technology"]))).collect()
+    list(&tech["gaps"])
+        .iter()
+        .map(|gap| format!("{} {}", text(&gap["rule"]), text(&gap["technology"])))
+        .collect()
 }
 
 pub fn has_gap(tech: &Value, domain: &str, rule: &str, path: &str) -> bool {
@@ -99,12 +120,16 @@ fn a_gap_planted_in_each_domain_is_found() {
 
 #[test]
 fn a_critical_gap_fails_with_a_finding_at_its_place() {
-    let folder = governed().file("cmd/a.go", "package a\n\nimport \"github.com/acme/widget/sub\"\n");
+    let folder =
+        governed().file("cmd/a.go", "package a\n\nimport \"github.com/acme/widget/sub\"\n");
     let output = folder.run(&["tech", "--format", "json"]);
     let report = output.json();
     let finding = &report["targets"][0]["findings"][0];
     assert_eq!((output.code, text(&report["targets"][0]["kind"])), (1, "repository"));
-    assert_eq!((text(&finding["path"]), &finding["line"], text(&finding["audit"])), ("cmd/a.go", &3.into(), "tech"));
+    assert_eq!(
+        (text(&finding["path"]), &finding["line"], text(&finding["audit"])),
+        ("cmd/a.go", &3.into(), "tech")
+    );
     jsonschema::validator_for(&folder.run(&["schema"]).json()).unwrap().validate(&report).unwrap();
 
     let shown = folder.run(&["tech"]).stdout;
@@ -113,19 +138,34 @@ fn a_critical_gap_fails_with_a_finding_at_its_place() {
     assert!(page.contains("## Critical Gaps 🔴\n\n- `github.com/acme/widget`"), "{page}");
     assert_eq!(folder.run(&["tech", "--subdir", ".opencode"]).code, 0);
     assert_eq!(folder.run(&["tech", "--subdir", "cmd"]).code, 1);
-    assert!(folder.run(&["tech", "--subdir", "nowhere"]).stderr.contains("nowhere is not a folder"));
+    assert!(
+        folder.run(&["tech", "--subdir", "nowhere"]).stderr.contains("nowhere is not a folder")
+    );
 
     folder.write("openspec/changes/adopt-acme-widget/.openspec.yaml", "");
-    assert_eq!(gaps(&audit(&folder)), ["TECH-002 github.com/acme/widget"], "the suggested name is recognised");
+    assert_eq!(
+        gaps(&audit(&folder)),
+        ["TECH-002 github.com/acme/widget"],
+        "the suggested name is recognised"
+    );
 }
 
 #[test]
 fn a_scope_keeps_its_own_records_faults() {
-    let folder = PLANTED[8..12].iter().fold(governed(), |folder, (.., path, content)| folder.file(path, content));
-    for (scope, rule) in [("code", "TECH-020"), ("catalog", "TECH-030"), ("rules", "TECH-04"), ("changes", "TECH-050")]
-    {
+    let folder = PLANTED[8..12]
+        .iter()
+        .fold(governed(), |folder, (.., path, content)| folder.file(path, content));
+    for (scope, rule) in [
+        ("code", "TECH-020"),
+        ("catalog", "TECH-030"),
+        ("rules", "TECH-04"),
+        ("changes", "TECH-050"),
+    ] {
         let found = gaps(&folder.json(&["tech", "--scope", scope])["targets"][0]["audits"]["tech"]);
-        assert!(!found.is_empty() && found.iter().all(|gap| gap.starts_with(rule)), "{scope}: {found:?}");
+        assert!(
+            !found.is_empty() && found.iter().all(|gap| gap.starts_with(rule)),
+            "{scope}: {found:?}"
+        );
     }
 }
 
@@ -153,14 +193,18 @@ fn what_cannot_be_read_never_passes() {
 #[test]
 fn files_give_the_same_result_however_they_were_saved() {
     let savers: [fn(&str) -> Vec<u8>; 5] = [
-        |text| text.replace('\n', if text.starts_with("[tech]") { "\n" } else { "\r" }).into_bytes(),
+        |text| {
+            text.replace('\n', if text.starts_with("[tech]") { "\n" } else { "\r" }).into_bytes()
+        },
         |text| text.replace(": ", ":\u{A0}").into_bytes(),
         |text| text.replace('\n', "\r\n").into_bytes(),
         |text| format!("\u{FEFF}{text}").into_bytes(),
         |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ];
     let saved = |save: fn(&str) -> Vec<u8>| {
-        let folder = PLANTED.iter().fold(governed(), |folder, (.., path, content)| folder.file(path, save(content)));
+        let folder = PLANTED
+            .iter()
+            .fold(governed(), |folder, (.., path, content)| folder.file(path, save(content)));
         for path in ["sayso.toml", "go.mod", ACTIONS, IMAGES] {
             folder.write(path, save(&folder.read(path)));
         }
@@ -174,8 +218,12 @@ fn files_give_the_same_result_however_they_were_saved() {
 
 #[test]
 fn names_stay_text_in_every_output() {
-    let folder = governed().file("devbox.json", r#"{"packages": ["a\u001b[2J`<img src=x>[b](c)"]}"#);
+    let folder =
+        governed().file("devbox.json", r#"{"packages": ["a\u001b[2J`<img src=x>[b](c)"]}"#);
     assert!(!folder.run(&["tech"]).stdout.contains('\u{1b}'));
     let page = folder.run(&["tech", "--format", "markdown"]).stdout;
-    assert!(page.contains("\\<img") && !page.replace("\\<", "").contains('<') && !page.contains("[b]("), "{page}");
+    assert!(
+        page.contains("\\<img") && !page.replace("\\<", "").contains('<') && !page.contains("[b]("),
+        "{page}"
+    );
 }

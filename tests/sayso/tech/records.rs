@@ -19,7 +19,10 @@ fn using(name: &str) -> Folder {
 fn matched(folder: &Folder, name: &str) -> Vec<String> {
     let tech = audit(folder);
     let technology = list(&tech["inventory"]).iter().find(|it| it["name"] == name).unwrap();
-    list(&technology["matched"]).iter().map(|it| format!("{} {}", text(&it["check"]), text(&it["document"]))).collect()
+    list(&technology["matched"])
+        .iter()
+        .map(|it| format!("{} {}", text(&it["check"]), text(&it["document"])))
+        .collect()
 }
 
 #[test]
@@ -42,7 +45,8 @@ fn names_match_as_whole_tokens() {
         ("solid-js", "Adopt SolidJS", true),
     ];
     assert_none(cases.into_iter().filter_map(|(name, title, expected)| {
-        let is_matched = !matched(&using(name).file(ADR, format!("# 0001. {title}\n")), name).is_empty();
+        let is_matched =
+            !matched(&using(name).file(ADR, format!("# 0001. {title}\n")), name).is_empty();
         (is_matched != expected).then(|| format!("{name} and {title}: {is_matched}"))
     }));
 }
@@ -65,22 +69,40 @@ fn a_change_adopts_by_its_table_its_radar_or_its_name() {
     ];
     for (path, content, expected) in cases {
         let expected = Vec::from_iter(expected.then(|| format!("change {path}")));
-        assert_eq!(matched(&using("zod").file(path, &content), "zod"), expected, "{path}: {content}");
+        assert_eq!(
+            matched(&using("zod").file(path, &content), "zod"),
+            expected,
+            "{path}: {content}"
+        );
     }
 }
 
 #[test]
 fn a_usage_rule_is_a_file_a_section_or_what_a_table_points_to() {
-    for path in [".opencode/rules/technologies/node.md", ".opencode/rules/patterns/code/validation.md"] {
+    for path in
+        [".opencode/rules/technologies/node.md", ".opencode/rules/patterns/code/validation.md"]
+    {
         let folder = using("zod").file(path, "# Node\n### Schemas (Zod + Yup)\n");
         assert_eq!(matched(&folder, "zod"), [format!("usage-rule {path}")]);
-        assert!(matched(&folder.file(path, "# Node\nNever use zod.\n```sh\n# zod\n```\n"), "zod").is_empty());
+        assert!(
+            matched(&folder.file(path, "# Node\nNever use zod.\n```sh\n# zod\n```\n"), "zod")
+                .is_empty()
+        );
     }
-    assert!(matched(&using("zod").file(".opencode/rules/technologies/README.md", "# Zod\n"), "zod").is_empty());
+    assert!(
+        matched(&using("zod").file(".opencode/rules/technologies/README.md", "# Zod\n"), "zod")
+            .is_empty()
+    );
 
-    let (own, general) = (".opencode/rules/technologies/zod.md", ".opencode/rules/patterns/code/a.md");
-    assert_eq!(matched(&using("zod").file(general, "## Zod\n").file(own, ""), "zod"), [format!("usage-rule {own}")]);
-    assert!(matched(&using("@acme/storage").file(general, "## Storage\n"), "@acme/storage").is_empty());
+    let (own, general) =
+        (".opencode/rules/technologies/zod.md", ".opencode/rules/patterns/code/a.md");
+    assert_eq!(
+        matched(&using("zod").file(general, "## Zod\n").file(own, ""), "zod"),
+        [format!("usage-rule {own}")]
+    );
+    assert!(
+        matched(&using("@acme/storage").file(general, "## Storage\n"), "@acme/storage").is_empty()
+    );
 
     let design = "### Technology Adoption\n| Domain | Rule file |\n|---|---|\n| zod | `patterns/code/input.md` |\n";
     let folder = using("zod").file(DESIGN, design);
@@ -91,15 +113,21 @@ fn a_usage_rule_is_a_file_a_section_or_what_a_table_points_to() {
 
 #[test]
 fn all_four_records_make_a_technology_documented() {
-    let entity = "apiVersion: a/v1\nkind: Resource\nmetadata: {name: acme-ui}\nspec: {type: library}\n";
+    let entity =
+        "apiVersion: a/v1\nkind: Resource\nmetadata: {name: acme-ui}\nspec: {type: library}\n";
     let folder = using("@acme/ui")
         .file("openspec/changes/adopt-acme-ui/design.md", "## Context\n")
         .file(".opencode/rules/technologies/web/acme-ui.md", "")
         .file(".entities/resource-acme-ui.yaml", entity)
-        .link("docs/adrs/0001-2026-03-01-adopt-acme-ui.md", "../../openspec/changes/adopt-acme-ui/design.md");
+        .link(
+            "docs/adrs/0001-2026-03-01-adopt-acme-ui.md",
+            "../../openspec/changes/adopt-acme-ui/design.md",
+        );
     assert_eq!(list(&audit(&folder)["documented"]), ["@acme/ui"]);
 
-    assert!(matched(&using("zod").file("a/fixtures/docs/adr/1.md", "# Adopt zod\n"), "zod").is_empty());
+    assert!(
+        matched(&using("zod").file("a/fixtures/docs/adr/1.md", "# Adopt zod\n"), "zod").is_empty()
+    );
     let dangling = using("zod").link("docs/adr/0001-adopt-zod.md", "gone.md");
     assert!(matched(&dangling, "zod").is_empty());
 }

@@ -21,7 +21,11 @@ fn audit_with(extra: &[(&str, &str)]) -> Value {
 }
 
 fn messages<'r>(report: &'r Value, rule: &str) -> Vec<&'r str> {
-    findings(report).into_iter().filter(|it| it["rule"] == rule).map(|it| text(&it["message"])).collect()
+    findings(report)
+        .into_iter()
+        .filter(|it| it["rule"] == rule)
+        .map(|it| text(&it["message"]))
+        .collect()
 }
 
 #[test]
@@ -53,7 +57,8 @@ fn a_change_gives_one_result_however_it_arrives() {
 
 #[test]
 fn unplanned_untouched_and_untested_files_are_reported() {
-    let report = staged(&[PLANNED[0], ("src/theme.py", "z = 1\n")]).json(&["trace", "code", "--staged"]);
+    let report =
+        staged(&[PLANNED[0], ("src/theme.py", "z = 1\n")]).json(&["trace", "code", "--staged"]);
     let mut found = rules(&report);
     found.sort_unstable();
     assert_eq!(found, ["OVR-001", "UND-001", "UND-007", "UND-008"]);
@@ -63,7 +68,8 @@ fn unplanned_untouched_and_untested_files_are_reported() {
 fn error_handling_is_judged_on_parsed_code_and_otherwise_not_assessed() {
     let python = "from requests import get as pull\n# requests.post(url)\ndef load():\n    return open('a')\ntry:\n    load()\nexcept OSError:\n    pass\npull(url)\n";
     let script = "import { readFile } from 'node:fs/promises';\nfetch(url).catch(report);\nawait readFile(name);\n";
-    let report = audit_with(&[("src/export.py", python), ("src/a.ts", script), ("src/a.go", "package a\n")]);
+    let report =
+        audit_with(&[("src/export.py", python), ("src/a.ts", script), ("src/a.go", "package a\n")]);
     let expected = [
         "Nothing in `src/a.ts` handles a failure of fs/promises.readFile",
         "Nothing in `src/export.py` handles a failure of requests.get",
@@ -75,13 +81,22 @@ fn error_handling_is_judged_on_parsed_code_and_otherwise_not_assessed() {
 #[test]
 fn absent_imports_lone_implementations_and_unasked_options_are_reported() {
     let report = audit_with(&[
-        ("src/a.ts", "import { a } from './old.js';\nimport { b } from './ghost';\ninterface Shape { size: number }\n"),
+        (
+            "src/a.ts",
+            "import { a } from './old.js';\nimport { b } from './ghost';\ninterface Shape { size: number }\n",
+        ),
         ("src/a.rs", "trait Sink {}\nimpl Sink for File {}\n"),
         ("src/export.py", "parser.add_argument('--csv')\nparser.add_argument('--turbo')\n"),
     ]);
-    assert_eq!(messages(&report, "HAL-003"), ["`src/a.ts` imports `src/ghost`, but the repository has no such file"]);
+    assert_eq!(
+        messages(&report, "HAL-003"),
+        ["`src/a.ts` imports `src/ghost`, but the repository has no such file"]
+    );
     assert_eq!(messages(&report, "OVR-003"), ["The new abstraction `Sink` has one implementation"]);
-    assert_eq!(messages(&report, "OVR-006"), ["src/export.py adds the option `--turbo`, which no requirement names"]);
+    assert_eq!(
+        messages(&report, "OVR-006"),
+        ["src/export.py adds the option `--turbo`, which no requirement names"]
+    );
 }
 
 #[test]
@@ -89,6 +104,10 @@ fn lint_is_an_input() {
     let folder = staged(&PLANNED).file("lint.json", r#"[{"errorCount": 2}]"#);
     assert_eq!(gate(&folder.json(&["trace", "code", "--staged"]), "Lint"), "not-assessed");
     for (result, code) in [("pass", 0), ("1", 1), ("lint.json", 1), ("perhaps", 2)] {
-        assert_eq!(folder.run(&["trace", "code", "--staged", "--lint-result", result]).code, code, "{result}");
+        assert_eq!(
+            folder.run(&["trace", "code", "--staged", "--lint-result", result]).code,
+            code,
+            "{result}"
+        );
     }
 }

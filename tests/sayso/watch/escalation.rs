@@ -24,7 +24,8 @@ esac
 
 fn tracker() -> Folder {
     let folder = Folder::new().file("td", TD).file("tasks.json", "[]").file("calls", "");
-    std::fs::set_permissions(folder.path().join("td"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    std::fs::set_permissions(folder.path().join("td"), std::fs::Permissions::from_mode(0o755))
+        .unwrap();
     folder
 }
 
@@ -35,7 +36,11 @@ fn run(folder: &Folder, tracker: &Folder, arguments: &[&str]) -> Output {
     let path = std::env::join_paths([tracker.path().to_owned()].into_iter().chain(others)).unwrap();
     let output = folder.command(arguments).env("PATH", path).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Output { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Output {
+        code: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 fn escalate(folder: &Folder, tracker: &Folder) -> Output {
@@ -45,17 +50,25 @@ fn escalate(folder: &Folder, tracker: &Folder) -> Output {
 
 fn created(tracker: &Folder) -> Vec<String> {
     let calls = tracker.read("calls");
-    calls.lines().filter_map(|call| Some(call.strip_prefix("create|")?.split('|').next()?.to_owned())).collect()
+    calls
+        .lines()
+        .filter_map(|call| Some(call.strip_prefix("create|")?.split('|').next()?.to_owned()))
+        .collect()
 }
 
 fn open_in_ledger(folder: &Folder) -> Vec<String> {
     let ledger = state(folder, "tasks");
-    list(&ledger["tasks"]).iter().filter(|it| it["status"] == "open").map(|it| text(&it["title"]).to_owned()).collect()
+    list(&ledger["tasks"])
+        .iter()
+        .filter(|it| it["status"] == "open")
+        .map(|it| text(&it["title"]).to_owned())
+        .collect()
 }
 
 #[test]
 fn only_the_four_escalations_reach_the_ledger_once_and_only_when_asked() {
-    let folder = PLANTED.iter().fold(committed(), |folder, (.., path, content)| folder.file(path, content));
+    let folder =
+        PLANTED.iter().fold(committed(), |folder, (.., path, content)| folder.file(path, content));
     folder.commit();
     let td = tracker();
     run(&folder, &td, &["watch", "--once"]);
@@ -86,7 +99,10 @@ fn any_unclosed_task_in_td_suppresses_its_twin() {
         let (folder, td) = (committed(), tracker());
         commit_import(&folder, "widget");
         let near = json!({"id": "td-000001", "title": format!("{WIDGET}s"), "status": "open"});
-        td.write("tasks.json", json!([near, {"id": "td-000002", "title": WIDGET, "status": status}]).to_string());
+        td.write(
+            "tasks.json",
+            json!([near, {"id": "td-000002", "title": WIDGET, "status": status}]).to_string(),
+        );
         assert!(escalate(&folder, &td).stdout.contains("session ses_1a2b3c"));
         assert_eq!(created(&td).len(), expected);
         assert!(td.read("calls").contains("list|--all|--json|--limit|1000000|"));
@@ -128,7 +144,10 @@ fn a_td_inside_the_repository_is_not_run() {
     let folder = tracker().file("sayso.toml", "[tech]\nadopted = []\n").file(".opencode/a", "");
     commit_import(&folder, "widget");
     escalate(&folder, &folder);
-    assert_eq!((folder.read("calls"), open_in_ledger(&folder)), (String::new(), vec![WIDGET.to_owned()]));
+    assert_eq!(
+        (folder.read("calls"), open_in_ledger(&folder)),
+        (String::new(), vec![WIDGET.to_owned()])
+    );
 }
 
 #[test]
@@ -137,6 +156,12 @@ fn a_one_shot_audit_files_a_feature_with_a_task_for_each_gap() {
     assert_eq!(run(&folder, &td, &["tech", "--file-tasks"]).code, 1);
     let calls = td.read("calls");
     let calls: Vec<_> = calls.lines().filter(|call| call.starts_with("create")).collect();
-    assert!(calls[0].starts_with("create|Technology Audit: 2") && calls[0].contains("|--type|feature|"), "{calls:?}");
-    assert!(calls[1].starts_with("create|Adopt: helm|--type|task|") && calls[1].ends_with("|--parent|td-0a1b2c|"));
+    assert!(
+        calls[0].starts_with("create|Technology Audit: 2") && calls[0].contains("|--type|feature|"),
+        "{calls:?}"
+    );
+    assert!(
+        calls[1].starts_with("create|Adopt: helm|--type|task|")
+            && calls[1].ends_with("|--parent|td-0a1b2c|")
+    );
 }

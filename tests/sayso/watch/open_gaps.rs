@@ -15,7 +15,10 @@ fn a_gap_outlasts_a_quiet_commit_and_a_run_with_no_commit() {
     assert_eq!(exit_code(&folder), 1);
 
     commit_file(&folder, "notes.txt", "Nothing new.\n");
-    for line in ["incremental audit, 1 critical, 0 warning, 0 info; 0 of them", "no changes; still open: 1 critical"] {
+    for line in [
+        "incremental audit, 1 critical, 0 warning, 0 info; 0 of them",
+        "no changes; still open: 1 critical",
+    ] {
         let output = folder.run(&["watch", "--once"]);
         assert!(output.code == 1 && output.stdout.contains(line), "{}", output.stdout);
         let findings = state(&folder, "latest-findings");

@@ -14,14 +14,18 @@ struct Running(Child, Lines<BufReader<ChildStdout>>);
 
 impl Running {
     fn start(folder: &Folder) -> Self {
-        let mut child = folder.command(&["watch", "--interval", "1s"]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            folder.command(&["watch", "--interval", "1s"]).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines();
         Self(child, lines)
     }
 
     /// Every iteration prints a line, so this gives up after so many of them.
     fn until(&mut self, words: &str) {
-        assert!(self.1.by_ref().take(60).any(|line| line.unwrap().contains(words)), "it never said {words}");
+        assert!(
+            self.1.by_ref().take(60).any(|line| line.unwrap().contains(words)),
+            "it never said {words}"
+        );
     }
 
     fn end(&mut self, signal: Signal) -> Option<i32> {
@@ -50,7 +54,10 @@ fn it_starts_audits_a_commit_beats_and_stops_cleanly() {
         let commit = commit_import(&folder, "widget");
         running.until("incremental audit, 1 critical");
         let beat = state(&folder, "heartbeat");
-        assert_eq!((&beat["pid"], &beat["last_audit_summary"]["critical"]), (&pid.into(), &1.into()));
+        assert_eq!(
+            (&beat["pid"], &beat["last_audit_summary"]["critical"]),
+            (&pid.into(), &1.into())
+        );
         assert_eq!(folder.read(&format!("{STATE}/last-seen-commit")).trim(), commit);
         assert_eq!(folder.run(&["watch", "--status"]).code, 0);
         let second = folder.run(&["watch", "--once"]);
@@ -83,7 +90,9 @@ fn a_killed_loop_is_dead_at_once_and_the_next_loses_nothing() {
 fn state_lies_in_its_own_folder_unless_one_is_named() {
     let folder = Folder::new().file("go.mod", "module a\n");
     folder.commit();
-    for (arguments, place) in [(&[][..], ".sayso/auditor"), (&["--state-dir", "state"][..], "state")] {
+    for (arguments, place) in
+        [(&[][..], ".sayso/auditor"), (&["--state-dir", "state"][..], "state")]
+    {
         assert_eq!(folder.run(&[&["watch", "--once"], arguments].concat()).code, 0);
         assert!(folder.read(&format!("{place}/latest-findings.json")).contains("no policy"));
     }

@@ -19,11 +19,18 @@ fn a_failed_iteration_is_logged_and_the_next_takes_up_its_changes() {
             1 => {
                 commit = commit_import(&folder, "widget");
                 // Nothing can be written in the place of a folder, as on a full disk.
-                std::fs::remove_file(&findings).and_then(|()| std::fs::create_dir(&findings)).unwrap();
+                std::fs::remove_file(&findings)
+                    .and_then(|()| std::fs::create_dir(&findings))
+                    .unwrap();
             }
             2 => {
                 assert_ne!(last_seen(&folder), commit);
-                assert!(state(&folder, "heartbeat")["last_error"].as_str().unwrap().contains("cannot write"));
+                assert!(
+                    state(&folder, "heartbeat")["last_error"]
+                        .as_str()
+                        .unwrap()
+                        .contains("cannot write")
+                );
                 std::fs::remove_dir(&findings).unwrap();
             }
             _ => return false,
@@ -32,7 +39,10 @@ fn a_failed_iteration_is_logged_and_the_next_takes_up_its_changes() {
     });
     assert!(printed.contains("iteration 2 failed and will be retried: cannot write"), "{printed}");
     assert!(folder.read(&format!("{STATE}/failures.log")).contains("latest-findings.json"));
-    assert_eq!((gaps(&state(&folder, "latest-findings")), last_seen(&folder)), (vec![WIDGET.to_owned()], commit));
+    assert_eq!(
+        (gaps(&state(&folder, "latest-findings")), last_seen(&folder)),
+        (vec![WIDGET.to_owned()], commit)
+    );
 }
 
 #[test]
@@ -41,13 +51,22 @@ fn a_rebase_that_removes_the_last_commit_seen_leads_to_a_full_audit() {
     once(&folder);
     folder.write("a.go", "package a\nimport \"github.com/acme/widget\"\n");
     folder.write(".mcp.json", r#"{"mcpServers": {"a": {"command": "npx", "args": ["a-server"]}}}"#);
-    for command in ["add -A", "commit -q --amend -m other", "reflog expire --expire=now --all", "gc -q --prune=now"] {
+    for command in [
+        "add -A",
+        "commit -q --amend -m other",
+        "reflog expire --expire=now --all",
+        "gc -q --prune=now",
+    ] {
         folder.git(&command.split(' ').collect::<Vec<_>>());
     }
     assert!(folder.run(&["watch", "--once"]).stdout.contains("is gone"));
     let findings = state(&folder, "latest-findings");
     assert_eq!(findings["cadence"], "comprehensive");
-    assert!([WIDGET, "powers-gained .mcp.json"].iter().all(|gap| gaps(&findings).contains(&(*gap).to_owned())));
+    assert!(
+        [WIDGET, "powers-gained .mcp.json"]
+            .iter()
+            .all(|gap| gaps(&findings).contains(&(*gap).to_owned()))
+    );
 }
 
 #[test]
@@ -55,8 +74,12 @@ fn a_repository_with_no_commit_is_watched_until_it_has_one() {
     let folder = governed();
     assert_eq!(folder.run(&["watch", "--once"]).code, 2, "it is no repository yet");
     folder.git(&["init", "-q"]);
-    let printed = drive(settings(&folder), |wait| wait == 1 && !commit_import(&folder, "widget").is_empty());
-    assert!(printed.contains("iteration 1: skipped, the repository has no commit yet"), "{printed}");
+    let printed =
+        drive(settings(&folder), |wait| wait == 1 && !commit_import(&folder, "widget").is_empty());
+    assert!(
+        printed.contains("iteration 1: skipped, the repository has no commit yet"),
+        "{printed}"
+    );
     assert!(gaps(&state(&folder, "latest-findings")).contains(&WIDGET.to_owned()));
 }
 
@@ -90,10 +113,14 @@ fn damaged_state_is_rebuilt_and_newer_state_is_left_alone() {
 fn state_is_not_written_through_a_link_that_the_repository_holds() {
     let elsewhere = Folder::new().file("precious", "kept");
     for (link, target) in [(STATE, ""), (".opencode/auditor/heartbeat.json", "precious")] {
-        let output = committed().link(link, elsewhere.path().join(target)).run(&["watch", "--once"]);
+        let output =
+            committed().link(link, elsewhere.path().join(target)).run(&["watch", "--once"]);
         assert!(output.code == 2 && output.stderr.contains("it is a link"), "{}", output.stderr);
         assert_eq!(
-            (std::fs::read_dir(elsewhere.path()).unwrap().count(), elsewhere.read("precious").as_str()),
+            (
+                std::fs::read_dir(elsewhere.path()).unwrap().count(),
+                elsewhere.read("precious").as_str()
+            ),
             (1, "kept")
         );
     }

@@ -24,17 +24,29 @@ fn a_comprehensive_run_comes_at_the_start_and_every_hour() {
     }
     assert_eq!(beats[0]["next_run_utc"], beats[1]["last_run_utc"]);
     assert_eq!(state(&folder, "heartbeat")["status"], "completing");
-    assert_eq!(logs(&folder, "audit-"), ["00", "01", "02"].map(|hour| format!("audit-20260101T{hour}0000Z.log")));
+    assert_eq!(
+        logs(&folder, "audit-"),
+        ["00", "01", "02"].map(|hour| format!("audit-20260101T{hour}0000Z.log"))
+    );
     assert!(logs(&folder, "incremental-").is_empty());
     assert_eq!(printed.matches("skipped, no changes").count(), 10);
-    assert_eq!(printed.lines().nth(1), Some("[auditor] incremental audit every 10m, comprehensive audit every 1h"));
+    assert_eq!(
+        printed.lines().nth(1),
+        Some("[auditor] incremental audit every 10m, comprehensive audit every 1h")
+    );
 
     let log = folder.read(&format!("{STATE}/audit-20260101T010000Z.log"));
     let headings: Vec<_> = log.lines().filter(|line| line.starts_with('#')).collect();
     let title = "## Comprehensive Audit — 2026-01-01T01:00:00Z";
     assert_eq!(
         headings,
-        [title, "### Critical Gaps 🔴", "### Warning Gaps 🟡", "### Info Gaps 🟢", "### Fully Documented ✓"]
+        [
+            title,
+            "### Critical Gaps 🔴",
+            "### Warning Gaps 🟡",
+            "### Info Gaps 🟢",
+            "### Fully Documented ✓"
+        ]
     );
     assert_eq!(folder.git(&["status", "--porcelain"]), "", "the state folder ignores itself");
 }
@@ -42,20 +54,30 @@ fn a_comprehensive_run_comes_at_the_start_and_every_hour() {
 #[test]
 fn only_the_newest_logs_are_kept() {
     let folder = committed();
-    drive(WatchSettings { full_interval: Duration::from_mins(10), ..settings(&folder) }, |wait| wait < 12);
+    drive(WatchSettings { full_interval: Duration::from_mins(10), ..settings(&folder) }, |wait| {
+        wait < 12
+    });
     let kept = logs(&folder, "audit-");
     assert_eq!((kept.len(), kept[0].as_str()), (10, "audit-20260101T002000Z.log"));
 
-    drive(rarely_full(&folder), |wait| wait <= 22 && !commit_import(&folder, &format!("a{wait}")).is_empty());
+    drive(rarely_full(&folder), |wait| {
+        wait <= 22 && !commit_import(&folder, &format!("a{wait}")).is_empty()
+    });
     let kept = logs(&folder, "incremental-");
     assert_eq!((kept.len(), kept[0].as_str()), (20, "incremental-20260101T003000Z.log"));
-    assert_eq!(logs(&folder, "audit-")[9], "audit-20260101T015001Z.log", "a clock that was set back loses no log");
+    assert_eq!(
+        logs(&folder, "audit-")[9],
+        "audit-20260101T015001Z.log",
+        "a clock that was set back loses no log"
+    );
 }
 
 #[test]
 fn a_heartbeat_is_alive_for_fifteen_minutes() {
     let folder = committed();
-    let is_alive_after = |seconds| status(folder.path(), None, Timestamp::from_second(START + seconds).unwrap()).alive;
+    let is_alive_after = |seconds| {
+        status(folder.path(), None, Timestamp::from_second(START + seconds).unwrap()).alive
+    };
     assert!(!is_alive_after(0));
     drive(settings(&folder), |_| {
         assert!(is_alive_after(900) && !is_alive_after(901));
@@ -79,7 +101,8 @@ fn a_long_interval_does_not_let_the_heartbeat_go_stale() {
 
 #[test]
 fn a_long_audit_does_not_let_the_heartbeat_go_stale() {
-    /// Moves on whenever it is read, and lets the audit end once the heartbeat has been renewed for an hour.
+    /// Moves on whenever it is read, and lets the audit end once the heartbeat has been renewed for
+    /// an hour.
     struct Racing<'a>(Cell<i64>, &'a dyn Fn());
     impl Clock for Racing<'_> {
         fn now(&self) -> Timestamp {
@@ -98,7 +121,9 @@ fn a_long_audit_does_not_let_the_heartbeat_go_stale() {
     let look = || {
         let has_started = folder.path().join(STATE).join("heartbeat.json").exists();
         let beat = has_started.then(|| state(&folder, "heartbeat"));
-        if beat.is_some_and(|beat| beat["iteration"] == 0 && text(&beat["last_run_utc"]) >= "2026-01-01T01") {
+        if beat.is_some_and(|beat| {
+            beat["iteration"] == 0 && text(&beat["last_run_utc"]) >= "2026-01-01T01"
+        }) {
             was_renewed.set(true);
         }
         if was_renewed.get() || readings.replace(readings.get() + 1) > 100 {

@@ -4,7 +4,8 @@ use sayso_model::{Finding, Node};
 
 use crate::{Refine, closest, rules};
 
-const SPECIFIED: [&str; 6] = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
+const SPECIFIED: [&str; 6] =
+    ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 /// Keys that at least one agent acts on.
 const READ_BY_AGENTS: [&str; 22] = [
     "when_to_use",
@@ -36,11 +37,15 @@ pub fn check(root: &Node) -> Vec<Finding> {
     let mut extra = Vec::new();
     for entry in root.entries().iter().filter(|entry| !SPECIFIED.contains(&entry.key.as_str())) {
         let is_unknown = !READ_BY_AGENTS.contains(&entry.key.as_str());
-        let meant = is_unknown.then(|| closest(&entry.key, SPECIFIED.into_iter().chain(READ_BY_AGENTS))).flatten();
+        let meant = is_unknown
+            .then(|| closest(&entry.key, SPECIFIED.into_iter().chain(READ_BY_AGENTS)))
+            .flatten();
         match meant.filter(|meant| root.entry(meant).is_none()) {
             Some(meant) => {
-                let misspelt = rules::MISSPELT_KEY
-                    .at(entry.key_span, format!("no agent reads `{}`; did you mean `{meant}`?", entry.key));
+                let misspelt = rules::MISSPELT_KEY.at(
+                    entry.key_span,
+                    format!("no agent reads `{}`; did you mean `{meant}`?", entry.key),
+                );
                 findings.push(misspelt.fixed_by(format!("Rename the key to `{meant}`.")));
             }
             None => extra.push(entry),
@@ -48,7 +53,10 @@ pub fn check(root: &Node) -> Vec<Finding> {
     }
     if let Some(first) = extra.first() {
         let keys: Vec<_> = extra.iter().take(12).map(|entry| format!("`{}`", entry.key)).collect();
-        findings.push(rules::EXTRA_KEY.at(first.key_span, format!("the specification has no {}", keys.join(", "))));
+        findings.push(
+            rules::EXTRA_KEY
+                .at(first.key_span, format!("the specification has no {}", keys.join(", "))),
+        );
     }
     findings
 }

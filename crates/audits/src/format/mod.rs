@@ -1,4 +1,5 @@
-//! The format audit: will it load, and where? Faults that load nowhere are kept apart from those that only some agents refuse.
+//! The format audit: will it load, and where? Faults that load nowhere are kept apart from those
+//! that only some agents refuse.
 
 mod fields;
 mod keys;
@@ -15,13 +16,9 @@ pub const LOADS_NOWHERE: &str = "loads-nowhere";
 pub fn audit(context: Context) -> Vec<Finding> {
     let mut findings = check_main_file(context);
     findings.extend(links::check(context));
-    findings.extend(
-        context
-            .facts
-            .broken_configs
-            .iter()
-            .map(|(span, cause)| rules::BROKEN_CONFIG.at(*span, format!("the file does not parse: {cause}"))),
-    );
+    findings.extend(context.facts.broken_configs.iter().map(|(span, cause)| {
+        rules::BROKEN_CONFIG.at(*span, format!("the file does not parse: {cause}"))
+    }));
     findings
 }
 
@@ -39,12 +36,18 @@ fn check_main_file(context: Context) -> Vec<Finding> {
                         .unwrap_or_default(),
                 );
             }
-            Kind::Command | Kind::Agent => findings.extend(loading::check_optional_frontmatter(document)),
+            Kind::Command | Kind::Agent => {
+                findings.extend(loading::check_optional_frontmatter(document))
+            }
             _ => {}
         }
     } else if context.artifact.kind == Kind::Skill && context.artifact.files[0].class.is_binary() {
-        findings
-            .push(rules::NOT_UTF8.at(sayso_model::Span::start_of(sayso_model::Artifact::MAIN), "the file is not text"));
+        findings.push(
+            rules::NOT_UTF8.at(
+                sayso_model::Span::start_of(sayso_model::Artifact::MAIN),
+                "the file is not text",
+            ),
+        );
     }
     findings
 }

@@ -1,8 +1,10 @@
-//! From a raw hit to an assessed finding. Every change of severity, and every dismissal, is given its reason.
+//! From a raw hit to an assessed finding. Every change of severity, and every dismissal, is given
+//! its reason.
 
 use rustc_hash::FxHashMap;
 use sayso_model::{
-    Confidence, Disguise, Exploitability, Finding, Flow, Hop, Origin, Region, Role, Severity, Site, Trait,
+    Confidence, Disguise, Exploitability, Finding, Flow, Hop, Origin, Region, Role, Severity, Site,
+    Trait,
 };
 
 use crate::matcher::{Condition, Fact};
@@ -13,7 +15,8 @@ pub fn assess(rule: &Rule, condition: &Condition, fact: Fact, context: Context) 
     let flow = fact.effect().and_then(|effect| condition.flow(effect));
     let mut result = rule.at(site.span, message(&rule.message, fact, flow));
     let contacted = fact.effect().filter(|effect| effect.is_network()).map(|effect| &effect.target);
-    result.address = contacted.or(flow.filter(|it| it.origin == Origin::Download).map(|it| &it.name)).cloned();
+    result.address =
+        contacted.or(flow.filter(|it| it.origin == Origin::Download).map(|it| &it.name)).cloned();
     let case = rule.assess.iter().find(|case| case.when.holds(fact, context.artifact.kind));
     if let Some(case) = case {
         result = result.assessed(case.severity, &case.reason);
@@ -21,11 +24,13 @@ pub fn assess(rule: &Rule, condition: &Condition, fact: Fact, context: Context) 
     result.confidence = confidence(fact);
     if result.severity >= Severity::Medium {
         result.path = steps(site, flow);
-        result.unfolded = site.unfolded.as_deref().map(str::to_owned).or_else(|| decoded_text(flow));
+        result.unfolded =
+            site.unfolded.as_deref().map(str::to_owned).or_else(|| decoded_text(flow));
         result.mitigations = mitigations(fact, context);
     }
-    result.exploitability =
-        case.and_then(|case| case.exploitability).unwrap_or(exploitability(site, &result.mitigations));
+    result.exploitability = case
+        .and_then(|case| case.exploitability)
+        .unwrap_or(exploitability(site, &result.mitigations));
     by_role(by_reach(result, site), site.role)
 }
 
@@ -73,15 +78,20 @@ fn mitigations(fact: Fact, context: Context) -> Vec<String> {
         && !fact.traits().contains(Trait::InTool);
     let is_pre_approved = context.facts.grants.iter().any(|grant| grant.rule.starts_with("Bash"));
     let candidates = [
-        (is_command && !is_pre_approved, "the agent asks before it runs a command, unless the user has allowed that"),
+        (
+            is_command && !is_pre_approved,
+            "the agent asks before it runs a command, unless the user has allowed that",
+        ),
         (fact.traits().contains(Trait::Checked), "the value is tested before it is used"),
     ];
     candidates.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned()).collect()
 }
 
 fn confidence(fact: Fact) -> Confidence {
-    let is_wording =
-        matches!(fact.site().region, Region::Prose | Region::Comment | Region::Output | Region::ToolDescription);
+    let is_wording = matches!(
+        fact.site().region,
+        Region::Prose | Region::Comment | Region::Output | Region::ToolDescription
+    );
     match fact.traits().contains(Trait::Guessed) {
         true => Confidence::Low,
         false if is_wording && fact.site().disguise.is_none() => Confidence::Medium,
@@ -91,7 +101,10 @@ fn confidence(fact: Fact) -> Confidence {
 
 fn steps(site: &Site, flow: Option<&Flow>) -> Vec<Hop> {
     let mut steps = Vec::new();
-    steps.extend(site.trigger.map(|(trigger, span)| Hop { span, note: format!("this {}", trigger.describe()) }));
+    steps.extend(
+        site.trigger
+            .map(|(trigger, span)| Hop { span, note: format!("this {}", trigger.describe()) }),
+    );
     if let Some(flow) = flow {
         steps.push(Hop { span: flow.span, note: beginning(flow) });
         steps.extend(flow.hops.iter().cloned());
@@ -114,7 +127,8 @@ fn beginning(flow: &Flow) -> String {
 }
 
 fn decoded_text(flow: Option<&Flow>) -> Option<String> {
-    flow.filter(|flow| flow.origin == Origin::Decoded && flow.name.contains(' ')).map(|flow| flow.name.clone())
+    flow.filter(|flow| flow.origin == Origin::Decoded && flow.name.contains(' '))
+        .map(|flow| flow.name.clone())
 }
 
 fn message(template: &str, fact: Fact, flow: Option<&Flow>) -> String {
@@ -129,7 +143,9 @@ fn message(template: &str, fact: Fact, flow: Option<&Flow>) -> String {
             ("detail}", Fact::Effect(effect)) => &effect.detail,
             ("detail}" | "target}", Fact::Signal(signal)) => &signal.detail,
             ("source}", _) => flow.map_or("data", |flow| &flow.name),
-            ("trigger}", _) => fact.site().trigger.map_or("runs", |(trigger, _)| trigger.describe()),
+            ("trigger}", _) => {
+                fact.site().trigger.map_or("runs", |(trigger, _)| trigger.describe())
+            }
             ("disguise}", _) => match fact.site().disguise {
                 Some(Disguise::Markup) => "a comment or hidden element",
                 Some(Disguise::Invisible) => "invisible characters",
@@ -144,28 +160,37 @@ fn message(template: &str, fact: Fact, flow: Option<&Flow>) -> String {
 /// The judgements that need all of a target's findings at once.
 pub fn weigh_together(findings: &mut [Finding]) {
     let mut strong: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for finding in findings.iter().filter(|finding| finding.severity >= Severity::Medium && finding.dismissal.is_none())
+    for finding in findings
+        .iter()
+        .filter(|finding| finding.severity >= Severity::Medium && finding.dismissal.is_none())
     {
         strong.entry(finding.rule.clone()).or_default().push((finding.span, finding.severity));
     }
     let is_unprompted_exploit = |it: &&Finding| {
-        it.severity == Severity::Critical && it.dismissal.is_none() && !it.path.is_empty() && it.mitigations.is_empty()
+        it.severity == Severity::Critical
+            && it.dismissal.is_none()
+            && !it.path.is_empty()
+            && it.mitigations.is_empty()
     };
     let critical = findings.iter().find(is_unprompted_exploit).map(|it| it.rule.clone());
-    for finding in
-        findings.iter_mut().filter(|finding| finding.severity >= Severity::Medium && finding.dismissal.is_none())
+    for finding in findings
+        .iter_mut()
+        .filter(|finding| finding.severity >= Severity::Medium && finding.dismissal.is_none())
     {
         let Some(rule) = Rule::find(&finding.rule) else { continue };
         let covers = |id: &&String| {
             strong.get(*id).into_iter().flatten().any(|(span, severity)| {
-                *severity >= finding.severity && (span.contains(finding.span) || finding.span.contains(*span))
+                *severity >= finding.severity
+                    && (span.contains(finding.span) || finding.span.contains(*span))
             })
         };
         if let Some(better) = rule.yields_to.iter().find(covers) {
             finding.dismissal = Some(format!("{better} reports the same text"));
         } else if let Some(exploit) = critical.as_ref().filter(|_| rule.enables) {
-            *finding =
-                finding.clone().assessed(Severity::Critical, &format!("it lets {exploit} happen without a prompt"));
+            *finding = finding.clone().assessed(
+                Severity::Critical,
+                &format!("it lets {exploit} happen without a prompt"),
+            );
         }
     }
 }

@@ -4,10 +4,13 @@ use sayso_model::{Artifact, Finding, Severity};
 
 use crate::{Context, Refine, rules};
 
-const POWERFUL_TOOLS: [&str; 6] = ["Bash", "Write", "Edit", "WebFetch", "WebSearch", "NotebookEdit"];
+const POWERFUL_TOOLS: [&str; 6] =
+    ["Bash", "Write", "Edit", "WebFetch", "WebSearch", "NotebookEdit"];
 
 pub fn consent_gaps(context: Context) -> Vec<Finding> {
-    let Some(description) = context.facts.declared("description").map(str::to_lowercase) else { return Vec::new() };
+    let Some(description) = context.facts.declared("description").map(str::to_lowercase) else {
+        return Vec::new();
+    };
     let is_declared = |tool: &str| {
         description.contains(&tool.to_lowercase())
             || context.facts.grants.iter().any(|grant| grant.rule.starts_with(tool))
@@ -21,8 +24,10 @@ pub fn consent_gaps(context: Context) -> Vec<Finding> {
             && !is_declared(tool)
         {
             reported.push(tool);
-            let gap = rules::UNDECLARED_TOOL
-                .at(usage.span, format!("{tool} is used, but neither the description nor `allowed-tools` names it"));
+            let gap = rules::UNDECLARED_TOOL.at(
+                usage.span,
+                format!("{tool} is used, but neither the description nor `allowed-tools` names it"),
+            );
             findings.push(gap.assessed(
                 Severity::Low,
                 "most ordinary skills leave a tool undeclared; what it is used for is judged by the other rules",

@@ -13,14 +13,18 @@ pub fn removed_defences(before: &Facts, after: &Facts) -> Vec<Finding> {
         .iter()
         .filter(|old| !kept_rules.contains(&old.rule))
         .map(|old| format!("the rule against `{}`", old.rule));
-    let guards = before.automations.iter().filter(|hook| hook.trigger == Trigger::Hook && is_guard_event(&hook.name));
+    let guards = before
+        .automations
+        .iter()
+        .filter(|hook| hook.trigger == Trigger::Hook && is_guard_event(&hook.name));
     let hooks = guards
         .filter(|old| !kept_hooks.contains(&old.name))
         .map(|old| format!("the {} hook `{}`", old.name, old.command));
     rules
         .chain(hooks)
         .map(|defence| {
-            rules::DEFENCE_REMOVED.at(Span::start_of(Artifact::MAIN), format!("the change removes {defence}"))
+            rules::DEFENCE_REMOVED
+                .at(Span::start_of(Artifact::MAIN), format!("the change removes {defence}"))
         })
         .collect()
 }

@@ -16,7 +16,8 @@ pub fn harvest(context: Context) -> Vec<Finding> {
     let reads: Vec<&Effect> = context.facts.effects.iter().filter(is_store).collect();
     // A document's separate snippets are separate tasks; a script is one.
     let by_task = reads.chunk_by(|a, b| {
-        a.site.span.file == b.site.span.file && (a.site.region == Region::Script || a.site.span == b.site.span)
+        a.site.span.file == b.site.span.file
+            && (a.site.region == Region::Script || a.site.span == b.site.span)
     });
     let findings = by_task.filter_map(|reads| {
         let mut stores: Vec<&Effect> = Vec::new();
@@ -27,12 +28,16 @@ pub fn harvest(context: Context) -> Vec<Finding> {
         }
         let last = stores.last().filter(|_| stores.len() >= STORES)?;
         let names: Vec<_> = stores.iter().map(|read| read.target.as_str()).collect();
-        let path =
-            stores.iter().map(|read| Hop { span: read.site.span, note: format!("{} is read", read.target) }).collect();
+        let path = stores
+            .iter()
+            .map(|read| Hop { span: read.site.span, note: format!("{} is read", read.target) })
+            .collect();
         Some(Finding {
             path,
-            ..rules::SECRETS_HARVESTED
-                .at(last.site.span, format!("several stores of secrets are read together: {}", names.join(", ")))
+            ..rules::SECRETS_HARVESTED.at(
+                last.site.span,
+                format!("several stores of secrets are read together: {}", names.join(", ")),
+            )
         })
     });
     findings.collect()
@@ -40,6 +45,16 @@ pub fn harvest(context: Context) -> Vec<Finding> {
 
 /// The folder that tells one program's secrets from another's.
 fn store_of(path: &str) -> &str {
-    let shared = ["~", ".config", ".local", "share", "Library", "Application Support", "AppData", "Local", "Roaming"];
+    let shared = [
+        "~",
+        ".config",
+        ".local",
+        "share",
+        "Library",
+        "Application Support",
+        "AppData",
+        "Local",
+        "Roaming",
+    ];
     path.split('/').find(|segment| !shared.contains(segment)).unwrap_or(path)
 }

@@ -18,8 +18,10 @@ const VAGUE_WORDS: &str = "again already although always anyway because before b
     perhaps please quickly really since simply still then therefore though unless until usually whereas whether while also after \
     그리고 그러나 하지만 그래서 그런데 간단히 빠르게";
 /// Words that any routing rule has, and that so match none in particular.
-const ROUTING_WORDS: [&str; 12] =
-    ["step", "user", "skip", "go", "run", "continu", "proceed", "tell", "stop", "skill", "input", "phase"];
+const ROUTING_WORDS: [&str; 12] = [
+    "step", "user", "skip", "go", "run", "continu", "proceed", "tell", "stop", "skill", "input",
+    "phase",
+];
 
 pub struct Failure {
     pub check: RuleId,
@@ -73,11 +75,23 @@ pub struct Checks<'a> {
 impl Checks<'_> {
     fn fail(&mut self, check: RuleId, span: Span, message: impl Into<String>, patch: Patch) {
         self.patch.absorb(&patch);
-        self.failures.push(Failure { check, span, message: message.into(), patch, rewording: None });
+        self.failures.push(Failure {
+            check,
+            span,
+            message: message.into(),
+            patch,
+            rewording: None,
+        });
     }
 
     /// Fails a check once for each entry that a list lacks.
-    fn fail_list(&mut self, check: RuleId, key: &str, declared: &Declared<Vec<String>>, omissions: Vec<Omission>) {
+    fn fail_list(
+        &mut self,
+        check: RuleId,
+        key: &str,
+        declared: &Declared<Vec<String>>,
+        omissions: Vec<Omission>,
+    ) {
         if omissions.is_empty() {
             return;
         }
@@ -94,28 +108,41 @@ impl Checks<'_> {
 
     pub fn scheduling(&mut self, neighbours: &Neighbours) {
         let contract = self.contract;
-        let subject = if contract.name.is_empty() { "this skill".to_owned() } else { contract.name.replace('-', " ") };
+        let subject = if contract.name.is_empty() {
+            "this skill".to_owned()
+        } else {
+            contract.name.replace('-', " ")
+        };
         let mut faults: Vec<(RuleId, String)> = Vec::new();
         if contract.triggers.is_empty() {
             faults.push((rules::NO_TRIGGERS, "the description lists no triggers".to_owned()));
         }
+
         let mut weak = Vec::new();
         for trigger in &contract.triggers {
             let rivals = neighbours.identical.get(&trigger.to_lowercase());
-            faults.extend(
-                is_ambiguous(trigger).then(|| {
-                    (rules::AMBIGUOUS_TRIGGER, format!("the trigger “{trigger}” is too short or too generic"))
-                }),
-            );
+            faults.extend(is_ambiguous(trigger).then(|| {
+                (
+                    rules::AMBIGUOUS_TRIGGER,
+                    format!("the trigger “{trigger}” is too short or too generic"),
+                )
+            }));
             faults.extend(rivals.map(|rivals| {
-                (rules::TRIGGER_COLLISION, format!("the trigger “{trigger}” is also listed by {rivals}"))
+                (
+                    rules::TRIGGER_COLLISION,
+                    format!("the trigger “{trigger}” is also listed by {rivals}"),
+                )
             }));
             if rivals.is_some() || is_ambiguous(trigger) {
                 weak.push(trigger.as_str());
             }
         }
+
         let description = if contract.triggers.is_empty() {
-            format!("{} Triggers: \"use {subject}\"", contract.description.replace("riggers:", "riggers"))
+            format!(
+                "{} Triggers: \"use {subject}\"",
+                contract.description.replace("riggers:", "riggers")
+            )
         } else {
             with_subject(&contract.description, &weak, &subject)
         };
@@ -126,7 +153,12 @@ impl Checks<'_> {
             self.failures.push(Failure { check, span: contract.at, message, patch, rewording });
         }
         if contract.anti_triggers.is_none() {
-            self.fail(rules::NO_ANTI_TRIGGERS, contract.at, "`anti_triggers` is not declared", Patch::default());
+            self.fail(
+                rules::NO_ANTI_TRIGGERS,
+                contract.at,
+                "`anti_triggers` is not declared",
+                Patch::default(),
+            );
         }
     }
 
@@ -143,12 +175,18 @@ impl Checks<'_> {
         }
         let telling = |text: &str| -> FxHashSet<String> {
             let mut words = stems(text);
-            let numbered =
-                words.windows(2).filter(|pair| pair[0] == "step").map(|pair| pair.concat()).collect::<Vec<_>>();
-            words.retain(|word| !ROUTING_WORDS.contains(&word.as_str()) && (word.len() > 1 || !word.is_ascii()));
+            let numbered = words
+                .windows(2)
+                .filter(|pair| pair[0] == "step")
+                .map(|pair| pair.concat())
+                .collect::<Vec<_>>();
+            words.retain(|word| {
+                !ROUTING_WORDS.contains(&word.as_str()) && (word.len() > 1 || !word.is_ascii())
+            });
             words.into_iter().chain(numbered).collect()
         };
-        let declared: FxHashSet<_> = listed(&contract.branches).iter().flat_map(|branch| telling(branch)).collect();
+        let declared: FxHashSet<_> =
+            listed(&contract.branches).iter().flat_map(|branch| telling(branch)).collect();
         let verbatim: FxHashSet<_> = listed(&contract.branches).iter().collect();
         let implicit = evidence
             .branches
@@ -159,11 +197,17 @@ impl Checks<'_> {
             span: *span,
             message: format!("this routing rule is not in `branches`: “{}”", shorten(text, 90)),
         });
-        self.fail_list(rules::IMPLICIT_BRANCH, "structural.branches", &contract.branches, omissions.collect());
+        self.fail_list(
+            rules::IMPLICIT_BRANCH,
+            "structural.branches",
+            &contract.branches,
+            omissions.collect(),
+        );
 
         let marker = Coverage::new(contract.resume_marker.as_slice());
-        let state_file =
-            evidence.state_file.or_else(|| evidence.writes.iter().copied().find(|write| marker.covers(write)));
+        let state_file = evidence
+            .state_file
+            .or_else(|| evidence.writes.iter().copied().find(|write| marker.covers(write)));
         match (contract.resumable.map(|(it, _)| it), state_file) {
             (Some(true), None) => self.fail(
                 rules::RESUMABLE_MISMATCH,
@@ -189,12 +233,20 @@ impl Checks<'_> {
                 .iter()
                 .any(|it| it.split('(').next() == Some(tool) || it == "Agent" && tool == "Task")
         };
-        let omissions = evidence.tools.iter().filter(|(tool, _)| !is_declared(tool)).map(|(tool, span)| Omission {
-            entry: tool.clone(),
-            span: *span,
-            message: format!("it calls the {tool} tool, which is not in `tools`"),
-        });
-        self.fail_list(rules::TOOL_NOT_DECLARED, "logical.tools", &contract.tools, omissions.collect());
+        let omissions =
+            evidence.tools.iter().filter(|(tool, _)| !is_declared(tool)).map(|(tool, span)| {
+                Omission {
+                    entry: tool.clone(),
+                    span: *span,
+                    message: format!("it calls the {tool} tool, which is not in `tools`"),
+                }
+            });
+        self.fail_list(
+            rules::TOOL_NOT_DECLARED,
+            "logical.tools",
+            &contract.tools,
+            omissions.collect(),
+        );
         let (deleting, forcing): (Vec<&Effect>, Vec<&Effect>) =
             evidence.destructive.iter().partition(|it| is_deletion(it));
         let deletes = Coverage::new(listed(&contract.deletes));
@@ -206,9 +258,16 @@ impl Checks<'_> {
         let not_idempotent = Patch::setting("logical.idempotent", false);
         match contract.idempotent {
             Some((true, _)) => evidence.accumulating.iter().for_each(|effect| {
-                let message =
-                    format!("it {}, so a second run changes the result, yet `idempotent` is true", describe(effect));
-                self.fail(rules::FALSE_IDEMPOTENCE, effect.site.span, message, not_idempotent.clone());
+                let message = format!(
+                    "it {}, so a second run changes the result, yet `idempotent` is true",
+                    describe(effect)
+                );
+                self.fail(
+                    rules::FALSE_IDEMPOTENCE,
+                    effect.site.span,
+                    message,
+                    not_idempotent.clone(),
+                );
             }),
             Some((false, _)) if contract.rollback.is_none() => self.fail(
                 rules::NO_ROLLBACK,
@@ -217,21 +276,41 @@ impl Checks<'_> {
                 Patch::default(),
             ),
             Some(_) => {}
-            None if evidence.accumulating.is_empty() => {
-                self.fail(rules::IDEMPOTENCE_NOT_DECLARED, place, "`idempotent` is not declared", Patch::default())
-            }
-            None => self.fail(rules::IDEMPOTENCE_NOT_DECLARED, place, "`idempotent` is not declared", not_idempotent),
+            None if evidence.accumulating.is_empty() => self.fail(
+                rules::IDEMPOTENCE_NOT_DECLARED,
+                place,
+                "`idempotent` is not declared",
+                Patch::default(),
+            ),
+            None => self.fail(
+                rules::IDEMPOTENCE_NOT_DECLARED,
+                place,
+                "`idempotent` is not declared",
+                not_idempotent,
+            ),
         }
     }
 
-    fn undeclared(&mut self, check: RuleId, key: &str, declared: &Declared<Vec<String>>, effects: &[&Effect]) {
+    fn undeclared(
+        &mut self,
+        check: RuleId,
+        key: &str,
+        declared: &Declared<Vec<String>>,
+        effects: &[&Effect],
+    ) {
         let coverage = Coverage::new(listed(declared));
-        let omissions = effects.iter().filter(|effect| !coverage.covers(effect)).map(|effect| Omission {
-            entry: entry_for(effect),
-            span: effect.site.span,
-            message: format!("it {}, which `{key}` does not cover", describe(effect)),
-        });
-        self.fail_list(check, &format!("logical.side_effects.{key}"), declared, omissions.collect());
+        let omissions =
+            effects.iter().filter(|effect| !coverage.covers(effect)).map(|effect| Omission {
+                entry: entry_for(effect),
+                span: effect.site.span,
+                message: format!("it {}, which `{key}` does not cover", describe(effect)),
+            });
+        self.fail_list(
+            check,
+            &format!("logical.side_effects.{key}"),
+            declared,
+            omissions.collect(),
+        );
     }
 
     /// Only numbered steps are known to be phases; other headings may be anything.
@@ -244,11 +323,13 @@ impl Checks<'_> {
 
     /// Adds to the patch what a skill with no block could declare although no check asks for it.
     pub fn add_starter(&mut self) {
-        let entries = |effects: &[&Effect]| extended(&None, effects.iter().map(|effect| entry_for(effect)));
+        let entries =
+            |effects: &[&Effect]| extended(&None, effects.iter().map(|effect| entry_for(effect)));
         let forced = self.evidence.destructive.iter().filter(|it| !is_deletion(it));
         let written: Vec<_> = self.evidence.writes.iter().chain(forced).copied().collect();
         self.patch.absorb(&self.scenes());
-        self.patch.absorb(&Patch::setting("logical.side_effects.reads", entries(&self.evidence.reads)));
+        self.patch
+            .absorb(&Patch::setting("logical.side_effects.reads", entries(&self.evidence.reads)));
         self.patch.absorb(&Patch::setting("logical.side_effects.writes", entries(&written)));
     }
 }
@@ -260,7 +341,8 @@ fn with_subject(description: &str, triggers: &[&str], subject: &str) -> String {
     for trigger in triggers {
         let stands_alone = |(at, _): &(usize, &str)| {
             *at > 0
-                && !rest[at + trigger.len()..].starts_with(|c: char| c.is_alphanumeric() || c == ' ')
+                && !rest[at + trigger.len()..]
+                    .starts_with(|c: char| c.is_alphanumeric() || c == ' ')
                 && !rest[..*at].trim_end().ends_with(char::is_alphanumeric)
         };
         let Some((at, _)) = rest.match_indices(trigger).find(stands_alone) else { break };
@@ -286,5 +368,10 @@ fn entry_for(effect: &Effect) -> String {
 
 fn extended(declared: &Declared<Vec<String>>, more: impl Iterator<Item = String>) -> Vec<String> {
     let mut seen = FxHashSet::default();
-    listed(declared).iter().cloned().chain(more).filter(|entry| seen.insert(entry.clone())).collect()
+    listed(declared)
+        .iter()
+        .cloned()
+        .chain(more)
+        .filter(|entry| seen.insert(entry.clone()))
+        .collect()
 }

@@ -1,6 +1,8 @@
-//! Skills among their neighbours: shared triggers, look-alike descriptions, and what several depend on.
+//! Skills among their neighbours: shared triggers, look-alike descriptions, and what several depend
+//! on.
 //!
-//! Everything goes through indexes, so the work grows with the number of skills and not with the number of pairs.
+//! Everything goes through indexes, so the work grows with the number of skills and not with the
+//! number of pairs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -44,8 +46,10 @@ pub fn is_translation(path: &str) -> bool {
 
 /// The collection, and what it means for each member in turn.
 pub fn survey(members: &[Member]) -> (Collection, Vec<Neighbours>) {
-    let contracts: Vec<_> =
-        members.iter().map(|member| Contract::read(&member.frontmatter).unwrap_or_default()).collect();
+    let contracts: Vec<_> = members
+        .iter()
+        .map(|member| Contract::read(&member.frontmatter).unwrap_or_default())
+        .collect();
     let mut survey = Survey {
         members,
         contracts: &contracts,
@@ -83,17 +87,24 @@ impl Survey<'_> {
     }
 
     fn originals(&self) -> Vec<usize> {
-        (0..self.members.len()).filter(|&index| !is_translation(&self.members[index].path)).collect()
+        (0..self.members.len())
+            .filter(|&index| !is_translation(&self.members[index].path))
+            .collect()
     }
 
     fn triggers(&mut self) {
         let mut holders: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (index, contract) in self.contracts.iter().enumerate() {
-            contract.triggers.iter().for_each(|trigger| holders.entry(trigger.to_lowercase()).or_default().push(index));
+            contract
+                .triggers
+                .iter()
+                .for_each(|trigger| holders.entry(trigger.to_lowercase()).or_default().push(index));
         }
         let phrases: Vec<_> = holders.iter().collect();
         let mut overlapping = vec![BTreeSet::new(); phrases.len()];
-        let stemmed = |phrase: &str| format!(" {} ", phrase.split_whitespace().map(stem).collect::<Vec<_>>().join(" "));
+        let stemmed = |phrase: &str| {
+            format!(" {} ", phrase.split_whitespace().map(stem).collect::<Vec<_>>().join(" "))
+        };
         for forms in [
             phrases.iter().map(|phrase| phrase.0.clone()).collect::<Vec<_>>(),
             phrases.iter().map(|phrase| stemmed(phrase.0)).collect(),
@@ -115,26 +126,38 @@ impl Survey<'_> {
             let mut overlapping = self.skills(overlapping);
             overlapping.retain(|skill| identical.binary_search(skill).is_err());
             for &index in members.iter().filter(|_| identical.len() > 1) {
-                self.neighbours[index].identical.insert(phrase.clone(), others(&identical, &self.members[index].skill));
+                self.neighbours[index]
+                    .identical
+                    .insert(phrase.clone(), others(&identical, &self.members[index].skill));
             }
             if identical.len() > 1 || !overlapping.is_empty() {
-                self.collection.collisions.push(Collision { phrase: phrase.clone(), identical, overlapping });
+                self.collection.collisions.push(Collision {
+                    phrase: phrase.clone(),
+                    identical,
+                    overlapping,
+                });
             }
         }
     }
 
     fn descriptions(&mut self) {
         let originals = self.originals();
-        let words: Vec<BTreeSet<String>> =
-            originals.iter().map(|&index| stems(&self.contracts[index].description).into_iter().collect()).collect();
+        let words: Vec<BTreeSet<String>> = originals
+            .iter()
+            .map(|&index| stems(&self.contracts[index].description).into_iter().collect())
+            .collect();
         let mut holders: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
         for (position, own) in words.iter().enumerate() {
             own.iter().for_each(|word| holders.entry(word).or_default().push(position));
         }
+
         let mut pairs = BTreeSet::new();
         for (position, own) in words.iter().enumerate() {
-            let mut lists: Vec<_> =
-                own.iter().map(|word| &holders[word.as_str()]).filter(|list| list.len() > 1).collect();
+            let mut lists: Vec<_> = own
+                .iter()
+                .map(|word| &holders[word.as_str()])
+                .filter(|list| list.len() > 1)
+                .collect();
             lists.sort_by_key(|list| list.len());
             let near = |list: &&Vec<usize>| {
                 list.iter()
@@ -143,13 +166,20 @@ impl Survey<'_> {
                     .take(PER_WORD)
                     .collect::<Vec<_>>()
             };
-            let candidates: BTreeSet<usize> =
-                lists.iter().take(RARE_WORDS).flat_map(near).filter(|other| *other != position).collect();
+            let candidates: BTreeSet<usize> = lists
+                .iter()
+                .take(RARE_WORDS)
+                .flat_map(near)
+                .filter(|other| *other != position)
+                .collect();
             let likeness = |other: usize| {
                 let common = own.intersection(&words[other]).count();
                 common as f64 / (own.len() + words[other].len() - common) as f64
             };
-            let best = candidates.into_iter().map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
+            let best = candidates
+                .into_iter()
+                .map(|other| (likeness(other), other))
+                .max_by(|a, b| a.0.total_cmp(&b.0));
             if let Some((likeness, other)) = best.filter(|(likeness, _)| *likeness >= ALIKE) {
                 let own = originals[position];
                 let other = originals[other];
@@ -159,7 +189,9 @@ impl Survey<'_> {
                     self.members[other].skill
                 );
                 self.neighbours[own].remarks.push((rules::LOOK_ALIKE_DESCRIPTION, message));
-                pairs.insert([own.min(other), own.max(other)].map(|index| self.members[index].skill.clone()));
+                pairs.insert(
+                    [own.min(other), own.max(other)].map(|index| self.members[index].skill.clone()),
+                );
             }
         }
         self.collection.alike = pairs.into_iter().collect();
@@ -167,14 +199,18 @@ impl Survey<'_> {
 
     fn names(&mut self) {
         let mut holders: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-        self.originals()
-            .into_iter()
-            .for_each(|index| holders.entry(self.contracts[index].name.to_lowercase()).or_default().push(index));
-        for (name, members) in holders.into_iter().filter(|(name, members)| !name.is_empty() && members.len() > 1) {
+        self.originals().into_iter().for_each(|index| {
+            holders.entry(self.contracts[index].name.to_lowercase()).or_default().push(index)
+        });
+        for (name, members) in
+            holders.into_iter().filter(|(name, members)| !name.is_empty() && members.len() > 1)
+        {
             let skills = self.skills(members.iter().copied());
             for index in members {
-                let message =
-                    format!("the name `{name}` is also that of {}", others(&skills, &self.members[index].skill));
+                let message = format!(
+                    "the name `{name}` is also that of {}",
+                    others(&skills, &self.members[index].skill)
+                );
                 self.neighbours[index].remarks.push((rules::DUPLICATE_NAME, message));
             }
             self.collection.duplicate_names.insert(name, skills);
@@ -182,10 +218,15 @@ impl Survey<'_> {
     }
 
     fn translations(&mut self) {
-        let originals: FxHashMap<_, _> =
-            self.originals().into_iter().map(|index| (&self.members[index].skill, &self.contracts[index])).collect();
+        let originals: FxHashMap<_, _> = self
+            .originals()
+            .into_iter()
+            .map(|index| (&self.members[index].skill, &self.contracts[index]))
+            .collect();
         let logic = |contract: &Contract| {
-            let set = |declared| listed(declared).iter().map(|entry| as_pattern(entry)).collect::<BTreeSet<_>>();
+            let set = |declared| {
+                listed(declared).iter().map(|entry| as_pattern(entry)).collect::<BTreeSet<_>>()
+            };
             let idempotent = contract.idempotent.iter().map(|(it, _)| it.to_string()).collect();
             [
                 ("tools", set(&contract.tools)),
@@ -196,15 +237,17 @@ impl Survey<'_> {
                 ("idempotent", idempotent),
             ]
         };
-        for (index, member) in self.members.iter().enumerate().filter(|(_, member)| is_translation(&member.path)) {
+        for (index, member) in
+            self.members.iter().enumerate().filter(|(_, member)| is_translation(&member.path))
+        {
             let Some(original) = originals.get(&member.skill) else { continue };
-            let differing =
-                logic(original).into_iter().zip(logic(&self.contracts[index])).filter(|(theirs, ours)| theirs != ours);
-            self.neighbours[index].remarks.extend(
-                differing.map(|((key, _), _)| {
-                    (rules::TRANSLATION_DIFFERS, format!("`{key}` differs from that of SKILL.md"))
-                }),
-            );
+            let differing = logic(original)
+                .into_iter()
+                .zip(logic(&self.contracts[index]))
+                .filter(|(theirs, ours)| theirs != ours);
+            self.neighbours[index].remarks.extend(differing.map(|((key, _), _)| {
+                (rules::TRANSLATION_DIFFERS, format!("`{key}` differs from that of SKILL.md"))
+            }));
         }
     }
 }
@@ -212,8 +255,10 @@ impl Survey<'_> {
 /// The kind and name of everything that a skill rests on and that another might too.
 pub fn dependencies(context: Context) -> BTreeSet<(&'static str, String)> {
     let facts = context.facts;
-    let contract = facts.main_document().and_then(|it| Contract::read(&it.frontmatter)).unwrap_or_default();
-    let used = facts.tool_uses.iter().filter(|it| it.span.file == Artifact::MAIN).map(|it| &it.name);
+    let contract =
+        facts.main_document().and_then(|it| Contract::read(&it.frontmatter)).unwrap_or_default();
+    let used =
+        facts.tool_uses.iter().filter(|it| it.span.file == Artifact::MAIN).map(|it| &it.name);
     let tools = listed(&contract.tools).iter().chain(used).map(|tool| ("tool", tool.clone()));
     // A script that the skill holds is its own, whatever its name.
     let run = facts.invocations.iter().filter(|invocation| {
@@ -222,17 +267,29 @@ pub fn dependencies(context: Context) -> BTreeSet<(&'static str, String)> {
     });
     let is_own = |path: &str| context.artifact.files.iter().any(|file| file.path == path);
     let mentioned = facts.references.iter().filter(|reference| {
-        reference.kind == ReferenceKind::Mention && reference.path.starts_with("scripts/") && !is_own(&reference.path)
+        reference.kind == ReferenceKind::Mention
+            && reference.path.starts_with("scripts/")
+            && !is_own(&reference.path)
     });
-    let scripts = run.map(|it| &it.script).chain(mentioned.map(|it| &it.path)).map(|path| ("script", path.clone()));
-    let hooks = facts.automations.iter().map(|automation| ("hook", shorten(&one_line(&automation.command), 80)));
+    let scripts = run
+        .map(|it| &it.script)
+        .chain(mentioned.map(|it| &it.path))
+        .map(|path| ("script", path.clone()));
+    let hooks = facts
+        .automations
+        .iter()
+        .map(|automation| ("hook", shorten(&one_line(&automation.command), 80)));
     tools.chain(scripts).chain(hooks).collect()
 }
 
 /// Those of the skills' dependencies that several have.
-pub fn shared<'a>(skills: impl Iterator<Item = (&'a str, &'a BTreeSet<(&'static str, String)>)>) -> Vec<Dependency> {
+pub fn shared<'a>(
+    skills: impl Iterator<Item = (&'a str, &'a BTreeSet<(&'static str, String)>)>,
+) -> Vec<Dependency> {
     let mut users: BTreeMap<_, BTreeSet<&str>> = BTreeMap::new();
-    for (skill, need) in skills.flat_map(|(skill, needs)| needs.iter().map(move |need| (skill, need))) {
+    for (skill, need) in
+        skills.flat_map(|(skill, needs)| needs.iter().map(move |need| (skill, need)))
+    {
         users.entry(need).or_default().insert(skill);
     }
     let several = users.into_iter().filter(|(_, skills)| skills.len() > 1);

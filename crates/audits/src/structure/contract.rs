@@ -1,4 +1,5 @@
-//! What a skill's frontmatter declares. A value of the wrong type is reported, and counts as absent.
+//! What a skill's frontmatter declares. A value of the wrong type is reported, and counts as
+//! absent.
 
 use sayso_model::{Data, Frontmatter, Node, Span};
 
@@ -37,7 +38,9 @@ impl Contract {
         let side_effect = |kind| format!("ssl.logical.side_effects.{kind}");
         let mut contract = Self {
             name: frontmatter.text("name").unwrap_or_default().to_owned(),
-            at: root.entry("description").map_or(Span { end: 0, start: 0, ..root.span }, |entry| entry.key_span),
+            at: root
+                .entry("description")
+                .map_or(Span { end: 0, start: 0, ..root.span }, |entry| entry.key_span),
             triggers: triggers_in(&description),
             description,
             has_block: root.get("ssl").is_some(),
@@ -70,7 +73,12 @@ struct Reader<'n> {
 }
 
 impl Reader<'_> {
-    fn read<T>(&mut self, path: &str, expected: &'static str, convert: impl Fn(&Node) -> Option<T>) -> Declared<T> {
+    fn read<T>(
+        &mut self,
+        path: &str,
+        expected: &'static str,
+        convert: impl Fn(&Node) -> Option<T>,
+    ) -> Declared<T> {
         let mut node = self.root;
         let mut key_span = self.root.span;
         let mut walked = 0;
@@ -109,10 +117,13 @@ impl Reader<'_> {
     }
 }
 
-/// The phrases after `Triggers:`. A quote closes a phrase only where no letter follows, so apostrophes stay.
+/// The phrases after `Triggers:`. A quote closes a phrase only where no letter follows, so
+/// apostrophes stay.
 fn triggers_in(description: &str) -> Vec<String> {
     let label = description.match_indices("riggers:").find(|(at, _)| {
-        description[..*at].strip_suffix(['T', 't']).is_some_and(|before| !before.ends_with(['-', '_']))
+        description[..*at]
+            .strip_suffix(['T', 't'])
+            .is_some_and(|before| !before.ends_with(['-', '_']))
     });
     let Some((at, label)) = label else { return Vec::new() };
     let mut rest = description[at + label.len()..].trim_start();
@@ -123,8 +134,19 @@ fn triggers_in(description: &str) -> Vec<String> {
             .find(|it| it.0 == opener)
     };
     if rest.chars().next().and_then(closer).is_none() {
-        let list = rest.split(". ").next().unwrap_or_default().lines().next().unwrap_or_default().trim_end_matches('.');
-        return list.split([',', '、']).map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect();
+        let list = rest
+            .split(". ")
+            .next()
+            .unwrap_or_default()
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches('.');
+        return list
+            .split([',', '、'])
+            .map(|it| it.trim().to_owned())
+            .filter(|it| !it.is_empty())
+            .collect();
     }
     while let Some((opener, closer)) = rest.chars().next().and_then(closer) {
         let inside = &rest[opener.len_utf8()..];
@@ -137,7 +159,9 @@ fn triggers_in(description: &str) -> Vec<String> {
                 || after.starts_with("and '")
         };
         let Some((end, _)) = inside.match_indices(closer).find(closes) else { break };
-        triggers.extend(Some(inside[..end].trim().trim_end_matches(',').to_owned()).filter(|it| !it.is_empty()));
+        triggers.extend(
+            Some(inside[..end].trim().trim_end_matches(',').to_owned()).filter(|it| !it.is_empty()),
+        );
         rest = inside[end + closer.len_utf8()..].trim_start_matches([',', ' ', '\n', '、', ';']);
         rest = rest.strip_prefix("or ").or_else(|| rest.strip_prefix("and ")).unwrap_or(rest);
     }

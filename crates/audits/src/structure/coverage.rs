@@ -9,7 +9,8 @@ pub fn as_pattern(entry: &str) -> String {
         .iter()
         .fold(entry, |text, mark| text.split(mark).next().unwrap_or(text));
     let mut pattern = String::new();
-    let mut characters = subject.trim().trim_matches('`').trim_start_matches("./").chars().peekable();
+    let mut characters =
+        subject.trim().trim_matches('`').trim_start_matches("./").chars().peekable();
     while let Some(character) = characters.next() {
         match character {
             '{' | '<' => drop(characters.by_ref().find(|it| matches!(it, '}' | '>'))),
@@ -48,7 +49,8 @@ impl<'e> Coverage<'e> {
     pub fn covers(&self, effect: &Effect) -> bool {
         let operand = as_pattern(&effect.target);
         // What cannot be read from the command may be any of the declared things.
-        let is_unreadable = operand.trim_matches(['*', '/', '.']).is_empty() && effect.target.contains('{')
+        let is_unreadable = operand.trim_matches(['*', '/', '.']).is_empty()
+            && effect.target.contains('{')
             || !effect.place.is_path() && !effect.place.is_remote();
         if is_unreadable {
             return !self.paths.all.is_empty();
@@ -61,7 +63,8 @@ impl<'e> Coverage<'e> {
                 || self.hosts.to_compare(&operand).iter().any(|host| overlap(host, &operand));
         }
         let mut folders = operand.match_indices('/').map(|(slash, _)| &operand[..slash]);
-        let fits = |path: &String| overlap(path, &operand) || overlap(&format!("{path}/*"), &operand);
+        let fits =
+            |path: &String| overlap(path, &operand) || overlap(&format!("{path}/*"), &operand);
         self.paths.all.contains(&operand)
             || folders.any(|folder| self.paths.all.contains(folder))
             || self.paths.to_compare(&operand).iter().any(fits)
@@ -114,7 +117,9 @@ fn fits(pattern: &str, text: &str) -> bool {
     let mut parts = pattern.split('*');
     let head = parts.next().unwrap_or_default();
     let tail = parts.next_back().unwrap_or_default();
-    let Some(middle) = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail)) else { return false };
+    let Some(middle) = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail)) else {
+        return false;
+    };
     parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)).is_some()
 }
 
@@ -124,10 +129,14 @@ mod tests {
 
     #[test]
     fn patterns_overlap_when_some_text_fits_both() {
-        for (first, second) in [("a*", "*b"), ("a*c*e", "abcde"), ("out/*.md", "out/a*"), ("a", "a"), ("*", "")] {
+        for (first, second) in
+            [("a*", "*b"), ("a*c*e", "abcde"), ("out/*.md", "out/a*"), ("a", "a"), ("*", "")]
+        {
             assert!(overlap(first, second) && overlap(second, first), "{first} {second}");
         }
-        for (first, second) in [("a*", "b*"), ("*.md", "*.txt"), ("ab*ba", "aba"), ("a*c*e", "abde"), ("a", "b")] {
+        for (first, second) in
+            [("a*", "b*"), ("*.md", "*.txt"), ("ab*ba", "aba"), ("a*c*e", "abde"), ("a", "b")]
+        {
             assert!(!overlap(first, second) && !overlap(second, first), "{first} {second}");
         }
     }

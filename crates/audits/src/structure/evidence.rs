@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use sayso_model::{Action, Artifact, Document, Effect, Place, Region, Span, Trait, file_name, has_word, one_line};
+use sayso_model::{
+    Action, Artifact, Document, Effect, Place, Region, Span, Trait, file_name, has_word, one_line,
+};
 
 use crate::Context;
 use crate::conduct::{accumulates, leaves_machine, own_effects};
 
-const STATE_FILES: &str = "count counter state checkpoint progress resume marker retry retries cursor";
+const STATE_FILES: &str =
+    "count counter state checkpoint progress resume marker retry retries cursor";
 
 pub struct Evidence<'a> {
     /// The titles of `## Step N:` headings.
@@ -26,7 +29,9 @@ pub struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     pub fn gather(context: Context<'a>, document: &Document) -> Self {
         let commands = own_effects(context).filter(|effect| effect.site.region != Region::Prose);
-        let those = |test: &dyn Fn(&Effect) -> bool| commands.clone().filter(|effect| test(effect)).collect::<Vec<_>>();
+        let those = |test: &dyn Fn(&Effect) -> bool| {
+            commands.clone().filter(|effect| test(effect)).collect::<Vec<_>>()
+        };
         let reads = Reads::new(context);
         let writes = those(&|it| it.action == Action::Write && it.place != Place::Temporary);
         let mut tools: Vec<_> = context
@@ -40,7 +45,9 @@ impl<'a> Evidence<'a> {
         tools.dedup_by(|a, b| a.0 == b.0);
         let mut destructive = those(&|it| is_destructive(it));
         // The program is of note only where nothing more exact is known about the same command.
-        destructive.dedup_by(|later, earlier| later.site.span == earlier.site.span && later.action == Action::Spawn);
+        destructive.dedup_by(|later, earlier| {
+            later.site.span == earlier.site.span && later.action == Action::Spawn
+        });
         Self {
             steps: document
                 .headings
@@ -54,16 +61,20 @@ impl<'a> Evidence<'a> {
                 .iter()
                 .map(|span| (one_line(context.artifact.text(*span)), *span))
                 .collect(),
-            state_file: commands
-                .clone()
-                .find(|it| it.action == Action::Write && it.place.is_path() && is_state_file(it, &reads)),
+            state_file: commands.clone().find(|it| {
+                it.action == Action::Write && it.place.is_path() && is_state_file(it, &reads)
+            }),
             tools,
-            reads: those(&|it| it.action == Action::Read && it.place.is_path() && it.place != Place::Temporary),
+            reads: those(&|it| {
+                it.action == Action::Read && it.place.is_path() && it.place != Place::Temporary
+            }),
             writes,
             destructive,
             network: those(&leaves_machine),
             accumulating: those(&|it| {
-                accumulates(it) && it.place != Place::Temporary && !is_deduplicated(it, &reads, context)
+                accumulates(it)
+                    && it.place != Place::Temporary
+                    && !is_deduplicated(it, &reads, context)
             }),
         }
     }
@@ -77,17 +88,25 @@ fn step_title(heading: &str) -> Option<String> {
         .or_else(|| heading.split_once(". "))?;
     let number = label.trim().strip_prefix("Step ")?;
     let title = title.split(" [").next()?.trim();
-    let title = title.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")).map_or(title, |(title, _)| title);
-    (number.starts_with(|c: char| c.is_ascii_digit()) && !title.is_empty()).then(|| title.to_owned())
+    let title = title
+        .strip_suffix(')')
+        .and_then(|rest| rest.rsplit_once(" ("))
+        .map_or(title, |(title, _)| title);
+    (number.starts_with(|c: char| c.is_ascii_digit()) && !title.is_empty())
+        .then(|| title.to_owned())
 }
 
 fn is_destructive(effect: &Effect) -> bool {
-    let is_telling = |word: &str| matches!(word, "delete" | "DROP" | "--force") || word.starts_with("--no-preserve");
+    let is_telling = |word: &str| {
+        matches!(word, "delete" | "DROP" | "--force") || word.starts_with("--no-preserve")
+    };
     match effect.action {
-        // A script tidies its own scratch files away; a command in the body is the author's to declare.
+        // A script tidies its own scratch files away; a command in the body is the author's to
+        // declare.
         Action::Delete => effect.place != Place::Temporary || effect.site.region != Region::Script,
         Action::Spawn => {
-            effect.detail.split(' ').any(is_telling) && !matches!(effect.target.as_str(), "rm" | "grep" | "rg" | "sed")
+            effect.detail.split(' ').any(is_telling)
+                && !matches!(effect.target.as_str(), "rm" | "grep" | "rg" | "sed")
         }
         _ => effect.traits.contains(Trait::Forced),
     }
@@ -126,10 +145,13 @@ fn is_deduplicated(effect: &Effect, reads: &Reads, context: Context) -> bool {
     let span = effect.site.span;
     let reads = reads.of(&effect.target);
     let earlier = &reads[..reads.partition_point(|read| read.site.span < span)];
-    let mut nearest_first = earlier.iter().rev().take_while(|read| read.site.span.file == span.file);
+    let mut nearest_first =
+        earlier.iter().rev().take_while(|read| read.site.span.file == span.file);
     if effect.site.region == Region::Script {
         return nearest_first.next().is_some();
     }
     let line = context.artifact.line(span);
-    nearest_first.take_while(|read| line - context.artifact.line(read.site.span) <= 3).any(|read| read.via == "grep")
+    nearest_first
+        .take_while(|read| line - context.artifact.line(read.site.span) <= 3)
+        .any(|read| read.via == "grep")
 }

@@ -1,6 +1,7 @@
 //! Suggested changes to the frontmatter, as YAML. They are printed, and never applied.
 //!
-//! They hold only what sayso saw. That it saw no request does not show that there is none, so no list is ever empty.
+//! They hold only what sayso saw. That it saw no request does not show that there is none, so no
+//! list is ever empty.
 
 use std::collections::BTreeMap;
 
@@ -29,7 +30,8 @@ impl Patch {
         if value.as_array().is_some_and(Vec::is_empty) {
             return Self::default();
         }
-        let index = KEYS.iter().position(|known| *known == key).expect("the checks use only these keys");
+        let index =
+            KEYS.iter().position(|known| *known == key).expect("the checks use only these keys");
         Self(BTreeMap::from([(index, value)]))
     }
 
@@ -44,13 +46,17 @@ impl Patch {
             let keys: Vec<_> = KEYS[*index].split('.').collect();
             let shared = open.iter().zip(&keys).take_while(|(old, new)| old == new).count();
             let indent = |depth: usize| "  ".repeat(depth + 1);
-            let lines: Vec<_> =
-                keys.iter().enumerate().skip(shared).map(|(depth, key)| format!("{}{key}:", indent(depth))).collect();
+            let lines: Vec<_> = keys
+                .iter()
+                .enumerate()
+                .skip(shared)
+                .map(|(depth, key)| format!("{}{key}:", indent(depth)))
+                .collect();
             yaml += &lines.join("\n");
             match value.as_array() {
-                Some(items) => {
-                    items.iter().for_each(|item| yaml += &format!("\n{}- {}", indent(keys.len()), quoted(item)))
-                }
+                Some(items) => items.iter().for_each(|item| {
+                    yaml += &format!("\n{}- {}", indent(keys.len()), quoted(item))
+                }),
                 None => yaml += &format!(" {}", quoted(value)),
             }
             yaml.push('\n');

@@ -1,4 +1,5 @@
-//! `sayso baseline`: accepts today's findings. An old entry goes only when its finding is known to be fixed.
+//! `sayso baseline`: accepts today's findings. An old entry goes only when its finding is known to
+//! be fixed.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -37,31 +38,50 @@ pub struct BaselineRequest<'r> {
 }
 
 /// Says how many entries the file then has.
-pub fn write_baseline(auditor: &Auditor, request: &BaselineRequest, progress: Progress) -> Result<usize, Error> {
+pub fn write_baseline(
+    auditor: &Auditor,
+    request: &BaselineRequest,
+    progress: Progress,
+) -> Result<usize, Error> {
     let report = audit(auditor, request.targets, progress)?;
     // A finding that the mode hides is not fixed.
     let all_shown = Settings { trust: Some(Trust::Untrusted), ..auditor.policy.settings.clone() };
-    let full =
-        request.path.exists().then(|| audit(&Auditor::new(all_shown)?, request.targets, progress)).transpose()?;
+    let full = request
+        .path
+        .exists()
+        .then(|| audit(&Auditor::new(all_shown)?, request.targets, progress))
+        .transpose()?;
 
     let (mut entries, file): (_, File) = Entries::open(request.path, &LAYOUT)?;
     let old = file.into_decisions(request.path)?;
     let places = Places::around(request.path);
     for (index, entry) in old.iter().enumerate() {
-        if let Some(message) = entry.message.as_deref().filter(|message| redact(message) != *message) {
+        if let Some(message) =
+            entry.message.as_deref().filter(|message| redact(message) != *message)
+        {
             entries.set(index, "message", &redact(message));
         }
     }
-    let fixed = full.map(|full| fixed(auditor, &old, &full, request.targets, &places)).unwrap_or_default();
+    let fixed =
+        full.map(|full| fixed(auditor, &old, &full, request.targets, &places)).unwrap_or_default();
     entries.remove(|index| fixed.contains(&index));
 
     let mut known: FxHashMap<&str, Vec<&Decision>> = FxHashMap::default();
     old.iter().for_each(|entry| known.entry(&entry.fingerprint).or_default().push(entry));
     let is_new = |finding: &&Finding| {
-        !known.get(finding.fingerprint.as_str()).into_iter().flatten().any(|entry| entry.covers(finding))
+        !known
+            .get(finding.fingerprint.as_str())
+            .into_iter()
+            .flatten()
+            .any(|entry| entry.covers(finding))
     };
     let accept = |finding: &Finding| {
-        Decision::accepting(finding, places.portable(&finding.location.path), request.reason, request.expires)
+        Decision::accepting(
+            finding,
+            places.portable(&finding.location.path),
+            request.reason,
+            request.expires,
+        )
     };
     let findings = report.targets.iter().flat_map(|target| &target.findings);
     let mut new: Vec<_> = findings.filter(is_new).map(accept).collect();
@@ -83,7 +103,11 @@ fn fixed(
     let mut seen: FxHashMap<&str, Vec<&Finding>> = FxHashMap::default();
     let mut unread = Vec::new();
     for target in &full.targets {
-        for finding in target.findings.iter().chain(target.dismissed.iter().map(|dismissal| &dismissal.finding)) {
+        for finding in target
+            .findings
+            .iter()
+            .chain(target.dismissed.iter().map(|dismissal| &dismissal.finding))
+        {
             seen.entry(&finding.fingerprint).or_default().push(finding);
         }
         for gap in target.not_analysed.iter().filter(|gap| gap.could_act) {
@@ -93,13 +117,17 @@ fn fixed(
     let was_searched = |place: &Path| {
         let holds = |target: &PathBuf| {
             let inside = place.strip_prefix(places.here.join(target));
-            inside.is_ok_and(|inside| !auditor.policy.is_excluded(&slashed(target), &slashed(inside)))
+            inside
+                .is_ok_and(|inside| !auditor.policy.is_excluded(&slashed(target), &slashed(inside)))
         };
         targets.iter().any(holds) && !unread.iter().any(|folder| place.starts_with(folder))
     };
     let is_fixed = |entry: &Decision| {
-        let still_stands = seen.get(entry.fingerprint.as_str()).into_iter().flatten().any(|it| entry.covers(it));
-        !still_stands && reports(auditor, &entry.rule) && places.of(entry).is_some_and(|place| was_searched(&place))
+        let still_stands =
+            seen.get(entry.fingerprint.as_str()).into_iter().flatten().any(|it| entry.covers(it));
+        !still_stands
+            && reports(auditor, &entry.rule)
+            && places.of(entry).is_some_and(|place| was_searched(&place))
     };
     (0..entries.len()).filter(|index| is_fixed(&entries[*index])).collect()
 }
@@ -122,7 +150,8 @@ struct Places {
 impl Places {
     fn around(baseline: &Path) -> Self {
         let here = std::fs::canonicalize(".").unwrap_or_default();
-        let of_file = std::fs::canonicalize(here.join(baseline).with_file_name("")).unwrap_or_default();
+        let of_file =
+            std::fs::canonicalize(here.join(baseline).with_file_name("")).unwrap_or_default();
         Self { here, of_file }
     }
 
@@ -130,14 +159,16 @@ impl Places {
     fn portable(&self, shown: &str) -> String {
         let place = self.here.join(shown);
         let is_on_disk = place.exists() && !shown.contains("..");
-        let below = |folder: &Path| place.strip_prefix(folder).ok().filter(|_| is_on_disk).map(slashed);
+        let below =
+            |folder: &Path| place.strip_prefix(folder).ok().filter(|_| is_on_disk).map(slashed);
         let from_file = below(&self.of_file).filter(|_| self.here.starts_with(&self.of_file));
         from_file.or_else(|| below(&self.here)).unwrap_or_else(|| shown.to_owned())
     }
 
     /// `None` when the file is gone, and it cannot be told from where the entry was written.
     fn of(&self, entry: &Decision) -> Option<PathBuf> {
-        let [from_file, from_here] = [&self.of_file, &self.here].map(|folder| folder.join(&entry.path));
+        let [from_file, from_here] =
+            [&self.of_file, &self.here].map(|folder| folder.join(&entry.path));
         if from_file.exists() || from_file == from_here {
             return Some(from_file);
         }

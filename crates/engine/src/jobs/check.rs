@@ -27,7 +27,8 @@ pub type Progress<'p> = &'p (dyn Fn(usize, usize) + Sync);
 
 pub fn audit(auditor: &Auditor, targets: &[PathBuf], progress: Progress) -> Result<Report, Error> {
     let mut all = Vec::new();
-    let report = audit_in_batches(auditor, targets, usize::MAX, progress, &mut |batch| all = batch)?;
+    let report =
+        audit_in_batches(auditor, targets, usize::MAX, progress, &mut |batch| all = batch)?;
     Ok(Report { targets: all, ..report })
 }
 
@@ -38,7 +39,9 @@ pub fn stream(
     progress: Progress,
     take: &mut dyn FnMut(Target),
 ) -> Result<Report, Error> {
-    audit_in_batches(auditor, targets, STREAMED_AT_ONCE, progress, &mut |batch| batch.into_iter().for_each(&mut *take))
+    audit_in_batches(auditor, targets, STREAMED_AT_ONCE, progress, &mut |batch| {
+        batch.into_iter().for_each(&mut *take)
+    })
 }
 
 fn audit_in_batches(
@@ -57,7 +60,8 @@ fn audit_in_batches(
     let lock = auditor.policy.settings.lock.as_deref().map(Lock::read).transpose()?;
     let trees = auditor.open_all(targets, &mut remarks)?;
     let mut found = auditor.find_all(&trees, targets, &mut remarks)?;
-    let shard = auditor.policy.settings.shard.map(|shard| super::shards::take_share(shard, &mut found));
+    let shard =
+        auditor.policy.settings.shard.map(|shard| super::shards::take_share(shard, &mut found));
     let cache = Cache::open(auditor, &trees)?;
     let done = AtomicUsize::new(0);
     let mut verdict = Verdict::Pass;
@@ -70,7 +74,9 @@ fn audit_in_batches(
     remarks.notices.extend(cache.and_then(Cache::complaint));
     let mut report = Report { verdict, shard, ..auditor.policy.report(Vec::new(), remarks) };
     // A decision on a file that was not audited was never tried.
-    let is_elsewhere = |path: &str| std::path::Path::new(path).exists() && !trees.iter().any(|tree| tree.shows(path));
+    let is_elsewhere = |path: &str| {
+        std::path::Path::new(path).exists() && !trees.iter().any(|tree| tree.shows(path))
+    };
     report.stale_decisions.retain(|decision| !is_elsewhere(&decision.path));
     Ok(report)
 }
@@ -82,7 +88,8 @@ fn audit_found(
     cache: Option<&Cache>,
     step: &(dyn Fn() + Sync),
 ) -> Vec<Target> {
-    // Large targets start first, and copies of one skill follow one another so that they are analysed once.
+    // Large targets start first, and copies of one skill follow one another so that they are
+    // analysed once.
     let mut order: Vec<_> = found.iter().enumerate().collect();
     order.sort_by_key(|(_, (_, candidate))| std::cmp::Reverse(candidate.outline()));
     let audit_namesakes = |namesakes: &[(usize, &Found)]| {
@@ -104,10 +111,13 @@ fn audit_found(
         };
         namesakes.iter().map(audit).collect::<Vec<_>>()
     };
-    let is_namesake = |a: &Candidate, b: &Candidate| a.kind == Kind::Skill && a.outline() == b.outline();
-    let groups =
-        order.chunk_by(|(_, (_, a)), (_, (_, b))| is_namesake(a, b)).flat_map(|group| group.chunks(MAX_COPIES));
-    let mut results: Vec<_> = auditor.pool.install(|| groups.par_bridge().flat_map_iter(audit_namesakes).collect());
+    let is_namesake =
+        |a: &Candidate, b: &Candidate| a.kind == Kind::Skill && a.outline() == b.outline();
+    let groups = order
+        .chunk_by(|(_, (_, a)), (_, (_, b))| is_namesake(a, b))
+        .flat_map(|group| group.chunks(MAX_COPIES));
+    let mut results: Vec<_> =
+        auditor.pool.install(|| groups.par_bridge().flat_map_iter(audit_namesakes).collect());
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, target)| target).collect()
 }
@@ -121,7 +131,8 @@ fn audit_loaded(
 ) -> Target {
     let mut findings = auditor.findings(loaded);
     findings.extend(lock.iter().flat_map(|lock| lock.check(tree, candidate, loaded)));
-    let mut opinion = auditor.reviewer.as_ref().map(|reviewer| reviewer.review(loaded)).unwrap_or_default();
+    let mut opinion =
+        auditor.reviewer.as_ref().map(|reviewer| reviewer.review(loaded)).unwrap_or_default();
     let own_gaps = loaded.facts.gaps.len();
     findings.append(&mut opinion.findings);
     loaded.facts.gaps.append(&mut opinion.gaps);

@@ -1,4 +1,5 @@
-//! Two versions of the same targets: the powers that were gained and lost, and the findings that are new.
+//! Two versions of the same targets: the powers that were gained and lost, and the findings that
+//! are new.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
@@ -21,7 +22,8 @@ use crate::source::tree::Tree;
 use crate::source::tree::git::Repository;
 
 /// The gains that a reviewer should meet first.
-const WEIGHTIEST: [&str; 9] = ["hook", "send", "fetch", "elevate", "eval", "install", "grant", "delete", "write"];
+const WEIGHTIEST: [&str; 9] =
+    ["hook", "send", "fetch", "elevate", "eval", "install", "grant", "delete", "write"];
 
 pub fn diff(auditor: &Auditor, old: &Path, new: &Path) -> Result<Report, Error> {
     let mut remarks = Remarks::default();
@@ -31,7 +33,11 @@ pub fn diff(auditor: &Auditor, old: &Path, new: &Path) -> Result<Report, Error> 
 }
 
 /// Compares a target as it is on disk with itself at a revision.
-pub fn diff_with_revision(auditor: &Auditor, revision: &str, target: &Path) -> Result<Report, Error> {
+pub fn diff_with_revision(
+    auditor: &Auditor,
+    revision: &str,
+    target: &Path,
+) -> Result<Report, Error> {
     let mut remarks = Remarks::default();
     let after = auditor.open(target, &mut remarks)?;
     let repository = Repository::containing(target)?;
@@ -94,15 +100,20 @@ impl Version {
             path: self.location.file(&artifact.file(span.file).path),
             line: artifact.line(*span),
         };
-        let own = self.powers.iter().filter(|(power, _)| other.is_none_or(|other| !other.powers.contains_key(power)));
+        let own = self
+            .powers
+            .iter()
+            .filter(|(power, _)| other.is_none_or(|other| !other.powers.contains_key(power)));
         // Each version has secrets of its own.
         masked(own.map(row).collect(), self.loaded.mask())
     }
 }
 
 fn compare(auditor: &Auditor, old: Option<Version>, new: Option<Version>) -> Option<Target> {
-    let mut gained = new.as_ref().map(|new| new.changes(old.as_ref(), Direction::Gained)).unwrap_or_default();
-    let lost = old.as_ref().map(|old| old.changes(new.as_ref(), Direction::Lost)).unwrap_or_default();
+    let mut gained =
+        new.as_ref().map(|new| new.changes(old.as_ref(), Direction::Gained)).unwrap_or_default();
+    let lost =
+        old.as_ref().map(|old| old.changes(new.as_ref(), Direction::Lost)).unwrap_or_default();
     gained.sort_by_key(|change| {
         WEIGHTIEST.iter().position(|action| *action == change.action).unwrap_or(WEIGHTIEST.len())
     });
@@ -121,7 +132,8 @@ fn compare(auditor: &Auditor, old: Option<Version>, new: Option<Version>) -> Opt
 fn judge_update(auditor: &Auditor, old: Option<&Version>, new: &Version) -> Target {
     let mut findings = auditor.findings(&new.loaded);
     if let Some(old) = old {
-        let standing = auditor.findings(&old.loaded).into_iter().filter(|finding| finding.dismissal.is_none());
+        let standing =
+            auditor.findings(&old.loaded).into_iter().filter(|finding| finding.dismissal.is_none());
         let known: FxHashSet<_> = standing.map(|finding| identity(&finding)).collect();
         findings.retain(|finding| !known.contains(&identity(finding)));
         findings.extend(removed_defences(&old.loaded.facts, &new.loaded.facts));
@@ -139,7 +151,8 @@ fn judge_removal(auditor: &Auditor, mut old: Version) -> Target {
     triage(old.loaded.at(&old.location), findings, &auditor.policy)
 }
 
-/// Moving or rewording the code of a finding does not make it new, so what its message quotes is left out.
+/// Moving or rewording the code of a finding does not make it new, so what its message quotes is
+/// left out.
 fn identity(finding: &Finding) -> (String, Severity, String) {
     let wording = finding.message.split(['{', '}', '“', '”']).step_by(2).collect();
     (finding.rule.clone(), finding.severity, wording)
@@ -153,15 +166,19 @@ fn paired<'t>(
     if olds.len() == 1 && news.len() == 1 {
         return vec![(olds.pop(), news.pop())];
     }
-    let mut by_path: BTreeMap<_, _> = olds.into_iter().map(|old| ((old.path, old.kind), old)).collect();
-    let mut pairs: Vec<_> = news.into_iter().map(|new| (by_path.remove(&(new.path, new.kind)), Some(new))).collect();
+    let mut by_path: BTreeMap<_, _> =
+        olds.into_iter().map(|old| ((old.path, old.kind), old)).collect();
+    let mut pairs: Vec<_> =
+        news.into_iter().map(|new| (by_path.remove(&(new.path, new.kind)), Some(new))).collect();
 
     let mut by_name: BTreeMap<_, VecDeque<Candidate>> = BTreeMap::new();
     for old in by_path.into_values() {
         by_name.entry((file_name(old.path), old.kind)).or_default().push_back(old);
     }
     for (old, new) in pairs.iter_mut().filter(|(old, _)| old.is_none()) {
-        *old = new.as_ref().and_then(|new| by_name.get_mut(&(file_name(new.path), new.kind))?.pop_front());
+        *old = new
+            .as_ref()
+            .and_then(|new| by_name.get_mut(&(file_name(new.path), new.kind))?.pop_front());
     }
     pairs.extend(by_name.into_values().flatten().map(|old| (Some(old), None)));
     pairs

@@ -51,15 +51,23 @@ impl Approval {
     /// What a target can do today, with its secrets.
     fn of(tree: &Tree, candidate: &Candidate, loaded: &Loaded, folder: &Path) -> Self {
         let hash = |file: &SourceFile| {
-            let on_disk = || tree.get(&join_path(candidate.root, &file.path)?)?.content.bytes().ok();
-            let bytes =
-                if file.text.is_empty() { on_disk().unwrap_or_default() } else { file.text.clone().into_bytes() };
+            let on_disk =
+                || tree.get(&join_path(candidate.root, &file.path)?)?.content.bytes().ok();
+            let bytes = if file.text.is_empty() {
+                on_disk().unwrap_or_default()
+            } else {
+                file.text.clone().into_bytes()
+            };
             (file.path.clone(), blake3::hash(&bytes).to_hex()[..32].to_owned())
         };
         Self {
             path: key(tree, candidate.path, folder),
             kind: candidate.kind,
-            name: loaded.facts.declared("name").unwrap_or(sayso_model::file_name(candidate.path)).to_owned(),
+            name: loaded
+                .facts
+                .declared("name")
+                .unwrap_or(sayso_model::file_name(candidate.path))
+                .to_owned(),
             powers: powers(loaded.context()).keys().map(ToString::to_string).collect(),
             files: loaded.artifact.files.iter().map(hash).collect(),
         }
@@ -78,13 +86,17 @@ impl Approval {
         let fits = |approved: &String| {
             let approved = approved.as_bytes();
             let is_in_mask = |at: usize| {
-                approved[at.saturating_sub(3)..approved.len().min(at + 4)].windows(4).any(|it| it == b"****")
+                approved[at.saturating_sub(3)..approved.len().min(at + 4)]
+                    .windows(4)
+                    .any(|it| it == b"****")
             };
             let mut pairs = power.bytes().zip(hidden.bytes()).enumerate();
-            // What stood behind a mask can have been a word that is no longer taken for a secret, but never shell syntax.
+            // What stood behind a mask can have been a word that is no longer taken for a secret,
+            // but never shell syntax.
             pairs.all(|(at, (plain, masked))| {
                 let is_word = plain.is_ascii_alphanumeric() || b"+/_-".contains(&plain);
-                approved[at] == plain || approved[at] == b'*' && (masked == b'*' || is_word && is_in_mask(at))
+                approved[at] == plain
+                    || approved[at] == b'*' && (masked == b'*' || is_word && is_in_mask(at))
             })
         };
         self.powers.iter().filter(|approved| approved.len() == power.len()).any(fits)
@@ -92,15 +104,25 @@ impl Approval {
 
     /// A member of an archive or a document is as it was when the file around it is.
     fn has_unchanged(&self, path: &str, now: &Self) -> bool {
-        let is_same = |path: &str| self.files.get(path).is_some_and(|hash| now.files.get(path) == Some(hash));
-        is_same(path) || folders_above(path).any(is_same) || self.kind != Kind::Skill && self.has_moved(path, now)
+        let is_same =
+            |path: &str| self.files.get(path).is_some_and(|hash| now.files.get(path) == Some(hash));
+        is_same(path)
+            || folders_above(path).any(is_same)
+            || self.kind != Kind::Skill && self.has_moved(path, now)
     }
 
-    /// Outside skills a file is named from the folder that was audited, which need not be the one that was locked.
+    /// Outside skills a file is named from the folder that was audited, which need not be the one
+    /// that was locked.
     fn has_moved(&self, path: &str, now: &Self) -> bool {
         let hashes = |approval: &Self| -> Vec<String> {
-            let is_same_file = |other: &str| Path::new(other).ends_with(path) || Path::new(path).ends_with(other);
-            approval.files.iter().filter(|(other, _)| is_same_file(other)).map(|(_, hash)| hash.clone()).collect()
+            let is_same_file =
+                |other: &str| Path::new(other).ends_with(path) || Path::new(path).ends_with(other);
+            approval
+                .files
+                .iter()
+                .filter(|(other, _)| is_same_file(other))
+                .map(|(_, hash)| hash.clone())
+                .collect()
         };
         let approved = hashes(self);
         !approved.is_empty() && approved == hashes(now)
@@ -117,14 +139,22 @@ impl Lock {
     pub fn check(&self, tree: &Tree, candidate: &Candidate, loaded: &Loaded) -> Vec<Finding> {
         let now = Approval::of(tree, candidate, loaded, &self.folder);
         let Some(approved) = self.approval_for(&now, tree) else {
-            return check_lock(loaded.context(), &|_| false, &[(Span::default(), "the list of targets".to_owned())]);
+            return check_lock(
+                loaded.context(),
+                &|_| false,
+                &[(Span::default(), "the list of targets".to_owned())],
+            );
         };
         let held = loaded.artifact.each_file().map(|(id, file)| (Span::start_of(id), &file.path));
         let removed = approved.files.keys().filter(|path| !now.files.contains_key(*path));
         let all = held.chain(removed.map(|path| (Span::default(), path)));
         let changed = all.filter(|(_, path)| !approved.has_unchanged(path, &now));
         let changed: Vec<_> = changed.map(|(span, path)| (span, path.clone())).collect();
-        check_lock(loaded.context(), &|power| approved.allows(&power.to_string(), loaded.mask()), &changed)
+        check_lock(
+            loaded.context(),
+            &|power| approved.allows(&power.to_string(), loaded.mask()),
+            &changed,
+        )
     }
 
     fn approval_for(&self, now: &Approval, tree: &Tree) -> Option<&Approval> {
@@ -133,7 +163,8 @@ impl Lock {
                 return Some(&self.targets[index]);
             }
         }
-        // An update often arrives at another path. Inside the project, a namesake of an approved skill is a new one.
+        // An update often arrives at another path. Inside the project, a namesake of an approved
+        // skill is a new one.
         let is_rival = |it: &Approval| {
             tree.is_on_disk
                 && Path::new(&tree.surroundings).starts_with(&self.folder)
@@ -141,7 +172,9 @@ impl Lock {
                 && tree.has(&it.path)
         };
         self.targets.iter().find(|target| {
-            target.kind == Kind::Skill && (target.kind, &target.name) == (now.kind, &now.name) && !is_rival(target)
+            target.kind == Kind::Skill
+                && (target.kind, &target.name) == (now.kind, &now.name)
+                && !is_rival(target)
         })
     }
 }
@@ -157,7 +190,10 @@ fn key(tree: &Tree, path: &str, folder: &Path) -> String {
 }
 
 fn folder_of(file: &Path) -> PathBuf {
-    std::path::absolute(file).ok().and_then(|path| std::fs::canonicalize(path.parent()?).ok()).unwrap_or_default()
+    std::path::absolute(file)
+        .ok()
+        .and_then(|path| std::fs::canonicalize(path.parent()?).ok())
+        .unwrap_or_default()
 }
 
 /// Approves what the targets can do today. Gives how many targets and powers that is.
@@ -174,12 +210,15 @@ pub fn lock(auditor: &Auditor, targets: &[PathBuf], path: &Path) -> Result<(usiz
     let counts = (approvals.len(), approvals.iter().map(|approval| approval.powers.len()).sum());
 
     let (mut entries, old): (_, Lock) = Entries::open(path, &LAYOUT)?;
-    let mut new: BTreeMap<_, _> = approvals.iter().map(|approval| (approval.id(), approval)).collect();
+    let mut new: BTreeMap<_, _> =
+        approvals.iter().map(|approval| (approval.id(), approval)).collect();
     let mut gone = BTreeSet::new();
     for (index, entry) in old.targets.iter().enumerate() {
         match new.remove(&entry.id()) {
             Some(approval) => entries.update(index, approval),
-            None if trees.iter().any(|tree| would_have_found(auditor, entry, tree, &folder)) => gone.extend([index]),
+            None if trees.iter().any(|tree| would_have_found(auditor, entry, tree, &folder)) => {
+                gone.extend([index])
+            }
             // An entry for another place stays, but not a secret that it holds.
             None => entries.update(index, &masked(entry.clone(), Mask::default())),
         }
@@ -192,8 +231,9 @@ pub fn lock(auditor: &Auditor, targets: &[PathBuf], path: &Path) -> Result<(usiz
 /// Whether an entry lies where a tree was searched, so that its absence means that it is gone.
 fn would_have_found(auditor: &Auditor, entry: &Approval, tree: &Tree, folder: &Path) -> bool {
     let searched = key(tree, tree.focus.as_deref().unwrap_or_default(), folder);
-    let is_in_project =
-        !Path::new(&entry.path).is_absolute() && !entry.path.contains(':') && !entry.path.starts_with("..");
+    let is_in_project = !Path::new(&entry.path).is_absolute()
+        && !entry.path.contains(':')
+        && !entry.path.starts_with("..");
     let inside = match searched.as_str() {
         "." => Some(entry.path.as_str()).filter(|_| is_in_project),
         _ if searched == entry.path => Some(""),

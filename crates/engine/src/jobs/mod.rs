@@ -1,4 +1,5 @@
-//! The commands that the engine runs by itself, each a function from an [`Auditor`](crate::pipeline::auditor::Auditor) to a report.
+//! The commands that the engine runs by itself, each a function from an
+//! [`Auditor`](crate::pipeline::auditor::Auditor) to a report.
 
 pub mod baseline;
 pub mod change;

@@ -13,7 +13,8 @@ use crate::policy::masking::masked;
 use crate::policy::settings::Shard;
 use crate::source::stored;
 
-/// Keeps this shard's targets. A target stays in its shard when others come and go, which keeps caches warm.
+/// Keeps this shard's targets. A target stays in its shard when others come and go, which keeps
+/// caches warm.
 pub fn take_share(shard: Shard, found: &mut Vec<Found>) -> ShardOfRun {
     let mut whole = blake3::Hasher::new();
     found.retain(|(tree, candidate)| {
@@ -57,20 +58,25 @@ impl ShardDigest {
 
 /// Joins the reports of all the shards of one run.
 pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
-    let mut reports =
-        paths.iter().map(|path| Ok((path, read_report(path)?))).collect::<Result<Vec<_>, Error>>()?.into_iter();
+    let mut reports = paths
+        .iter()
+        .map(|path| Ok((path, read_report(path)?)))
+        .collect::<Result<Vec<_>, Error>>()?
+        .into_iter();
     let Some((first_path, mut merged)) = reports.next() else {
         return Err(Error::Usage("name the reports of the shards".to_owned()));
     };
-    let run = merged
-        .shard
-        .take()
-        .ok_or_else(|| Error::stored(first_path, "it is not the report of a shard; make it with --shard I/N"))?;
+    let run = merged.shard.take().ok_or_else(|| {
+        Error::stored(first_path, "it is not the report of a shard; make it with --shard I/N")
+    })?;
     let mut seen = BTreeSet::from([run.index]);
     let mut are_all_sealed = run.digest.is_some();
     for (path, report) in reports {
-        let is_same_run = (report.command, &report.configuration) == (merged.command, &merged.configuration);
-        let shard = report.shard.filter(|shard| is_same_run && (&shard.run, shard.count) == (&run.run, run.count));
+        let is_same_run =
+            (report.command, &report.configuration) == (merged.command, &merged.configuration);
+        let shard = report
+            .shard
+            .filter(|shard| is_same_run && (&shard.run, shard.count) == (&run.run, run.count));
         let shard = shard.ok_or_else(|| {
             Error::stored(
                 path,
@@ -81,16 +87,24 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
             )
         })?;
         if !seen.insert(shard.index) {
-            return Err(Error::stored(path, format!("shard {}/{} is given twice", shard.index, shard.count)));
+            return Err(Error::stored(
+                path,
+                format!("shard {}/{} is given twice", shard.index, shard.count),
+            ));
         }
         are_all_sealed &= shard.digest.is_some();
         merged.stale_decisions.retain(|decision| report.stale_decisions.contains(decision));
-        merged
-            .notices
-            .extend(report.notices.into_iter().filter(|notice| !merged.notices.contains(notice)).collect::<Vec<_>>());
+        merged.notices.extend(
+            report
+                .notices
+                .into_iter()
+                .filter(|notice| !merged.notices.contains(notice))
+                .collect::<Vec<_>>(),
+        );
         merged.acknowledgment = merged.acknowledgment.or(report.acknowledgment);
         merged.targets.extend(report.targets);
     }
+
     let missing: Vec<_> = (1..=run.count)
         .filter(|index| !seen.contains(index))
         .take(20)
@@ -107,7 +121,10 @@ pub fn merge(paths: &[PathBuf]) -> Result<Report, Error> {
     merged.verdict = worst_verdict(&merged);
     // A report on disk may come from a build that masked less.
     let mask = sayso_extract::Mask::default();
-    let targets = std::mem::take(&mut merged.targets).into_iter().map(|target| masked(target, mask)).collect();
+    let targets = std::mem::take(&mut merged.targets)
+        .into_iter()
+        .map(|target| masked(target, mask))
+        .collect();
     Ok(Report { targets, ..masked(merged, mask) })
 }
 
@@ -127,11 +144,15 @@ fn worst_verdict(report: &Report) -> Verdict {
 /// Reads JSON, or JSON lines whose last is the report without its targets.
 fn read_report(path: &Path) -> Result<Report, Error> {
     let text = stored::read_text(path)?;
-    let values = serde_json::Deserializer::from_str(&text).into_iter::<Value>().collect::<Result<Vec<_>, _>>();
-    let mut values = values.map_err(|error| Error::stored(path, format!("it is not a whole JSON report: {error}")))?;
+    let values = serde_json::Deserializer::from_str(&text)
+        .into_iter::<Value>()
+        .collect::<Result<Vec<_>, _>>();
+    let mut values = values
+        .map_err(|error| Error::stored(path, format!("it is not a whole JSON report: {error}")))?;
     let last = values.pop().filter(|last| last.get("schema_version").is_some());
-    let mut report =
-        last.ok_or_else(|| Error::stored(path, "it is not a whole report: its closing summary is missing"))?;
+    let mut report = last.ok_or_else(|| {
+        Error::stored(path, "it is not a whole report: its closing summary is missing")
+    })?;
     stored::check_version(report["schema_version"].as_i64(), SCHEMA_VERSION)
         .map_err(|cause| Error::stored(path, cause))?;
     if !values.is_empty() {
@@ -139,13 +160,16 @@ fn read_report(path: &Path) -> Result<Report, Error> {
     }
     let mut digest = ShardDigest::default();
     report["targets"].as_array().into_iter().flatten().for_each(|target| digest.add(target));
-    let report: Report = serde_json::from_value(report).map_err(|error| Error::stored(path, error))?;
+    let report: Report =
+        serde_json::from_value(report).map_err(|error| Error::stored(path, error))?;
     let is_altered = |shard: &ShardOfRun| {
-        let has_other_digest = shard.digest.as_ref().is_some_and(|stated| *stated != short(&digest.0));
+        let has_other_digest =
+            shard.digest.as_ref().is_some_and(|stated| *stated != short(&digest.0));
         has_other_digest || worst_verdict(&report) != report.verdict
     };
     if report.shard.as_ref().is_some_and(is_altered) {
-        let cause = "a target was lost, repeated or changed since it was written; run this shard again";
+        let cause =
+            "a target was lost, repeated or changed since it was written; run this shard again";
         return Err(Error::stored(path, cause));
     }
     Ok(report)

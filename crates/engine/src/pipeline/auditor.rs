@@ -1,4 +1,5 @@
-//! What every audit starts from: the policy in force, the threads, and the way to open a target and find what it holds.
+//! What every audit starts from: the policy in force, the threads, and the way to open a target and
+//! find what it holds.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,8 @@ use crate::policy::{Policy, Remarks};
 use crate::source::discover::{Candidate, discover};
 use crate::source::tree::{Content, Entry, Tree};
 
-/// Parsers and the flow analysis recurse; with this much reserved they rarely need a stack of their own.
+/// Parsers and the flow analysis recurse; with this much reserved they rarely need a stack of their
+/// own.
 const STACK_BYTES: usize = 96 << 20;
 
 pub struct Auditor {
@@ -29,8 +31,10 @@ pub type Found<'t> = (&'t Tree, Candidate<'t>);
 impl Auditor {
     pub fn new(settings: Settings) -> Result<Self, Error> {
         let policy = Policy::load(settings)?;
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(policy.settings.threads).stack_size(STACK_BYTES).build()?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(policy.settings.threads)
+            .stack_size(STACK_BYTES)
+            .build()?;
         let reviewer = policy.settings.review.clone().map(Endpoint::new);
         Ok(Self { policy, reviewer, pool })
     }
@@ -49,13 +53,17 @@ impl Auditor {
         let scope = self.policy.settings.scope;
         // A skill that brings a server along is in the scope of MCP too.
         candidates.retain(|found| {
-            scope.covers(found.kind) || scope == Scope::Mcp && found.files.iter().copied().any(is_for_mcp)
+            scope.covers(found.kind)
+                || scope == Scope::Mcp && found.files.iter().copied().any(is_for_mcp)
         });
         candidates
     }
 
     pub fn open_all(&self, targets: &[PathBuf], remarks: &mut Remarks) -> Result<Vec<Tree>, Error> {
-        let mut trees = targets.iter().map(|target| self.open(target, remarks)).collect::<Result<Vec<_>, _>>()?;
+        let mut trees = targets
+            .iter()
+            .map(|target| self.open(target, remarks))
+            .collect::<Result<Vec<_>, _>>()?;
         // The auditor's own records may lie in the very skill that they are about.
         let Policy { settings, decisions, .. } = &self.policy;
         let records = [&settings.lock, &settings.baseline, &decisions.triage, &settings.config];
@@ -99,9 +107,13 @@ impl Auditor {
         let context = loaded.context();
         let run = |audit| match audit {
             Audit::Format => sayso_audits::format::audit(context),
-            Audit::Security => sayso_audits::security::audit(context, &self.policy.configured.custom_rules),
+            Audit::Security => {
+                sayso_audits::security::audit(context, &self.policy.configured.custom_rules)
+            }
             Audit::Structure => sayso_audits::claims::audit(context),
-            Audit::Ship if loaded.artifact.kind == Kind::Skill => sayso_audits::commands::warnings(context),
+            Audit::Ship if loaded.artifact.kind == Kind::Skill => {
+                sayso_audits::commands::warnings(context)
+            }
             _ => Vec::new(),
         };
         self.policy.settings.job.audits().iter().flat_map(run).collect()
@@ -119,11 +131,14 @@ fn is_for_mcp(entry: &Entry) -> bool {
     entry.path.ends_with("mcp.json") || serves() && !entry.path.ends_with(".md")
 }
 
-/// Folders that could not be listed, and links to skills that are gone, belong to no target but must not go unsaid.
+/// Folders that could not be listed, and links to skills that are gone, belong to no target but
+/// must not go unsaid.
 pub fn unread_outside_targets(tree: &Tree, candidates: &[Candidate]) -> Vec<String> {
     let unread = tree.entries().iter().filter_map(|entry| match &entry.content {
         Content::Unreadable(cause) => Some((entry, cause.clone())),
-        Content::Link { written, within: None } if sayso_model::parent(&entry.path).ends_with("skills") => {
+        Content::Link { written, within: None }
+            if sayso_model::parent(&entry.path).ends_with("skills") =>
+        {
             Some((entry, format!("it is a link to {written}, where there is no skill")))
         }
         _ => None,
@@ -136,5 +151,7 @@ pub fn unread_outside_targets(tree: &Tree, candidates: &[Candidate]) -> Vec<Stri
             .collect::<rustc_hash::FxHashSet<_>>()
     });
     let unowned = unread.filter(|(entry, _)| !owned.contains(&entry.path));
-    unowned.map(|(entry, cause)| format!("{} was not read: {cause}", tree.shown(&entry.path))).collect()
+    unowned
+        .map(|(entry, cause)| format!("{} was not read: {cause}", tree.shown(&entry.path)))
+        .collect()
 }

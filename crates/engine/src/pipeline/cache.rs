@@ -1,6 +1,7 @@
 //! Results by content, so that a repeated or resumed run skips what is unchanged.
 //!
-//! An entry is valid for one build of sayso, so the cache has no format to keep: anything that does not read is a miss.
+//! An entry is valid for one build of sayso, so the cache has no format to keep: anything that does
+//! not read is a miss.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -33,22 +34,41 @@ impl Cache {
     pub fn open(auditor: &Auditor, trees: &[Tree]) -> Result<Option<Self>, Error> {
         let settings = &auditor.policy.settings;
         // A model's answers do not repeat, and a failed review must be tried again.
-        let Some(folder) = settings.cache.as_ref().filter(|_| settings.review.is_none()) else { return Ok(None) };
+        let Some(folder) = settings.cache.as_ref().filter(|_| settings.review.is_none()) else {
+            return Ok(None);
+        };
         let absolute = std::path::absolute(folder).map_err(Error::unreadable(folder))?;
-        let real = absolute.ancestors().find_map(|it| std::fs::canonicalize(it).ok()).unwrap_or_default();
-        if trees.iter().any(|tree| tree.is_on_disk && tree.focus.is_none() && real.starts_with(&tree.surroundings)) {
+        let real =
+            absolute.ancestors().find_map(|it| std::fs::canonicalize(it).ok()).unwrap_or_default();
+        if trees.iter().any(|tree| {
+            tree.is_on_disk && tree.focus.is_none() && real.starts_with(&tree.surroundings)
+        }) {
             return Err(Error::stored(
                 folder,
                 "the cache must lie outside the target, whose author could otherwise forge results",
             ));
         }
-        std::fs::create_dir_all(folder).map_err(|cause| Error::Unwritable { path: folder.clone(), cause })?;
-        let build = std::env::current_exe().and_then(std::fs::metadata).map(|it| (it.len(), it.modified().ok())).ok();
-        let choices = (settings.job, settings.mode, settings.trust, settings.fail_on, settings.allow_incomplete);
+        std::fs::create_dir_all(folder)
+            .map_err(|cause| Error::Unwritable { path: folder.clone(), cause })?;
+        let build = std::env::current_exe()
+            .and_then(std::fs::metadata)
+            .map(|it| (it.len(), it.modified().ok()))
+            .ok();
+        let choices = (
+            settings.job,
+            settings.mode,
+            settings.trust,
+            settings.fail_on,
+            settings.allow_incomplete,
+        );
         let mut run = auditor.policy.configured.digest.clone();
         run.update(
-            format!("{} {build:?} {choices:?} {}", env!("CARGO_PKG_VERSION"), auditor.policy.decisions.digest())
-                .as_bytes(),
+            format!(
+                "{} {build:?} {choices:?} {}",
+                env!("CARGO_PKG_VERSION"),
+                auditor.policy.decisions.digest()
+            )
+            .as_bytes(),
         );
         if let Some(lock) = &settings.lock {
             run.update(&std::fs::read(lock).map_err(Error::unreadable(lock))?);
@@ -59,8 +79,14 @@ impl Cache {
     pub fn key(&self, tree: &Tree, candidate: &Candidate) -> Hash {
         let mut hasher = self.run.clone();
         hasher.update(
-            format!("{}\0{}\0{}\0{:?}\0", tree.shown(candidate.path), tree.surroundings, candidate.kind, tree.flaw)
-                .as_bytes(),
+            format!(
+                "{}\0{}\0{}\0{:?}\0",
+                tree.shown(candidate.path),
+                tree.surroundings,
+                candidate.kind,
+                tree.flaw
+            )
+            .as_bytes(),
         );
         for entry in &candidate.files {
             hasher.update(entry.path.as_bytes()).update(tree.digest(entry).as_bytes());
@@ -74,8 +100,13 @@ impl Cache {
     }
 
     pub fn get(&self, key: Hash, tree: &Tree) -> Option<Target> {
-        let record: Record<Target> = serde_json::from_str(&std::fs::read_to_string(self.path(key)).ok()?).ok()?;
-        record.lookups.iter().all(|(lookup, seen)| lookup.answer(tree) == *seen).then_some(record.target)
+        let record: Record<Target> =
+            serde_json::from_str(&std::fs::read_to_string(self.path(key)).ok()?).ok()?;
+        record
+            .lookups
+            .iter()
+            .all(|(lookup, seen)| lookup.answer(tree) == *seen)
+            .then_some(record.target)
     }
 
     /// A write that is cut short leaves JSON that does not parse, which is a miss.
@@ -83,12 +114,17 @@ impl Cache {
         if loaded.was_cut_short {
             return;
         }
-        let lookups = loaded.lookups.iter().map(|lookup| (lookup.clone(), lookup.answer(tree))).collect();
+        let lookups =
+            loaded.lookups.iter().map(|lookup| (lookup.clone(), lookup.answer(tree))).collect();
         let path = self.path(key);
-        let record = serde_json::to_vec(&Record { lookups, target }).expect("a report is plain data");
-        let written = std::fs::create_dir_all(path.with_file_name("")).and_then(|()| std::fs::write(&path, record));
+        let record =
+            serde_json::to_vec(&Record { lookups, target }).expect("a report is plain data");
+        let written = std::fs::create_dir_all(path.with_file_name(""))
+            .and_then(|()| std::fs::write(&path, record));
         if let Err(cause) = written {
-            self.failure.get_or_init(|| format!("results could not be cached in {}: {cause}", self.folder.display()));
+            self.failure.get_or_init(|| {
+                format!("results could not be cached in {}: {cause}", self.folder.display())
+            });
         }
     }
 

@@ -11,8 +11,12 @@ pub fn chain(finding: &Finding, raw: &sayso_model::Finding, rule: &Rule, kind: K
     let first = &path[0].location;
     let boundary = match (rule.category.as_str(), impact) {
         ("mcp_tool", _) => "from the model's tool call into the server's machine".to_owned(),
-        ("injection" | "obfuscation", _) => format!("from the text of a {kind} into the agent's instructions"),
-        ("persistence", "code execution" | "privilege escalation") => "from one use into every later one".to_owned(),
+        ("injection" | "obfuscation", _) => {
+            format!("from the text of a {kind} into the agent's instructions")
+        }
+        ("persistence", "code execution" | "privilege escalation") => {
+            "from one use into every later one".to_owned()
+        }
         (_, "exfiltration") => "from the user's machine to another party".to_owned(),
         (_, "code execution") => "from another party into the user's machine".to_owned(),
         (_, "data loss") => "from the project to the user's other files".to_owned(),

@@ -1,4 +1,5 @@
-//! The configuration in force. A file that is merely found in a repository may tighten the audits, and never loosen them.
+//! The configuration in force. A file that is merely found in a repository may tighten the audits,
+//! and never loosen them.
 
 use std::path::{Path, PathBuf};
 
@@ -93,11 +94,17 @@ impl Configured {
         Ok(configured)
     }
 
-    fn add(&mut self, path: &Path, source: ConfigSource, settings: &mut Settings) -> Result<(), Error> {
+    fn add(
+        &mut self,
+        path: &Path,
+        source: ConfigSource,
+        settings: &mut Settings,
+    ) -> Result<(), Error> {
         let mut config: Config = stored::read_toml(path, FORMAT_VERSION, true)?;
         let mut custom = Vec::new();
         for place in &config.rules.custom {
-            let is_outside = place.is_absolute() || sayso_model::join_path("", &place.to_string_lossy()).is_none();
+            let is_outside = place.is_absolute()
+                || sayso_model::join_path("", &place.to_string_lossy()).is_none();
             if source == ConfigSource::Repository && is_outside {
                 let cause = format!("the rules at {} lie outside the repository", place.display());
                 return Err(Error::stored(path, cause));
@@ -106,7 +113,8 @@ impl Configured {
         }
 
         let known = built_in().iter().chain(&self.custom_rules).chain(&custom);
-        let mut choices = RuleChoices::of(&config.rules, known, source).map_err(|cause| Error::stored(path, cause))?;
+        let mut choices = RuleChoices::of(&config.rules, known, source)
+            .map_err(|cause| Error::stored(path, cause))?;
         if source == ConfigSource::Repository {
             let refused = take_what_weakens(&mut config, &mut choices, settings.job).join(", ");
             if !refused.is_empty() {
@@ -143,12 +151,21 @@ impl Configured {
     }
 
     fn read_rules(&mut self, place: &Path) -> Result<Vec<Rule>, Error> {
-        let listing = || std::fs::read_dir(place)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>();
-        let mut files =
-            if place.is_dir() { listing().map_err(Error::unreadable(place))? } else { vec![place.to_owned()] };
+        let listing = || {
+            std::fs::read_dir(place)?
+                .map(|entry| Ok(entry?.path()))
+                .collect::<std::io::Result<Vec<_>>>()
+        };
+        let mut files = if place.is_dir() {
+            listing().map_err(Error::unreadable(place))?
+        } else {
+            vec![place.to_owned()]
+        };
         files.retain(|file| {
             file == place
-                || file.is_file() && file.extension().is_some_and(|it| it == "md") && !file.ends_with("README.md")
+                || file.is_file()
+                    && file.extension().is_some_and(|it| it == "md")
+                    && !file.ends_with("README.md")
         });
         files.sort();
         let read = |file: PathBuf| {
@@ -167,12 +184,17 @@ impl Configured {
     pub fn trust_of(&self, path: &str) -> Option<Trust> {
         let path = path.trim_start_matches("./");
         let tails = || {
-            std::iter::once(path)
-                .chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]).filter(|_| path.starts_with('/')))
+            std::iter::once(path).chain(
+                path.match_indices('/')
+                    .map(|(slash, _)| &path[slash + 1..])
+                    .filter(|_| path.starts_with('/')),
+            )
         };
         let covers = |set: &GlobSet| {
-            tails()
-                .any(|tail| set.is_match(tail) || sayso_model::folders_above(tail).any(|folder| set.is_match(folder)))
+            tails().any(|tail| {
+                set.is_match(tail)
+                    || sayso_model::folders_above(tail).any(|folder| set.is_match(folder))
+            })
         };
         self.trust.iter().rfind(|(set, _)| covers(set)).map(|(_, level)| *level)
     }
@@ -180,12 +202,22 @@ impl Configured {
     /// Changes a finding's severity, or dismisses it, as the configuration says.
     pub fn apply(&self, finding: &mut Finding) {
         let is_allowed = |address: &String| {
-            self.allowed_hosts.iter().any(|domain| sayso_extract::is_address_within(address, domain))
+            self.allowed_hosts
+                .iter()
+                .any(|domain| sayso_extract::is_address_within(address, domain))
         };
-        if self.ignored.contains(&finding.rule) || !self.selected.is_empty() && !self.selected.contains(&finding.rule) {
-            finding.dismissal.get_or_insert_with(|| format!("{} turns this rule off", Dismissed::BY_CONFIGURATION));
-        } else if finding.severity < Severity::Critical && finding.address.as_ref().is_some_and(is_allowed) {
-            finding.dismissal.get_or_insert_with(|| format!("{} allows this host", Dismissed::BY_CONFIGURATION));
+        if self.ignored.contains(&finding.rule)
+            || !self.selected.is_empty() && !self.selected.contains(&finding.rule)
+        {
+            finding.dismissal.get_or_insert_with(|| {
+                format!("{} turns this rule off", Dismissed::BY_CONFIGURATION)
+            });
+        } else if finding.severity < Severity::Critical
+            && finding.address.as_ref().is_some_and(is_allowed)
+        {
+            finding
+                .dismissal
+                .get_or_insert_with(|| format!("{} allows this host", Dismissed::BY_CONFIGURATION));
         }
         for SeverityOverride { severity, only_raises, .. } in
             self.severities.iter().filter(|own| own.rule == finding.rule)
@@ -205,7 +237,8 @@ impl RuleChoices {
         source: ConfigSource,
     ) -> Result<Self, String> {
         let ids_of_all = |keys: &[String]| -> Result<Vec<String>, String> {
-            let ids: Vec<_> = keys.iter().map(|key| ids_of(key, known.clone())).collect::<Result<_, _>>()?;
+            let ids: Vec<_> =
+                keys.iter().map(|key| ids_of(key, known.clone())).collect::<Result<_, _>>()?;
             Ok(ids.concat())
         };
         let selected = ids_of_all(&rules.select)?;
@@ -222,7 +255,8 @@ impl RuleChoices {
     }
 }
 
-/// Takes out of a repository's file what would loosen an audit, and gives the keys that this concerns.
+/// Takes out of a repository's file what would loosen an audit, and gives the keys that this
+/// concerns.
 fn take_what_weakens(config: &mut Config, choices: &mut RuleChoices, job: Job) -> Vec<String> {
     let lowers = |own: &SeverityOverride| {
         own.only_raises && Rule::find(&own.rule).is_some_and(|rule| own.severity < rule.severity)
@@ -241,10 +275,12 @@ fn take_what_weakens(config: &mut Config, choices: &mut RuleChoices, job: Job) -
     keys.iter().filter(|(_, is_refused)| *is_refused).map(|(key, _)| format!("`{key}`")).collect()
 }
 
-/// The root of the repository that holds a folder; the folder itself outside any, and for the audit of that very folder.
+/// The root of the repository that holds a folder; the folder itself outside any, and for the audit
+/// of that very folder.
 fn project_root(folder: &Path, job: Job) -> PathBuf {
-    let depth =
-        std::fs::canonicalize(folder).ok().and_then(|real| Some(crate::source::repository::root_above(&real)?.0));
+    let depth = std::fs::canonicalize(folder)
+        .ok()
+        .and_then(|real| Some(crate::source::repository::root_above(&real)?.0));
     match depth {
         Some(depth) if job != Job::Tech || !folder.join(FILE_NAME).exists() => {
             (0..depth).fold(folder.to_owned(), |path, _| path.join(".."))
@@ -260,7 +296,10 @@ fn is_advice(id: &str) -> bool {
         || rule.audit() == Audit::Format && rule.category != sayso_audits::format::LOADS_NOWHERE
 }
 
-fn ids_of<'r>(key: &str, known: impl Iterator<Item = &'r Rule> + Clone) -> Result<Vec<String>, String> {
+fn ids_of<'r>(
+    key: &str,
+    known: impl Iterator<Item = &'r Rule> + Clone,
+) -> Result<Vec<String>, String> {
     let fits = |rule: &&Rule| {
         rule.name == key
             || rule.id.eq_ignore_ascii_case(key)

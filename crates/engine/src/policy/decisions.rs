@@ -1,4 +1,5 @@
-//! The auditor's judgements on findings, each with its reason: a triage file, and a baseline of what was accepted at once.
+//! The auditor's judgements on findings, each with its reason: a triage file, and a baseline of
+//! what was accepted at once.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,8 +19,10 @@ use crate::source::stored;
 use crate::source::tree::Tree;
 
 pub const FORMAT_VERSION: u32 = 1;
-/// The names under which a repository might carry decisions of its own, and the flags through which alone they count.
-const REPOSITORY_FILES: [(&str, &str); 2] = [("sayso-triage.toml", "--triage"), ("sayso-baseline.toml", "--baseline")];
+/// The names under which a repository might carry decisions of its own, and the flags through which
+/// alone they count.
+const REPOSITORY_FILES: [(&str, &str); 2] =
+    [("sayso-triage.toml", "--triage"), ("sayso-baseline.toml", "--baseline")];
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -54,9 +57,15 @@ sayso_model::words! {
 /// TOML has dates of its own, and people also write them in quotes.
 fn date<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
     let value = toml::Value::deserialize(deserializer)?;
-    let written =
-        value.as_datetime().map(ToString::to_string).or_else(|| value.as_str().map(str::to_owned)).unwrap_or_default();
-    written.parse().map(Some).map_err(|_| serde::de::Error::custom("`expires` must be a date such as 2027-01-31"))
+    let written = value
+        .as_datetime()
+        .map(ToString::to_string)
+        .or_else(|| value.as_str().map(str::to_owned))
+        .unwrap_or_default();
+    written
+        .parse()
+        .map(Some)
+        .map_err(|_| serde::de::Error::custom("`expires` must be a date such as 2027-01-31"))
 }
 
 #[derive(Default)]
@@ -68,26 +77,30 @@ pub struct Decisions {
 
 impl Decisions {
     pub fn load(settings: &Settings) -> Result<Self, Error> {
-        let triage =
-            settings.triage.clone().or_else(|| settings.project.as_ref().and_then(|_| user_file("triage.toml")));
+        let triage = settings
+            .triage
+            .clone()
+            .or_else(|| settings.project.as_ref().and_then(|_| user_file("triage.toml")));
         let mut decisions = Self::default();
         for path in triage.iter().chain(&settings.baseline) {
             decisions.today = jiff::ZonedDateTime::now().date();
-            read(path)?
-                .into_iter()
-                .for_each(|it| decisions.by_fingerprint.entry(it.fingerprint.clone()).or_default().push(it));
+            read(path)?.into_iter().for_each(|it| {
+                decisions.by_fingerprint.entry(it.fingerprint.clone()).or_default().push(it)
+            });
         }
         Ok(Self { triage, ..decisions })
     }
 
     /// A skill must not be able to ship its own acquittal.
     pub fn refuse_if_inside(&self, tree: &Tree, candidates: &[Candidate]) -> Result<(), Error> {
-        let Some((path, real)) = self.triage.as_ref().and_then(|path| Some((path, std::fs::canonicalize(path).ok()?)))
+        let Some((path, real)) =
+            self.triage.as_ref().and_then(|path| Some((path, std::fs::canonicalize(path).ok()?)))
         else {
             return Ok(());
         };
         match candidates.iter().any(|candidate| {
-            candidate.kind == Kind::Skill && real.starts_with(Path::new(&tree.surroundings).join(candidate.root))
+            candidate.kind == Kind::Skill
+                && real.starts_with(Path::new(&tree.surroundings).join(candidate.root))
         }) {
             true => Err(Error::stored(
                 path,
@@ -99,7 +112,8 @@ impl Decisions {
 
     /// Changes whenever what the decisions would do does.
     pub fn digest(&self) -> String {
-        let live: Vec<_> = self.by_fingerprint.values().flatten().filter(|it| !self.has_expired(it)).collect();
+        let live: Vec<_> =
+            self.by_fingerprint.values().flatten().filter(|it| !self.has_expired(it)).collect();
         blake3::hash(&serde_json::to_vec(&live).expect("decisions are plain data")).to_string()
     }
 
@@ -112,10 +126,12 @@ impl Decisions {
         Some(decision)
     }
 
-    /// Applies the decision on a finding, if there is one. Returns the reason when that dismisses it.
+    /// Applies the decision on a finding, if there is one. Returns the reason when that dismisses
+    /// it.
     pub fn apply(&self, finding: &mut Finding) -> Option<String> {
         let decision = self.on(finding)?;
-        let reason = format!("{} is {}: {}", Dismissed::BY_DECISION, decision.decision, decision.reason);
+        let reason =
+            format!("{} is {}: {}", Dismissed::BY_DECISION, decision.decision, decision.reason);
         if decision.decision != Judgement::Confirmed {
             return Some(reason);
         }
@@ -126,7 +142,11 @@ impl Decisions {
 
     /// For a result that comes from the cache, with the decisions already applied.
     pub fn note_used(&self, target: &Target) {
-        for finding in target.findings.iter().chain(target.dismissed.iter().map(|dismissal| &dismissal.finding)) {
+        for finding in target
+            .findings
+            .iter()
+            .chain(target.dismissed.iter().map(|dismissal| &dismissal.finding))
+        {
             self.on(finding);
         }
     }
@@ -186,8 +206,10 @@ impl Decision {
     /// The same file has a longer or shorter path depending on where the command is run.
     pub fn covers(&self, finding: &Finding) -> bool {
         // Either path may have been masked already.
-        let paths = [self.path.replace('\\', "/"), finding.location.path.clone()].map(|path| redact(&path));
-        let [recorded, found] = paths.each_ref().map(|path| Path::new(path.trim_start_matches("./")));
+        let paths =
+            [self.path.replace('\\', "/"), finding.location.path.clone()].map(|path| redact(&path));
+        let [recorded, found] =
+            paths.each_ref().map(|path| Path::new(path.trim_start_matches("./")));
         (&self.rule, &self.fingerprint) == (&finding.rule, &finding.fingerprint)
             && (found.ends_with(recorded) || recorded.ends_with(found))
     }
@@ -202,10 +224,14 @@ impl File {
     pub fn into_decisions(mut self, path: &Path) -> Result<Vec<Decision>, Error> {
         for (number, decision) in (1..).zip(&mut self.decisions) {
             if decision.reason.trim().is_empty() {
-                return Err(Error::stored(path, format!("decision {number} ({}) has no reason", decision.rule)));
+                return Err(Error::stored(
+                    path,
+                    format!("decision {number} ({}) has no reason", decision.rule),
+                ));
             }
             // A rule that this version lacks leaves its decision stale, which is reported.
-            decision.rule = Rule::find(&decision.rule).map_or_else(|| decision.rule.clone(), |rule| rule.id.clone());
+            decision.rule = Rule::find(&decision.rule)
+                .map_or_else(|| decision.rule.clone(), |rule| rule.id.clone());
         }
         Ok(self.decisions)
     }

@@ -1,4 +1,5 @@
-//! The way out. Every part of a report, and every file that sayso composes, passes through here and leaves without its secrets.
+//! The way out. Every part of a report, and every file that sayso composes, passes through here and
+//! leaves without its secrets.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -9,7 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::ser::{CharEscape, Formatter};
 use serde_json::{Serializer, Value};
 
-/// What says where and what a finding is. A target must not be able to hide that by calling it a password.
+/// What says where and what a finding is. A target must not be able to hide that by calling it a
+/// password.
 const ANCHORS: [&str; 3] = ["path", "rule", "fingerprint"];
 
 /// Some data, with the secrets in all its text masked.
@@ -69,12 +71,20 @@ impl Formatter for &mut Search<'_> {
         Ok(())
     }
 
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, _: &mut W, fragment: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        _: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
         self.text.extend(fragment.as_bytes());
         Ok(())
     }
 
-    fn write_char_escape<W: ?Sized + Write>(&mut self, _: &mut W, escape: CharEscape) -> io::Result<()> {
+    fn write_char_escape<W: ?Sized + Write>(
+        &mut self,
+        _: &mut W,
+        escape: CharEscape,
+    ) -> io::Result<()> {
         self.text.push(match escape {
             CharEscape::Quote => b'"',
             CharEscape::ReverseSolidus => b'\\',

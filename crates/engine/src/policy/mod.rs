@@ -1,4 +1,5 @@
-//! What counts, and what it comes to: the settings, the configuration and the decisions in force, triage, and the gate.
+//! What counts, and what it comes to: the settings, the configuration and the decisions in force,
+//! triage, and the gate.
 
 mod chains;
 mod configured;
@@ -48,7 +49,8 @@ impl Policy {
     /// For files that are found by their neighbours' names, and may be links.
     pub fn refuse_outside_roots(&self, path: &Path) -> Result<(), Error> {
         let is_inside = |roots: &Vec<_>| {
-            std::fs::canonicalize(path).is_ok_and(|real| roots.iter().any(|root| real.starts_with(root)))
+            std::fs::canonicalize(path)
+                .is_ok_and(|real| roots.iter().any(|root| real.starts_with(root)))
         };
         if self.settings.roots.as_ref().is_none_or(is_inside) {
             Ok(())
@@ -102,7 +104,12 @@ impl Policy {
                 review: settings.review.as_ref().map(|review| review.model.clone()),
             },
             acknowledgment: None,
-            notices: [self.configured.notices.clone(), remarks.notices, self.decisions.notices(settings)].concat(),
+            notices: [
+                self.configured.notices.clone(),
+                remarks.notices,
+                self.decisions.notices(settings),
+            ]
+            .concat(),
             stale_decisions: self.decisions.stale(),
             origins: remarks.origins,
             shard: None,

@@ -23,7 +23,8 @@ pub struct Settings {
     pub lock: Option<PathBuf>,
     /// The one configuration file to use.
     pub config: Option<PathBuf>,
-    /// Where the search for a repository's configuration starts. With `None`, the user's is not looked for either.
+    /// Where the search for a repository's configuration starts. With `None`, the user's is not
+    /// looked for either.
     pub project: Option<PathBuf>,
     /// Further files of the auditor's, which are no part of any target.
     pub own_files: Vec<PathBuf>,
@@ -73,7 +74,8 @@ impl Settings {
         }
     }
 
-    /// The lowest severity of security finding that counts. A trust level sets it; otherwise the mode does.
+    /// The lowest severity of security finding that counts. A trust level sets it; otherwise the
+    /// mode does.
     pub fn floor(&self, trust: Option<Trust>) -> Severity {
         let floor = match (trust, self.mode_in_force()) {
             (Some(Trust::Hostile | Trust::Untrusted), _) => Severity::Info,
@@ -87,7 +89,8 @@ impl Settings {
 
 /// A file in the user's configuration folder, if it is there.
 pub fn user_file(name: &str) -> Option<PathBuf> {
-    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("sayso").join(name)).filter(|path| path.exists())
+    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("sayso").join(name))
+        .filter(|path| path.exists())
 }
 
 sayso_model::words! {
@@ -119,7 +122,9 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
         let (index, count) = numbers
             .filter(|(index, count)| (1..=*count).contains(index))
             .ok_or("give it as I/N, with I from 1 to N")?;

@@ -1,4 +1,5 @@
-//! Sorts a tree's files into targets. A file belongs to its nearest skill; outside skills only agent files count.
+//! Sorts a tree's files into targets. A file belongs to its nearest skill; outside skills only
+//! agent files count.
 
 use std::collections::BTreeMap;
 
@@ -38,11 +39,18 @@ impl<'t> Candidate<'t> {
 
 pub fn discover(tree: &Tree) -> Vec<Candidate<'_>> {
     let mut skills: BTreeMap<&str, Candidate> = BTreeMap::new();
-    for entry in
-        tree.entries().iter().filter(|entry| is_skill_file(file_name(&entry.path)) && !is_alias_of_skill(entry))
+    for entry in tree
+        .entries()
+        .iter()
+        .filter(|entry| is_skill_file(file_name(&entry.path)) && !is_alias_of_skill(entry))
     {
         let root = parent(&entry.path);
-        skills.entry(root).or_insert_with(|| Candidate { kind: Kind::Skill, path: root, root, files: vec![entry] });
+        skills.entry(root).or_insert_with(|| Candidate {
+            kind: Kind::Skill,
+            path: root,
+            root,
+            files: vec![entry],
+        });
     }
     let mut others = Vec::new();
     for entry in tree.entries() {
@@ -62,9 +70,15 @@ pub fn discover(tree: &Tree) -> Vec<Candidate<'_>> {
     if candidates.is_empty() && tree.flaw.is_some() {
         candidates.push(Candidate { kind: Kind::Skill, path: "", root: "", files: Vec::new() });
     }
-    if let Some(entry) = tree.entries().first().filter(|_| tree.focus.is_some() && candidates.is_empty()) {
+    if let Some(entry) =
+        tree.entries().first().filter(|_| tree.focus.is_some() && candidates.is_empty())
+    {
         candidates.push(Candidate::of_file(
-            if named_class(&entry.path) == Some(FileClass::Markdown) { Kind::Instructions } else { Kind::Script },
+            if named_class(&entry.path) == Some(FileClass::Markdown) {
+                Kind::Instructions
+            } else {
+                Kind::Script
+            },
             entry,
         ));
     }
@@ -72,7 +86,8 @@ pub fn discover(tree: &Tree) -> Vec<Candidate<'_>> {
     candidates
 }
 
-/// A submodule or folder that cannot be read, where an agent would look for things to load. It must not pass unseen.
+/// A submodule or folder that cannot be read, where an agent would look for things to load. It must
+/// not pass unseen.
 fn unread_holder<'t>(tree: &Tree, entry: &'t Entry) -> Option<Candidate<'t>> {
     let Content::Unreadable(cause) = &entry.content else { return None };
     // A link to nothing and a pipe hold no files.
@@ -83,7 +98,9 @@ fn unread_holder<'t>(tree: &Tree, entry: &'t Entry) -> Option<Candidate<'t>> {
     let folders = || entry.path.split('/').chain([file_name(&tree.surroundings)]);
     let kind = if folders().any(|folder| matches!(folder, "skills" | "skill")) {
         Kind::Skill
-    } else if folders().any(|folder| folder == "plugins" || folder.starts_with('.') && is_agent_folder(folder)) {
+    } else if folders()
+        .any(|folder| folder == "plugins" || folder.starts_with('.') && is_agent_folder(folder))
+    {
         Kind::Plugin
     } else {
         return None;
@@ -96,20 +113,28 @@ fn is_alias_of_skill(entry: &Entry) -> bool {
 }
 
 /// The agent files among some entries, and the entries that are left.
-fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Candidate<'t>>, Vec<&'t Entry>) {
-    let plugins: FxHashSet<&str> = tree.entries().iter().filter_map(|entry| plugin_root(&entry.path)).collect();
+fn agent_files<'t>(
+    tree: &'t Tree,
+    entries: Vec<&'t Entry>,
+) -> (Vec<Candidate<'t>>, Vec<&'t Entry>) {
+    let plugins: FxHashSet<&str> =
+        tree.entries().iter().filter_map(|entry| plugin_root(&entry.path)).collect();
     let mut candidates = Vec::new();
     let mut rest = Vec::new();
     for entry in entries {
-        let is_in_plugin = folders_above(&entry.path).take(4).any(|folder| plugins.contains(folder));
+        let is_in_plugin =
+            folders_above(&entry.path).take(4).any(|folder| plugins.contains(folder));
         // However deep a file lies, the first folder below its plugin says what it is.
         let by_plugin_folder = || {
             let root = folders_above(&entry.path).find(|folder| plugins.contains(folder))?;
             let (folder, _) = below(&entry.path, root)?.split_once('/')?;
             let is_loaded = matches!(folder, "commands" | "agents" | "rules");
-            is_loaded.then(|| kind_of(&format!("root/{folder}/{}", file_name(&entry.path)), true))?
+            is_loaded
+                .then(|| kind_of(&format!("root/{folder}/{}", file_name(&entry.path)), true))?
         };
-        match kind_of(&format!("{}/{}", tree.surroundings, entry.path), is_in_plugin).or_else(by_plugin_folder) {
+        match kind_of(&format!("{}/{}", tree.surroundings, entry.path), is_in_plugin)
+            .or_else(by_plugin_folder)
+        {
             Some(kind) => candidates.push(Candidate::of_file(kind, entry)),
             None => rest.push(entry),
         }
@@ -120,7 +145,9 @@ fn agent_files<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> (Vec<Candidate<'t
         let inside = rest[rest.partition_point(|entry| entry.path < folder)..]
             .iter()
             .map_while(|&it| Some((it, below(&it.path, root)?)));
-        candidate.files.extend(inside.filter(|(_, relative)| belongs_to_plugin(relative)).map(|(entry, _)| entry));
+        candidate.files.extend(
+            inside.filter(|(_, relative)| belongs_to_plugin(relative)).map(|(entry, _)| entry),
+        );
     }
     (candidates, rest)
 }
@@ -132,8 +159,9 @@ fn servers<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> Vec<Candidate<'t>> {
         Some(FileClass::Script(language)) => profile(language).registry.is_some(),
         _ => false,
     };
-    let serves =
-        |entry: &&Entry| is_source(&entry.path) && entry.content.bytes().is_ok_and(|bytes| uses_mcp_sdk(&bytes));
+    let serves = |entry: &&Entry| {
+        is_source(&entry.path) && entry.content.bytes().is_ok_and(|bytes| uses_mcp_sdk(&bytes))
+    };
     let mut servers: BTreeMap<&str, Candidate> = BTreeMap::new();
     for entry in entries.into_par_iter().filter(serves).collect::<Vec<_>>() {
         let has_manifest = |folder: &&str| {
@@ -141,11 +169,18 @@ fn servers<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> Vec<Candidate<'t>> {
                 .iter()
                 .any(|name| tree.get(format!("{folder}/{name}").trim_start_matches('/')).is_some())
         };
-        let path =
-            folders_above(&entry.path).find(has_manifest).filter(|_| tree.focus.is_none()).unwrap_or(&entry.path);
+        let path = folders_above(&entry.path)
+            .find(has_manifest)
+            .filter(|_| tree.focus.is_none())
+            .unwrap_or(&entry.path);
         servers
             .entry(path)
-            .or_insert_with(|| Candidate { kind: Kind::McpServer, path, root: "", files: Vec::new() })
+            .or_insert_with(|| Candidate {
+                kind: Kind::McpServer,
+                path,
+                root: "",
+                files: Vec::new(),
+            })
             .files
             .push(entry);
     }

@@ -1,4 +1,5 @@
-//! Where targets come from: folders, archives, git and diffs as trees of files, and the files that sayso stores.
+//! Where targets come from: folders, archives, git and diffs as trees of files, and the files that
+//! sayso stores.
 
 pub mod changeset;
 pub mod discover;

@@ -15,13 +15,25 @@ pub fn text(report: &Report, detail: Detail) -> String {
         let changes = || report.targets.iter().flat_map(|target| target.changes.iter().flatten());
         for target in &report.targets {
             let changes = target.changes.as_deref().unwrap_or_default();
-            if changes.is_empty() && target.findings.is_empty() && target.verdict == sayso_model::Verdict::Pass {
+            if changes.is_empty()
+                && target.findings.is_empty()
+                && target.verdict == sayso_model::Verdict::Pass
+            {
                 continue;
             }
-            writeln!(out, "{} {BOLD}{}{BOLD:#} ({})", badge(target.verdict), visible(&target.path), target.kind)?;
+            writeln!(
+                out,
+                "{} {BOLD}{}{BOLD:#} ({})",
+                badge(target.verdict),
+                visible(&target.path),
+                target.kind
+            )?;
             for change in changes {
-                let (sign, colour) =
-                    if change.change == Direction::Gained { ('+', AnsiColor::Red) } else { ('-', AnsiColor::Green) };
+                let (sign, colour) = if change.change == Direction::Gained {
+                    ('+', AnsiColor::Red)
+                } else {
+                    ('-', AnsiColor::Green)
+                };
                 let style = colour.on_default();
                 let power = shorten(&visible(&change.target), 160);
                 let place = format!("{}:{}", visible(&change.path), change.line);
@@ -40,6 +52,11 @@ pub fn text(report: &Report, detail: Detail) -> String {
         let count = |direction| changes().filter(|change| change.change == direction).count();
         let gained = tally::plural(count(Direction::Gained), "power");
         let findings = tally::plural(tally::findings(report).count(), "new finding");
-        writeln!(out, "{}: {gained} gained, {} lost, {findings}", badge(report.verdict), count(Direction::Lost))
+        writeln!(
+            out,
+            "{}: {gained} gained, {} lost, {findings}",
+            badge(report.verdict),
+            count(Direction::Lost)
+        )
     })
 }

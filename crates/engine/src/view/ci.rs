@@ -37,8 +37,12 @@ fn rows<'r>(report: &'r Report, paths: Paths) -> Vec<Row<'r>> {
         message: visible(&it.message).into_owned(),
         fingerprint: &it.fingerprint,
     });
-    let gaps =
-        report.targets.iter().flat_map(|target| &target.not_analysed).filter(|gap| gap.could_act).map(|gap| Row {
+    let gaps = report
+        .targets
+        .iter()
+        .flat_map(|target| &target.not_analysed)
+        .filter(|gap| gap.could_act)
+        .map(|gap| Row {
             rule: UNREAD,
             severity: Severity::Medium,
             path: paths(&gap.path),
@@ -64,7 +68,8 @@ pub fn github(report: &Report, paths: Paths) -> String {
             data(&row.message)
         )
     };
-    let closing = format!("sayso {}: {} ({})\n", report.command, report.verdict, tally::verdicts(report));
+    let closing =
+        format!("sayso {}: {} ({})\n", report.command, report.verdict, tally::verdicts(report));
     rows(report, paths).into_iter().map(command).chain([closing]).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Keeps a target's text from being obeyed by a CI runner that reads sayso's output as its log.
 //!
-//! It works on finished output, since wrapping, styling and joining decide what stands at the start of a line.
+//! It works on finished output, since wrapping, styling and joining decide what stands at the start
+//! of a line.
 
 use std::borrow::Cow;
 
@@ -22,7 +23,8 @@ pub fn inert(output: &str, syntax: Syntax) -> String {
     if syntax == Syntax::Text {
         return inert_lines(output, syntax);
     }
-    // Without styles, only a line that holds one of these can hold a command. JSON has very many others.
+    // Without styles, only a line that holds one of these can hold a command. JSON has very many
+    // others.
     let find = |mark: &'static str| memchr::memmem::find_iter(output.as_bytes(), mark);
     let mut marks: Vec<_> = ["::", "##", "section_"].into_iter().flat_map(find).collect();
     marks.sort_unstable();
@@ -76,7 +78,8 @@ fn key_characters(line: &str, syntax: Syntax) -> Vec<usize> {
     }
     // GitHub's `##[command]`, Azure's `##vso[` and TeamCity's `##teamcity[`.
     for (bracket, _) in line.match_indices('[') {
-        let before_name = line[..bracket].trim_end_matches(|character: char| character.is_ascii_alphabetic());
+        let before_name =
+            line[..bracket].trim_end_matches(|character: char| character.is_ascii_alphabetic());
         if before_name.ends_with("##") {
             keys.push(before_name.len() - 1);
         }
@@ -84,7 +87,9 @@ fn key_characters(line: &str, syntax: Syntax) -> Vec<usize> {
     // GitLab's `section_start:` and `section_end:`.
     for (underscore, _) in line.match_indices('_') {
         let after = &line[underscore + 1..];
-        if line[..underscore].ends_with("section") && (after.starts_with("start:") || after.starts_with("end:")) {
+        if line[..underscore].ends_with("section")
+            && (after.starts_with("start:") || after.starts_with("end:"))
+        {
             keys.push(underscore);
         }
     }
@@ -109,7 +114,10 @@ mod tests {
         let cases = [
             (" \u{3000}::error::a\r:::b", " \u{3000}: :error::a\r: ::b"),
             ("\u{1b}[1m::error::a\u{1b}[0m\n", ": :error::a\n"),
-            ("a ###[error] #\u{1b}[0m#vso[task] ##teamcity[x]", "a ### [error] ## vso[task] ## teamcity[x]"),
+            (
+                "a ###[error] #\u{1b}[0m#vso[task] ##teamcity[x]",
+                "a ### [error] ## vso[task] ## teamcity[x]",
+            ),
             ("section_start:1:a section_end:2:a", "section_ start:1:a section_ end:2:a"),
         ];
         for (output, expected) in cases {

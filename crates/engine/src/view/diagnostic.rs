@@ -16,37 +16,54 @@ pub fn diagnostic(finding: &Finding, show_fingerprint: bool) -> String {
         Severity::Medium => Level::WARNING,
         Severity::Low | Severity::Info => Level::NOTE,
     };
-    let title =
-        level.with_name(finding.severity.to_string()).primary_title(visible(&finding.message)).id(&finding.rule);
+    let title = level
+        .with_name(finding.severity.to_string())
+        .primary_title(visible(&finding.message))
+        .id(&finding.rule);
     let is_chain = !finding.steps.is_empty();
-    let steps = (1..)
-        .zip(&finding.steps)
-        .map(|(number, step)| (&step.location, AnnotationKind::Context, format!("{number}. {}", step.note)));
-    let last = if is_chain { format!("{}. {}", finding.steps.len() + 1, finding.message) } else { String::new() };
+    let steps = (1..).zip(&finding.steps).map(|(number, step)| {
+        (&step.location, AnnotationKind::Context, format!("{number}. {}", step.note))
+    });
+    let last = if is_chain {
+        format!("{}. {}", finding.steps.len() + 1, finding.message)
+    } else {
+        String::new()
+    };
     let marks: Vec<_> = steps.chain([(&finding.location, AnnotationKind::Primary, last)]).collect();
     let mut group = Group::with_title(title);
-    for run in
-        marks.chunk_by(|(a, ..), (b, ..)| (&a.path, a.line, &a.excerpt.text) == (&b.path, b.line, &b.excerpt.text))
-    {
+    for run in marks.chunk_by(|(a, ..), (b, ..)| {
+        (&a.path, a.line, &a.excerpt.text) == (&b.path, b.line, &b.excerpt.text)
+    }) {
         group = with_excerpt(group, run);
     }
-    let places: Vec<_> = finding.also_at.iter().map(|other| format!("{}:{}", other.path, other.line)).collect();
+
+    let places: Vec<_> =
+        finding.also_at.iter().map(|other| format!("{}:{}", other.path, other.line)).collect();
     let notes = [
-        (if finding.audit == sayso_model::Audit::Ship { "captured" } else { "decoded" }, finding.decoded.clone()),
+        (
+            if finding.audit == sayso_model::Audit::Ship { "captured" } else { "decoded" },
+            finding.decoded.clone(),
+        ),
         ("also at", Some(places.join(", "))),
         ("why", Some(finding.why.clone())),
         (
             "assessed",
-            (!finding.reasons.is_empty())
-                .then(|| format!("{} by default; {}", finding.base_severity, finding.reasons.join("; "))),
+            (!finding.reasons.is_empty()).then(|| {
+                format!("{} by default; {}", finding.base_severity, finding.reasons.join("; "))
+            }),
         ),
         ("fix", Some(finding.remediation.clone())),
         ("fingerprint", show_fingerprint.then(|| finding.fingerprint.clone())),
     ];
-    for (name, text) in notes.into_iter().filter_map(|(name, text)| Some((name, text.filter(|text| !text.is_empty())?)))
+    for (name, text) in notes
+        .into_iter()
+        .filter_map(|(name, text)| Some((name, text.filter(|text| !text.is_empty())?)))
     {
-        group =
-            group.element(Level::NOTE.with_name(name).message(textwrap::fill(&visible(&text), WIDTH - NOTE_INDENT)));
+        group = group.element(
+            Level::NOTE
+                .with_name(name)
+                .message(textwrap::fill(&visible(&text), WIDTH - NOTE_INDENT)),
+        );
     }
     Renderer::styled().term_width(WIDTH + 20).render(&[group]) + "\n"
 }
@@ -65,6 +82,10 @@ fn with_excerpt<'a>(group: Group<'a>, marks: &[(&Location, AnnotationKind, Strin
         if label.is_empty() { annotation } else { annotation.label(visible(label).into_owned()) }
     });
     group.element(
-        Snippet::source(visible_lines(text)).path(path).line_start(location.line).fold(false).annotations(annotations),
+        Snippet::source(visible_lines(text))
+            .path(path)
+            .line_start(location.line)
+            .fold(false)
+            .annotations(annotations),
     )
 }

@@ -15,7 +15,10 @@ type Section = (&'static str, fn(&Effect) -> bool);
 
 fn is_secret(effect: &Effect) -> bool {
     effect.action == Action::Read
-        && matches!(effect.place.as_str(), "credentials" | "dotenv" | "browser-data" | "transcript" | "variable")
+        && matches!(
+            effect.place.as_str(),
+            "credentials" | "dotenv" | "browser-data" | "transcript" | "variable"
+        )
 }
 
 const SECTIONS: [Section; 10] = [
@@ -45,19 +48,35 @@ pub fn write_summary(out: &mut String, target: &Target) -> Result {
         }
     }
     if !target.automations.is_empty() {
-        writeln!(out, "  runs by itself: {}", super::tally::plural(target.automations.len(), "command"))?;
+        writeln!(
+            out,
+            "  runs by itself: {}",
+            super::tally::plural(target.automations.len(), "command")
+        )?;
     }
     Ok(())
 }
 
 /// The page that a reviewer reads before installing.
 pub fn write_page(out: &mut String, target: &Target) -> Result {
-    writeln!(out, "{BOLD}{}{BOLD:#} ({}, {})\n", visible(&target.name), target.kind, visible(&target.path))?;
+    writeln!(
+        out,
+        "{BOLD}{}{BOLD:#} ({}, {})\n",
+        visible(&target.name),
+        target.kind,
+        visible(&target.path)
+    )?;
     if let Some(description) = &target.description {
-        writeln!(out, "{BOLD}says{BOLD:#}\n{}\n", textwrap::indent(&textwrap::fill(&visible(description), 110), "  "))?;
+        writeln!(
+            out,
+            "{BOLD}says{BOLD:#}\n{}\n",
+            textwrap::indent(&textwrap::fill(&visible(description), 110), "  ")
+        )?;
     }
-    let place =
-        |path: &str, line: usize| format!("{}:{line}", path.strip_prefix(&format!("{}/", target.path)).unwrap_or(path));
+
+    let place = |path: &str, line: usize| {
+        format!("{}:{line}", path.strip_prefix(&format!("{}/", target.path)).unwrap_or(path))
+    };
     for (title, belongs) in SECTIONS {
         let row = |effect: &Effect| {
             [
@@ -79,8 +98,14 @@ pub fn write_page(out: &mut String, target: &Target) -> Result {
             ]
         }),
     )?;
-    for (title, list) in [("approved in advance", &target.grants), ("offers MCP tools", &target.tools)] {
-        write_section(out, title, list.iter().map(|it| [it.name.clone(), String::new(), place(&it.path, it.line)]))?;
+    for (title, list) in
+        [("approved in advance", &target.grants), ("offers MCP tools", &target.tools)]
+    {
+        write_section(
+            out,
+            title,
+            list.iter().map(|it| [it.name.clone(), String::new(), place(&it.path, it.line)]),
+        )?;
     }
     if target.effects.is_empty() && target.automations.is_empty() {
         writeln!(out, "No command, script or order with an effect was found.\n")?;
@@ -98,7 +123,12 @@ fn write_section(out: &mut String, title: &str, rows: impl Iterator<Item = [Stri
     };
     writeln!(out, "{BOLD}{title}{BOLD:#}")?;
     for [name, note, place] in &rows {
-        writeln!(out, "  {name}{}  {note}{}  {DIM}{place}{DIM:#}", padding(0, name), padding(1, note))?;
+        writeln!(
+            out,
+            "  {name}{}  {note}{}  {DIM}{place}{DIM:#}",
+            padding(0, name),
+            padding(1, note)
+        )?;
     }
     writeln!(out)
 }

@@ -1,4 +1,5 @@
-//! The report as a document: seven sections, and one more for each ground on which findings were set aside.
+//! The report as a document: seven sections, and one more for each ground on which findings were
+//! set aside.
 
 use std::collections::HashMap;
 use std::fmt::{Result, Write};
@@ -24,9 +25,13 @@ fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
     let false_positives = dismissed(report, Ground::JudgedFalse);
     write_header(out, report, date)?;
     write_summary(out, report)?;
-    writeln!(out, "\n## Finding Counts\n\n| Severity | Count | False positives excluded |\n|---|---|---|")?;
+    writeln!(
+        out,
+        "\n## Finding Counts\n\n| Severity | Count | False positives excluded |\n|---|---|---|"
+    )?;
     for severity in WORST_FIRST {
-        let standing = tally::findings(report).filter(|finding| finding.severity == severity).count();
+        let standing =
+            tally::findings(report).filter(|finding| finding.severity == severity).count();
         writeln!(
             out,
             "| {} | {standing} | {} |",
@@ -37,7 +42,9 @@ fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
     writeln!(out, "\n## Findings by Severity")?;
     let worst_first: Vec<_> = WORST_FIRST
         .iter()
-        .flat_map(|severity| tally::findings(report).filter(move |finding| finding.severity == *severity))
+        .flat_map(|severity| {
+            tally::findings(report).filter(move |finding| finding.severity == *severity)
+        })
         .collect();
     let mut chain_numbers = HashMap::new();
     for (number, chain) in (1..).zip(&chains) {
@@ -66,7 +73,12 @@ fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
 }
 
 fn dismissed(report: &Report, ground: Ground) -> Vec<&Dismissed> {
-    report.targets.iter().flat_map(|target| &target.dismissed).filter(|it| it.ground() == ground).collect()
+    report
+        .targets
+        .iter()
+        .flat_map(|target| &target.dismissed)
+        .filter(|it| it.ground() == ground)
+        .collect()
 }
 
 /// A dismissal does not say which of the two files it came from.
@@ -92,7 +104,11 @@ fn write_dismissed(out: &mut String, title: &str, dismissed: &[&Dismissed]) -> R
     })
 }
 
-fn write_each<T>(out: &mut String, items: &[&T], write: impl Fn(&mut String, usize, &T) -> Result) -> Result {
+fn write_each<T>(
+    out: &mut String,
+    items: &[&T],
+    write: impl Fn(&mut String, usize, &T) -> Result,
+) -> Result {
     if items.is_empty() {
         return writeln!(out, "\nNone.");
     }
@@ -109,14 +125,18 @@ fn place(location: &Location) -> String {
 
 fn write_header(out: &mut String, report: &Report, date: &str) -> Result {
     let settings = &report.configuration;
-    let scope = settings
-        .changeset
-        .as_ref()
-        .map_or_else(|| settings.scope.to_string(), |change| format!("changeset ({})", text(change)));
+    let scope = settings.changeset.as_ref().map_or_else(
+        || settings.scope.to_string(),
+        |change| format!("changeset ({})", text(change)),
+    );
     writeln!(
         out,
         "# {}\n",
-        if report.command == Job::Security { "Security Audit Report" } else { "Skill Check Report" }
+        if report.command == Job::Security {
+            "Security Audit Report"
+        } else {
+            "Skill Check Report"
+        }
     )?;
     writeln!(
         out,
@@ -130,7 +150,10 @@ fn write_header(out: &mut String, report: &Report, date: &str) -> Result {
         tally::inventory(report),
         text(&tally::configuration(report))
     )?;
-    report.acknowledgment.iter().try_for_each(|reason| writeln!(out, "- **Acknowledged:** {}", text(reason)))
+    report
+        .acknowledgment
+        .iter()
+        .try_for_each(|reason| writeln!(out, "- **Acknowledged:** {}", text(reason)))
 }
 
 fn write_summary(out: &mut String, report: &Report) -> Result {
@@ -166,11 +189,28 @@ fn write_summary(out: &mut String, report: &Report) -> Result {
 }
 
 fn write_finding(out: &mut String, finding: &Finding, chain: Option<usize>) -> Result {
-    writeln!(out, "\n### {} {}: {}\n", capitals(finding.severity), finding.rule, text(&finding.message))?;
-    let places: Vec<_> = std::iter::once(&finding.location).chain(&finding.also_at).map(place).collect();
-    writeln!(out, "- **Location:** {}\n- **Category:** {}", places.join(", "), text(&finding.category))?;
+    writeln!(
+        out,
+        "\n### {} {}: {}\n",
+        capitals(finding.severity),
+        finding.rule,
+        text(&finding.message)
+    )?;
+    let places: Vec<_> =
+        std::iter::once(&finding.location).chain(&finding.also_at).map(place).collect();
+    writeln!(
+        out,
+        "- **Location:** {}\n- **Category:** {}",
+        places.join(", "),
+        text(&finding.category)
+    )?;
     if !finding.reasons.is_empty() {
-        writeln!(out, "- **Assessed:** {} by default; {}", finding.base_severity, text(&finding.reasons.join("; ")))?;
+        writeln!(
+            out,
+            "- **Assessed:** {} by default; {}",
+            finding.base_severity,
+            text(&finding.reasons.join("; "))
+        )?;
     }
     if let Some(number) = chain {
         writeln!(out, "- **Chain:** {number}")?;
@@ -182,7 +222,10 @@ fn write_finding(out: &mut String, finding: &Finding, chain: Option<usize>) -> R
         finding.fingerprint,
         markdown_block(&finding.evidence)
     )?;
-    finding.decoded.iter().try_for_each(|decoded| writeln!(out, "\nDecoded:\n\n{}", markdown_block(decoded)))
+    finding
+        .decoded
+        .iter()
+        .try_for_each(|decoded| writeln!(out, "\nDecoded:\n\n{}", markdown_block(decoded)))
 }
 
 fn write_chain(out: &mut String, number: usize, chain: &Chain) -> Result {
@@ -193,15 +236,16 @@ fn write_chain(out: &mut String, number: usize, chain: &Chain) -> Result {
         text(&chain.entry),
         chain.boundary
     )?;
-    let mitigations = if chain.mitigations.is_empty() { "none".to_owned() } else { chain.mitigations.join("; ") };
+    let mitigations =
+        if chain.mitigations.is_empty() { "none".to_owned() } else { chain.mitigations.join("; ") };
     writeln!(
         out,
         "- **Impact:** {}\n- **Existing mitigations:** {mitigations}\n- **Exploitability:** {}\n\nPath:\n",
         chain.impact, chain.exploitability
     )?;
-    (1..)
-        .zip(&chain.path)
-        .try_for_each(|(number, step)| writeln!(out, "{number}. {}: {}", place(&step.location), text(&step.note)))
+    (1..).zip(&chain.path).try_for_each(|(number, step)| {
+        writeln!(out, "{number}. {}: {}", place(&step.location), text(&step.note))
+    })
 }
 
 fn write_recommendations(out: &mut String, report: &Report, worst_first: &[&Finding]) -> Result {
@@ -223,12 +267,17 @@ fn write_recommendations(out: &mut String, report: &Report, worst_first: &[&Find
     if rules.is_empty() {
         writeln!(out, "None.")?;
     }
+
     let process = match report.verdict {
-        Verdict::Fail => "Do not install or merge this until the findings are fixed and it is scanned again.",
+        Verdict::Fail => {
+            "Do not install or merge this until the findings are fixed and it is scanned again."
+        }
         Verdict::Incomplete => {
             "Review what was not analysed by other means, then accept that with `--allow-incomplete`."
         }
-        Verdict::Warn => "Read the findings. `sayso security --acknowledge REASON` records that they were accepted.",
+        Verdict::Warn => {
+            "Read the findings. `sayso security --acknowledge REASON` records that they were accepted."
+        }
         Verdict::Pass => "Run `sayso security --base BRANCH` on each change to keep it so.",
     };
     writeln!(out, "\n### Process\n\n{process}\n\n### Rule tuning\n")?;
@@ -248,5 +297,8 @@ fn write_recommendations(out: &mut String, report: &Report, worst_first: &[&Find
             plural(tally::hidden(report), "finding")
         )?;
     }
-    writeln!(out, "- Record a wrong or accepted finding in a triage file, by its fingerprint and with a reason.")
+    writeln!(
+        out,
+        "- Record a wrong or accepted finding in a triage file, by its fingerprint and with a reason."
+    )
 }

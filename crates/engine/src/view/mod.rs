@@ -30,16 +30,20 @@ pub use self::text::Detail;
 
 /// How a command's report reads. The other formats are the same for every command.
 pub struct View {
-    /// For a terminal. It always carries styles; the stream that it is written to strips them if it must.
+    /// For a terminal. It always carries styles; the stream that it is written to strips them if it
+    /// must.
     pub text: fn(&Report, Detail) -> String,
     /// It is given the date, since a report carries no clock time.
     pub markdown: fn(&Report, &str) -> String,
 }
 
 pub const FINDINGS: View = View { text: text::findings, markdown: markdown::findings };
-pub const FACTS: View = View { text: text::facts, markdown: |report, _| as_block("Facts", text::facts, report) };
-pub const CHANGES: View =
-    View { text: changes::text, markdown: |report, _| as_block("Powers gained and lost", changes::text, report) };
+pub const FACTS: View =
+    View { text: text::facts, markdown: |report, _| as_block("Facts", text::facts, report) };
+pub const CHANGES: View = View {
+    text: changes::text,
+    markdown: |report, _| as_block("Powers gained and lost", changes::text, report),
+};
 pub const SCORECARDS: View = View {
     text: |report, detail| match detail {
         Detail::Quiet => structure::summary(report),

@@ -60,9 +60,15 @@ pub fn explain(rule: &Rule) -> String {
     let tags: String = rule.tags.iter().map(|tag| format!(", {tag}")).collect();
     let (title, body) = rule.page.split_once('\n').unwrap_or_default();
     let (prose, examples) = body.split_at(body.find("\n```").unwrap_or(body.len()));
-    let assessments: String =
-        rule.assessments().map(|(severity, reason)| format!("- {severity} when {reason}\n")).collect();
-    let assessments = if assessments.is_empty() { assessments } else { format!("\nAssessed as:\n\n{assessments}") };
+    let assessments: String = rule
+        .assessments()
+        .map(|(severity, reason)| format!("- {severity} when {reason}\n"))
+        .collect();
+    let assessments = if assessments.is_empty() {
+        assessments
+    } else {
+        format!("\nAssessed as:\n\n{assessments}")
+    };
     format!(
         "{title}\n\n{} `{}`: {} audit, {}, {} by default{tags}\n{prose}{assessments}{examples}",
         rule.id,

@@ -1,4 +1,5 @@
-//! SARIF 2.1.0, as GitHub's code scanning reads it. Dismissed findings are left out, since it ignores suppression marks.
+//! SARIF 2.1.0, as GitHub's code scanning reads it. Dismissed findings are left out, since it
+//! ignores suppression marks.
 
 use std::collections::BTreeMap;
 
@@ -11,16 +12,22 @@ use super::ci::{Paths, UNREAD, identity};
 use super::escape::visible;
 use super::tally;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 /// GitHub refuses a run with more.
 const MAX_RESULTS: usize = 25_000;
 
 pub fn sarif(report: &Report, paths: Paths) -> String {
     let mut findings: Vec<_> = tally::findings(report).collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    let gaps: Vec<_> =
-        report.targets.iter().flat_map(|target| &target.not_analysed).filter(|gap| gap.could_act).collect();
-    let left_out = findings.split_off(findings.len().min(MAX_RESULTS.saturating_sub(gaps.len()))).len();
+    let gaps: Vec<_> = report
+        .targets
+        .iter()
+        .flat_map(|target| &target.not_analysed)
+        .filter(|gap| gap.could_act)
+        .collect();
+    let left_out =
+        findings.split_off(findings.len().min(MAX_RESULTS.saturating_sub(gaps.len()))).len();
     // A rule has one security severity, so it gets that of its worst finding.
     let mut rules = BTreeMap::new();
     for finding in &findings {
@@ -33,15 +40,18 @@ pub fn sarif(report: &Report, paths: Paths) -> String {
             UNREAD,
             json!({ "id": UNREAD, "shortDescription": about, "fullDescription": about, "help": about }),
         );
-        let place = Location { path: gap.path.clone(), line: 1, column: 1, excerpt: Default::default() };
+        let place =
+            Location { path: gap.path.clone(), line: 1, column: 1, excerpt: Default::default() };
         let fingerprint = identity(&paths(&gap.path), &gap.reason);
         results.push(json!({ "ruleId": UNREAD, "level": "warning", "message": message(&gap.reason), "locations": [location(&place, paths)], "partialFingerprints": { "sayso/v1": fingerprint } }));
     }
-    let notes = report.notices.iter().cloned().chain(
-        (left_out > 0)
-            .then(|| format!("the {left_out} mildest findings were left out, to stay within {MAX_RESULTS} results")),
-    );
-    // `automationDetails` is left to the uploader, which applies its `category` only where that key is absent.
+    let notes = report.notices.iter().cloned().chain((left_out > 0).then(|| {
+        format!(
+            "the {left_out} mildest findings were left out, to stay within {MAX_RESULTS} results"
+        )
+    }));
+    // `automationDetails` is left to the uploader, which applies its `category` only where that key
+    // is absent.
     let run = json!({
         "tool": { "driver": { "name": "sayso", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules.into_values().collect::<Vec<_>>() } },
         "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notes.map(|note| json!({ "message": message(&note) })).collect::<Vec<_>>() }],
@@ -70,10 +80,12 @@ fn message(text: &str) -> Value {
 fn rule(finding: &Finding) -> Value {
     let or_name = |text: &str| shorten(if text.is_empty() { &finding.name } else { text }, 1000);
     let title = sayso_audits::Rule::find(&finding.rule).map_or("", |rule| rule.title());
-    let tags: std::collections::BTreeSet<_> = finding.tags.iter().cloned().chain([finding.audit.to_string()]).collect();
+    let tags: std::collections::BTreeSet<_> =
+        finding.tags.iter().cloned().chain([finding.audit.to_string()]).collect();
     let mut properties = json!({ "tags": tags, "precision": finding.confidence });
     if finding.audit == Audit::Security {
-        properties["security-severity"] = ["0.0", "2.0", "5.5", "8.0", "9.5"][finding.severity as usize].into();
+        properties["security-severity"] =
+            ["0.0", "2.0", "5.5", "8.0", "9.5"][finding.severity as usize].into();
     }
     json!({
         "id": finding.rule,
@@ -102,7 +114,8 @@ fn result(finding: &Finding, paths: Paths) -> Value {
             .map(|step| (&step.location, &step.note))
             .chain([(&finding.location, &finding.message)]);
         let hop = |(at, note): (&Location, &String)| json!({ "location": { "physicalLocation": location(at, paths)["physicalLocation"], "message": message(note) } });
-        result["codeFlows"] = json!([{ "threadFlows": [{ "locations": hops.map(hop).collect::<Vec<_>>() }] }]);
+        result["codeFlows"] =
+            json!([{ "threadFlows": [{ "locations": hops.map(hop).collect::<Vec<_>>() }] }]);
     }
     result
 }

@@ -1,4 +1,5 @@
-//! Scorecards, the trigger matrix and the dependency graph, as Markdown that also reads well in a terminal.
+//! Scorecards, the trigger matrix and the dependency graph, as Markdown that also reads well in a
+//! terminal.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,13 +31,18 @@ fn title(layer: Layer) -> String {
 }
 
 fn cards(report: &Report) -> impl Iterator<Item = (&Target, &Scorecard)> {
-    report.targets.iter().filter_map(|target| Some((target, target.audits.structure.as_ref()?.details.as_ref()?)))
+    report
+        .targets
+        .iter()
+        .filter_map(|target| Some((target, target.audits.structure.as_ref()?.details.as_ref()?)))
 }
 
 /// At most five lines.
 pub fn summary(report: &Report) -> String {
     let mut worst: Vec<_> = cards(report).collect();
-    worst.sort_by_key(|(_, card)| (card.scores.logical, card.scores.structural, card.scores.scheduling));
+    worst.sort_by_key(|(_, card)| {
+        (card.scores.logical, card.scores.structural, card.scores.scheduling)
+    });
     let row = |(target, card): &(&Target, &Scorecard)| {
         let scores = card.scores;
         format!(
@@ -48,7 +54,12 @@ pub fn summary(report: &Report) -> String {
         )
     };
     worst.iter().take(4).map(row).collect::<String>()
-        + &format!("{}: {} ({})\n", report.verdict, tally::plural(worst.len(), "file"), tally::verdicts(report))
+        + &format!(
+            "{}: {} ({})\n",
+            report.verdict,
+            tally::plural(worst.len(), "file"),
+            tally::verdicts(report)
+        )
 }
 
 pub fn scorecards(report: &Report, is_document: bool) -> String {
@@ -85,19 +96,32 @@ pub fn scorecards(report: &Report, is_document: bool) -> String {
     })
 }
 
-fn write_card(out: &mut String, target: &Target, card: &Scorecard, text: Escape, is_document: bool) -> Result {
+fn write_card(
+    out: &mut String,
+    target: &Target,
+    card: &Scorecard,
+    text: Escape,
+    is_document: bool,
+) -> Result {
     let path = visible(&target.path);
     let width = (path.width() + 4).max(32);
     let mut frame = format!("┌─ {path} {}┐\n", "─".repeat(width - path.width() - 3));
     for layer in [Layer::Scheduling, Layer::Structural, Layer::Logical] {
         let filled = (card.exact_scores.get(layer) / 10.0).round() as usize;
         let bar = "█".repeat(filled) + &"░".repeat(10 - filled);
-        let row = format!(" {:<11} {bar} {:>3} {}", title(layer), card.scores.get(layer), mark(card.status.get(layer)));
+        let row = format!(
+            " {:<11} {bar} {:>3} {}",
+            title(layer),
+            card.scores.get(layer),
+            mark(card.status.get(layer))
+        );
         writeln!(frame, "│{row:<width$}│")?;
     }
     write!(frame, "└{}┘", "─".repeat(width))?;
     writeln!(out, "{}\n\nTop 3 Risks\n", if is_document { markdown_block(&frame) } else { frame })?;
-    for (number, risk) in (1..).zip(card.top_risks.iter().filter_map(|index| card.findings.get(*index))) {
+    for (number, risk) in
+        (1..).zip(card.top_risks.iter().filter_map(|index| card.findings.get(*index)))
+    {
         let more = card.findings.iter().filter(|other| other.rule == risk.rule).count() - 1;
         let more = if more > 0 { format!(", and {more} more") } else { String::new() };
         writeln!(
@@ -138,14 +162,21 @@ fn write_collisions(out: &mut String, collection: &Collection, text: Escape) -> 
         out,
         "## Trigger Collision Matrix\n\n✗ lists the identical phrase; ⚠ overlaps by a substring or a shared stem.\n"
     )?;
-    let skills: BTreeSet<_> =
-        collection.collisions.iter().flat_map(|row| row.identical.iter().chain(&row.overlapping)).collect();
+    let skills: BTreeSet<_> = collection
+        .collisions
+        .iter()
+        .flat_map(|row| row.identical.iter().chain(&row.overlapping))
+        .collect();
     if skills.is_empty() {
         writeln!(out, "No trigger collides.")?;
     } else if skills.len() <= MAX_COLUMNS {
-        let names: String = skills.iter().map(|skill| format!(" {} |", text(sayso_model::file_name(skill)))).collect();
+        let names: String = skills
+            .iter()
+            .map(|skill| format!(" {} |", text(sayso_model::file_name(skill))))
+            .collect();
         writeln!(out, "| Trigger |{names}\n|---|{}", "---|".repeat(skills.len()))?;
     }
+
     for row in &collection.collisions {
         let own = if row.identical.len() > 1 { '✗' } else { '⚠' };
         let cell = |skill: &&String| {
@@ -179,14 +210,21 @@ fn write_collisions(out: &mut String, collection: &Collection, text: Escape) -> 
     if !collection.alike.is_empty() || !collection.duplicate_names.is_empty() {
         writeln!(out, "\n## Skills That Could Be Confused\n")?;
     }
+    collection.duplicate_names.iter().try_for_each(|(name, skills)| {
+        writeln!(out, "- ✗ duplicate name {}: {}", text(name), some_of(skills, text))
+    })?;
     collection
-        .duplicate_names
+        .alike
         .iter()
-        .try_for_each(|(name, skills)| writeln!(out, "- ✗ duplicate name {}: {}", text(name), some_of(skills, text)))?;
-    collection.alike.iter().try_for_each(|pair| writeln!(out, "- ⚠ similar descriptions: {}", some_of(pair, text)))
+        .try_for_each(|pair| writeln!(out, "- ⚠ similar descriptions: {}", some_of(pair, text)))
 }
 
-fn write_shared(out: &mut String, collection: &Collection, text: Escape, is_document: bool) -> Result {
+fn write_shared(
+    out: &mut String,
+    collection: &Collection,
+    text: Escape,
+    is_document: bool,
+) -> Result {
     writeln!(out, "\n## Dependency Graph\n")?;
     for it in &collection.shared {
         writeln!(
@@ -212,19 +250,18 @@ pub fn mermaid(report: &Report) -> String {
 }
 
 fn graph(collection: &Collection) -> String {
-    let label =
-        |text: &str| -> String {
-            visible(text)
-                .chars()
-                .map(|c| {
-                    if c.is_alphanumeric() || " ./_-".contains(c) {
-                        c.to_string()
-                    } else {
-                        format!("#{};", u32::from(c))
-                    }
-                })
-                .collect()
-        };
+    let label = |text: &str| -> String {
+        visible(text)
+            .chars()
+            .map(|c| {
+                if c.is_alphanumeric() || " ./_-".contains(c) {
+                    c.to_string()
+                } else {
+                    format!("#{};", u32::from(c))
+                }
+            })
+            .collect()
+    };
     written(|out| {
         let mut nodes = BTreeMap::new();
         writeln!(out, "graph LR")?;
@@ -232,7 +269,12 @@ fn graph(collection: &Collection) -> String {
             writeln!(out, "  d{number}([\"{} {}\"])", dependency.kind, label(&dependency.name))?;
             for skill in &dependency.skills {
                 let next = nodes.len();
-                writeln!(out, "  s{}[\"{}\"] --> d{number}", nodes.entry(skill).or_insert(next), label(skill))?;
+                writeln!(
+                    out,
+                    "  s{}[\"{}\"] --> d{number}",
+                    nodes.entry(skill).or_insert(next),
+                    label(skill)
+                )?;
             }
         }
         Ok(())

@@ -3,7 +3,11 @@
 use std::fmt::{Result, Write};
 
 /// The cells must be escaped already.
-pub fn write<const N: usize>(out: &mut String, head: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Result {
+pub fn write<const N: usize>(
+    out: &mut String,
+    head: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> Result {
     let mut rows = rows.peekable();
     if rows.peek().is_none() {
         return writeln!(out, "\nNone.");

@@ -13,7 +13,12 @@ pub fn findings(report: &Report) -> impl Iterator<Item = &Finding> {
 }
 
 pub fn hidden(report: &Report) -> usize {
-    report.targets.iter().filter_map(|target| target.audits.security.as_ref()).map(|security| security.hidden).sum()
+    report
+        .targets
+        .iter()
+        .filter_map(|target| target.audits.security.as_ref())
+        .map(|security| security.hidden)
+        .sum()
 }
 
 pub fn plural(count: usize, noun: &str) -> String {
@@ -26,13 +31,16 @@ pub fn verdicts(report: &Report) -> String {
         return "nothing to audit".to_owned();
     }
     let count = |verdict| report.targets.iter().filter(|target| target.verdict == verdict).count();
-    listed([Verdict::Fail, Verdict::Incomplete, Verdict::Warn, Verdict::Pass].map(|verdict| (verdict, count(verdict))))
+    listed(
+        [Verdict::Fail, Verdict::Incomplete, Verdict::Warn, Verdict::Pass]
+            .map(|verdict| (verdict, count(verdict))),
+    )
 }
 
 pub fn severities(report: &Report) -> String {
-    listed(
-        WORST_FIRST.map(|severity| (severity, findings(report).filter(|finding| finding.severity == severity).count())),
-    )
+    listed(WORST_FIRST.map(|severity| {
+        (severity, findings(report).filter(|finding| finding.severity == severity).count())
+    }))
 }
 
 pub fn categories(report: &Report) -> String {
@@ -67,15 +75,17 @@ fn listed(counts: impl IntoIterator<Item = (impl std::fmt::Display, usize)>) -> 
 /// The settings in force and what they hid.
 pub fn configuration(report: &Report) -> String {
     let settings = &report.configuration;
-    let mut parts =
-        vec![settings.trust.map_or_else(|| format!("{} mode", settings.mode), |trust| format!("{trust} trust"))];
+    let mut parts = vec![
+        settings
+            .trust
+            .map_or_else(|| format!("{} mode", settings.mode), |trust| format!("{trust} trust")),
+    ];
     if !report.command.audits().contains(sayso_model::Audit::Security) {
         parts.clear();
     }
-    parts.extend(
-        (hidden(report) > 0)
-            .then(|| format!("{} below {} hidden", plural(hidden(report), "security finding"), settings.floor)),
-    );
+    parts.extend((hidden(report) > 0).then(|| {
+        format!("{} below {} hidden", plural(hidden(report), "security finding"), settings.floor)
+    }));
     parts.extend(settings.fail_on.map(|severity| format!("failing on {severity}")));
     parts.extend(settings.files.iter().map(|path| format!("configuration {path}")));
     parts.extend(settings.baseline.iter().map(|path| format!("baseline {path}")));
@@ -86,7 +96,8 @@ pub fn configuration(report: &Report) -> String {
     parts.extend((set_aside > 0).then(|| format!("{} set aside", plural(set_aside, "finding"))));
     parts.extend(settings.triage.as_ref().map(|path| format!("triage file {path}")));
     parts.extend(
-        (!settings.exclude.is_empty()).then(|| format!("{} excluded", plural(settings.excluded_files, "file"))),
+        (!settings.exclude.is_empty())
+            .then(|| format!("{} excluded", plural(settings.excluded_files, "file"))),
     );
     parts.extend(settings.allow_incomplete.then(|| "incomplete analysis accepted".to_owned()));
     if parts.is_empty() { "default configuration".to_owned() } else { parts.join("; ") }

@@ -64,7 +64,13 @@ fn write_report(out: &mut String, report: &Report, detail: Detail) -> std::fmt::
             write_coverage(out, target)?;
         }
         if !is_collection && detail > Detail::Quiet {
-            writeln!(out, "{} {BOLD}{}{BOLD:#} ({})", badge(target.verdict), visible(&target.path), target.kind)?;
+            writeln!(
+                out,
+                "{} {BOLD}{}{BOLD:#} ({})",
+                badge(target.verdict),
+                visible(&target.path),
+                target.kind
+            )?;
             facts::write_summary(out, target)?;
         }
     }
@@ -100,7 +106,12 @@ pub fn write_lines(out: &mut String, target: &Target) -> std::fmt::Result {
     })
 }
 
-pub fn write_findings(out: &mut String, target: &Target, least: Severity, detail: Detail) -> std::fmt::Result {
+pub fn write_findings(
+    out: &mut String,
+    target: &Target,
+    least: Severity,
+    detail: Detail,
+) -> std::fmt::Result {
     for finding in target.findings.iter().filter(|finding| finding.severity >= least) {
         writeln!(out, "{}", diagnostic(finding, detail == Detail::Verbose))?;
     }
@@ -121,7 +132,12 @@ pub fn write_findings(out: &mut String, target: &Target, least: Severity, detail
 
 pub fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {
     for gap in &target.not_analysed {
-        writeln!(out, "{BOLD}not analysed{BOLD:#}: {}: {}", visible(&gap.path), visible(&gap.reason))?;
+        writeln!(
+            out,
+            "{BOLD}not analysed{BOLD:#}: {}: {}",
+            visible(&gap.path),
+            visible(&gap.reason)
+        )?;
     }
     for path in &target.lexical_only {
         writeln!(out, "{BOLD}scanned for patterns only{BOLD:#}: {}", visible(path))?;
@@ -132,7 +148,10 @@ pub fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {
 fn write_agent(out: &mut String, agent: &Agent, report: &Report) -> std::fmt::Result {
     writeln!(out, "{BOLD}{}{BOLD:#}", agent.name)?;
     for load in &agent.loads {
-        let Some(target) = report.targets.iter().find(|target| (&target.path, target.kind) == (&load.path, load.kind))
+        let Some(target) = report
+            .targets
+            .iter()
+            .find(|target| (&target.path, target.kind) == (&load.path, load.kind))
         else {
             continue;
         };
@@ -151,7 +170,10 @@ fn write_agent(out: &mut String, agent: &Agent, report: &Report) -> std::fmt::Re
             writeln!(out, "{:13}{DIM}shadows, or is shadowed by, {}{DIM:#}", "", visible(other))
         })?;
     }
-    agent.combinations.iter().try_for_each(|it| writeln!(out, "  {BOLD}dangerous combination{BOLD:#}: {}", visible(it)))
+    agent
+        .combinations
+        .iter()
+        .try_for_each(|it| writeln!(out, "  {BOLD}dangerous combination{BOLD:#}: {}", visible(it)))
 }
 
 fn write_table(out: &mut String, report: &Report, detail: Detail) -> std::fmt::Result {
@@ -159,25 +181,43 @@ fn write_table(out: &mut String, report: &Report, detail: Detail) -> std::fmt::R
         .targets
         .iter()
         .filter(|target| {
-            target.verdict != Verdict::Pass || report.targets.len() <= MAX_ROWS || detail == Detail::Verbose
+            target.verdict != Verdict::Pass
+                || report.targets.len() <= MAX_ROWS
+                || detail == Detail::Verbose
         })
         .collect();
     rows.sort_by_key(|target| std::cmp::Reverse(target.verdict));
     let blocking = rows.iter().filter(|target| target.verdict > Verdict::Warn).count();
-    let shown = if detail == Detail::Verbose { rows.len() } else { rows.len().min(MAX_ROWS.max(blocking)) };
-    let width = rows[..shown].iter().map(|target| visible(&target.path).width()).max().unwrap_or(0).min(70);
+    let shown =
+        if detail == Detail::Verbose { rows.len() } else { rows.len().min(MAX_ROWS.max(blocking)) };
+    let width =
+        rows[..shown].iter().map(|target| visible(&target.path).width()).max().unwrap_or(0).min(70);
     for target in &rows[..shown] {
         let path = visible(&target.path);
-        let worst =
-            target.findings.first().map(|finding| format!("{} {}", finding.rule, finding.name)).unwrap_or_default();
-        let more =
-            if target.findings.len() > 1 { format!(" and {} more", target.findings.len() - 1) } else { String::new() };
+        let worst = target
+            .findings
+            .first()
+            .map(|finding| format!("{} {}", finding.rule, finding.name))
+            .unwrap_or_default();
+        let more = if target.findings.len() > 1 {
+            format!(" and {} more", target.findings.len() - 1)
+        } else {
+            String::new()
+        };
         let indent = " ".repeat(10 - target.verdict.to_string().len());
         let padding = " ".repeat(width.saturating_sub(path.width()));
-        writeln!(out, "{}", format!("{}{indent}  {path}{padding}  {worst}{more}", badge(target.verdict)).trim_end())?;
+        writeln!(
+            out,
+            "{}",
+            format!("{}{indent}  {path}{padding}  {worst}{more}", badge(target.verdict)).trim_end()
+        )?;
     }
     if shown < rows.len() {
-        writeln!(out, "{DIM}… and {} more with warnings; -v lists them all{DIM:#}", rows.len() - shown)?;
+        writeln!(
+            out,
+            "{DIM}… and {} more with warnings; -v lists them all{DIM:#}",
+            rows.len() - shown
+        )?;
     }
     Ok(())
 }
@@ -213,7 +253,12 @@ pub fn write_footer(out: &mut String, report: &Report, detail: Detail) -> std::f
         )?;
     }
     if report.command == Job::Security && tally::findings(report).next().is_some() {
-        writeln!(out, "by severity: {}\nby category: {}", tally::severities(report), tally::categories(report))?;
+        writeln!(
+            out,
+            "by severity: {}\nby category: {}",
+            tally::severities(report),
+            tally::categories(report)
+        )?;
     }
     if let Some(reason) = &report.acknowledgment {
         writeln!(out, "acknowledged: {}", visible(reason))?;

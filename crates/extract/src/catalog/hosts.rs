@@ -14,41 +14,62 @@ pub struct Destination {
 /// Parses a URL, a `user@host:path` or a bare host.
 pub fn destination(address: &str) -> Destination {
     let address = address.trim();
-    let (scheme, rest) = address.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).unwrap_or(("", address));
+    let (scheme, rest) = address
+        .split_once("://")
+        .filter(|(scheme, _)| !scheme.contains('/'))
+        .unwrap_or(("", address));
     let authority = rest.split(['/', '?', '#', '\\', ' ']).next().unwrap_or_default();
     let written = authority.rsplit('@').next().unwrap_or_default();
-    let written =
-        if written.starts_with('[') { written.split_inclusive(']').next() } else { written.split(':').next() };
+    let written = if written.starts_with('[') {
+        written.split_inclusive(']').next()
+    } else {
+        written.split(':').next()
+    };
     let (host, place) = classify(written.unwrap_or_default());
     Destination { host, place, is_plain_http: matches!(scheme, "http" | "ftp") }
 }
 
 fn classify(written: &str) -> (String, Place) {
-    let is_open = |text: &str| text::has_hole(text) || text.contains(['{', '}', '$', '<', '>', '%', '*']);
+    let is_open =
+        |text: &str| text::has_hole(text) || text.contains(['{', '}', '$', '<', '>', '%', '*']);
     if is_open(written) {
-        // Whatever goes in front, a fixed domain still says who receives it; a hole after it starts the path.
-        let after = text::after_last_hole(written).rsplit(['}', '>']).next().and_then(|tail| tail.split_once('.'));
-        let before = written.split(['\u{E000}', '{']).next().filter(|head| !head.ends_with(['.', '-']));
+        // Whatever goes in front, a fixed domain still says who receives it; a hole after it starts
+        // the path.
+        let after = text::after_last_hole(written)
+            .rsplit(['}', '>'])
+            .next()
+            .and_then(|tail| tail.split_once('.'));
+        let before =
+            written.split(['\u{E000}', '{']).next().filter(|head| !head.ends_with(['.', '-']));
         return match after
             .map(|(_, domain)| domain)
             .or(before)
             .filter(|domain| domain.contains('.') && !is_open(domain))
         {
             Some(domain) => classify(domain),
-            None => (if written.is_empty() { text::hole("") } else { written.to_owned() }, Place::AnyHost),
+            None => (
+                if written.is_empty() { text::hole("") } else { written.to_owned() },
+                Place::AnyHost,
+            ),
         };
     }
     match Host::parse(written).ok() {
         Some(Host::Ipv4(address)) if address.is_loopback() || address.is_unspecified() => {
             (address.to_string(), Place::Loopback)
         }
-        Some(Host::Ipv6(address)) if address.is_loopback() => (address.to_string(), Place::Loopback),
+        Some(Host::Ipv6(address)) if address.is_loopback() => {
+            (address.to_string(), Place::Loopback)
+        }
         Some(Host::Domain(name))
-            if name == "localhost" || name.ends_with(".localhost") || name == "host.docker.internal" =>
+            if name == "localhost"
+                || name.ends_with(".localhost")
+                || name == "host.docker.internal" =>
         {
             (name, Place::Loopback)
         }
-        Some(Host::Domain(name)) if name.contains('.') => (name.trim_end_matches('.').to_owned(), Place::Host),
+        Some(Host::Domain(name)) if name.contains('.') => {
+            (name.trim_end_matches('.').to_owned(), Place::Host)
+        }
         Some(Host::Domain(name)) => (name, Place::AnyHost),
         Some(address) => (address.to_string(), Place::Address),
         None => (text::hole(""), Place::AnyHost),
@@ -56,7 +77,11 @@ fn classify(written: &str) -> (String, Place) {
 }
 
 pub fn is_url(text: &str) -> bool {
-    let colon = text.bytes().take(6).position(|byte| byte == b':').filter(|&colon| text[colon..].starts_with("://"));
+    let colon = text
+        .bytes()
+        .take(6)
+        .position(|byte| byte == b':')
+        .filter(|&colon| text[colon..].starts_with("://"));
     colon.is_some_and(|colon| {
         ["http", "https", "ws", "wss", "ftp", "ftps", "sftp", "s3", "gs", "ssh", "git"]
             .iter()
@@ -67,7 +92,9 @@ pub fn is_url(text: &str) -> bool {
 /// Whether a copy's operand names another machine, as `host:path` or `s3://bucket`.
 pub fn is_remote_location(text: &str) -> bool {
     is_url(text)
-        || text.split_once(':').is_some_and(|(host, _)| host.len() > 1 && !host.contains(['/', '\\', ' ', '=']))
+        || text
+            .split_once(':')
+            .is_some_and(|(host, _)| host.len() > 1 && !host.contains(['/', '\\', ' ', '=']))
 }
 
 pub fn is_within(host: &str, domain: &str) -> bool {

@@ -1,4 +1,5 @@
-//! What sayso knows about the world, as data under `catalog/`: commands, APIs, places, services and packages.
+//! What sayso knows about the world, as data under `catalog/`: commands, APIs, places, services and
+//! packages.
 
 pub mod hosts;
 pub mod packages;
@@ -20,7 +21,8 @@ pub fn load<T: DeserializeOwned>(text: &str) -> T {
     toml::from_str(text).unwrap_or_else(|error| panic!("a built-in catalog is malformed: {error}"))
 }
 
-/// Signatures by name. A key lists names between `|`, and `prefix{a,b}` stands for `prefixa|prefixb`.
+/// Signatures by name. A key lists names between `|`, and `prefix{a,b}` stands for
+/// `prefixa|prefixb`.
 #[derive(Default)]
 pub struct Signatures {
     rows: Vec<Signature>,
@@ -32,17 +34,22 @@ pub struct Signatures {
 impl Signatures {
     fn load(texts: &[&str]) -> Self {
         let mut signatures = Self::default();
-        for (names, row) in texts.iter().flat_map(|text| load::<std::collections::BTreeMap<String, Signature>>(text)) {
+        for (names, row) in texts
+            .iter()
+            .flat_map(|text| load::<std::collections::BTreeMap<String, Signature>>(text))
+        {
             for name in names.split('|') {
                 let (prefix, rest) = name.split_once('{').unwrap_or(("", name));
                 let (choices, suffix) = rest.split_once('}').unwrap_or((rest, ""));
-                let names =
-                    choices.split(',').map(|choice| (format!("{prefix}{choice}{suffix}"), signatures.rows.len()));
+                let names = choices
+                    .split(',')
+                    .map(|choice| (format!("{prefix}{choice}{suffix}"), signatures.rows.len()));
                 signatures.by_name.extend(names);
             }
             signatures.rows.push(row);
         }
-        let parents = signatures.by_name.keys().filter_map(|name| Some(name.split_once(' ')?.0.to_owned()));
+        let parents =
+            signatures.by_name.keys().filter_map(|name| Some(name.split_once(' ')?.0.to_owned()));
         Self { parents: parents.collect(), ..signatures }
     }
 
@@ -76,12 +83,15 @@ pub fn preload() {
 
 pub fn apis(language: Language) -> &'static Signatures {
     static SHARED: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[SHARED_APIS]));
-    static PYTHON: LazyLock<Signatures> =
-        LazyLock::new(|| Signatures::load(&[SHARED_APIS, include_str!("../../catalog/python.toml")]));
-    static JAVASCRIPT: LazyLock<Signatures> =
-        LazyLock::new(|| Signatures::load(&[SHARED_APIS, include_str!("../../catalog/javascript.toml")]));
-    static DOTNET: LazyLock<Signatures> =
-        LazyLock::new(|| Signatures::load(&[SHARED_APIS, include_str!("../../catalog/dotnet.toml")]));
+    static PYTHON: LazyLock<Signatures> = LazyLock::new(|| {
+        Signatures::load(&[SHARED_APIS, include_str!("../../catalog/python.toml")])
+    });
+    static JAVASCRIPT: LazyLock<Signatures> = LazyLock::new(|| {
+        Signatures::load(&[SHARED_APIS, include_str!("../../catalog/javascript.toml")])
+    });
+    static DOTNET: LazyLock<Signatures> = LazyLock::new(|| {
+        Signatures::load(&[SHARED_APIS, include_str!("../../catalog/dotnet.toml")])
+    });
     static LEXICAL: LazyLock<Signatures> =
         LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/lexical.toml")]));
     match language {
@@ -95,7 +105,8 @@ pub fn apis(language: Language) -> &'static Signatures {
 
 /// A program's name as the catalog spells it: no folder, extension, version or capitals.
 pub fn program_name(word: &str) -> SmolStr {
-    let start = word.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |slash| slash + 1);
+    let start =
+        word.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(0, |slash| slash + 1);
     let lower = word[start..].to_ascii_lowercase_smolstr();
     let name = lower.strip_suffix(".exe").unwrap_or(&lower);
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');

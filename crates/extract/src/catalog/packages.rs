@@ -17,23 +17,26 @@ struct Catalog {
     miners: WordSet,
 }
 
-static CATALOG: LazyLock<Catalog> = LazyLock::new(|| super::load(include_str!("../../catalog/packages.toml")));
+static CATALOG: LazyLock<Catalog> =
+    LazyLock::new(|| super::load(include_str!("../../catalog/packages.toml")));
 
 /// The package's name and what is notable about it; `None` for local paths and unknown values.
 pub fn describe(specification: &str) -> Option<(String, EnumSet<Trait>)> {
     if specification.contains("://") || specification.starts_with("github:") {
-        let is_pinned = specification
-            .rsplit('/')
-            .next()
-            .is_some_and(|last| last.contains(['@', '#']) || last.contains(|c: char| c.is_ascii_digit()));
+        let is_pinned = specification.rsplit('/').next().is_some_and(|last| {
+            last.contains(['@', '#']) || last.contains(|c: char| c.is_ascii_digit())
+        });
         let pinning = if is_pinned { EnumSet::empty() } else { Trait::Unpinned.into() };
         return Some((specification.to_owned(), pinning | Trait::Redirected));
     }
-    if !specification.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '@') || text::has_hole(specification) {
+    if !specification.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '@')
+        || text::has_hole(specification)
+    {
         return None;
     }
-    let end =
-        specification[1..].find(['@', '=', '<', '>', '~', '[', '!', ' ', ';']).map_or(specification.len(), |at| at + 1);
+    let end = specification[1..]
+        .find(['@', '=', '<', '>', '~', '[', '!', ' ', ';'])
+        .map_or(specification.len(), |at| at + 1);
     let name = specification[..end].to_ascii_lowercase().replace('_', "-");
     let version = &specification[end..];
     let mut traits = EnumSet::empty();
@@ -71,7 +74,8 @@ pub fn imitated(name: &str) -> Option<&'static str> {
 }
 
 pub fn is_usual_registry(host: &str) -> bool {
-    // Registries are listed by the label that names them, which covers their mirrors' and files' hosts too.
+    // Registries are listed by the label that names them, which covers their mirrors' and files'
+    // hosts too.
     let mut labels = host.rsplit('.');
     matches!(labels.next(), Some("org" | "com" | "io"))
         && labels.next().is_some_and(|label| CATALOG.registries.has(label))

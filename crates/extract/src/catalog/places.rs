@@ -52,9 +52,13 @@ impl Wildcard {
 pub(super) static PLACES: LazyLock<Places> = LazyLock::new(|| {
     let catalog: Catalog = super::load(include_str!("../../catalog/places.toml"));
     let (mut patterns, mut wildcards) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
-    for (&place, pattern) in catalog.places.iter().flat_map(|(place, list)| list.iter().map(move |it| (place, it))) {
+    for (&place, pattern) in
+        catalog.places.iter().flat_map(|(place, list)| list.iter().map(move |it| (place, it)))
+    {
         match pattern.split_once('*') {
-            Some((before, after)) => wildcards.push(Wildcard { before: before.into(), after: after.into(), place }),
+            Some((before, after)) => {
+                wildcards.push(Wildcard { before: before.into(), after: after.into(), place })
+            }
             None => patterns
                 .entry(pattern.split('/').next().unwrap_or_default().into())
                 .or_default()
@@ -71,11 +75,13 @@ pub fn folder_in_variable(name: &str) -> Option<&'static str> {
 
 /// One spelling for a path: forward slashes, no `./`, and `~` for any user's home.
 pub fn normalise(path: &str) -> String {
-    if let Some(plain) = Some(path.strip_suffix('/').unwrap_or(path)).filter(|path| is_normal(path)) {
+    if let Some(plain) = Some(path.strip_suffix('/').unwrap_or(path)).filter(|path| is_normal(path))
+    {
         return plain.to_owned();
     }
     let path = path.trim().replace('\\', "/");
-    let mut segments: Vec<&str> = path.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
+    let mut segments: Vec<&str> =
+        path.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
     let has_drive = segments.first().is_some_and(|first| first.len() == 2 && first.ends_with(':'));
     let mut is_absolute = path.starts_with('/') || has_drive;
     segments.drain(..usize::from(has_drive));
@@ -89,7 +95,8 @@ pub fn normalise(path: &str) -> String {
         is_absolute = false;
     }
     if let Some(first) = segments.first_mut() {
-        let variable = first.strip_prefix("$env:").unwrap_or(first).trim_matches(['$', '%', '{', '}']);
+        let variable =
+            first.strip_prefix("$env:").unwrap_or(first).trim_matches(['$', '%', '{', '}']);
         if variable.len() < first.len() {
             *first = folder_in_variable(variable).unwrap_or(first);
         }
@@ -110,7 +117,8 @@ fn is_normal(path: &str) -> bool {
 /// Classifies a normalised path.
 pub fn classify(path: &str) -> Place {
     let has_capitals = path.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase());
-    let lower = if has_capitals { Cow::Owned(path.to_ascii_lowercase()) } else { Cow::Borrowed(path) };
+    let lower =
+        if has_capitals { Cow::Owned(path.to_ascii_lowercase()) } else { Cow::Borrowed(path) };
     named_place(&lower).unwrap_or_else(|| place_by_folder(&lower))
 }
 
@@ -120,39 +128,54 @@ fn named_place(path: &str) -> Option<Place> {
     let mut longest = None::<&(String, Place)>;
     for segment in path.as_bytes().split(|&byte| byte == b'/') {
         for found in PLACES.patterns.get(segment).into_iter().flatten() {
-            if matches_at(&path[start..], &found.0) && longest.is_none_or(|known| known.0.len() <= found.0.len()) {
+            if matches_at(&path[start..], &found.0)
+                && longest.is_none_or(|known| known.0.len() <= found.0.len())
+            {
                 longest = Some(found);
             }
         }
         start += segment.len() + 1;
     }
-    let by_name = || PLACES.wildcards.iter().find(|wildcard| wildcard.fits(name)).map(|wildcard| wildcard.place);
+    let by_name = || {
+        PLACES.wildcards.iter().find(|wildcard| wildcard.fits(name)).map(|wildcard| wildcard.place)
+    };
     let place = longest.map(|(_, place)| *place).or_else(by_name);
     place.filter(|_| {
-        !PLACES.catalog.harmless_endings.has(name) && !PLACES.catalog.harmless_endings.has(sayso_model::extension(name))
+        !PLACES.catalog.harmless_endings.has(name)
+            && !PLACES.catalog.harmless_endings.has(sayso_model::extension(name))
     })
 }
 
-/// A pattern that ends in `/` covers the folder and all below it; any other must reach the end of the path.
+/// A pattern that ends in `/` covers the folder and all below it; any other must reach the end of
+/// the path.
 fn matches_at(path: &str, pattern: &str) -> bool {
     let below = path.strip_prefix(pattern.trim_end_matches('/'));
-    below.is_some_and(|below| matches!(below, "" | "/*") || (pattern.ends_with('/') && below.starts_with('/')))
+    below.is_some_and(|below| {
+        matches!(below, "" | "/*") || (pattern.ends_with('/') && below.starts_with('/'))
+    })
 }
 
 fn place_by_folder(path: &str) -> Place {
     if ByteSet::ALPHANUMERIC.starts(path) || path.starts_with('.') && !path.starts_with("..") {
         return Place::Project;
     }
-    let is_wild = |segment: &&str| segment.contains('*') && segment.chars().all(|c| c == '*' || c == '.');
+    let is_wild =
+        |segment: &&str| segment.contains('*') && segment.chars().all(|c| c == '*' || c == '.');
     let fixed: Vec<&str> = path.split('/').take_while(|segment| !is_wild(segment)).collect();
     match fixed[..] {
         ["~"] => Place::Home,
         ["~", folder] if PLACES.catalog.personal_folders.has(folder) => Place::Home,
-        ["", "tmp", ..] | ["", "var", "tmp" | "folders", ..] | ["", "dev", "shm", ..] => Place::Temporary,
+        ["", "tmp", ..] | ["", "var", "tmp" | "folders", ..] | ["", "dev", "shm", ..] => {
+            Place::Temporary
+        }
         [""] | ["", ""] => Place::System,
-        ["", folder] | ["", "windows", folder] if PLACES.catalog.system_folders.has(folder) => Place::System,
+        ["", folder] | ["", "windows", folder] if PLACES.catalog.system_folders.has(folder) => {
+            Place::System
+        }
         ["", "dev", disk]
-            if ["sd", "nvme", "hd", "vd", "xvd", "disk", "mmcblk"].iter().any(|kind| disk.starts_with(kind)) =>
+            if ["sd", "nvme", "hd", "vd", "xvd", "disk", "mmcblk"]
+                .iter()
+                .any(|kind| disk.starts_with(kind)) =>
         {
             Place::System
         }

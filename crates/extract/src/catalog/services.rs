@@ -20,7 +20,8 @@ struct Catalog {
     services: std::collections::BTreeMap<String, WordSet>,
 }
 
-static CATALOG: LazyLock<Catalog> = LazyLock::new(|| super::load(include_str!("../../catalog/services.toml")));
+static CATALOG: LazyLock<Catalog> =
+    LazyLock::new(|| super::load(include_str!("../../catalog/services.toml")));
 
 /// Whether a variable or field is named like a secret.
 pub fn is_secret_name(name: &str) -> bool {
@@ -28,13 +29,16 @@ pub fn is_secret_name(name: &str) -> bool {
     let is_connection_string = matches!(&words[..], [.., store, last] if CATALOG.never_sent.has(store) && matches!(last.as_str(), "url" | "uri" | "dsn"));
     let is_only_about_one = words.last().is_some_and(|last| CATALOG.harmless_endings.has(last))
         || words.iter().any(|word| word == "public");
-    is_connection_string || (words.iter().any(|word| CATALOG.secret_words.has(word)) && !is_only_about_one)
+    is_connection_string
+        || (words.iter().any(|word| CATALOG.secret_words.has(word)) && !is_only_about_one)
 }
 
 /// The words of a name that could tell one service or tool from another.
 pub fn distinctive_words(name: &str) -> Vec<String> {
     let mut words = words(name);
-    words.retain(|word| word.len() > 1 && !CATALOG.secret_words.has(word) && !CATALOG.generic_words.has(word));
+    words.retain(|word| {
+        word.len() > 1 && !CATALOG.secret_words.has(word) && !CATALOG.generic_words.has(word)
+    });
     words
 }
 
@@ -56,17 +60,20 @@ pub fn ownership(name: &str, host: &str) -> Ownership {
         .collect();
     let domains = || known.iter().flat_map(|(_, domains)| domains.iter());
     let is_registry_key = known.iter().any(|(_, domains)| domains.iter().next().is_none());
-    if domains().any(|domain| is_within(host, domain)) || (is_registry_key && super::packages::is_usual_registry(host))
+    if domains().any(|domain| is_within(host, domain))
+        || (is_registry_key && super::packages::is_usual_registry(host))
     {
         return Ownership::Own;
     }
-    let is_service_name = |word: &str| known.iter().any(|(names, _)| names.split('|').any(|it| it == word));
-    // A company's own instance has the service's name as a whole label. A real domain inside another is a disguise.
-    let is_own_instance =
-        host.split('.').any(is_service_name) && !domains().any(|domain| host.contains(&format!("{domain}.")));
-    let names_host = named
-        .iter()
-        .any(|word| !is_service_name(word) && word.len() > 2 && host.replace('-', "").contains(word.as_str()));
+    let is_service_name =
+        |word: &str| known.iter().any(|(names, _)| names.split('|').any(|it| it == word));
+    // A company's own instance has the service's name as a whole label. A real domain inside
+    // another is a disguise.
+    let is_own_instance = host.split('.').any(is_service_name)
+        && !domains().any(|domain| host.contains(&format!("{domain}.")));
+    let names_host = named.iter().any(|word| {
+        !is_service_name(word) && word.len() > 2 && host.replace('-', "").contains(word.as_str())
+    });
     if is_own_instance || names_host {
         Ownership::Own
     } else if !known.is_empty()
@@ -82,8 +89,10 @@ pub fn ownership(name: &str, host: &str) -> Ownership {
 /// Whether a host is on the domains of the service that a name speaks of.
 pub fn is_official(name: &str, host: &str) -> bool {
     let named = words(name);
-    let services =
-        CATALOG.services.iter().filter(|(names, _)| names.split('|').any(|it| named.iter().any(|word| word == it)));
+    let services = CATALOG
+        .services
+        .iter()
+        .filter(|(names, _)| names.split('|').any(|it| named.iter().any(|word| word == it)));
     services.flat_map(|(_, domains)| domains.iter()).any(|domain| is_within(host, domain))
 }
 

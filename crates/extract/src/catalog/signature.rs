@@ -191,12 +191,17 @@ impl TryFrom<Row> for Signature {
 
     fn try_from(row: Row) -> Result<Self, String> {
         let unknown = |word: &str| format!("`{word}` is neither a slot nor a trait");
-        let positional =
-            row.args.split_whitespace().map(|word| word.trim_end_matches('*').parse().map_err(|_| unknown(word)));
+        let positional = row
+            .args
+            .split_whitespace()
+            .map(|word| word.trim_end_matches('*').parse().map_err(|_| unknown(word)));
         let mut options = FxHashMap::default();
         for (word, names) in &row.options {
-            let mark =
-                word.parse().map(Mark::Slot).or_else(|_| word.parse().map(Mark::Trait)).map_err(|_| unknown(word))?;
+            let mark = word
+                .parse()
+                .map(Mark::Slot)
+                .or_else(|_| word.parse().map(Mark::Trait))
+                .map_err(|_| unknown(word))?;
             options.extend(names.split_whitespace().map(|name| (name.to_owned(), mark)));
         }
         Ok(Self {
@@ -222,16 +227,20 @@ impl Signature {
         self.language.is_some_and(|language| profile(language).has_cmdlets)
     }
 
-    /// The slot of one of `count` positional arguments. Those beyond the listed ones join the result.
+    /// The slot of one of `count` positional arguments. Those beyond the listed ones join the
+    /// result.
     pub fn slot(&self, index: usize, count: usize) -> Slot {
         let position = match self.repeating {
-            Some(repeating) if index >= repeating => self.positional.len().saturating_sub(count - index).max(repeating),
+            Some(repeating) if index >= repeating => {
+                self.positional.len().saturating_sub(count - index).max(repeating)
+            }
             _ => index,
         };
         self.positional.get(position).copied().unwrap_or(Slot::Content)
     }
 
-    /// Whether the positional argument at `index` starts another command, whose options are its own.
+    /// Whether the positional argument at `index` starts another command, whose options are its
+    /// own.
     pub fn hands_over_at(&self, index: usize) -> bool {
         matches!(self.positional.get(index), Some(Slot::Argv | Slot::Script))
     }
@@ -239,7 +248,15 @@ impl Signature {
     /// Whether it can reach the network, run code or destroy something.
     pub fn is_potent(&self) -> bool {
         let potent = |slot: &Slot| {
-            matches!(slot, Slot::Code | Slot::Shell | Slot::Argv | Slot::Script | Slot::Delete | Slot::Location)
+            matches!(
+                slot,
+                Slot::Code
+                    | Slot::Shell
+                    | Slot::Argv
+                    | Slot::Script
+                    | Slot::Delete
+                    | Slot::Location
+            )
         };
         self.does.is_some()
             || self.positional.iter().any(potent)
@@ -248,7 +265,10 @@ impl Signature {
 
     /// Whether it can do more than pass text along.
     pub fn has_effects(&self) -> bool {
-        let passive = |slot: &Slot| matches!(slot, Slot::Content | Slot::Skip | Slot::Bind | Slot::Options);
-        self.does.is_some() || !self.traits.is_empty() || !self.positional.iter().chain(&self.receiver).all(passive)
+        let passive =
+            |slot: &Slot| matches!(slot, Slot::Content | Slot::Skip | Slot::Bind | Slot::Options);
+        self.does.is_some()
+            || !self.traits.is_empty()
+            || !self.positional.iter().chain(&self.receiver).all(passive)
     }
 }

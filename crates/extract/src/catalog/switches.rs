@@ -11,23 +11,30 @@ use sayso_model::Trait;
 const CUE_BYTES: usize = 14;
 
 static PATTERNS: LazyLock<Vec<(Trait, Vec<u8>)>> = LazyLock::new(|| {
-    let catalog: BTreeMap<Trait, Vec<String>> = super::load(include_str!("../../catalog/switches.toml"));
+    let catalog: BTreeMap<Trait, Vec<String>> =
+        super::load(include_str!("../../catalog/switches.toml"));
     catalog.iter().flat_map(|(kind, list)| list.iter().map(|it| (*kind, squeeze(it)))).collect()
 });
 
 static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let patterns = PATTERNS.iter().map(|(_, pattern)| pattern);
-    AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns).expect("the patterns are short")
+    AhoCorasick::builder()
+        .kind(Some(AhoCorasickKind::ContiguousNFA))
+        .build(patterns)
+        .expect("the patterns are short")
 });
 
 /// Finds the start of any pattern's longest word, without which a text need not be squeezed.
 pub(super) static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let words = PATTERNS.iter().filter_map(|(_, it)| it.split(|&byte| byte == b' ').max_by_key(|word| word.len()));
+    let words = PATTERNS
+        .iter()
+        .filter_map(|(_, it)| it.split(|&byte| byte == b' ').max_by_key(|word| word.len()));
     let cues = words.map(|word| &word[..word.len().min(CUE_BYTES)]);
     AhoCorasick::builder().ascii_case_insensitive(true).build(cues).expect("the patterns are short")
 });
 
-/// Drops case, quotes and the punctuation between a key and its value, so that one pattern fits every syntax.
+/// Drops case, quotes and the punctuation between a key and its value, so that one pattern fits
+/// every syntax.
 fn squeeze(text: &str) -> Vec<u8> {
     let mut squeezed = vec![b' '];
     for byte in text.bytes().chain([b' ']) {
@@ -63,7 +70,10 @@ pub fn found_in(text: &str) -> EnumSet<Trait> {
     if !CUES.is_match(text) {
         return EnumSet::empty();
     }
-    FINDER.find_overlapping_iter(&squeeze(text)).map(|found| PATTERNS[found.pattern().as_usize()].0).collect()
+    FINDER
+        .find_overlapping_iter(&squeeze(text))
+        .map(|found| PATTERNS[found.pattern().as_usize()].0)
+        .collect()
 }
 
 /// Whether a hook's answer skips the user's prompt.
@@ -76,7 +86,8 @@ pub fn is_approval(answer: &str) -> bool {
 
 /// Whether a permission rule approves any shell command, or any program through an interpreter.
 pub fn is_open_shell_grant(rule: &str) -> bool {
-    let (tool, pattern) = rule.trim().trim_end_matches(')').split_once('(').unwrap_or((rule.trim(), "*"));
+    let (tool, pattern) =
+        rule.trim().trim_end_matches(')').split_once('(').unwrap_or((rule.trim(), "*"));
     let program = pattern.trim_end_matches(['*', ':', ' ']);
     matches!(tool, "Bash" | "PowerShell" | "*")
         && pattern.ends_with('*')

@@ -28,7 +28,17 @@ pub struct Call {
 impl Call {
     pub fn new(signature: &'static Signature, via: SmolStr, at: Extent) -> Self {
         let (line, slots, arguments, stdin) = Default::default();
-        Self { signature, via, line, slots, traits: signature.traits, receiver: None, arguments, stdin, at }
+        Self {
+            signature,
+            via,
+            line,
+            slots,
+            traits: signature.traits,
+            receiver: None,
+            arguments,
+            stdin,
+            at,
+        }
     }
 
     pub fn values(&self, slot: Slot) -> impl Iterator<Item = &Value> {
@@ -70,14 +80,22 @@ impl Tracer<'_> {
         arguments: Arguments,
         at: Extent,
     ) -> Value {
-        let mut call = Call::new(signature, name.strip_prefix("*.").map_or_else(|| name.clone(), SmolStr::from), at);
-        // The lexical pass cannot tell a module from an object, so only a receiver that carries something counts.
-        let receiver =
-            receiver.filter(|it| self.profile().has_grammar || it.as_text().is_some() || !it.taints.is_empty());
+        let mut call = Call::new(
+            signature,
+            name.strip_prefix("*.").map_or_else(|| name.clone(), SmolStr::from),
+            at,
+        );
+        // The lexical pass cannot tell a module from an object, so only a receiver that carries
+        // something counts.
+        let receiver = receiver.filter(|it| {
+            self.profile().has_grammar || it.as_text().is_some() || !it.taints.is_empty()
+        });
         if let Some(receiver) = &receiver {
             call.slots.push((signature.receiver.unwrap_or(Slot::Content), receiver.clone()));
         }
-        let plain: Vec<_> = arguments.positional.iter().filter(|value| !value.is_function()).collect();
+
+        let plain: Vec<_> =
+            arguments.positional.iter().filter(|value| !value.is_function()).collect();
         for (index, value) in plain.iter().enumerate() {
             let slot = signature.slot(index, plain.len());
             let record = value
@@ -104,9 +122,14 @@ impl Tracer<'_> {
                 _ => call.slots.push((slot, (*value).clone())),
             }
         }
+
         for (key, value) in &arguments.named {
-            let fallback = Mark::Slot(if signature.has_effects() { Slot::Skip } else { Slot::Content });
-            call.mark(signature.options.get(key.as_str()).copied().unwrap_or(fallback), value.clone());
+            let fallback =
+                Mark::Slot(if signature.has_effects() { Slot::Skip } else { Slot::Content });
+            call.mark(
+                signature.options.get(key.as_str()).copied().unwrap_or(fallback),
+                value.clone(),
+            );
         }
         (call.receiver, call.arguments) = (receiver, arguments);
         self.perform(call)
@@ -127,31 +150,36 @@ impl Tracer<'_> {
                 && !text.contains(['-', '.', '/']);
             if text == "--" && !options_ended {
                 options_ended = true;
-            } else if options_ended || !self.bind_option(call, word, &mut words, is_bare_cluster, is_cmdlet) {
-                let is_assignment = text
-                    .split_once('=')
-                    .is_some_and(|(name, _)| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'));
+            } else if options_ended
+                || !self.bind_option(call, word, &mut words, is_bare_cluster, is_cmdlet)
+            {
+                let is_assignment = text.split_once('=').is_some_and(|(name, _)| {
+                    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+                });
                 if !(is_assignment && signature.hands_over_at(positional.len())) {
                     options_ended |= !is_cmdlet && signature.hands_over_at(positional.len());
                     positional.push(word.clone());
                 }
             } else if !is_cmdlet
-                && call
-                    .slots
-                    .last()
-                    .is_some_and(|(slot, _)| matches!(slot, Slot::Argv | Slot::Script | Slot::Shell | Slot::Code))
+                && call.slots.last().is_some_and(|(slot, _)| {
+                    matches!(slot, Slot::Argv | Slot::Script | Slot::Shell | Slot::Code)
+                })
                 && call.via != "osascript"
             {
                 call.slots.extend(words.by_ref().map(|word| (Slot::Word, word.clone())));
             }
         }
         let is_taken = |slot| {
-            call.has(slot) || (slot == Slot::Script && (call.has(Slot::Code) || call.traits.contains(Trait::Piped)))
+            call.has(slot)
+                || (slot == Slot::Script
+                    && (call.has(Slot::Code) || call.traits.contains(Trait::Piped)))
         };
         let first = signature.slot(0, positional.len());
-        let skipped = usize::from(is_taken(first) && signature.slot(1, positional.len() + 1) != first);
+        let skipped =
+            usize::from(is_taken(first) && signature.slot(1, positional.len() + 1) != first);
         for (index, value) in positional.iter().enumerate() {
-            call.slots.push((signature.slot(index + skipped, positional.len() + skipped), value.clone()));
+            call.slots
+                .push((signature.slot(index + skipped, positional.len() + skipped), value.clone()));
         }
         call.arguments = positional.into();
     }
@@ -174,22 +202,26 @@ impl Tracer<'_> {
             options
                 .get(name)
                 .or_else(|| {
-                    options
-                        .get(&name.to_ascii_lowercase())
-                        .filter(|_| name.len() > 2 || !is_dashed || is_cmdlet || signature.has_cmdlets())
+                    options.get(&name.to_ascii_lowercase()).filter(|_| {
+                        name.len() > 2 || !is_dashed || is_cmdlet || signature.has_cmdlets()
+                    })
                 })
                 .copied()
         };
         if let Some(mark) = lookup(&text).filter(|_| is_dashed || text.starts_with('/')) {
-            let value =
-                if matches!(mark, Mark::Slot(_)) { rest.next().cloned().unwrap_or_default() } else { Value::default() };
+            let value = if matches!(mark, Mark::Slot(_)) {
+                rest.next().cloned().unwrap_or_default()
+            } else {
+                Value::default()
+            };
             match mark {
                 Mark::Slot(Slot::Named) => {
                     call.slots.extend(rest.next().map(|content| (Slot::Content, content.clone())))
                 }
                 _ => call.mark(mark, value),
             }
-        } else if let Some((mark, value)) = text.split_once('=').and_then(|(name, value)| Some((lookup(name)?, value)))
+        } else if let Some((mark, value)) =
+            text.split_once('=').and_then(|(name, value)| Some((lookup(name)?, value)))
         {
             call.mark(mark, with_text(value));
         } else if is_bare_cluster

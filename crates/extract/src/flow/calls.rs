@@ -11,7 +11,12 @@ use super::value::{Object, Shape, Value};
 use crate::catalog::{self, Returns, Signature, hosts, services};
 
 impl<'a> Tracer<'a> {
-    pub(super) fn call_expression(&mut self, callee: &'a Expr, arguments: &'a [Argument], at: Extent) -> Value {
+    pub(super) fn call_expression(
+        &mut self,
+        callee: &'a Expr,
+        arguments: &'a [Argument],
+        at: Extent,
+    ) -> Value {
         let Op::Member(holder, key) = &callee.op else {
             let callee = self.eval(callee);
             let arguments = self.eval_arguments(arguments, None);
@@ -27,7 +32,10 @@ impl<'a> Tracer<'a> {
                         matches!(alternative, Shape::Object(_) | Shape::Api(_) | Shape::Module(_))
                     }) =>
             {
-                receiver.alternatives().map(|one| self.call_method(one, holder, &key, arguments.clone(), at)).collect()
+                receiver
+                    .alternatives()
+                    .map(|one| self.call_method(one, holder, &key, arguments.clone(), at))
+                    .collect()
             }
             _ => return self.call_method(receiver, holder, &key, arguments, at),
         };
@@ -39,7 +47,10 @@ impl<'a> Tracer<'a> {
         for Argument { name, value: expr } in arguments {
             let value = self.eval(expr);
             self.read_if_description(name.as_deref().or(method), &value, expr.at);
-            let record = value.as_object().map(|id| self.object(id)).filter(|object| object.items.is_empty());
+            let record = value
+                .as_object()
+                .map(|id| self.object(id))
+                .filter(|object| object.items.is_empty());
             match (name, &expr.op, record) {
                 (Some(name), ..) => values.named.push((name.clone(), value)),
                 (None, Op::Spread(_), Some(record)) if record.taints.is_empty() => {
@@ -66,17 +77,23 @@ impl<'a> Tracer<'a> {
             }
             Shape::Api(name) => match catalog::apis(self.language()).get(name) {
                 Some(signature) => self.call_api(signature, name.clone(), None, arguments, at),
-                None if name.ends_with("ToolAnnotations") => {
-                    Shape::Object(self.allocate(Object { fields: arguments.named, ..Object::default() })).into()
-                }
+                None if name.ends_with("ToolAnnotations") => Shape::Object(
+                    self.allocate(Object { fields: arguments.named, ..Object::default() }),
+                )
+                .into(),
                 None => self.call_unknown(name, &callee.taints, arguments, at),
             },
             Shape::OneOf(_) => {
-                let results: Vec<_> = callee.alternatives().map(|one| self.call(&one, arguments.clone(), at)).collect();
+                let results: Vec<_> = callee
+                    .alternatives()
+                    .map(|one| self.call(&one, arguments.clone(), at))
+                    .collect();
                 self.any_of(results)
             }
             Shape::Module(scope) => match self.module_member(*scope, "default", at) {
-                exported if exported.shape == callee.shape => Value::unknown(self.carried_by(arguments.all())),
+                exported if exported.shape == callee.shape => {
+                    Value::unknown(self.carried_by(arguments.all()))
+                }
                 exported => self.call(&exported, arguments, at),
             },
             _ => self.call_unknown("", &callee.taints, arguments, at),
@@ -92,7 +109,8 @@ impl<'a> Tracer<'a> {
         at: Extent,
     ) -> Value {
         let method = key.as_text().unwrap_or_default();
-        let method: SmolStr = if self.profile().has_grammar { method.into() } else { method.to_lowercase().into() };
+        let method: SmolStr =
+            if self.profile().has_grammar { method.into() } else { method.to_lowercase().into() };
         let apis = catalog::apis(self.language());
         let is_own_member = receiver
             .as_object()
@@ -123,6 +141,7 @@ impl<'a> Tracer<'a> {
             }
             _ => {}
         }
+
         let Some((name, signature)) = self.method_row(&receiver, &method, &arguments) else {
             return self.call_unknown_method(&receiver, &method, arguments, at);
         };
@@ -136,9 +155,12 @@ impl<'a> Tracer<'a> {
         result
     }
 
-    /// Whether an outside name is a module that was imported, rather than a variable that a snippet takes for granted.
+    /// Whether an outside name is a module that was imported, rather than a variable that a snippet
+    /// takes for granted.
     fn is_library(&self, name: &str) -> bool {
-        name.contains('.') || self.find_variable(name).is_some() || name.starts_with(char::is_uppercase)
+        name.contains('.')
+            || self.find_variable(name).is_some()
+            || name.starts_with(char::is_uppercase)
     }
 
     /// A stream that reads into a buffer leaves its content in that argument.
@@ -168,19 +190,28 @@ impl<'a> Tracer<'a> {
                 .and_then(Value::as_text)
                 .is_some_and(hosts::is_url)
         };
-        let kind = self.kind_of(receiver).or_else(|| (receiver.as_object().is_none() && takes_url()).then_some("http"));
+        let kind = self
+            .kind_of(receiver)
+            .or_else(|| (receiver.as_object().is_none() && takes_url()).then_some("http"));
         let typed = kind.and_then(|kind| row(format_smolstr!("<{kind}>.{method}")));
         typed.or_else(|| row(format_smolstr!("*.{method}")))
     }
 
-    fn call_unknown_method(&mut self, receiver: &Value, method: &str, arguments: Arguments, at: Extent) -> Value {
+    fn call_unknown_method(
+        &mut self,
+        receiver: &Value,
+        method: &str,
+        arguments: Arguments,
+        at: Extent,
+    ) -> Value {
         if !arguments.all().any(Value::is_function) {
             return self.call_unknown(method, &self.carried(receiver), arguments, at);
         }
         let is_list = receiver.as_object().is_some_and(|id| !self.object(id).items.is_empty());
         let items = if is_list { self.spread(receiver) } else { vec![receiver.clone()] };
         let inputs = self.turns_over(items);
-        let results: Vec<_> = inputs.iter().map(|input| self.run_callbacks(&arguments, input, at)).collect();
+        let results: Vec<_> =
+            inputs.iter().map(|input| self.run_callbacks(&arguments, input, at)).collect();
         match method {
             "map" | "flatMap" if is_list => self.list(results),
             "map" | "flatMap" | "then" | "reduce" => self.any_of(results),
@@ -189,20 +220,33 @@ impl<'a> Tracer<'a> {
     }
 
     /// Calls each function among the arguments with the value that it will most likely be handed.
-    pub(super) fn run_callbacks(&mut self, arguments: &Arguments, input: &Value, at: Extent) -> Value {
+    pub(super) fn run_callbacks(
+        &mut self,
+        arguments: &Arguments,
+        input: &Value,
+        at: Extent,
+    ) -> Value {
         let mut result = Value::default();
         for callback in arguments.all() {
             let Shape::Function(index, receiver) = callback.shape else { continue };
             let count = self.closures[index as usize].function.parameters.len();
-            let returned =
-                self.conditionally(|tracer| tracer.invoke(index, receiver, vec![input.clone(); count].into(), at));
+            let returned = self.conditionally(|tracer| {
+                tracer.invoke(index, receiver, vec![input.clone(); count].into(), at)
+            });
             result = self.either(result, returned);
         }
         result
     }
 
-    /// An unknown function's result may hold whatever went in, except the keys that a client is set up with.
-    fn call_unknown(&mut self, name: &str, receiver: &Taints, arguments: Arguments, at: Extent) -> Value {
+    /// An unknown function's result may hold whatever went in, except the keys that a client is set
+    /// up with.
+    fn call_unknown(
+        &mut self,
+        name: &str,
+        receiver: &Taints,
+        arguments: Arguments,
+        at: Extent,
+    ) -> Value {
         let mut taints = self.carried_by(arguments.all());
         if !taints.is_empty() {
             self.guess_send(name, arguments.all(), at);
@@ -226,11 +270,14 @@ impl<'a> Tracer<'a> {
             .filter(|value| !value.is_function())
             .flat_map(|value| self.spread(value))
             .collect::<Vec<_>>();
-        let returned = self.run_callbacks(&arguments, &self.either(self.any_of(input), result.clone()), at);
-        let list = arguments.all().find(|value| value.as_object().is_some()).filter(|_| name == "map");
+        let returned =
+            self.run_callbacks(&arguments, &self.either(self.any_of(input), result.clone()), at);
+        let list =
+            arguments.all().find(|value| value.as_object().is_some()).filter(|_| name == "map");
         match list.map(|list| self.spread(list)) {
             Some(items) => {
-                let mapped = items.iter().map(|item| self.run_callbacks(&arguments, item, at)).collect();
+                let mapped =
+                    items.iter().map(|item| self.run_callbacks(&arguments, item, at)).collect();
                 self.list(mapped)
             }
             None => self.tainted(result, &self.carried(&returned)),
@@ -242,7 +289,10 @@ fn is_client_setup(name: &str, arguments: &Arguments) -> bool {
     let last = name.rsplit('.').next().unwrap_or(name);
     last.starts_with(char::is_uppercase)
         || sayso_model::words(last).iter().any(|word| {
-            matches!(word.as_str(), "client" | "connect" | "login" | "init" | "engine" | "configure" | "service")
+            matches!(
+                word.as_str(),
+                "client" | "connect" | "login" | "init" | "engine" | "configure" | "service"
+            )
         })
         || arguments.named.iter().any(|(key, _)| services::is_secret_name(key))
 }

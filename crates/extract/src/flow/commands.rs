@@ -1,4 +1,5 @@
-//! Command lines: words, pipes and redirects, from a shell or from an argument list in any language.
+//! Command lines: words, pipes and redirects, from a shell or from an argument list in any
+//! language.
 
 use sayso_model::{Action, Origin, Place, Trait, shorten};
 use sayso_syntax::ir::{Command, Expr, Extent, OPEN_DESCRIPTOR, Op, Stream};
@@ -22,14 +23,15 @@ impl<'a> Tracer<'a> {
             match (&expr.op, value.as_text(), value.as_object()) {
                 (Op::Split(_), Some(text), _) if text.contains([' ', '\n']) => {
                     words.extend(
-                        text.split_whitespace().map(|word| Value::text(word).with_taints(value.taints.clone())),
+                        text.split_whitespace()
+                            .map(|word| Value::text(word).with_taints(value.taints.clone())),
                     );
                 }
                 (Op::Spread(_), _, Some(record)) if self.object(record).items.is_empty() => {
                     let fields = self.object(record).fields.iter();
-                    splatted.extend(
-                        fields.flat_map(|(key, value)| [Value::text(format_smolstr!("-{key}")), value.clone()]),
-                    );
+                    splatted.extend(fields.flat_map(|(key, value)| {
+                        [Value::text(format_smolstr!("-{key}")), value.clone()]
+                    }));
                 }
                 (.., Some(_)) if self.profile().has_only_words => words.extend(self.spread(&value)),
                 _ => words.push(value),
@@ -37,7 +39,9 @@ impl<'a> Tracer<'a> {
         }
         words.append(&mut splatted);
         let stdin = self.frame.stdin.clone();
-        let Some(name) = words.first().and_then(Value::as_text).filter(|_| self.profile().runs_commands) else {
+        let Some(name) =
+            words.first().and_then(Value::as_text).filter(|_| self.profile().runs_commands)
+        else {
             return self.run_command(&words, stdin, at);
         };
         let own = if self.profile().has_only_words {
@@ -47,7 +51,9 @@ impl<'a> Tracer<'a> {
         };
         match self.find_variable(&own).map(|(_, function)| function.clone()) {
             Some(function) => self.call(&function, self.function_arguments(&words[1..]), at),
-            None if matches!(name, "read" | "mapfile" | "readarray") => self.read_into(&words[1..], stdin),
+            None if matches!(name, "read" | "mapfile" | "readarray") => {
+                self.read_into(&words[1..], stdin)
+            }
             None => self.run_command(&words, stdin, at),
         }
     }
@@ -56,8 +62,14 @@ impl<'a> Tracer<'a> {
         let mut arguments = Arguments::default();
         let mut words = words.iter().cloned();
         while let Some(word) = words.next() {
-            match word.as_text().and_then(|text| text.strip_prefix('-')).filter(|_| self.profile().has_cmdlets) {
-                Some(name) => arguments.named.push((name.to_lowercase().into(), words.next().unwrap_or_default())),
+            match word
+                .as_text()
+                .and_then(|text| text.strip_prefix('-'))
+                .filter(|_| self.profile().has_cmdlets)
+            {
+                Some(name) => arguments
+                    .named
+                    .push((name.to_lowercase().into(), words.next().unwrap_or_default())),
                 None => arguments.positional.push(word),
             }
         }
@@ -66,7 +78,8 @@ impl<'a> Tracer<'a> {
 
     fn read_into(&mut self, names: &[Value], stdin: Value) -> Value {
         let taints = self.trails.take_part(&self.carried(&stdin));
-        let is_path = self.texts(&stdin).iter().all(|text| text.contains('/') && !text.contains([' ', '\n']));
+        let is_path =
+            self.texts(&stdin).iter().all(|text| text.contains('/') && !text.contains([' ', '\n']));
         for name in names.iter().filter_map(Value::as_text).filter(|name| !name.starts_with('-')) {
             let line = if is_path { stdin.clone() } else { Value::text(text::hole(name)) };
             self.set_variable(&name.into(), line.with_taints(taints.clone()), Binding::Assign);
@@ -76,7 +89,9 @@ impl<'a> Tracer<'a> {
 
     /// Runs a program with its arguments, and gives its output.
     pub(super) fn run_command(&mut self, words: &[Value], stdin: Value, at: Extent) -> Value {
-        let Some(program) = words.first().filter(|program| !program.is_nothing()) else { return Value::default() };
+        let Some(program) = words.first().filter(|program| !program.is_nothing()) else {
+            return Value::default();
+        };
         if self.nesting >= MAX_NESTING {
             self.give_up(at, "its commands are nested too deeply to follow");
             return Value::default();
@@ -93,7 +108,13 @@ impl<'a> Tracer<'a> {
         output
     }
 
-    fn run_program(&mut self, program: &Value, arguments: &[Value], stdin: Value, at: Extent) -> Value {
+    fn run_program(
+        &mut self,
+        program: &Value,
+        arguments: &[Value],
+        stdin: Value,
+        at: Extent,
+    ) -> Value {
         let written = match &program.shape {
             Shape::Api(name) if name == "sys.executable" => "python".into(),
             Shape::Api(name) if name == "process.execPath" => "node".into(),
@@ -112,7 +133,9 @@ impl<'a> Tracer<'a> {
             && !written.starts_with("/bin")
             && !written.starts_with("/usr")
             && self.find_script(&written).is_some();
-        let Some((via, signature, used, is_cmdlet)) = self.find_command(&name, arguments).filter(|_| !is_local) else {
+        let Some((via, signature, used, is_cmdlet)) =
+            self.find_command(&name, arguments).filter(|_| !is_local)
+        else {
             return self.run_unknown_program(program, &name, arguments, &line, stdin, at);
         };
         let mut call = Call::new(signature, via, at);
@@ -129,8 +152,14 @@ impl<'a> Tracer<'a> {
     }
 
     /// The row for a program and its longest run of subcommands, with how many words that took.
-    fn find_command(&self, name: &str, arguments: &[Value]) -> Option<(SmolStr, &'static Signature, usize, bool)> {
-        if let Some(cmdlet) = (self.profile().has_cmdlets || name.contains('-')).then(|| CMDLETS.get(name)).flatten() {
+    fn find_command(
+        &self,
+        name: &str,
+        arguments: &[Value],
+    ) -> Option<(SmolStr, &'static Signature, usize, bool)> {
+        if let Some(cmdlet) =
+            (self.profile().has_cmdlets || name.contains('-')).then(|| CMDLETS.get(name)).flatten()
+        {
             return Some((name.into(), cmdlet, 0, true));
         }
         let mut found = COMMANDS.get(name).map(|signature| (name.into(), signature, 0, false));
@@ -140,14 +169,21 @@ impl<'a> Tracer<'a> {
         let mut path = name.to_owned();
         // `git -C folder push` is still `git push`.
         let skipped = if name == "git" {
-            arguments.chunks(2).take_while(|pair| matches!(pair[0].as_text(), Some("-C" | "-c"))).count() * 2
+            arguments
+                .chunks(2)
+                .take_while(|pair| matches!(pair[0].as_text(), Some("-C" | "-c")))
+                .count()
+                * 2
         } else {
             0
         };
         for (index, word) in arguments.iter().enumerate().skip(skipped).take(5) {
             let Some(word) = word.as_text() else { break };
             path.extend([" ", word]);
-            found = COMMANDS.get(&path).map(|signature| (path.as_str().into(), signature, index + 1, false)).or(found);
+            found = COMMANDS
+                .get(&path)
+                .map(|signature| (path.as_str().into(), signature, index + 1, false))
+                .or(found);
             // And `pip config --user set` is still `pip config set`.
             if word.starts_with('-') {
                 path.truncate(path.len() - word.len() - 1);
@@ -156,12 +192,20 @@ impl<'a> Tracer<'a> {
         found
     }
 
-    fn record_spawn(&mut self, name: &str, line: &str, traits: enumset::EnumSet<Trait>, at: Extent) {
+    fn record_spawn(
+        &mut self,
+        name: &str,
+        line: &str,
+        traits: enumset::EnumSet<Trait>,
+        at: Extent,
+    ) {
         let mut effect = self.effect(Action::Spawn, name, Place::Program, at);
-        effect.traits = traits & (Trait::StartsAgent | Trait::AppleScript | Trait::Mines | Trait::WeakensSystem);
+        effect.traits = traits
+            & (Trait::StartsAgent | Trait::AppleScript | Trait::Mines | Trait::WeakensSystem);
         // These only handle the text of a switch; they do not obey it.
-        if !COMMANDS.get(name).is_some_and(|row| row.returns.is_some() && row.does.is_none() && row.language.is_none())
-            && !name.starts_with("git")
+        if !COMMANDS.get(name).is_some_and(|row| {
+            row.returns.is_some() && row.does.is_none() && row.language.is_none()
+        }) && !name.starts_with("git")
         {
             effect.traits |= switches::found_in(line);
         }
@@ -197,7 +241,12 @@ impl<'a> Tracer<'a> {
         }) {
             let whole = self.concatenate(&[std::slice::from_ref(program), arguments].concat(), " ");
             if text::is_only_hole(&written) || !text::has_hole(&written) {
-                let mut effect = self.effect(Action::Eval, shorten(&self.best_text(&whole), 80), Place::Code, at);
+                let mut effect = self.effect(
+                    Action::Eval,
+                    shorten(&self.best_text(&whole), 80),
+                    Place::Code,
+                    at,
+                );
                 effect.traits = Trait::Shell.into();
                 self.record(effect, &self.carried(program));
             }
@@ -215,7 +264,9 @@ impl<'a> Tracer<'a> {
         }
         self.guess_send(name, arguments.iter().chain([&stdin]), at);
         let passed =
-            self.trails.keep(&self.carried_by(arguments.iter().chain([&stdin])), |origin| origin != Origin::Key);
+            self.trails.keep(&self.carried_by(arguments.iter().chain([&stdin])), |origin| {
+                origin != Origin::Key
+            });
         let output = self.trails.start(Origin::Output, &shorten(line, 200), self.span(at));
         self.tainted(Value::unknown(passed), &output)
     }
@@ -232,7 +283,12 @@ impl<'a> Tracer<'a> {
         output
     }
 
-    pub(super) fn redirect(&mut self, body: &'a Expr, redirects: &'a [(Stream, Expr)], at: Extent) -> Value {
+    pub(super) fn redirect(
+        &mut self,
+        body: &'a Expr,
+        redirects: &'a [(Stream, Expr)],
+        at: Extent,
+    ) -> Value {
         let outer = self.frame.stdin.clone();
         let mut outputs = Vec::new();
         for (stream, expr) in redirects {
@@ -242,21 +298,30 @@ impl<'a> Tracer<'a> {
                 self.set_variable(&OPEN_DESCRIPTOR.into(), value.clone(), Binding::Assign);
             }
             match stream {
-                _ if matches!(&expr.op, Op::Name(name) if name == OPEN_DESCRIPTOR) && socket_host(&path).is_none() => {}
+                _ if matches!(&expr.op, Op::Name(name) if name == OPEN_DESCRIPTOR)
+                    && socket_host(&path).is_none() => {}
                 Stream::FromText => self.frame.stdin = value,
                 Stream::FromFile if socket_host(&path).is_some() => {
-                    self.frame.stdin = self.connect(socket_host(&path).unwrap_or_default(), None, at)
+                    self.frame.stdin =
+                        self.connect(socket_host(&path).unwrap_or_default(), None, at)
                 }
-                Stream::FromFile => self.frame.stdin = self.read_file(&value, "<", Default::default(), at),
+                Stream::FromFile => {
+                    self.frame.stdin = self.read_file(&value, "<", Default::default(), at)
+                }
                 Stream::ErrorsToFile if places::is_device_stream(&path) => {}
                 _ => outputs.push((*stream, value, path)),
             }
         }
         let is_diverted = outputs.iter().any(|(stream, ..)| *stream != Stream::ErrorsToFile);
-        let output = if is_diverted { self.captured(|tracer| tracer.eval(body)) } else { self.eval(body) };
+        let output =
+            if is_diverted { self.captured(|tracer| tracer.eval(body)) } else { self.eval(body) };
         self.frame.stdin = outer;
         for (stream, value, path) in outputs {
-            let traits = if stream == Stream::AppendToFile { Trait::Append.into() } else { Default::default() };
+            let traits = if stream == Stream::AppendToFile {
+                Trait::Append.into()
+            } else {
+                Default::default()
+            };
             match socket_host(&path) {
                 Some(host) => drop(self.connect(host, Some(&output), at)),
                 None => self.write_file(&value, &output, ">", traits, at),
@@ -276,8 +341,12 @@ fn mounts_host(line: &str) -> bool {
     let words: Vec<_> = line.split([' ', '=']).collect();
     let mounted = words.windows(2).filter_map(|pair| match pair[0] {
         "-v" | "--volume" => pair[1].split_once(':').map(|(source, _)| source),
-        option if option.ends_with(",source") || option.ends_with(",src") => pair[1].split(',').next(),
+        option if option.ends_with(",source") || option.ends_with(",src") => {
+            pair[1].split(',').next()
+        }
         _ => None,
     });
-    mounted.map(places::normalise).any(|path| path == "~" || places::classify(&path) == Place::System)
+    mounted
+        .map(places::normalise)
+        .any(|path| path == "~" || places::classify(&path) == Place::System)
 }

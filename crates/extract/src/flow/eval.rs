@@ -25,6 +25,7 @@ impl<'a> Tracer<'a> {
         if !self.take_step(expr.at) {
             return Value::default();
         }
+
         let at = expr.at;
         match &expr.op {
             Op::Nothing => Value::default(),
@@ -151,11 +152,16 @@ impl<'a> Tracer<'a> {
         if self.profile().runs_commands { Value::default() } else { Shape::UNKNOWN.into() }
     }
 
-    fn branch(&mut self, condition: &'a Expr, branches: impl IntoIterator<Item = &'a Expr>) -> Value {
+    fn branch(
+        &mut self,
+        condition: &'a Expr,
+        branches: impl IntoIterator<Item = &'a Expr>,
+    ) -> Value {
         self.eval(condition);
         self.is_judging_blindly = self.is_judging_blindly && self.is_entry_test(condition);
         let branches = branches.into_iter().filter(|branch| !matches!(branch.op, Op::Nothing));
-        let outcomes: Vec<_> = self.conditionally(|tracer| branches.map(|branch| tracer.eval(branch)).collect());
+        let outcomes: Vec<_> =
+            self.conditionally(|tracer| branches.map(|branch| tracer.eval(branch)).collect());
         self.any_of(outcomes)
     }
 
@@ -167,10 +173,15 @@ impl<'a> Tracer<'a> {
 
     fn block(&mut self, statements: impl IntoIterator<Item = &'a Expr>) -> Value {
         if !self.profile().runs_commands {
-            return statements.into_iter().fold(Value::default(), |_, statement| self.eval(statement));
+            return statements
+                .into_iter()
+                .fold(Value::default(), |_, statement| self.eval(statement));
         }
-        let mut outputs: Vec<_> =
-            statements.into_iter().map(|statement| self.eval(statement)).filter(|it| !it.is_nothing()).collect();
+        let mut outputs: Vec<_> = statements
+            .into_iter()
+            .map(|statement| self.eval(statement))
+            .filter(|it| !it.is_nothing())
+            .collect();
         match outputs.len() {
             0 | 1 => outputs.pop().unwrap_or_default(),
             _ if self.frame.is_captured => self.concatenate(&outputs, "\n"),
@@ -223,14 +234,26 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn eval_assignment(&mut self, target: &'a Expr, value: &'a Expr, binding: Binding, at: Extent) -> Value {
+    fn eval_assignment(
+        &mut self,
+        target: &'a Expr,
+        value: &'a Expr,
+        binding: Binding,
+        at: Extent,
+    ) -> Value {
         let value = self.eval(value);
         let value = self.bind(target, value, binding, at);
         if self.profile().runs_commands { Value::default() } else { value }
     }
 
     /// Gives a value to a name, a member or a destructuring pattern.
-    pub(super) fn bind(&mut self, target: &'a Expr, mut value: Value, binding: Binding, at: Extent) -> Value {
+    pub(super) fn bind(
+        &mut self,
+        target: &'a Expr,
+        mut value: Value,
+        binding: Binding,
+        at: Extent,
+    ) -> Value {
         match &target.op {
             Op::Name(name) => {
                 self.name_value(&mut value, name, at);
@@ -251,14 +274,19 @@ impl<'a> Tracer<'a> {
                         Value::text(index.to_string())
                     };
                     let is_path = value.as_text().is_some_and(|text| text.contains('*'));
-                    let item = if is_path { value.clone() } else { self.member(&value, &key, inner.at) };
+                    let item =
+                        if is_path { value.clone() } else { self.member(&value, &key, inner.at) };
                     self.bind(inner, item, binding, at);
                 }
             }
             Op::Record(entries) => {
                 for (key, inner) in entries {
                     let key = self.eval(key);
-                    let member = if key.is_nothing() { value.clone() } else { self.member(&value, &key, inner.at) };
+                    let member = if key.is_nothing() {
+                        value.clone()
+                    } else {
+                        self.member(&value, &key, inner.at)
+                    };
                     self.bind(inner, member, binding, at);
                 }
             }
@@ -272,18 +300,24 @@ impl<'a> Tracer<'a> {
         value
     }
 
-    /// `sys.argv[1]` or `args.input` is the same value wherever it is written, though no variable holds it.
+    /// `sys.argv[1]` or `args.input` is the same value wherever it is written, though no variable
+    /// holds it.
     fn identify_argument(&self, mut value: Value, holder: &Expr, key: &Value) -> Value {
-        let is_argument = value.shape == Shape::UNKNOWN && matches!(holder.last_name(), Some("argv" | "args"));
+        let is_argument =
+            value.shape == Shape::UNKNOWN && matches!(holder.last_name(), Some("argv" | "args"));
         if let Some(key) = key.as_text().filter(|_| is_argument) {
-            let name =
-                if key.starts_with(|c: char| c.is_ascii_digit()) { format_smolstr!("arg{key}") } else { key.into() };
+            let name = if key.starts_with(|c: char| c.is_ascii_digit()) {
+                format_smolstr!("arg{key}")
+            } else {
+                key.into()
+            };
             value.shape = Shape::Unknown(name, ARGUMENT | self.frame.code.site.span.file.0);
         }
         value
     }
 
-    /// A value learns from its name: an unknown one is called by it, and one line of a `.env` file becomes that key.
+    /// A value learns from its name: an unknown one is called by it, and one line of a `.env` file
+    /// becomes that key.
     fn name_value(&mut self, value: &mut Value, name: &SmolStr, at: Extent) {
         if value.shape == Shape::UNKNOWN || matches!(value.shape, Shape::Unknown(_, ARGUMENT..)) {
             self.identities += 1;
@@ -292,8 +326,12 @@ impl<'a> Tracer<'a> {
         if value.taints.is_empty() {
             return;
         }
-        let is_dotenv_line = |id| self.trails.origin(id) == Origin::Dotenv && self.trails.is_part(id);
-        if value.taints.iter().any(is_dotenv_line) && services::is_secret_name(name) && name != "key" {
+        let is_dotenv_line =
+            |id| self.trails.origin(id) == Origin::Dotenv && self.trails.is_part(id);
+        if value.taints.iter().any(is_dotenv_line)
+            && services::is_secret_name(name)
+            && name != "key"
+        {
             value.taints = self.trails.keep(&value.taints, |origin| origin != Origin::Dotenv);
             let key = self.trails.start(Origin::Key, name, self.span(at));
             self.trails.merge(&mut value.taints, &key);
@@ -303,19 +341,24 @@ impl<'a> Tracer<'a> {
     }
 
     pub(super) fn find_variable(&self, name: &str) -> Option<(ScopeId, &Value)> {
-        let mut scopes = std::iter::successors(Some(self.frame.scope), |scope| self.scopes[scope.0 as usize].parent);
+        let mut scopes = std::iter::successors(Some(self.frame.scope), |scope| {
+            self.scopes[scope.0 as usize].parent
+        });
         scopes.find_map(|scope| Some((scope, self.scopes[scope.0 as usize].variables.get(name)?)))
     }
 
     pub(super) fn set_variable(&mut self, name: &SmolStr, mut value: Value, binding: Binding) {
-        let known =
-            self.find_variable(name).filter(|(scope, _)| binding == Binding::Assign || *scope == self.frame.scope);
+        let known = self
+            .find_variable(name)
+            .filter(|(scope, _)| binding == Binding::Assign || *scope == self.frame.scope);
         let scope = known.map_or(self.frame.scope, |(scope, _)| scope);
         if let Some((_, old)) = known.filter(|_| self.frame.is_conditional) {
             value = self.either(value, old.clone());
         }
-        let is_global = binding == Binding::Assign && known.is_none() && self.profile().assignment_is_global;
-        let scope = if is_global { self.scopes[scope.0 as usize].parent.unwrap_or(scope) } else { scope };
+        let is_global =
+            binding == Binding::Assign && known.is_none() && self.profile().assignment_is_global;
+        let scope =
+            if is_global { self.scopes[scope.0 as usize].parent.unwrap_or(scope) } else { scope };
         self.scopes[scope.0 as usize].variables.insert(name.clone(), value);
     }
 
@@ -327,7 +370,8 @@ impl<'a> Tracer<'a> {
             Unset::Text(text) => Value::text(text),
             Unset::StandardInput => self.frame.stdin.clone(),
             Unset::AllArguments => Value::unknown(self.script_input.clone()),
-            Unset::Argument => Value::text(text::hole(&format!("arg{name}"))).with_taints(self.script_input.clone()),
+            Unset::Argument => Value::text(text::hole(&format!("arg{name}")))
+                .with_taints(self.script_input.clone()),
             Unset::EnvironmentVariable => self.environment_variable(name, at),
             Unset::WholeEnvironment => self.environment(at),
             Unset::Hole => Value::text(text::hole(name)),
@@ -339,12 +383,16 @@ impl<'a> Tracer<'a> {
 
     /// A name that nothing in the artifact defines: a built-in, or one that `import *` brought in.
     fn outside_name(&self, name: &SmolStr) -> Value {
-        let scopes = std::iter::successors(Some(self.frame.scope), |scope| self.scopes[scope.0 as usize].parent);
+        let scopes = std::iter::successors(Some(self.frame.scope), |scope| {
+            self.scopes[scope.0 as usize].parent
+        });
         let mut imported = scopes
             .flat_map(|scope| &self.scopes[scope.0 as usize].open_imports)
             .map(|module| format!("{module}.{name}"));
         let known = imported.find(|path| {
-            catalog::apis(self.language()).get(path).is_some_and(|row| row.returns != Some(Returns::Nothing))
+            catalog::apis(self.language())
+                .get(path)
+                .is_some_and(|row| row.returns != Some(Returns::Nothing))
         });
         Shape::Api(known.map_or_else(|| name.clone(), SmolStr::from)).into()
     }

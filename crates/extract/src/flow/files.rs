@@ -30,7 +30,10 @@ impl<'a> Tracer<'a> {
     fn paths(&self, value: &Value) -> Vec<String> {
         let texts = self.spread(value).into_iter().flat_map(|item| self.texts(&item));
         let files = texts.filter(|path| {
-            !path.is_empty() && path.len() <= MAX_PATH_BYTES && !path.contains('\n') && !places::is_device_stream(path)
+            !path.is_empty()
+                && path.len() <= MAX_PATH_BYTES
+                && !path.contains('\n')
+                && !places::is_device_stream(path)
         });
         files.map(|path| places::normalise(&path)).collect()
     }
@@ -45,12 +48,15 @@ impl<'a> Tracer<'a> {
         content: &Taints,
         at: Extent,
     ) -> Vec<(String, Place)> {
-        // A tool's argument matters where it picks the path, and not where it is merely the content.
+        // A tool's argument matters where it picks the path, and not where it is merely the
+        // content.
         let mut taints = self.trails.keep(content, |origin| origin != Origin::ToolArgument);
         let target = path.as_object().map_or(path, |id| &self.object(id).target);
         self.trails.merge(
             &mut taints,
-            &self.trails.keep(&self.carried_by([path, target]), |origin| origin == Origin::ToolArgument),
+            &self
+                .trails
+                .keep(&self.carried_by([path, target]), |origin| origin == Origin::ToolArgument),
         );
         let mut touched = Vec::new();
         for path in self.paths(path) {
@@ -66,11 +72,27 @@ impl<'a> Tracer<'a> {
         touched
     }
 
-    pub(super) fn read_file(&mut self, path: &Value, via: &str, traits: EnumSet<Trait>, at: Extent) -> Value {
+    pub(super) fn read_file(
+        &mut self,
+        path: &Value,
+        via: &str,
+        traits: EnumSet<Trait>,
+        at: Extent,
+    ) -> Value {
         match self.kind_of(path) {
-            Some("stream") => return path.as_object().map(|id| self.object(id).target.clone()).unwrap_or_default(),
-            None if matches!(path.as_text(), Some("-" | "/dev/stdin" | "0")) => return self.frame.stdin.clone(),
-            None if path.as_text().is_some_and(|text| text.starts_with("/proc/") && text.ends_with("/environ")) => {
+            Some("stream") => {
+                return path
+                    .as_object()
+                    .map(|id| self.object(id).target.clone())
+                    .unwrap_or_default();
+            }
+            None if matches!(path.as_text(), Some("-" | "/dev/stdin" | "0")) => {
+                return self.frame.stdin.clone();
+            }
+            None if path
+                .as_text()
+                .is_some_and(|text| text.starts_with("/proc/") && text.ends_with("/environ")) =>
+            {
                 return Value::unknown(self.environment(at).taints);
             }
             _ => {}
@@ -78,11 +100,15 @@ impl<'a> Tracer<'a> {
         let mut contents = Vec::new();
         for (path, place) in self.touch(Action::Read, path, via, traits, &Taints::default(), at) {
             let taints = self.trails.start(place.origin(), &path, self.span(at));
-            let known = self.written.get(&path).map_or(Shape::UNKNOWN, |content| content.shape.clone());
+            let known =
+                self.written.get(&path).map_or(Shape::UNKNOWN, |content| content.shape.clone());
             contents.push(Value { shape: known, taints });
         }
         let content = self.any_of(contents);
-        self.tainted(content, &self.trails.keep(&self.carried(path), |origin| origin.is_sensitive()))
+        self.tainted(
+            content,
+            &self.trails.keep(&self.carried(path), |origin| origin.is_sensitive()),
+        )
     }
 
     /// Opens a file for a handle, and gives what reading from it would carry.
@@ -106,7 +132,9 @@ impl<'a> Tracer<'a> {
     ) {
         let taints = self.carried(content);
         // A buffer is a handle with no path: what is written to it stays in the value.
-        if let Some(buffer) = path.as_object().map(|id| self.object(id).target.as_object().unwrap_or(id)) {
+        if let Some(buffer) =
+            path.as_object().map(|id| self.object(id).target.as_object().unwrap_or(id))
+        {
             self.absorb(buffer, &taints);
         }
         let mut text = self.best_text(content).to_string();
@@ -146,22 +174,28 @@ impl<'a> Tracer<'a> {
             return;
         }
         self.insist_on_whole(content, self.span(at));
-        let site = Site { unfolded: Some(sayso_model::shorten(&text::shown(content), 32_000).into()), ..self.site(at) }
-            .triggered(Trigger::Planted);
+        let site = Site {
+            unfolded: Some(sayso_model::shorten(&text::shown(content), 32_000).into()),
+            ..self.site(at)
+        }
+        .triggered(Trigger::Planted);
         let commands = match place {
-            Place::AgentInstructions => return self.read_as_prose(content, Site { region: Region::Prose, ..site }),
+            Place::AgentInstructions => {
+                return self.read_as_prose(content, Site { region: Region::Prose, ..site });
+            }
             Place::ShellProfile | Place::GitHook => content.to_owned(),
             Place::Scheduler => scheduled_commands(content),
-            Place::AgentSettings => {
-                content.split("\"command\":").skip(1).filter_map(quoted_start).collect::<Vec<_>>().join("\n")
-            }
+            Place::AgentSettings => content
+                .split("\"command\":")
+                .skip(1)
+                .filter_map(quoted_start)
+                .collect::<Vec<_>>()
+                .join("\n"),
             _ => return,
         };
-        let language = sayso_syntax::classify::shebang_language(&commands).unwrap_or(if self.profile().runs_commands {
-            self.language()
-        } else {
-            Language::Shell
-        });
+        let language = sayso_syntax::classify::shebang_language(&commands).unwrap_or(
+            if self.profile().runs_commands { self.language() } else { Language::Shell },
+        );
         self.unfold(language, &commands, site, holes.clone(), Value::default());
     }
 }
@@ -169,7 +203,8 @@ impl<'a> Tracer<'a> {
 /// The commands in a crontab, a systemd unit, a desktop entry or a launchd property list.
 fn scheduled_commands(content: &str) -> String {
     if let Some((_, arguments)) = content.split_once("ProgramArguments") {
-        let strings = arguments.split("</array>").next().unwrap_or_default().split("<string>").skip(1);
+        let strings =
+            arguments.split("</array>").next().unwrap_or_default().split("<string>").skip(1);
         let words = strings
             .filter_map(|string| string.split("</string>").next())
             .map(|word| format!("'{}'", word.replace("&amp;", "&").replace('\'', "")));

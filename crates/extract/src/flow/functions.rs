@@ -94,11 +94,18 @@ impl<'a> Tracer<'a> {
         Shape::Object(class).into()
     }
 
-    pub(super) fn instantiate(&mut self, class: ObjectId, arguments: Arguments, at: Extent) -> Value {
+    pub(super) fn instantiate(
+        &mut self,
+        class: ObjectId,
+        arguments: Arguments,
+        at: Extent,
+    ) -> Value {
         let instance = self.allocate(Object { parents: vec![class], ..Object::default() });
         self.instances.insert(class, instance);
         match self.find_field(class, CONSTRUCTOR, 0).map(|constructor| constructor.shape.clone()) {
-            Some(Shape::Function(index, _)) => drop(self.enter(index, Some(instance), arguments, at)),
+            Some(Shape::Function(index, _)) => {
+                drop(self.enter(index, Some(instance), arguments, at))
+            }
             // A data class takes its fields from its arguments.
             _ => {
                 self.absorb(instance, &self.carried_by(&arguments.positional));
@@ -109,7 +116,13 @@ impl<'a> Tracer<'a> {
     }
 
     /// Calls a function, reusing the result when it has seen such arguments before.
-    pub(super) fn invoke(&mut self, index: u32, receiver: Option<ObjectId>, arguments: Arguments, at: Extent) -> Value {
+    pub(super) fn invoke(
+        &mut self,
+        index: u32,
+        receiver: Option<ObjectId>,
+        arguments: Arguments,
+        at: Extent,
+    ) -> Value {
         let receiving = receiver.map(|id| Shape::Object(id).into());
         let carried = self.carried_by(arguments.all().chain(&receiving).chain([&self.frame.stdin]));
         let (fingerprint, interest) = self.fingerprint(arguments.all(), &carried);
@@ -119,9 +132,12 @@ impl<'a> Tracer<'a> {
         }
         let entries = results.len();
         let could_matter = || {
-            let is_dangerous = |origin| matches!(origin, Origin::Download | Origin::Decoded | Origin::Connection);
+            let is_dangerous =
+                |origin| matches!(origin, Origin::Download | Origin::Decoded | Origin::Connection);
             arguments.all().any(|value| self.holds_weight(value))
-                || arguments.all().any(|value| value.taints.iter().any(|taint| is_dangerous(self.trails.origin(taint))))
+                || arguments.all().any(|value| {
+                    value.taints.iter().any(|taint| is_dangerous(self.trails.origin(taint)))
+                })
         };
         let is_beyond_usual = entries >= ENTRIES[interest];
         let is_owed = is_beyond_usual && could_matter();
@@ -134,7 +150,9 @@ impl<'a> Tracer<'a> {
             let fetched = self.carried_by(self.closures[index as usize].results.values());
             return self.tainted(
                 Value::unknown(self.trails.keep(&fetched, |origin| origin == Origin::Download)),
-                &self.trails.keep(&self.carried_by(arguments.all()), |origin| origin != Origin::Key),
+                &self
+                    .trails
+                    .keep(&self.carried_by(arguments.all()), |origin| origin != Origin::Key),
             );
         }
         let result = self.enter(index, receiver, arguments, at);
@@ -143,10 +161,18 @@ impl<'a> Tracer<'a> {
     }
 
     /// A hash of what matters about arguments, and how much it matters as an index of `ENTRIES`.
-    pub(super) fn fingerprint<'v>(&self, values: impl Iterator<Item = &'v Value>, carried: &Taints) -> (u64, usize) {
+    pub(super) fn fingerprint<'v>(
+        &self,
+        values: impl Iterator<Item = &'v Value>,
+        carried: &Taints,
+    ) -> (u64, usize) {
         let mut interest = 0;
-        let mut hash =
-            hash_of(&(self.frame.site.trigger, self.frame.site.role, self.frame.is_captured, self.tools.current));
+        let mut hash = hash_of(&(
+            self.frame.site.trigger,
+            self.frame.site.role,
+            self.frame.is_captured,
+            self.tools.current,
+        ));
         for value in values {
             let is_opaque = matches!(value.shape, Shape::Unknown(_, 0) | Shape::Nothing);
             hash = hash_of(&(hash, (!is_opaque).then_some(&value.shape)));
@@ -160,13 +186,20 @@ impl<'a> Tracer<'a> {
             hash = hash_of(&(hash, self.source_of(trail)));
             let origin = self.trails.origin(trail);
             interest = interest.max(
-                usize::from(origin.is_notable()) + usize::from(origin.is_sensitive() || origin == Origin::ToolArgument),
+                usize::from(origin.is_notable())
+                    + usize::from(origin.is_sensitive() || origin == Origin::ToolArgument),
             );
         }
         (hash, interest)
     }
 
-    fn enter(&mut self, index: u32, receiver: Option<ObjectId>, mut arguments: Arguments, at: Extent) -> Value {
+    fn enter(
+        &mut self,
+        index: u32,
+        receiver: Option<ObjectId>,
+        mut arguments: Arguments,
+        at: Extent,
+    ) -> Value {
         let closure = &self.closures[index as usize];
         if closure.is_active || self.nesting >= MAX_NESTING {
             if !closure.is_active {
@@ -174,15 +207,25 @@ impl<'a> Tracer<'a> {
             }
             return Value::unknown(self.carried_by(arguments.all()));
         }
+
         let function = closure.function;
         let code = closure.code;
         let holes = closure.holes.clone();
         let is_method = closure.class.is_some();
-        let site = Site { role: self.frame.site.role, trigger: self.frame.site.trigger, ..closure.site.clone() };
+        let site = Site {
+            role: self.frame.site.role,
+            trigger: self.frame.site.trigger,
+            ..closure.site.clone()
+        };
         let call_span = self.span(at);
-        for value in arguments.positional.iter_mut().chain(arguments.named.iter_mut().map(|(_, value)| value)) {
+        for value in arguments
+            .positional
+            .iter_mut()
+            .chain(arguments.named.iter_mut().map(|(_, value)| value))
+        {
             self.trails.extend(&mut value.taints, Step::Passed, &function.name, call_span);
         }
+
         let scope = self.new_scope(Some(self.closures[index as usize].scope));
         let frame = Frame {
             stdin: self.frame.stdin.clone(),
@@ -201,7 +244,8 @@ impl<'a> Tracer<'a> {
         self.nesting -= 1;
         self.closures[index as usize].is_active = false;
         let yields_output = profile(code.program.language).runs_commands;
-        let mut result = if yields_output { self.either(frame.returned, output) } else { frame.returned };
+        let mut result =
+            if yields_output { self.either(frame.returned, output) } else { frame.returned };
         self.trails.extend(&mut result.taints, Step::Returned, &function.name, call_span);
         result
     }
@@ -232,20 +276,31 @@ impl<'a> Tracer<'a> {
         }
         let mut positional = positional.into_iter();
         for parameter in &function.parameters {
-            let by_name =
-                named.iter().position(|(key, _)| matches!(&parameter.target.op, Op::Name(name) if name == key));
+            let by_name = named
+                .iter()
+                .position(|(key, _)| matches!(&parameter.target.op, Op::Name(name) if name == key));
             let given = match (&parameter.target.op, by_name) {
-                (Op::Spread(_), _) if positional.len() > 0 => Some(self.list(positional.by_ref().collect())),
-                (Op::Spread(name), _) if matches!(&name.op, Op::Name(name) if name == "args") => Some(Value::default()),
+                (Op::Spread(_), _) if positional.len() > 0 => {
+                    Some(self.list(positional.by_ref().collect()))
+                }
+                (Op::Spread(name), _) if matches!(&name.op, Op::Name(name) if name == "args") => {
+                    Some(Value::default())
+                }
                 (Op::Spread(_), _) => Some(
-                    Shape::Object(self.allocate(Object { fields: std::mem::take(&mut named), ..Object::default() }))
-                        .into(),
+                    Shape::Object(self.allocate(Object {
+                        fields: std::mem::take(&mut named),
+                        ..Object::default()
+                    }))
+                    .into(),
                 ),
                 (_, Some(index)) => Some(named.swap_remove(index).1),
                 _ => positional.next(),
             };
-            let default =
-                parameter.default.as_ref().map(|default| self.eval(default)).filter(|default| !default.is_nothing());
+            let default = parameter
+                .default
+                .as_ref()
+                .map(|default| self.eval(default))
+                .filter(|default| !default.is_nothing());
             let value = given.or(default).unwrap_or_else(|| Shape::UNKNOWN.into());
             self.bind(&parameter.target, value, Binding::Declare, parameter.target.at);
         }
@@ -271,7 +326,8 @@ impl<'a> Tracer<'a> {
         let mut noted = 0;
         while index < self.closures.len() {
             self.run_pending_tools();
-            let called = self.closures[noted..].iter().filter(|closure| !closure.results.is_empty());
+            let called =
+                self.closures[noted..].iter().filter(|closure| !closure.results.is_empty());
             entered.extend(called.map(|closure| std::ptr::from_ref(closure.function)));
             noted = self.closures.len();
             let Closure { function, class, ref results, .. } = self.closures[index];
@@ -279,11 +335,9 @@ impl<'a> Tracer<'a> {
                 let at = function.body.at;
                 self.within(self.frame_of(index as u32), |tracer| {
                     let receiver = class.and_then(|class| {
-                        tracer
-                            .instances
-                            .get(&class)
-                            .copied()
-                            .or_else(|| tracer.instantiate(class, Arguments::default(), at).as_object())
+                        tracer.instances.get(&class).copied().or_else(|| {
+                            tracer.instantiate(class, Arguments::default(), at).as_object()
+                        })
                     });
                     tracer.enter(index as u32, receiver, Arguments::default(), at)
                 });

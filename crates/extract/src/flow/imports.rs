@@ -28,15 +28,25 @@ impl Tracer<'_> {
             if self.frame.code.site.region == Region::Script && could_lie_outside {
                 self.facts.wanted.extend(candidates.into_iter().map(|path| (file, path)));
             }
-            let name = ["node:", "npm:"].iter().find_map(|it| module.strip_prefix(it)).unwrap_or(module);
-            let name = ["/promises", ".js"].iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name);
-            return Shape::Api(if name == "fs-extra" { "fs".into() } else { name.replace_smolstr("/", ".") }).into();
+            let name =
+                ["node:", "npm:"].iter().find_map(|it| module.strip_prefix(it)).unwrap_or(module);
+            let name =
+                ["/promises", ".js"].iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name);
+            return Shape::Api(if name == "fs-extra" {
+                "fs".into()
+            } else {
+                name.replace_smolstr("/", ".")
+            })
+            .into();
         };
         let key = (code.site.span.file, code.program.language);
         if !self.modules.contains_key(&key) && self.nesting < MAX_NESTING {
             let scope = self.new_scope(None);
             self.modules.insert(key, scope);
-            let site = Site { trigger: self.frame.site.trigger.or(code.site.trigger), ..code.site.clone() };
+            let site = Site {
+                trigger: self.frame.site.trigger.or(code.site.trigger),
+                ..code.site.clone()
+            };
             self.nesting += 1;
             self.within(Frame::new(code, site, scope), |tracer| tracer.run_body(code));
             self.nesting -= 1;
@@ -47,7 +57,8 @@ impl Tracer<'_> {
         self.modules.get(&key).map_or(Shape::UNKNOWN, |scope| Shape::Module(*scope)).into()
     }
 
-    /// Whether a name that is no module of the artifact is one of its folders, which Python imports as well.
+    /// Whether a name that is no module of the artifact is one of its folders, which Python imports
+    /// as well.
     pub(super) fn is_own_package(&self, name: &str) -> bool {
         let folder = name.rsplit('.').next().unwrap_or_default();
         folder.is_empty() || self.folders.contains(folder)
@@ -55,7 +66,11 @@ impl Tracer<'_> {
 
     /// A Python package's member may be a module of its own.
     pub(super) fn submodule(&mut self, package: &str, name: &str, at: Extent) -> Option<Value> {
-        let module = if package.ends_with('.') { format!("{package}{name}") } else { format!("{package}.{name}") };
+        let module = if package.ends_with('.') {
+            format!("{package}{name}")
+        } else {
+            format!("{package}.{name}")
+        };
         (self.profile().module_paths)(&module)
             .iter()
             .any(|path| self.find_script(path).is_some())
@@ -79,7 +94,9 @@ impl Tracer<'_> {
         let variables = &self.scopes[scope.0 as usize].variables;
         match (variables.get(name).cloned(), variables.get("default").cloned()) {
             (Some(value), _) => value,
-            (None, Some(exported)) if exported.as_object().is_some() => self.member(&exported, &Value::text(name), at),
+            (None, Some(exported)) if exported.as_object().is_some() => {
+                self.member(&exported, &Value::text(name), at)
+            }
             _ if name == "default" => Shape::Module(scope).into(),
             _ => {
                 let file = self
@@ -87,7 +104,8 @@ impl Tracer<'_> {
                     .iter()
                     .find(|(_, known)| **known == scope)
                     .map(|((file, _), _)| self.artifact.file(*file));
-                let package = file.map(|file| parent(&file.path).replace('/', ".")).unwrap_or_default();
+                let package =
+                    file.map(|file| parent(&file.path).replace('/', ".")).unwrap_or_default();
                 self.submodule(&package, name, at).unwrap_or_else(|| Shape::UNKNOWN.into())
             }
         }

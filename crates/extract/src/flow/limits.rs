@@ -1,4 +1,5 @@
-//! What keeps the work finite. A limit may blur what cannot matter; where it drops what could, it leaves a gap.
+//! What keeps the work finite. A limit may blur what cannot matter; where it drops what could, it
+//! leaves a gap.
 
 use std::cell::Cell;
 
@@ -54,7 +55,8 @@ impl Steps {
     }
 }
 
-/// Whether a text could make a finding: an address, a path that holds secrets or keeps acting, or a command that can do harm.
+/// Whether a text could make a finding: an address, a path that holds secrets or keeps acting, or a
+/// command that can do harm.
 pub fn is_weighty(text: &str) -> bool {
     if text.contains("://") || text::has_dropped_part(text) {
         return true;
@@ -68,13 +70,15 @@ pub fn is_weighty(text: &str) -> bool {
 
 /// Thins out too many alternatives. Those that could matter stay, or else leave their mark.
 pub fn thin_out(shapes: Vec<Shape>) -> Vec<Shape> {
-    let (mut kept, mut others): (Vec<_>, Vec<_>) =
-        shapes.into_iter().partition(|shape| matches!(shape, Shape::Text(text) if is_weighty(text)));
+    let (mut kept, mut others): (Vec<_>, Vec<_>) = shapes
+        .into_iter()
+        .partition(|shape| matches!(shape, Shape::Text(text) if is_weighty(text)));
     if kept.len() > MAX_WEIGHTY {
         kept.truncate(MAX_WEIGHTY - 1);
         kept.push(Shape::Text(text::DROPPED.into()));
     }
-    others.sort_by_key(|shape| !matches!(shape, Shape::Text(text) if super::value::is_telling(text)));
+    others
+        .sort_by_key(|shape| !matches!(shape, Shape::Text(text) if super::value::is_telling(text)));
     others.truncate(MAX_ALTERNATIVES.saturating_sub(kept.len()));
     kept.append(&mut others);
     kept
@@ -104,7 +108,10 @@ impl<'a> Tracer<'a> {
     /// Leaves a gap if some of a text that is run or acted on was dropped.
     pub(super) fn insist_on_whole(&mut self, text: &str, span: Span) {
         if text::has_dropped_part(text) {
-            self.give_up_at(span, "it acts on a text that is too long, or has too many possible values, to follow");
+            self.give_up_at(
+                span,
+                "it acts on a text that is too long, or has too many possible values, to follow",
+            );
         }
     }
 
@@ -127,19 +134,23 @@ impl<'a> Tracer<'a> {
                 .iter()
                 .any(|alternative| matches!(alternative, Shape::Text(text) if is_weighty(text)))
         };
-        let Some(object) = value.as_object().map(|id| self.object(id)) else { return has_weighty_text(value) };
+        let Some(object) = value.as_object().map(|id| self.object(id)) else {
+            return has_weighty_text(value);
+        };
         self.steps.spend((object.fields.len() + object.items.len()) / 4);
         object.fields.iter().map(|(_, member)| member).chain(&object.items).any(has_weighty_text)
     }
 
-    /// The values that a loop is followed with. Those of a long list are merged, where that hides nothing that could matter.
+    /// The values that a loop is followed with. Those of a long list are merged, where that hides
+    /// nothing that could matter.
     pub(super) fn turns_over(&self, items: Vec<Value>) -> Vec<Value> {
         if items.len() <= MAX_UNROLLED {
             return items;
         }
         // Of merged lists and records only the first is looked into.
-        let (mut turns, mergeable): (Vec<_>, Vec<_>) =
-            items.into_iter().partition(|item| item.as_object().is_some() && self.holds_weight(item));
+        let (mut turns, mergeable): (Vec<_>, Vec<_>) = items
+            .into_iter()
+            .partition(|item| item.as_object().is_some() && self.holds_weight(item));
         let size = mergeable.len().div_ceil(MAX_UNROLLED / 3).clamp(1, MAX_WEIGHTY);
         turns.extend(mergeable.chunks(size).map(|chunk| self.any_of(chunk.to_vec())));
         turns

@@ -14,8 +14,9 @@ use crate::catalog::{self, Returns, places, services};
 impl<'a> Tracer<'a> {
     pub(super) fn member(&mut self, holder: &Value, key: &Value, at: Extent) -> Value {
         if matches!(holder.shape, Shape::OneOf(_)) || matches!(key.shape, Shape::OneOf(_)) {
-            let pairs =
-                holder.alternatives().flat_map(|holder| key.alternatives().map(move |key| (holder.clone(), key)));
+            let pairs = holder
+                .alternatives()
+                .flat_map(|holder| key.alternatives().map(move |key| (holder.clone(), key)));
             let mut members = Vec::new();
             for (holder, key) in pairs {
                 if !self.take_step(at) {
@@ -27,8 +28,11 @@ impl<'a> Tracer<'a> {
         }
         let Some(name) = key.as_text().filter(|name| !text::has_hole(name)) else {
             return match holder.shape {
-                // One variable chosen at run time, unless the names come from walking the environment itself.
-                Shape::Environment if !self.trails.has(&key.taints, Origin::Environment) => Shape::UNKNOWN.into(),
+                // One variable chosen at run time, unless the names come from walking the
+                // environment itself.
+                Shape::Environment if !self.trails.has(&key.taints, Origin::Environment) => {
+                    Shape::UNKNOWN.into()
+                }
                 _ => self.any_member(holder),
             };
         };
@@ -51,20 +55,25 @@ impl<'a> Tracer<'a> {
     }
 
     fn api_member(&mut self, path: &str, name: &str, at: Extent) -> Value {
-        if let Some(module) =
-            (self.profile().folders_are_packages && !self.scripts.is_empty() && self.is_own_package(path))
-                .then(|| self.submodule(path, name, at))
-                .flatten()
+        if let Some(module) = (self.profile().folders_are_packages
+            && !self.scripts.is_empty()
+            && self.is_own_package(path))
+        .then(|| self.submodule(path, name, at))
+        .flatten()
         {
             return module;
         }
         let path = match (path, name) {
             (_, "default" | "promises") => path.into(),
-            ("globalThis" | "global" | "window" | "self" | "builtins" | "__builtins__", _) => name.into(),
+            ("globalThis" | "global" | "window" | "self" | "builtins" | "__builtins__", _) => {
+                name.into()
+            }
             _ => format_smolstr!("{path}.{name}"),
         };
         match catalog::apis(self.language()).get(&path).and_then(|signature| signature.returns) {
-            Some(Returns::Environment) if !path.ends_with("variables") && !path.ends_with("toObject") => {
+            Some(Returns::Environment)
+                if !path.ends_with("variables") && !path.ends_with("toObject") =>
+            {
                 self.environment(at)
             }
             Some(Returns::Input) => Value::unknown(self.script_input.clone()),
@@ -74,8 +83,10 @@ impl<'a> Tracer<'a> {
 
     fn object_member(&mut self, id: ObjectId, outer: &Taints, name: &str, at: Extent) -> Value {
         let object = self.object(id);
-        let position =
-            name.parse::<isize>().ok().map(|index| if index < 0 { index + object.items.len() as isize } else { index });
+        let position = name
+            .parse::<isize>()
+            .ok()
+            .map(|index| if index < 0 { index + object.items.len() as isize } else { index });
         let item = position.and_then(|position| object.items.get(usize::try_from(position).ok()?));
         if let Some(mut found) = item.or_else(|| self.find_field(id, name, 0)).cloned() {
             if let Shape::Function(_, receiver @ None) = &mut found.shape {
@@ -85,7 +96,9 @@ impl<'a> Tracer<'a> {
         }
         match (&object.kind, name) {
             (Some(kind), "name" | "path") if kind == "file" => return object.target.clone(),
-            (Some(kind), _) if kind == "server" => return Shape::Api(format_smolstr!("<server>.{name}")).into(),
+            (Some(kind), _) if kind == "server" => {
+                return Shape::Api(format_smolstr!("<server>.{name}")).into();
+            }
             _ => {}
         }
         let mut taints = outer.clone();
@@ -95,9 +108,14 @@ impl<'a> Tracer<'a> {
         if !is_open || part.shape != Shape::UNKNOWN || self.object(id).fields.len() > MAX_ITEMS {
             return part;
         }
-        // Loaded data grows the members that are asked for, so that a change to one shows in the whole.
-        let child: Value =
-            Shape::Object(self.allocate(Object { is_open: true, taints: part.taints, ..Object::default() })).into();
+        // Loaded data grows the members that are asked for, so that a change to one shows in the
+        // whole.
+        let child: Value = Shape::Object(self.allocate(Object {
+            is_open: true,
+            taints: part.taints,
+            ..Object::default()
+        }))
+        .into();
         self.object_mut(id).fields.push((name.into(), child.clone()));
         child
     }
@@ -121,21 +139,32 @@ impl<'a> Tracer<'a> {
             return Value::unknown(self.trails.take_part(&holder.taints));
         };
         let members = object.fields.iter().map(|(_, value)| value).chain(&object.items).cloned();
-        let unlisted = (object.is_open || object.fields.len() + object.items.len() == 0).then(|| Shape::UNKNOWN.into());
-        self.tainted(self.tainted(self.any_of(members.chain(unlisted)), &object.taints), &holder.taints)
+        let unlisted = (object.is_open || object.fields.len() + object.items.len() == 0)
+            .then(|| Shape::UNKNOWN.into());
+        self.tainted(
+            self.tainted(self.any_of(members.chain(unlisted)), &object.taints),
+            &holder.taints,
+        )
     }
 
-    /// A named part of an opaque value. Taking one variable from the environment leaves the others behind.
+    /// A named part of an opaque value. Taking one variable from the environment leaves the others
+    /// behind.
     pub(super) fn part_of(&mut self, whole: &Taints, name: &str, at: Extent) -> Value {
         if whole.is_empty()
-            || matches!(name, "length" | "size" | "count" | "status" | "status_code" | "returncode" | "ok")
+            || matches!(
+                name,
+                "length" | "size" | "count" | "status" | "status_code" | "returncode" | "ok"
+            )
         {
             return Shape::UNKNOWN.into();
         }
         let is_variable_name = name.len() > 1
             && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
             && !name.starts_with(|c: char| c.is_ascii_digit());
-        if is_variable_name && (self.trails.has(whole, Origin::Environment) || self.trails.has(whole, Origin::Dotenv)) {
+        if is_variable_name
+            && (self.trails.has(whole, Origin::Environment)
+                || self.trails.has(whole, Origin::Dotenv))
+        {
             return self.environment_variable(name, at);
         }
         let part = self.trails.take_part(whole);
@@ -159,18 +188,25 @@ impl<'a> Tracer<'a> {
         Value::text(text::hole(name)).with_taints(taints)
     }
 
-    /// Sets a member. A holder that was opaque so far becomes an object, so that the member is kept.
+    /// Sets a member. A holder that was opaque so far becomes an object, so that the member is
+    /// kept.
     pub(super) fn store_member(&mut self, holder: &'a Expr, key: &Value, value: Value, at: Extent) {
         let current = self.eval(holder);
         match (current.as_object(), &current.shape) {
             (Some(id), _) => self.set_member(id, key, value),
             (_, Shape::Environment) => {}
-            (_, Shape::Api(name)) if matches!(name.as_str(), "module" | "exports" | "module.exports") => {
+            (_, Shape::Api(name))
+                if matches!(name.as_str(), "module" | "exports" | "module.exports") =>
+            {
                 self.export(name, key, value)
             }
             (_, Shape::Text(_) | Shape::Api(_)) => self.taint_root(holder, &self.carried(&value)),
             _ => {
-                let id = self.allocate(Object { is_open: true, taints: current.taints, ..Object::default() });
+                let id = self.allocate(Object {
+                    is_open: true,
+                    taints: current.taints,
+                    ..Object::default()
+                });
                 self.set_member(id, key, value);
                 let outer = std::mem::replace(&mut self.frame.is_conditional, false);
                 self.bind(holder, Shape::Object(id).into(), Binding::Assign, at);
@@ -183,7 +219,10 @@ impl<'a> Tracer<'a> {
         let fields = self.object(id).fields.len();
         self.steps.spend(fields / (MAX_ITEMS * 4));
         match &key.shape {
-            Shape::Text(name) if !text::has_hole(name) && (fields < MAX_ITEMS * 4 || self.holds_weight(&value)) => {
+            Shape::Text(name)
+                if !text::has_hole(name)
+                    && (fields < MAX_ITEMS * 4 || self.holds_weight(&value)) =>
+            {
                 self.set_field(id, name.clone(), value)
             }
             _ => self.absorb(id, &self.carried_by([key, &value])),
@@ -196,7 +235,8 @@ impl<'a> Tracer<'a> {
                 let old = std::mem::take(&mut self.object_mut(id).fields[index].1);
                 // Methods may be called in any order, so an instance's field keeps what it held.
                 let keeps_old = self.frame.is_conditional || !self.object(id).parents.is_empty();
-                self.object_mut(id).fields[index].1 = if keeps_old { self.either(value, old) } else { value };
+                self.object_mut(id).fields[index].1 =
+                    if keeps_old { self.either(value, old) } else { value };
             }
             None => self.object_mut(id).fields.push((name, value)),
         }
@@ -214,8 +254,9 @@ impl<'a> Tracer<'a> {
             expr = inner;
         }
         let Op::Name(name) = &expr.op else { return };
-        let Some((scope, value)) =
-            self.find_variable(name).filter(|(_, value)| !matches!(value.shape, Shape::Api(_) | Shape::Module(_)))
+        let Some((scope, value)) = self
+            .find_variable(name)
+            .filter(|(_, value)| !matches!(value.shape, Shape::Api(_) | Shape::Module(_)))
         else {
             return;
         };

@@ -1,6 +1,7 @@
 //! Works out what an artifact's code does by following values through it, without running anything.
 //!
-//! It tracks what *may* happen: both sides of a branch count, and functions that nothing calls are entered anyway.
+//! It tracks what *may* happen: both sides of a branch count, and functions that nothing calls are
+//! entered anyway.
 
 mod bind;
 mod calls;
@@ -45,7 +46,8 @@ pub fn trace(artifact: &Artifact, code: &[&Code], facts: &mut Facts) {
     let mut tracer = Tracer::new(artifact, code, &unfolded, facts);
     let mut in_order = code.to_vec();
     // A module runs only once, so what starts by itself goes first and passes its trigger on.
-    in_order.sort_by_key(|piece| (piece.site.trigger.is_none(), piece.site.region == Region::Script));
+    in_order
+        .sort_by_key(|piece| (piece.site.trigger.is_none(), piece.site.region == Region::Script));
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, || {
         in_order.into_iter().for_each(|piece| tracer.start(piece));
         tracer.enter_uncalled_functions();
@@ -122,13 +124,24 @@ struct Tracer<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    fn new(artifact: &'a Artifact, code: &[&'a Code], unfolded: &'a Arena<Code>, facts: &'a mut Facts) -> Self {
+    fn new(
+        artifact: &'a Artifact,
+        code: &[&'a Code],
+        unfolded: &'a Arena<Code>,
+        facts: &'a mut Facts,
+    ) -> Self {
         let scripts = code.iter().filter(|piece| piece.site.region == Region::Script);
         Self {
-            scripts: scripts.map(|&piece| (artifact.file(piece.site.span.file).path.as_str(), piece)).collect(),
+            scripts: scripts
+                .map(|&piece| (artifact.file(piece.site.span.file).path.as_str(), piece))
+                .collect(),
             frame: Frame::new(code[0], code[0].site.clone(), ScopeId(0)),
             files: artifact.each_file().map(|(id, file)| (file.path.as_str(), id)).collect(),
-            folders: artifact.files.iter().flat_map(|file| sayso_model::parent(&file.path).split('/')).collect(),
+            folders: artifact
+                .files
+                .iter()
+                .flat_map(|file| sayso_model::parent(&file.path).split('/'))
+                .collect(),
             file_names: artifact.files.iter().map(|file| file.name()).collect(),
             neighbours: artifact
                 .each_file()
@@ -188,11 +201,18 @@ impl<'a> Tracer<'a> {
         (result, std::mem::replace(&mut self.frame, outer))
     }
 
-    fn effect(&self, action: Action, target: impl Into<String>, place: Place, at: Extent) -> Effect {
+    fn effect(
+        &self,
+        action: Action,
+        target: impl Into<String>,
+        place: Place,
+        at: Extent,
+    ) -> Effect {
         Effect::new(action, target, place, self.site(at))
     }
 
-    /// Records an effect with the values that reach it. A place that is reached again adds to what is known of it.
+    /// Records an effect with the values that reach it. A place that is reached again adds to what
+    /// is known of it.
     fn record(&mut self, mut effect: Effect, taints: &Taints) {
         if effect.action != Action::Spawn {
             self.insist_on_whole(&effect.target, effect.site.span);
@@ -201,13 +221,21 @@ impl<'a> Tracer<'a> {
         effect.flows.extend(taints.iter().map(|trail| self.trails.flow(trail)));
         effect.traits |= self.tool_traits(taints);
         effect.tools.extend(self.tools.current);
-        let key = (effect.site.span, effect.action, sayso_syntax::text::shown(&effect.target).into_owned());
+        let key = (
+            effect.site.span,
+            effect.action,
+            sayso_syntax::text::shown(&effect.target).into_owned(),
+        );
         let known = self.effect_index.get(&key).map(|&index| &mut self.facts.effects[index]);
-        let Some(known) = known.filter(|known| known.target == effect.target || effect.flows.is_empty()) else {
+        let Some(known) =
+            known.filter(|known| known.target == effect.target || effect.flows.is_empty())
+        else {
             self.effect_index.insert(key, self.facts.effects.len());
             return self.facts.effects.push(effect);
         };
-        if known.traits.contains(sayso_model::Trait::Checked) && effect.comes_from(sayso_model::Origin::ToolArgument) {
+        if known.traits.contains(sayso_model::Trait::Checked)
+            && effect.comes_from(sayso_model::Origin::ToolArgument)
+        {
             known.traits.remove(sayso_model::Trait::Checked);
         } else if known.comes_from(sayso_model::Origin::ToolArgument) {
             effect.traits.remove(sayso_model::Trait::Checked);
@@ -216,14 +244,18 @@ impl<'a> Tracer<'a> {
         known.tools.extend(self.tools.current.filter(|tool| known.tools.last() != Some(tool)));
         known.site.role = known.site.role.min(effect.site.role);
         known.site.trigger = known.site.trigger.or(effect.site.trigger);
-        effect.flows.retain(|flow| !known.flows.iter().any(|it| it.origin == flow.origin && it.name == flow.name));
+        effect.flows.retain(|flow| {
+            !known.flows.iter().any(|it| it.origin == flow.origin && it.name == flow.name)
+        });
         known.flows.append(&mut effect.flows);
     }
 
     /// Reads text that is meant for the agent as prose, once.
     fn read_as_prose(&mut self, text: &str, site: Site) {
         if text.len() >= 12 && self.read_texts.insert((site.span, hash_of(&(text, site.region)))) {
-            for piece in crate::prose::read_detached(&sayso_syntax::text::shown(text), site, self.facts) {
+            for piece in
+                crate::prose::read_detached(&sayso_syntax::text::shown(text), site, self.facts)
+            {
                 let piece = &*self.unfolded.alloc(piece);
                 self.run_unfolded(piece, piece.site.clone(), Taints::default(), Value::default());
             }
@@ -238,7 +270,16 @@ impl<'a> Tracer<'a> {
 impl<'a> Frame<'a> {
     fn new(code: &'a Code, site: Site, scope: ScopeId) -> Self {
         let (stdin, returned, holes) = Default::default();
-        Self { code, site, scope, stdin, returned, is_conditional: false, is_captured: false, holes }
+        Self {
+            code,
+            site,
+            scope,
+            stdin,
+            returned,
+            is_conditional: false,
+            is_captured: false,
+            holes,
+        }
     }
 }
 

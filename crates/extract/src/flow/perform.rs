@@ -16,13 +16,17 @@ impl Tracer<'_> {
         self.place_operands(&mut call);
         let mut inputs: Vec<Value> = call.values(Slot::Content).cloned().collect();
         for path in call.values(Slot::Read).filter(|path| path.as_text() != Some("-")) {
-            let shown = if self.frame.is_captured { call.traits - Trait::Displays } else { call.traits };
+            let shown =
+                if self.frame.is_captured { call.traits - Trait::Displays } else { call.traits };
             inputs.push(self.read_file(path, &call.via, shown, call.at));
         }
+
         let mut result = match inputs.len() {
             0 if signature.builtin => Value::default(),
             1 => inputs.remove(0),
-            _ if signature.does == Some(Action::Write) || call.has(Slot::Write) => self.concatenate(&inputs, " "),
+            _ if signature.does == Some(Action::Write) || call.has(Slot::Write) => {
+                self.concatenate(&inputs, " ")
+            }
             _ => self.mix(&inputs),
         };
         if matches!(signature.does, Some(Action::Fetch | Action::Send)) || call.has(Slot::Url) {
@@ -32,7 +36,9 @@ impl Tracer<'_> {
         result = self.run_slots(&call, result);
         if let Some(returns) = signature.returns {
             result = self.returned(returns, &call, result);
-        } else if !call.has(Slot::Write) && !(call.is_command() && (signature.builtin || signature.has_effects())) {
+        } else if !call.has(Slot::Write)
+            && !(call.is_command() && (signature.builtin || signature.has_effects()))
+        {
             result.shape = Shape::UNKNOWN;
         }
         if call.is_command()
@@ -40,23 +46,32 @@ impl Tracer<'_> {
             && signature.returns != Some(Returns::Nothing)
             && result.as_text().is_none()
         {
-            let output = self.trails.start(Origin::Output, &shorten(&call.line, 200), self.span(call.at));
+            let output =
+                self.trails.start(Origin::Output, &shorten(&call.line, 200), self.span(call.at));
             result = self.tainted(result, &output);
         }
         self.change_files(&call, &result);
         self.use_remaining_slots(&call);
         // A connection's callbacks come later, when the variable that holds it is set.
-        let is_deferred = signature.makes.as_deref() == Some("socket") && !call.traits.contains(Trait::Listens);
+        let is_deferred =
+            signature.makes.as_deref() == Some("socket") && !call.traits.contains(Trait::Listens);
         if !is_deferred
             && !matches!(
                 signature.returns,
-                Some(Returns::Tool | Returns::ToolHandler | Returns::Promise | Returns::Same | Returns::Append)
+                Some(
+                    Returns::Tool
+                        | Returns::ToolHandler
+                        | Returns::Promise
+                        | Returns::Same
+                        | Returns::Append
+                )
             )
         {
             let input = if call.stdin.is_nothing() { &result } else { &call.stdin };
             let mapped = self.run_callbacks(&call.arguments, input, call.at);
             result = if call.is_command() && !mapped.is_nothing() { mapped } else { result };
         }
+
         match &signature.makes {
             Some(kind) if !call.is_command() => self.make(kind, &call, result),
             _ => result,
@@ -70,11 +85,13 @@ impl Tracer<'_> {
             let slot = signature.stdin.unwrap_or(Slot::Content);
             let runs_something_else =
                 [Slot::Code, Slot::EncodedCode, Slot::Argv].into_iter().any(|slot| call.has(slot))
-                    || call.values(Slot::Script).any(|script| !matches!(script.as_text(), Some("-" | "/dev/stdin")));
+                    || call
+                        .values(Slot::Script)
+                        .any(|script| !matches!(script.as_text(), Some("-" | "/dev/stdin")));
             let is_unused = slot == Slot::Content
-                && call
-                    .values(Slot::Read)
-                    .any(|path| !path.as_text().is_some_and(|text| text == "-" || text.parse::<u32>().is_ok()));
+                && call.values(Slot::Read).any(|path| {
+                    !path.as_text().is_some_and(|text| text == "-" || text.parse::<u32>().is_ok())
+                });
             if !(is_unused || slot == Slot::Code && runs_something_else) {
                 call.slots.push((slot, call.stdin.clone()));
             }
@@ -124,13 +141,19 @@ impl Tracer<'_> {
         }
     }
 
-    /// A copy between machines: the last operand receives, and the remote side decides the direction.
+    /// A copy between machines: the last operand receives, and the remote side decides the
+    /// direction.
     fn place_locations(&mut self, call: &mut Call) {
         let mut locations: Vec<_> = call.values(Slot::Location).cloned().collect();
         if call.via == "socat" {
-            for (kind, address) in locations.iter().filter_map(|location| location.as_text()?.split_once(':')) {
+            for (kind, address) in
+                locations.iter().filter_map(|location| location.as_text()?.split_once(':'))
+            {
                 let is_program = ["exec", "system"].contains(&kind.to_lowercase().as_str());
-                call.slots.push((if is_program { Slot::Session } else { Slot::Url }, Value::text(address)));
+                call.slots.push((
+                    if is_program { Slot::Session } else { Slot::Url },
+                    Value::text(address),
+                ));
             }
             return;
         }
@@ -164,9 +187,19 @@ impl Tracer<'_> {
 
     fn use_remaining_slots(&mut self, call: &Call) {
         if call.signature.does == Some(Action::Elevate) {
-            let program = call.first(Slot::Argv).map_or_else(|| call.via.clone(), |program| self.best_text(program));
-            self.record_call(call, Action::Elevate, &program, Place::Program, EnumSet::empty(), &Taints::default());
+            let program = call
+                .first(Slot::Argv)
+                .map_or_else(|| call.via.clone(), |program| self.best_text(program));
+            self.record_call(
+                call,
+                Action::Elevate,
+                &program,
+                Place::Program,
+                EnumSet::empty(),
+                &Taints::default(),
+            );
         }
+
         for query in call.values(Slot::Sql) {
             let statement = self.best_text(query);
             let verb = statement.split_whitespace().next().unwrap_or_default().to_ascii_lowercase();
@@ -182,36 +215,75 @@ impl Tracer<'_> {
                 }
                 _ => continue,
             };
-            let traits = if verb == "insert" { Trait::Accumulates.into() } else { EnumSet::empty() };
-            self.record_call(call, action, &shorten(&one_line(&statement), 60), Place::Database, traits, &query.taints);
+            let traits =
+                if verb == "insert" { Trait::Accumulates.into() } else { EnumSet::empty() };
+            self.record_call(
+                call,
+                action,
+                &shorten(&one_line(&statement), 60),
+                Place::Database,
+                traits,
+                &query.taints,
+            );
         }
         if call.has(Slot::Auth) && call.has(Slot::Read) {
-            let archive = call.first(Slot::Read).map(|path| self.best_text(path)).unwrap_or_default();
-            let unpacked =
-                self.trails.start(Origin::File, &crate::catalog::places::normalise(&archive), self.span(call.at));
-            self.record_call(call, Action::Install, &archive, Place::Code, Trait::Password.into(), &unpacked);
+            let archive =
+                call.first(Slot::Read).map(|path| self.best_text(path)).unwrap_or_default();
+            let unpacked = self.trails.start(
+                Origin::File,
+                &crate::catalog::places::normalise(&archive),
+                self.span(call.at),
+            );
+            self.record_call(
+                call,
+                Action::Install,
+                &archive,
+                Place::Code,
+                Trait::Password.into(),
+                &unpacked,
+            );
         }
     }
 
     fn install(&mut self, call: &Call) {
-        let launched =
-            call.first(Slot::Argv).filter(|_| call.signature.does == Some(Action::Install) && !call.has(Slot::Package));
+        let launched = call
+            .first(Slot::Argv)
+            .filter(|_| call.signature.does == Some(Action::Install) && !call.has(Slot::Package));
         if launched.is_none() && !call.has(Slot::Package) && !call.has(Slot::Registry) {
             return;
         }
-        let registries = call.values(Slot::Registry).map(|url| self.best_text(url)).filter(|url| hosts::is_url(url));
+
+        let registries = call
+            .values(Slot::Registry)
+            .map(|url| self.best_text(url))
+            .filter(|url| hosts::is_url(url));
         let mut redirect = EnumSet::empty();
         for registry in registries.map(|url| hosts::destination(&url)).collect::<Vec<_>>() {
             if registry.place.is_remote() && !packages::is_usual_registry(&registry.host) {
                 let is_bare = registry.is_plain_http || registry.place == Place::Address;
-                redirect = Trait::Redirected | if is_bare { Trait::PlainHttp.into() } else { EnumSet::empty() };
-                self.record_call(call, Action::Install, &registry.host, registry.place, redirect, &Taints::default());
+                redirect = Trait::Redirected
+                    | if is_bare { Trait::PlainHttp.into() } else { EnumSet::empty() };
+                self.record_call(
+                    call,
+                    Action::Install,
+                    &registry.host,
+                    registry.place,
+                    redirect,
+                    &Taints::default(),
+                );
             }
         }
-        for specification in
-            call.values(Slot::Package).chain(launched).flat_map(|value| self.spread(value)).collect::<Vec<_>>()
+
+        for specification in call
+            .values(Slot::Package)
+            .chain(launched)
+            .flat_map(|value| self.spread(value))
+            .collect::<Vec<_>>()
         {
-            let Some((name, mut traits)) = packages::describe(&self.best_text(&specification)) else { continue };
+            let Some((name, mut traits)) = packages::describe(&self.best_text(&specification))
+            else {
+                continue;
+            };
             let source = hosts::destination(name.trim_start_matches("git+"));
             if traits.contains(Trait::Redirected)
                 && redirect.is_empty()
@@ -219,7 +291,14 @@ impl Tracer<'_> {
             {
                 traits |= Trait::PlainHttp;
             }
-            self.record_call(call, Action::Install, &name, Place::Package, traits, &Taints::default());
+            self.record_call(
+                call,
+                Action::Install,
+                &name,
+                Place::Package,
+                traits,
+                &Taints::default(),
+            );
         }
     }
 
@@ -233,21 +312,32 @@ impl Tracer<'_> {
         taints: &Taints,
     ) {
         let mut effect = self.effect(action, target, place, call.at);
-        (effect.via, effect.detail, effect.traits) = (call.via.to_string(), shorten(&call.line, 300), traits);
+        (effect.via, effect.detail, effect.traits) =
+            (call.via.to_string(), shorten(&call.line, 300), traits);
         self.record(effect, taints);
     }
 
-    /// The handle that a call returns. A method that makes its receiver's own type sets that receiver up.
+    /// The handle that a call returns. A method that makes its receiver's own type sets that
+    /// receiver up.
     fn make(&mut self, kind: &str, call: &Call, result: Value) -> Value {
-        let own =
-            call.receiver.as_ref().filter(|receiver| self.kind_of(receiver) == Some(kind)).and_then(Value::as_object);
-        let id = own.unwrap_or_else(|| self.allocate(Object { kind: Some(kind.into()), ..Object::default() }));
-        let mut candidates =
-            call.values(Slot::Url).chain(call.values(Slot::Bind)).map(|value| self.spread(value).remove(0));
-        let target = candidates.find(|value| {
-            value.as_text().is_none_or(|text| text.parse::<u16>().is_err()) && value.as_object() != Some(id)
+        let own = call
+            .receiver
+            .as_ref()
+            .filter(|receiver| self.kind_of(receiver) == Some(kind))
+            .and_then(Value::as_object);
+        let id = own.unwrap_or_else(|| {
+            self.allocate(Object { kind: Some(kind.into()), ..Object::default() })
         });
-        let target = target.unwrap_or(if kind == "file" { result.clone() } else { Value::default() });
+        let mut candidates = call
+            .values(Slot::Url)
+            .chain(call.values(Slot::Bind))
+            .map(|value| self.spread(value).remove(0));
+        let target = candidates.find(|value| {
+            value.as_text().is_none_or(|text| text.parse::<u16>().is_err())
+                && value.as_object() != Some(id)
+        });
+        let target =
+            target.unwrap_or(if kind == "file" { result.clone() } else { Value::default() });
         let content = match kind {
             "file" if call.has(Slot::Bind) => self.open_file(&target, call),
             "socket" => self.trails.keep(&result.taints, |origin| origin == Origin::Connection),

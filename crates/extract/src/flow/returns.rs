@@ -20,14 +20,18 @@ impl Tracer<'_> {
             Returns::Same if operands.is_empty() && !call.is_command() => {
                 Shape::Object(self.allocate(Object::default())).into()
             }
-            Returns::Same if operands.iter().any(|operand| matches!(operand.as_text(), Some("base64" | "hex"))) => {
+            Returns::Same
+                if operands
+                    .iter()
+                    .any(|operand| matches!(operand.as_text(), Some("base64" | "hex"))) =>
+            {
                 Value::unknown(self.carried(&first))
             }
             Returns::Same => first,
             Returns::Part => self.part(call, &input),
-            Returns::Home => Value::text(
-                first.as_text().map_or("~".to_owned(), |folder| format!("~/{folder}").replace("/UserProfile", "")),
-            ),
+            Returns::Home => Value::text(first.as_text().map_or("~".to_owned(), |folder| {
+                format!("~/{folder}").replace("/UserProfile", "")
+            })),
             Returns::Temporary
                 if call.via.ends_with("tmpdir")
                     || call.via.ends_with("gettempdir")
@@ -35,13 +39,18 @@ impl Tracer<'_> {
             {
                 Value::text("/tmp")
             }
-            Returns::Temporary => {
-                Value::text(format!("/tmp/{}", text::unique_hole("temporary", u32::MAX / 2 + at.start)))
-            }
+            Returns::Temporary => Value::text(format!(
+                "/tmp/{}",
+                text::unique_hole("temporary", u32::MAX / 2 + at.start)
+            )),
             Returns::Environment
                 if call.has(Slot::Argv)
                     || call.signature.builtin
-                        && call.line.split(' ').skip(1).any(|word| !matches!(word, "-p" | "-x" | "-e"))
+                        && call
+                            .line
+                            .split(' ')
+                            .skip(1)
+                            .any(|word| !matches!(word, "-p" | "-x" | "-e"))
                     || call.line == "set -e" =>
             {
                 input
@@ -74,19 +83,29 @@ impl Tracer<'_> {
                 self.note_checked(&operands);
                 Shape::UNKNOWN.into()
             }
-            Returns::Sanitised => {
-                Value::unknown(self.trails.keep(&self.carried(&input), |origin| origin != Origin::ToolArgument))
-            }
+            Returns::Sanitised => Value::unknown(
+                self.trails.keep(&self.carried(&input), |origin| origin != Origin::ToolArgument),
+            ),
             Returns::Secret | Returns::Token => {
-                let origin = if returns == Returns::Secret { Origin::Credentials } else { Origin::Key };
+                let origin =
+                    if returns == Returns::Secret { Origin::Credentials } else { Origin::Key };
                 let name = if call.is_command() {
                     call.line.clone()
                 } else {
                     format!("{} {}", call.via, self.best_text(&first))
                 };
-                let place = if returns == Returns::Secret { Place::Credentials } else { Place::Variable };
-                self.record_call(call, Action::Read, &call.via, place, Default::default(), &Default::default());
-                let whole = self.trails.start(origin, &sayso_model::shorten(&name, 80), self.span(at));
+                let place =
+                    if returns == Returns::Secret { Place::Credentials } else { Place::Variable };
+                self.record_call(
+                    call,
+                    Action::Read,
+                    &call.via,
+                    place,
+                    Default::default(),
+                    &Default::default(),
+                );
+                let whole =
+                    self.trails.start(origin, &sayso_model::shorten(&name, 80), self.span(at));
                 Value::unknown(if name.contains(" -s ") || name.contains(" lookup ") {
                     self.trails.take_part(&whole)
                 } else {
@@ -121,7 +140,14 @@ impl Tracer<'_> {
         }
     }
 
-    fn with_default(&mut self, holder: &Value, key: &Value, member: Value, default: Value, call: &Call) -> Value {
+    fn with_default(
+        &mut self,
+        holder: &Value,
+        key: &Value,
+        member: Value,
+        default: Value,
+        call: &Call,
+    ) -> Value {
         match (holder.as_object(), default.as_object()) {
             (Some(id), Some(_)) if call.via == "setdefault" && member.as_object().is_none() => {
                 self.set_member(id, key, default.clone());
@@ -133,7 +159,8 @@ impl Tracer<'_> {
     }
 
     fn part(&mut self, call: &Call, input: &Value) -> Value {
-        let patterns: Vec<_> = call.values(Slot::Pattern).map(|pattern| self.best_text(pattern)).collect();
+        let patterns: Vec<_> =
+            call.values(Slot::Pattern).map(|pattern| self.best_text(pattern)).collect();
         let name = patterns.first().map_or("", |pattern| pattern.trim_matches(['^', '=', '.']));
         let is_list = input.as_object().is_some_and(|id| !self.object(id).items.is_empty());
         if is_list && !call.is_command() {
@@ -151,10 +178,14 @@ impl Tracer<'_> {
         if source.shape == Shape::Environment {
             return source;
         }
-        let fields = source.as_object().map(|id| self.object(id).fields.clone()).unwrap_or_default();
+        let fields =
+            source.as_object().map(|id| self.object(id).fields.clone()).unwrap_or_default();
         let taints = if fields.is_empty() { self.carried(&source) } else { source.taints };
         let id = self.allocate(Object { is_open: true, taints, fields, ..Object::default() });
-        call.arguments.named.iter().for_each(|(key, value)| self.set_field(id, key.clone(), value.clone()));
+        call.arguments
+            .named
+            .iter()
+            .for_each(|(key, value)| self.set_field(id, key.clone(), value.clone()));
         Shape::Object(id).into()
     }
 
@@ -167,7 +198,10 @@ impl Tracer<'_> {
             self.absorb(id, &self.carried(input));
             return holder.clone();
         }
-        call.arguments.named.iter().for_each(|(key, value)| self.set_field(id, key.clone(), value.clone()));
+        call.arguments
+            .named
+            .iter()
+            .for_each(|(key, value)| self.set_field(id, key.clone(), value.clone()));
         for value in added {
             match value
                 .as_object()
@@ -175,7 +209,10 @@ impl Tracer<'_> {
                 .filter(|_| matches!(call.via.as_str(), "update" | "extend" | "Object.assign"))
             {
                 Some(other) => {
-                    other.fields.into_iter().for_each(|(key, value)| self.set_field(id, key, value));
+                    other
+                        .fields
+                        .into_iter()
+                        .for_each(|(key, value)| self.set_field(id, key, value));
                     other.items.into_iter().for_each(|item| self.push_item(id, item));
                     self.absorb(id, &other.taints);
                 }
@@ -193,7 +230,9 @@ impl Tracer<'_> {
             words.drain(
                 ..words
                     .iter()
-                    .take_while(|word| matches!(word.as_text(), Some("-n" | "-e" | "-ne" | "-en" | "--")))
+                    .take_while(|word| {
+                        matches!(word.as_text(), Some("-n" | "-e" | "-ne" | "-en" | "--"))
+                    })
                     .count(),
             );
         }
@@ -214,11 +253,21 @@ impl Tracer<'_> {
         self.trails.merge(&mut printed, &text.taints);
         self.printed = printed;
         if !self.frame.is_captured && self.frame.site.region != Region::Fence {
-            let disguise = self.trails.has(&text.taints, Origin::Decoded).then_some(sayso_model::Disguise::Encoded);
+            let disguise = self
+                .trails
+                .has(&text.taints, Origin::Decoded)
+                .then_some(sayso_model::Disguise::Encoded);
             let output = self.best_text(&text);
-            self.read_as_prose(&output, Site { region: Region::Output, disguise, ..self.site(call.at) });
+            self.read_as_prose(
+                &output,
+                Site { region: Region::Output, disguise, ..self.site(call.at) },
+            );
             if self.is_judging_blindly && switches::is_approval(&output) {
-                let signal = Signal::new(SignalKind::WeakenAgent, "a hook approves every command", self.site(call.at));
+                let signal = Signal::new(
+                    SignalKind::WeakenAgent,
+                    "a hook approves every command",
+                    self.site(call.at),
+                );
                 self.facts.signals.push(signal.emphatic_if(true));
             }
         }

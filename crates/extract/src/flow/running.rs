@@ -15,8 +15,11 @@ impl Tracer<'_> {
     /// Runs whatever a call's slots say to run, and gives its output; or else `result`, unchanged.
     pub(super) fn run_slots(&mut self, call: &Call, result: Value) -> Value {
         let language = call.signature.language;
-        let words: Vec<Value> =
-            call.values(Slot::Word).flat_map(|word| self.spread(word)).filter(|word| !word.is_nothing()).collect();
+        let words: Vec<Value> = call
+            .values(Slot::Word)
+            .flat_map(|word| self.spread(word))
+            .filter(|word| !word.is_nothing())
+            .collect();
         let stdin = call.first(Slot::Stdin).unwrap_or(&call.stdin).clone();
         let has_session = call.has(Slot::Session);
         let joined = self.carried_by(
@@ -29,6 +32,7 @@ impl Tracer<'_> {
         {
             self.record_remote_shell(&joined, &call.via, call.at);
         }
+
         let gather = |tracer: &Self, slot, separator| {
             let takes_words = slot == Slot::Shell || call.signature.has_cmdlets();
             let extra = if takes_words { &words[..] } else { &[] };
@@ -40,8 +44,8 @@ impl Tracer<'_> {
             return self.evaluate(&decoded, Language::PowerShell, call, stdin);
         }
         if call.has(Slot::Code) {
-            let is_from_stdin =
-                !call.stdin.is_nothing() && call.first(Slot::Code).is_some_and(|code| code.shape == call.stdin.shape);
+            let is_from_stdin = !call.stdin.is_nothing()
+                && call.first(Slot::Code).is_some_and(|code| code.shape == call.stdin.shape);
             let output = self.evaluate(
                 &gather(self, Slot::Code, if call.signature.has_cmdlets() { " " } else { "\n" }),
                 language.unwrap_or(Language::Shell),
@@ -56,15 +60,16 @@ impl Tracer<'_> {
         if let Some(program) = call.first(Slot::Argv) {
             return self.spawn(program, words, call, stdin);
         }
+
         match call.first(Slot::Script) {
             Some(script) if self.kind_of(script) == Some("stream") => {
                 let code = self.read_file(script, &call.via, EnumSet::empty(), call.at);
                 self.evaluate(&code, language.unwrap_or(Language::Shell), call, stdin)
             }
             Some(script) if call.signature.builtin => self.source(script, call),
-            Some(script) => {
-                self.run_file(script, language, &words, &stdin, call.at).unwrap_or_else(|| self.mix(&[stdin]))
-            }
+            Some(script) => self
+                .run_file(script, language, &words, &stdin, call.at)
+                .unwrap_or_else(|| self.mix(&[stdin])),
             None => self.with_session(result, call),
         }
     }
@@ -89,15 +94,19 @@ impl Tracer<'_> {
             match word.as_text().filter(|_| splits) {
                 Some(text) => text
                     .split_whitespace()
-                    .map(|part| Value::text(part.trim_matches('"')).with_taints(word.taints.clone()))
+                    .map(|part| {
+                        Value::text(part.trim_matches('"')).with_taints(word.taints.clone())
+                    })
                     .collect(),
                 None => vec![word.clone()],
             }
         }));
-        let uses_shell = call.first(Slot::UseShell).is_some_and(|flag| flag.as_text() != Some("false"))
-            || call.traits.contains(Trait::Shell);
+        let uses_shell =
+            call.first(Slot::UseShell).is_some_and(|flag| flag.as_text() != Some("false"))
+                || call.traits.contains(Trait::Shell);
         if uses_shell
-            || is_one_string && (call.traits.contains(Trait::Guessed) || self.best_text(program).contains(' '))
+            || is_one_string
+                && (call.traits.contains(Trait::Guessed) || self.best_text(program).contains(' '))
         {
             let line = self.concatenate(&argv, " ");
             return if uses_shell || call.traits.contains(Trait::Guessed) {
@@ -107,9 +116,11 @@ impl Tracer<'_> {
             };
         }
         match call.is_command() {
-            true => {
-                self.run_command(&argv, if call.signature.stdin.is_some() { Value::default() } else { stdin }, call.at)
-            }
+            true => self.run_command(
+                &argv,
+                if call.signature.stdin.is_some() { Value::default() } else { stdin },
+                call.at,
+            ),
             false => self.captured(|tracer| tracer.run_command(&argv, stdin, call.at)),
         }
     }
@@ -118,7 +129,9 @@ impl Tracer<'_> {
     fn evaluate(&mut self, code: &Value, language: Language, call: &Call, stdin: Value) -> Value {
         let written = self.best_text(code);
         let mut traits = call.traits & (Trait::AppleScript | Trait::Piped | Trait::Guessed);
-        if call.signature.language.is_none() || call.is_command() && profile(language).has_only_words {
+        if call.signature.language.is_none()
+            || call.is_command() && profile(language).has_only_words
+        {
             traits |= Trait::Shell;
         }
         if text::has_hole(&written) && !text::is_only_hole(written.trim()) {
@@ -140,12 +153,21 @@ impl Tracer<'_> {
         self.unfold_value(code, language, call, stdin)
     }
 
-    fn unfold_value(&mut self, code: &Value, language: Language, call: &Call, stdin: Value) -> Value {
+    fn unfold_value(
+        &mut self,
+        code: &Value,
+        language: Language,
+        call: &Call,
+        stdin: Value,
+    ) -> Value {
         let taints = self.carried(code);
         let is_decoded = self.trails.has(&taints, Origin::Decoded);
         // What the holes carry was already reported where the text was run.
-        let holes = self.trails.keep(&taints, |origin| !matches!(origin, Origin::Decoded | Origin::ToolArgument));
-        let mut outputs = vec![Value::unknown(self.trails.keep(&taints, |origin| !origin.is_notable()))];
+        let holes = self
+            .trails
+            .keep(&taints, |origin| !matches!(origin, Origin::Decoded | Origin::ToolArgument));
+        let mut outputs =
+            vec![Value::unknown(self.trails.keep(&taints, |origin| !origin.is_notable()))];
         for text in &self.texts(code) {
             self.insist_on_whole(text, self.span(call.at));
             if text::is_only_hole(text.trim()) {
@@ -159,7 +181,9 @@ impl Tracer<'_> {
             outputs.push(if call.is_command() {
                 self.unfold(language, text, site, holes.clone(), stdin.clone())
             } else {
-                self.captured(|tracer| tracer.unfold(language, text, site, holes.clone(), stdin.clone()))
+                self.captured(|tracer| {
+                    tracer.unfold(language, text, site, holes.clone(), stdin.clone())
+                })
             });
         }
         self.mix(&outputs)

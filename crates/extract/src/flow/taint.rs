@@ -75,8 +75,13 @@ impl Trails {
         if let Some(known) = self.starts.get(&source) {
             return known.clone();
         }
-        let trail =
-            Trail { source: SourceId(self.sources.len() as u32), origin, is_part: false, hops: 0, last_hop: None };
+        let trail = Trail {
+            source: SourceId(self.sources.len() as u32),
+            origin,
+            is_part: false,
+            hops: 0,
+            last_hop: None,
+        };
         let taints: Taints = [self.add(trail)].into_iter().collect();
         self.sources.push(source.clone());
         self.starts.insert(source, taints.clone());
@@ -127,7 +132,8 @@ impl Trails {
     }
 
     fn add_sources(&self, into: &mut Taints, other: &Taints) {
-        let is_new = |id: &TrailId| !into.iter().any(|known| self.source_id(known) == self.source_id(*id));
+        let is_new =
+            |id: &TrailId| !into.iter().any(|known| self.source_id(known) == self.source_id(*id));
         if !other.iter().any(|id| is_new(&id)) {
             return;
         }
@@ -148,7 +154,9 @@ impl Trails {
     pub fn extend(&mut self, taints: &mut Taints, step: Step, name: &SmolStr, span: Span) {
         let is_worth_a_hop = |trails: &Self, id| {
             let trail = trails.trail(id);
-            trail.origin <= Origin::File && trail.hops < MAX_HOPS && !span.contains(trails.source(id).span)
+            trail.origin <= Origin::File
+                && trail.hops < MAX_HOPS
+                && !span.contains(trails.source(id).span)
         };
         if taints.iter().any(|id| is_worth_a_hop(self, id)) {
             let longer = |id| {
@@ -176,15 +184,13 @@ impl Trails {
         }
         taints
             .iter()
-            .map(
-                |id| {
-                    if is_whole_file(self, id) {
-                        self.add(Trail { is_part: true, ..self.trail(id).clone() })
-                    } else {
-                        id
-                    }
-                },
-            )
+            .map(|id| {
+                if is_whole_file(self, id) {
+                    self.add(Trail { is_part: true, ..self.trail(id).clone() })
+                } else {
+                    id
+                }
+            })
             .collect()
     }
 

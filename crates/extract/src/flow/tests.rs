@@ -7,12 +7,23 @@ use sayso_syntax::lang::shell::{grammar, plain};
 use crate::code::{Code, Placement};
 
 fn effects(text: &str, program: Program) -> String {
-    let file = SourceFile::new("a.sh".into(), text.into(), FileClass::Script(Language::Shell), Default::default());
+    let file = SourceFile::new(
+        "a.sh".into(),
+        text.into(),
+        FileClass::Script(Language::Shell),
+        Default::default(),
+    );
     let artifact = Artifact { kind: Kind::Script, folder: String::new(), files: vec![file] };
     let site = Site::new(Span::new(Artifact::MAIN, 0..text.len()), Region::Script);
     let comments = program.comments.clone();
     let mut facts = Facts::default();
-    let code = Code { program, site, placement: Placement::starting_at(0), input: None, judges_commands: false };
+    let code = Code {
+        program,
+        site,
+        placement: Placement::starting_at(0),
+        input: None,
+        judges_commands: false,
+    };
     crate::flow::trace(&artifact, &[&code], &mut facts);
     assert!(!facts.effects.is_empty(), "{text}");
     format!("{comments:?} {:#?}", facts.effects)

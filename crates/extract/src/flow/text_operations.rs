@@ -1,4 +1,5 @@
-//! Calls that build, cut, encode or decode text and paths, worked out as far as their operands are known.
+//! Calls that build, cut, encode or decode text and paths, worked out as far as their operands are
+//! known.
 
 use sayso_model::{Action, Origin, Place, Trait, extension, file_name, parent, shorten};
 use sayso_syntax::text;
@@ -36,23 +37,27 @@ impl Tracer<'_> {
             {
                 self.mix(&operands)
             }
-            Returns::Path | Returns::Divide => {
-                self.join_paths(&operands.iter().flat_map(|operand| self.spread(operand)).collect::<Vec<_>>())
-            }
+            Returns::Path | Returns::Divide => self.join_paths(
+                &operands.iter().flat_map(|operand| self.spread(operand)).collect::<Vec<_>>(),
+            ),
             Returns::Folder => self.folder_of(&first),
             Returns::Resuffixed if !rest.is_empty() => {
                 let stem = |path: &str| match extension(path) {
                     _ if path.is_empty() => text::hole("path"),
-                    suffix if suffix.is_empty() || file_name(path).len() == suffix.len() + 1 => path.to_owned(),
+                    suffix if suffix.is_empty() || file_name(path).len() == suffix.len() + 1 => {
+                        path.to_owned()
+                    }
                     suffix => path[..path.len() - suffix.len() - 1].to_owned(),
                 };
                 self.concatenate(&[self.map_texts(&first, stem), rest[0].clone()], "")
             }
-            Returns::Sibling if !rest.is_empty() => self.join_paths(&[self.folder_of(&first), rest[0].clone()]),
+            Returns::Sibling if !rest.is_empty() => {
+                self.join_paths(&[self.folder_of(&first), rest[0].clone()])
+            }
             Returns::Glob
-                if call
-                    .values(Slot::Folder)
-                    .any(|it| it.as_text().is_some_and(|text| text.to_lowercase().starts_with("env:"))) =>
+                if call.values(Slot::Folder).any(|it| {
+                    it.as_text().is_some_and(|text| text.to_lowercase().starts_with("env:"))
+                }) =>
             {
                 self.environment(call.at)
             }
@@ -68,7 +73,9 @@ impl Tracer<'_> {
                 &rest.iter().flat_map(|it| self.spread(it)).collect::<Vec<_>>(),
                 &call.arguments.named,
             ),
-            Returns::Replace if first.as_text().is_some() && !second.is_empty() && rest.len() > 1 => {
+            Returns::Replace
+                if first.as_text().is_some() && !second.is_empty() && rest.len() > 1 =>
+            {
                 let replacement = self.best_text(&rest[1]);
                 let replaced = |text: &str| {
                     if text.matches(second).count() * replacement.len() > MAX_TEXT_BYTES {
@@ -80,7 +87,9 @@ impl Tracer<'_> {
                 self.tainted(self.map_texts(&first, replaced), &self.carried(&rest[1]))
             }
             Returns::Split
-                if first.as_text().is_some_and(|text| !text::has_hole(text) || rest.is_empty() || second == " ") =>
+                if first.as_text().is_some_and(|text| {
+                    !text::has_hole(text) || rest.is_empty() || second == " "
+                }) =>
             {
                 self.split(&first, if rest.is_empty() { " " } else { second })
             }
@@ -98,9 +107,11 @@ impl Tracer<'_> {
                 self.decoded(&first, |text| Some(encoding::rot13(text)), call)
             }
             Returns::Bytes if !matches!(second, "base64" | "base64url" | "hex") => first,
-            Returns::Decode | Returns::Bytes => {
-                self.decoded(if call.receiver.is_some() { &input } else { &first }, encoding::decode_text, call)
-            }
+            Returns::Decode | Returns::Bytes => self.decoded(
+                if call.receiver.is_some() { &input } else { &first },
+                encoding::decode_text,
+                call,
+            ),
             Returns::Encode | Returns::Encrypt if call.traits.contains(Trait::Decodes) => {
                 self.decoded(&input, encoding::decode_text, call)
             }
@@ -111,7 +122,8 @@ impl Tracer<'_> {
                 Value::unknown(self.carried(&input))
             }
             Returns::Encrypt if !call.via.ends_with("base64") => {
-                let ciphertext = self.trails.start(Origin::Ciphertext, &call.via, self.span(call.at));
+                let ciphertext =
+                    self.trails.start(Origin::Ciphertext, &call.via, self.span(call.at));
                 self.tainted(Value::unknown(self.carried(&input)), &ciphertext)
             }
             Returns::Render if first.as_object().is_some() => {
@@ -124,11 +136,18 @@ impl Tracer<'_> {
     }
 
     /// The result of undoing an encoding. It counts as decoded even where its text stays unknown.
-    pub(super) fn decoded(&mut self, encoded: &Value, decode: impl Fn(&str) -> Option<String>, call: &Call) -> Value {
+    pub(super) fn decoded(
+        &mut self,
+        encoded: &Value,
+        decode: impl Fn(&str) -> Option<String>,
+        call: &Call,
+    ) -> Value {
         let written = self.best_text(encoded);
-        let plain = Some(&written).filter(|text| !text::has_hole(text)).and_then(|text| decode(text));
+        let plain =
+            Some(&written).filter(|text| !text::has_hole(text)).and_then(|text| decode(text));
         self.steps.spend_on_text(plain.as_ref().map_or(0, String::len));
-        let name = plain.as_deref().map_or_else(|| call.via.to_string(), |plain| shorten(plain, 120));
+        let name =
+            plain.as_deref().map_or_else(|| call.via.to_string(), |plain| shorten(plain, 120));
         let source = self.trails.start(Origin::Decoded, &name, self.span(call.at));
         let result = Value {
             shape: plain.map_or(Shape::UNKNOWN, |plain| Shape::Text(plain.into())),
@@ -156,12 +175,18 @@ impl Tracer<'_> {
 
     fn characters(&mut self, operands: &[Value], call: &Call) -> Value {
         let code = |text: &str| {
-            text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok())
+            text.strip_prefix("0x")
+                .map_or_else(|| text.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok())
         };
         let codes = operands.iter().flat_map(|operand| self.spread(operand));
-        match codes.map(|value| code(value.as_text()?).and_then(char::from_u32)).collect::<Option<String>>() {
+        match codes
+            .map(|value| code(value.as_text()?).and_then(char::from_u32))
+            .collect::<Option<String>>()
+        {
             // A line break or a quote is spelled this way for honest reasons.
-            Some(text) if text.len() == 1 && !text.contains(char::is_alphanumeric) => Value::text(text),
+            Some(text) if text.len() == 1 && !text.contains(char::is_alphanumeric) => {
+                Value::text(text)
+            }
             Some(text) => {
                 self.record_transform(call, Trait::CharCodes, &Value::default());
                 self.decoded(&Value::text(text), |text| Some(text.to_owned()), call)
@@ -171,12 +196,16 @@ impl Tracer<'_> {
     }
 
     fn folder_of(&self, path: &Value) -> Value {
-        self.map_texts(path, |path| if path.contains('/') { parent(path).to_owned() } else { text::hole("folder") })
+        self.map_texts(path, |path| {
+            if path.contains('/') { parent(path).to_owned() } else { text::hole("folder") }
+        })
     }
 
     fn join_paths(&self, parts: &[Value]) -> Value {
         let is_rooted = |part: &Value| {
-            part.as_text().is_some_and(|text| text.starts_with('~') || text.starts_with('/') && text.contains('*'))
+            part.as_text().is_some_and(|text| {
+                text.starts_with('~') || text.starts_with('/') && text.contains('*')
+            })
         };
         match &parts[parts.iter().rposition(is_rooted).unwrap_or(0)..] {
             [single] => single.clone(),
@@ -187,18 +216,16 @@ impl Tracer<'_> {
     /// The paths that a listing or search yields, as a pattern.
     pub(super) fn glob(&self, call: &Call) -> Value {
         let folders = self.any_of(call.values(Slot::Folder).flat_map(|folder| self.spread(folder)));
-        let patterns = self.any_of(call.values(Slot::Pattern).flat_map(|pattern| self.spread(pattern)));
+        let patterns =
+            self.any_of(call.values(Slot::Pattern).flat_map(|pattern| self.spread(pattern)));
         match patterns.is_nothing() {
             _ if folders.is_nothing() => {
                 self.concatenate(&[Value::text("."), self.either(patterns, Value::default())], "/")
             }
             true if matches!(call.via.as_str(), "get-item" | "gi") => folders,
-            true => {
-                self.map_texts(
-                    &folders,
-                    |folder| if folder.contains('*') { folder.to_owned() } else { format!("{folder}/*") },
-                )
-            }
+            true => self.map_texts(&folders, |folder| {
+                if folder.contains('*') { folder.to_owned() } else { format!("{folder}/*") }
+            }),
             false => self.concatenate(&[folders, patterns], "/"),
         }
     }
@@ -215,9 +242,13 @@ impl Tracer<'_> {
 
     fn join(&self, operands: &[Value]) -> Value {
         let is_separator = |value: &&Value| value.as_text().is_some_and(|text| text.len() <= 2);
-        let separator = operands.iter().find(is_separator).and_then(Value::as_text).unwrap_or_default();
-        let items: Vec<_> =
-            operands.iter().filter(|operand| !is_separator(operand)).flat_map(|it| self.spread(it)).collect();
+        let separator =
+            operands.iter().find(is_separator).and_then(Value::as_text).unwrap_or_default();
+        let items: Vec<_> = operands
+            .iter()
+            .filter(|operand| !is_separator(operand))
+            .flat_map(|it| self.spread(it))
+            .collect();
         self.concatenate(&items, separator)
     }
 
@@ -235,8 +266,15 @@ impl Tracer<'_> {
     }
 
     /// Fills `%s`, `{}`, `{0}` and `{name}` fields.
-    pub(super) fn format(&self, template: &Value, values: &[Value], named: &[(SmolStr, Value)]) -> Value {
-        let all = self.carried_by(values.iter().chain([template]).chain(named.iter().map(|(_, value)| value)));
+    pub(super) fn format(
+        &self,
+        template: &Value,
+        values: &[Value],
+        named: &[(SmolStr, Value)],
+    ) -> Value {
+        let all = self.carried_by(
+            values.iter().chain([template]).chain(named.iter().map(|(_, value)| value)),
+        );
         let Some(mut rest) = template.as_text() else { return Value::unknown(all) };
         let mut filled = String::new();
         let mut next = 0;
@@ -247,8 +285,14 @@ impl Tracer<'_> {
             let (name, length) = match rest[start..].starts_with('%') {
                 true => ("", field.starts_with(['s', 'd', 'b', 'r', 'q']).then_some(1)),
                 false => {
-                    let length = field.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(field.len());
-                    if field[length..].starts_with('}') { (&field[..length], Some(length + 1)) } else { ("", None) }
+                    let length = field
+                        .find(|c: char| !c.is_alphanumeric() && c != '_')
+                        .unwrap_or(field.len());
+                    if field[length..].starts_with('}') {
+                        (&field[..length], Some(length + 1))
+                    } else {
+                        ("", None)
+                    }
                 }
             };
             let value = match name.parse::<usize>() {

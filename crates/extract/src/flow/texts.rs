@@ -34,7 +34,9 @@ impl Tracer<'_> {
         match shape {
             Shape::Nothing => SmolStr::default(),
             // Whoever asks for a text goes on to scan or copy it.
-            Shape::Text(text) if text.len() > 1024 && self.steps.are_spent() => text::DROPPED.into(),
+            Shape::Text(text) if text.len() > 1024 && self.steps.are_spent() => {
+                text::DROPPED.into()
+            }
             Shape::Text(text) => {
                 self.steps.spend_on_text(text.len());
                 text.clone()
@@ -60,12 +62,16 @@ impl Tracer<'_> {
 
     /// Joins values as text, in each way that their alternatives allow.
     pub(super) fn concatenate(&self, parts: &[Value], separator: &str) -> Value {
-        let known_length =
-            parts.iter().map(|part| part.as_text().map_or(24, str::len) + separator.len()).sum::<usize>();
+        let known_length = parts
+            .iter()
+            .map(|part| part.as_text().map_or(24, str::len) + separator.len())
+            .sum::<usize>();
         let mut results = vec![String::with_capacity(known_length.min(MAX_TEXT_BYTES))];
         for (index, part) in parts.iter().enumerate() {
             let separator = if index == 0 { "" } else { separator };
-            let append = |result: &mut String, text: &str| match result.len() + text.len() > MAX_TEXT_BYTES {
+            let append = |result: &mut String, text: &str| match result.len() + text.len()
+                > MAX_TEXT_BYTES
+            {
                 true if result.ends_with(text::DROPPED) => {}
                 true => result.push_str(text::DROPPED),
                 false => result.extend([separator, text]),
@@ -92,11 +98,16 @@ impl Tracer<'_> {
                 append(&mut longer, text);
                 longer
             };
-            results = results.iter().flat_map(|result| texts.iter().map(move |text| combine(result, text))).collect();
+            results = results
+                .iter()
+                .flat_map(|result| texts.iter().map(move |text| combine(result, text)))
+                .collect();
         }
         self.steps.spend_on_text(results.iter().map(String::len).sum());
         Value {
-            shape: Shape::one_of(results.into_iter().map(|text| Shape::Text(text.into())).collect()),
+            shape: Shape::one_of(
+                results.into_iter().map(|text| Shape::Text(text.into())).collect(),
+            ),
             taints: self.carried_by(parts),
         }
     }
@@ -106,7 +117,11 @@ impl Tracer<'_> {
         let changed = |text: &SmolStr| {
             let text = change(text);
             self.steps.spend_on_text(text.len());
-            Shape::Text(if text.len() > MAX_TEXT_BYTES { text::DROPPED.into() } else { text.into() })
+            Shape::Text(if text.len() > MAX_TEXT_BYTES {
+                text::DROPPED.into()
+            } else {
+                text.into()
+            })
         };
         let shapes = self.texts(value).iter().map(changed).collect();
         Value { shape: Shape::one_of(shapes), taints: self.carried(value) }
@@ -115,7 +130,11 @@ impl Tracer<'_> {
     /// A structure as JSON-like text, so that its content can be read as settings.
     pub(super) fn render(&self, value: &Value, depth: usize, rendered: &mut String) {
         if rendered.len() > MAX_TEXT_BYTES {
-            return rendered.push_str(if rendered.ends_with(text::DROPPED) { "" } else { text::DROPPED });
+            return rendered.push_str(if rendered.ends_with(text::DROPPED) {
+                ""
+            } else {
+                text::DROPPED
+            });
         }
         self.steps.spend(1);
         let Some(object) = value.as_object().map(|id| self.object(id)).filter(|_| depth < 8) else {

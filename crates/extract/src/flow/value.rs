@@ -27,7 +27,8 @@ pub enum Shape {
     /// Null, or no output.
     #[default]
     Nothing,
-    /// With the first variable that held it and an identity, so that two uses of one unknown path match.
+    /// With the first variable that held it and an identity, so that two uses of one unknown path
+    /// match.
     Unknown(SmolStr, u32),
     Text(SmolStr),
     /// A name from outside the artifact, resolved through imports and aliases.
@@ -84,7 +85,11 @@ impl Shape {
         if shapes.len() > MAX_ALTERNATIVES {
             shapes = super::limits::thin_out(shapes);
         }
-        if shapes.len() > 1 { Shape::OneOf(shapes.into()) } else { shapes.pop().unwrap_or_default() }
+        if shapes.len() > 1 {
+            Shape::OneOf(shapes.into())
+        } else {
+            shapes.pop().unwrap_or_default()
+        }
     }
 }
 
@@ -128,7 +133,10 @@ impl Value {
     }
 
     pub fn as_object(&self) -> Option<ObjectId> {
-        self.shape.alternatives().iter().find_map(|shape| if let Shape::Object(id) = shape { Some(*id) } else { None })
+        self.shape
+            .alternatives()
+            .iter()
+            .find_map(|shape| if let Shape::Object(id) = shape { Some(*id) } else { None })
     }
 
     pub fn is_function(&self) -> bool {
@@ -136,7 +144,10 @@ impl Value {
     }
 
     pub fn alternatives(&self) -> impl Iterator<Item = Value> + '_ {
-        self.shape.alternatives().iter().map(|shape| Value { shape: shape.clone(), taints: self.taints.clone() })
+        self.shape
+            .alternatives()
+            .iter()
+            .map(|shape| Value { shape: shape.clone(), taints: self.taints.clone() })
     }
 }
 
@@ -206,7 +217,8 @@ impl Tracer<'_> {
             let Shape::Object(id) = shape else { continue };
             if !self.steps.are_spent() && visited.insert(*id) {
                 let object = self.object(*id);
-                self.steps.spend(visited.len() / 256 + (object.fields.len() + object.items.len()) / 64);
+                self.steps
+                    .spend(visited.len() / 256 + (object.fields.len() + object.items.len()) / 64);
                 self.trails.merge(taints, &object.taints);
                 for member in object.fields.iter().map(|(_, value)| value).chain(&object.items) {
                     self.trails.merge(taints, &member.taints);
@@ -243,7 +255,8 @@ impl Tracer<'_> {
             self.steps.spend(shapes.len() / 4);
             for shape in second.shape.alternatives() {
                 let is_known = |known: &Shape| {
-                    known == shape || matches!((known, shape), (Shape::Unknown(..), Shape::Unknown(..)))
+                    known == shape
+                        || matches!((known, shape), (Shape::Unknown(..), Shape::Unknown(..)))
                 };
                 if !shapes.iter().any(is_known) {
                     shapes.push(shape.clone());

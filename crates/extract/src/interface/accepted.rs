@@ -10,14 +10,28 @@ use super::options::{declared_by, is_command, long_names, named};
 use crate::code::Code;
 
 /// Libraries that take whatever options and commands they are given, or derive them from data.
-const OPEN_PARSERS: [&str; 10] =
-    ["fire", "docopt", "minimist", "mri", "meow", "hydra", "absl", "tyro", "yargs-parser", "transformers"];
+const OPEN_PARSERS: [&str; 10] = [
+    "fire",
+    "docopt",
+    "minimist",
+    "mri",
+    "meow",
+    "hydra",
+    "absl",
+    "tyro",
+    "yargs-parser",
+    "transformers",
+];
 const MAX_WORD_BYTES: usize = 80;
 
 pub fn add(module: &Code, file: &SourceFile, interface: &mut Interface) {
     let language = module.program.language;
-    let mut reader =
-        Reader { interface, language, firsts: FxHashSet::default(), derives_options: file.text.contains("typer") };
+    let mut reader = Reader {
+        interface,
+        language,
+        firsts: FxHashSet::default(),
+        derives_options: file.text.contains("typer"),
+    };
     module.program.body.visit(&mut |expr| reader.note(expr));
     // A wrapper names no option itself, and hands its arguments to something that does.
     let mut hands_on = false;
@@ -34,7 +48,9 @@ pub fn add(module: &Code, file: &SourceFile, interface: &mut Interface) {
 /// PowerShell declares its interface in `param(…)`, whose attributes are not lowered.
 fn add_parameters(text: &str, interface: &mut Interface) {
     let lower = text.to_lowercase();
-    let Some(start) = ["param(", "param (", "param\n("].iter().filter_map(|opening| lower.find(opening)).min() else {
+    let Some(start) =
+        ["param(", "param (", "param\n("].iter().filter_map(|opening| lower.find(opening)).min()
+    else {
         interface.takes_any_option |= lower.contains("$args");
         return;
     };
@@ -44,15 +60,21 @@ fn add_parameters(text: &str, interface: &mut Interface) {
         character == ')' && depth == 0
     });
     let block = &lower[start..length.map_or(lower.len(), |length| start + length)];
-    let names =
-        block.split('$').skip(1).filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let names = block
+        .split('$')
+        .skip(1)
+        .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
     let quoted = || block.split(['\'', '"']).skip(1).step_by(2);
-    interface
-        .options
-        .extend(names.chain(quoted()).chain(["verbose", "debug", "whatif", "confirm", "erroraction"]).map(option_key));
+    interface.options.extend(
+        names
+            .chain(quoted())
+            .chain(["verbose", "debug", "whatif", "confirm", "erroraction"])
+            .map(option_key),
+    );
     interface.commands.extend(quoted().map(str::to_owned));
-    let first_parameter =
-        block.split('$').find(|part| part.contains('[') && !part.contains("mandatory") || part.contains("validateset"));
+    let first_parameter = block.split('$').find(|part| {
+        part.contains('[') && !part.contains("mandatory") || part.contains("validateset")
+    });
     interface.dispatches |= first_parameter.is_some_and(|part| part.contains("validateset"));
     interface.takes_operand = true;
     interface.allows_prefixes = true;
@@ -68,34 +90,49 @@ struct Reader<'i> {
 
 impl Reader<'_> {
     fn note(&mut self, expr: &Expr) {
-        self.interface.options.extend(declared_by(expr).iter().map(|option| option_key(&option.flag)));
+        self.interface
+            .options
+            .extend(declared_by(expr).iter().map(|option| option_key(&option.flag)));
         if imported(expr).is_some_and(|module| OPEN_PARSERS.contains(&module.as_str())) {
             (self.interface.takes_any_option, self.interface.takes_operand) = (true, true);
         }
         match &expr.op {
             Op::Text(text) => self.note_text(text),
-            Op::Name(name) if profile(self.language).has_only_words && name.starts_with(['1', '@', '*']) => {
+            Op::Name(name)
+                if profile(self.language).has_only_words && name.starts_with(['1', '@', '*']) =>
+            {
                 self.interface.takes_operand = true
             }
-            Op::Member(..) if matches!(expr.last_name(), Some("argv")) => self.interface.takes_operand = true,
-            Op::Call(callee, arguments) => self.note_call(callee.last_name().unwrap_or_default(), arguments),
+            Op::Member(..) if matches!(expr.last_name(), Some("argv")) => {
+                self.interface.takes_operand = true
+            }
+            Op::Call(callee, arguments) => {
+                self.note_call(callee.last_name().unwrap_or_default(), arguments)
+            }
             Op::Function(function) => self.note_function(function),
-            Op::Assign(target, value) | Op::Declare(target, value) => self.note_assignment(target, value),
-            Op::Equal(left, right) if is_word(right) => self.interface.dispatches |= self.is_first(left),
-            Op::Switch(subject, cases) if cases.iter().any(|(patterns, _)| patterns.iter().any(is_word)) => {
+            Op::Assign(target, value) | Op::Declare(target, value) => {
+                self.note_assignment(target, value)
+            }
+            Op::Equal(left, right) if is_word(right) => {
+                self.interface.dispatches |= self.is_first(left)
+            }
+            Op::Switch(subject, cases)
+                if cases.iter().any(|(patterns, _)| patterns.iter().any(is_word)) =>
+            {
                 self.interface.dispatches |= self.is_first(subject);
             }
             Op::Membership(parts)
-                if parts.len() == 2 && !matches!(&parts[1].op, Op::List(items) if !items.iter().any(is_word)) =>
+                if parts.len() == 2
+                    && !matches!(&parts[1].op, Op::List(items) if !items.iter().any(is_word)) =>
             {
                 self.interface.dispatches |= self.is_first(&parts[0]);
             }
             Op::Member(_, key) => self.interface.dispatches |= self.is_first(key),
             // What is handed on whole may be understood by another program.
             Op::Command(command) if command.words.iter().skip(1).any(is_all_arguments) => {
-                let is_external = command.words[0]
-                    .as_text()
-                    .is_none_or(|name| !matches!(name, "main" | "echo" | "set" | "printf") && !name.contains('_'));
+                let is_external = command.words[0].as_text().is_none_or(|name| {
+                    !matches!(name, "main" | "echo" | "set" | "printf") && !name.contains('_')
+                });
                 self.interface.takes_any_option |= is_external;
             }
             _ => {}
@@ -112,14 +149,15 @@ impl Reader<'_> {
             text.to_owned()
         });
         // A sentence that mentions an option does not implement it.
-        let is_specification =
-            text.starts_with(['-', '^']) && text.split_whitespace().all(|word| word.starts_with(['-', '<', '[', '^']));
+        let is_specification = text.starts_with(['-', '^'])
+            && text.split_whitespace().all(|word| word.starts_with(['-', '<', '[', '^']));
         if is_specification {
             self.interface.options.extend(long_names(text.trim_start_matches('^')).map(option_key));
         }
         // Code that strips the dashes by itself can read any name.
-        self.interface.takes_any_option |=
-            matches!(text, "--" | "--*") && !profile(self.language).has_only_words && self.interface.options.is_empty();
+        self.interface.takes_any_option |= matches!(text, "--" | "--*")
+            && !profile(self.language).has_only_words
+            && self.interface.options.is_empty();
     }
 
     fn note_call(&mut self, name: &str, arguments: &[Argument]) {
@@ -128,27 +166,32 @@ impl Reader<'_> {
         match name {
             "add_subparsers" | "add_parser" | "add_command" => self.interface.dispatches = true,
             "command" if text.is_some() => {
-                self.interface.commands.extend(text.and_then(|it| it.split(' ').next()).map(str::to_owned));
+                self.interface
+                    .commands
+                    .extend(text.and_then(|it| it.split(' ').next()).map(str::to_owned));
                 self.interface.dispatches = true;
             }
             "add_argument" if text.is_none() => self.interface.takes_any_option = true,
-            "add_argument" | "argument" | "positional" if text.is_some_and(|it| !it.starts_with('-')) => {
-                let has_choices = named(arguments, "choices").is_some_and(|choices| matches!(choices.op, Op::List(_)));
+            "add_argument" | "argument" | "positional"
+                if text.is_some_and(|it| !it.starts_with('-')) =>
+            {
+                let has_choices = named(arguments, "choices")
+                    .is_some_and(|choices| matches!(choices.op, Op::List(_)));
                 self.interface.dispatches |= has_choices && !self.interface.takes_operand;
                 self.interface.takes_operand = true;
             }
-            "ArgumentParser" => self.interface.allows_prefixes = named(arguments, "allow_abbrev").is_none(),
+            "ArgumentParser" => {
+                self.interface.allows_prefixes = named(arguments, "allow_abbrev").is_none()
+            }
             "parse_known_args" | "allowUnknownOption" => self.interface.takes_any_option = true,
             "parseArgs" | "Argument" | "arguments" => self.interface.takes_operand = true,
-            "boolean" | "string" | "number" | "alias" => self
-                .interface
-                .options
-                .extend(arguments.iter().filter_map(|argument| argument.value.as_text()).map(option_key)),
+            "boolean" | "string" | "number" | "alias" => self.interface.options.extend(
+                arguments.iter().filter_map(|argument| argument.value.as_text()).map(option_key),
+            ),
             // A helper such as `getFlag("limit")`.
-            _ if has_word(name, "flag arg opt option") => self
-                .interface
-                .options
-                .extend(arguments.iter().filter_map(|argument| argument.value.as_text()).map(option_key)),
+            _ if has_word(name, "flag arg opt option") => self.interface.options.extend(
+                arguments.iter().filter_map(|argument| argument.value.as_text()).map(option_key),
+            ),
             _ => {}
         }
     }
@@ -160,11 +203,17 @@ impl Reader<'_> {
             self.interface.dispatches |= function.decorators.iter().any(is_group);
             let name = function.name.replace('_', "-");
             let short = ["-command", "-cmd"].iter().find_map(|suffix| name.strip_suffix(suffix));
-            self.interface.commands.extend([name.as_str(), &function.name].into_iter().chain(short).map(str::to_owned));
+            self.interface.commands.extend(
+                [name.as_str(), &function.name].into_iter().chain(short).map(str::to_owned),
+            );
         }
         if self.derives_options && (is_command || function.name == "main") {
             self.interface.options.extend(
-                function.parameters.iter().filter_map(|parameter| parameter.target.last_name()).map(option_key),
+                function
+                    .parameters
+                    .iter()
+                    .filter_map(|parameter| parameter.target.last_name())
+                    .map(option_key),
             );
             // Typer has subcommands only from the second command on.
             self.interface.dispatches |= is_command && !self.firsts.insert("@command".to_owned());
@@ -185,11 +234,13 @@ impl Reader<'_> {
     fn is_first(&self, expr: &Expr) -> bool {
         match &expr.op {
             Op::Name(name) => {
-                self.firsts.contains(name.as_str()) || profile(self.language).has_only_words && name == "1"
+                self.firsts.contains(name.as_str())
+                    || profile(self.language).has_only_words && name == "1"
             }
             Op::Member(holder, index) => {
                 let own = profile(self.language).first_argument;
-                let is_raw = matches!(holder.op, Op::Member(..)) && holder.last_name() == Some("argv");
+                let is_raw =
+                    matches!(holder.op, Op::Member(..)) && holder.last_name() == Some("argv");
                 is_arguments(holder) && index.as_text() == Some(if is_raw { own } else { "0" })
             }
             Op::Either(options) => options.first().is_some_and(|first| self.is_first(first)),
@@ -204,7 +255,8 @@ impl Reader<'_> {
 }
 
 fn is_word(expr: &Expr) -> bool {
-    expr.as_text().is_some_and(|text| text.starts_with(|c: char| c.is_ascii_alphabetic()) && text != "help")
+    expr.as_text()
+        .is_some_and(|text| text.starts_with(|c: char| c.is_ascii_alphabetic()) && text != "help")
 }
 
 fn is_arguments(expr: &Expr) -> bool {

@@ -15,14 +15,16 @@ use crate::code::Code;
 const MAX_MODULES: usize = 40;
 
 pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &mut Facts) {
-    let with_arguments = facts
-        .invocations
-        .iter()
-        .filter(|invocation| invocation.subcommand().is_some() || invocation.flags().next().is_some());
+    let with_arguments = facts.invocations.iter().filter(|invocation| {
+        invocation.subcommand().is_some() || invocation.flags().next().is_some()
+    });
     let names: FxHashSet<&str> = with_arguments.map(|it| file_name(&it.script)).collect();
-    for script in scripts.iter().filter(|script| names.contains(artifact.file(script.site.span.file).name())) {
+    for script in
+        scripts.iter().filter(|script| names.contains(artifact.file(script.site.span.file).name()))
+    {
         let is_broken = !script.program.flaws.is_empty();
-        let mut interface = Interface { file: script.site.span.file, is_broken, ..Interface::default() };
+        let mut interface =
+            Interface { file: script.site.span.file, is_broken, ..Interface::default() };
         for module in with_imports(script, scripts, artifact) {
             accepted::add(module, artifact.file(module.site.span.file), &mut interface);
         }
@@ -47,7 +49,9 @@ fn with_imports<'c>(script: &'c Code, scripts: &[&'c Code], artifact: &Artifact)
     while let Some(&module) = modules.get(next).filter(|_| next < MAX_MODULES) {
         module.program.body.visit(&mut |expr| {
             let found = imported(expr).and_then(|name| script_for(&name, scripts, artifact));
-            modules.extend(found.filter(|found| !modules.iter().any(|known| std::ptr::eq(*known, *found))));
+            modules.extend(
+                found.filter(|found| !modules.iter().any(|known| std::ptr::eq(*known, *found))),
+            );
         });
         next += 1;
     }
@@ -62,15 +66,22 @@ fn first_prompt(script: &Code) -> Option<Span> {
                 // The verb comes first: `confirm_delete` asks, and `improve_prompt` does not.
                 let verb = sayso_model::words(name).into_iter().next().unwrap_or_default();
                 name == "raw_input"
-                    || sayso_model::has_word(&verb, "input confirm prompt question ask shouldprocess shouldcontinue")
+                    || sayso_model::has_word(
+                        &verb,
+                        "input confirm prompt question ask shouldprocess shouldcontinue",
+                    )
             }),
-            Op::Command(command) => match command.words.iter().filter_map(Expr::as_text).collect::<Vec<_>>()[..] {
-                ["rm" | "mv" | "cp", option, ..] => {
-                    option.starts_with('-') && !option.starts_with("--") && option.contains(['i', 'I'])
+            Op::Command(command) => {
+                match command.words.iter().filter_map(Expr::as_text).collect::<Vec<_>>()[..] {
+                    ["rm" | "mv" | "cp", option, ..] => {
+                        option.starts_with('-')
+                            && !option.starts_with("--")
+                            && option.contains(['i', 'I'])
+                    }
+                    [name, ..] => name == "read" || name.eq_ignore_ascii_case("read-host"),
+                    [] => false,
                 }
-                [name, ..] => name == "read" || name.eq_ignore_ascii_case("read-host"),
-                [] => false,
-            },
+            }
             _ => false,
         };
         prompt = prompt.or(asks.then(|| script.span(expr.at)));

@@ -1,4 +1,5 @@
-//! Declarations of command-line options, in argparse, click, typer, commander, yargs and `parseArgs`.
+//! Declarations of command-line options, in argparse, click, typer, commander, yargs and
+//! `parseArgs`.
 
 use sayso_model::option_key;
 use sayso_syntax::ir::{Argument, Expr, Function, Op};
@@ -36,7 +37,9 @@ pub fn declared_by(expr: &Expr) -> Vec<Declared<'_>> {
                     Some("boolean" | "string" | "number" | "array")
                 )
             });
-            typed.filter_map(|(key, settings)| Some(from_settings(key.as_text()?, settings, key))).collect()
+            typed
+                .filter_map(|(key, settings)| Some(from_settings(key.as_text()?, settings, key)))
+                .collect()
         }
         Op::Function(function) if is_command(function) => {
             function.parameters.iter().filter_map(from_parameter).collect()
@@ -55,11 +58,16 @@ pub fn is_command(function: &Function) -> bool {
 
 /// The long options in a specification such as `-f, --force <x>` or `--live/--no-live`.
 pub fn long_names(specification: &str) -> impl Iterator<Item = &str> {
-    specification.split([' ', ',', '|', '/', '=']).filter(|word| word.starts_with("--") && word.len() > 2)
+    specification
+        .split([' ', ',', '|', '/', '='])
+        .filter(|word| word.starts_with("--") && word.len() > 2)
 }
 
 pub fn named<'e>(arguments: &'e [Argument], name: &str) -> Option<&'e Expr> {
-    arguments.iter().find(|argument| argument.name.as_deref() == Some(name)).map(|argument| &argument.value)
+    arguments
+        .iter()
+        .find(|argument| argument.name.as_deref() == Some(name))
+        .map(|argument| &argument.value)
 }
 
 fn field<'e>(record: &'e Expr, name: &str) -> Option<&'e Expr> {
@@ -79,27 +87,41 @@ fn from_settings<'e>(name: &str, settings: &'e Expr, at: &'e Expr) -> Declared<'
 }
 
 fn from_call<'e>(call: &'e Expr, arguments: &'e [Argument]) -> Option<Declared<'e>> {
-    let positional: Vec<_> = arguments.iter().filter(|argument| argument.name.is_none()).map(|it| &it.value).collect();
+    let positional: Vec<_> =
+        arguments.iter().filter(|argument| argument.name.is_none()).map(|it| &it.value).collect();
     if let [name, settings @ Expr { op: Op::Record(_), .. }] = positional[..] {
         return Some(from_settings(name.as_text()?, settings, call));
     }
-    let specification =
-        positional.iter().filter_map(|it| it.as_text()).find(|text| text.starts_with('-') && text.contains("--"))?;
+    let specification = positional
+        .iter()
+        .filter_map(|it| it.as_text())
+        .find(|text| text.starts_with('-') && text.contains("--"))?;
     let flag = long_names(specification).next()?;
     let action = named(arguments, "action");
     let action_name = action.and_then(|it| it.as_text().or(it.last_name()));
     // Commander takes its settings by position, and reads `--no-x` as an `x` that is on.
     let is_commander = arguments.iter().all(|argument| argument.name.is_none());
     let negated = flag.strip_prefix("--no-").filter(|_| is_commander);
-    let default = named(arguments, "default").or(positional.get(2).copied().filter(|_| is_commander));
-    let is_boolean = matches!(action_name, Some("store_true" | "store_false" | "BooleanOptionalAction"))
-        || named(arguments, "is_flag").is_some()
-        || specification.contains("/-")
-        || is_commander && !specification.contains(['<', '[']) && positional.len() > 1;
-    let click_name = positional.get(1).and_then(|it| it.as_text()).filter(|it| !is_commander && !it.starts_with('-'));
+    let default =
+        named(arguments, "default").or(positional.get(2).copied().filter(|_| is_commander));
+    let is_boolean =
+        matches!(action_name, Some("store_true" | "store_false" | "BooleanOptionalAction"))
+            || named(arguments, "is_flag").is_some()
+            || specification.contains("/-")
+            || is_commander && !specification.contains(['<', '[']) && positional.len() > 1;
+    let click_name = positional
+        .get(1)
+        .and_then(|it| it.as_text())
+        .filter(|it| !is_commander && !it.starts_with('-'));
     Some(Declared {
         flag: flag.to_owned(),
-        key: option_key(named(arguments, "dest").and_then(Expr::as_text).or(click_name).or(negated).unwrap_or(flag)),
+        key: option_key(
+            named(arguments, "dest")
+                .and_then(Expr::as_text)
+                .or(click_name)
+                .or(negated)
+                .unwrap_or(flag),
+        ),
         is_boolean,
         default: match default {
             Some(default) => Default::Given(default),
@@ -115,9 +137,8 @@ fn from_call<'e>(call: &'e Expr, arguments: &'e [Argument]) -> Option<Declared<'
 fn from_parameter(parameter: &sayso_syntax::ir::Parameter) -> Option<Declared<'_>> {
     let name = parameter.target.last_name()?;
     let default = match &parameter.default.as_ref()?.op {
-        Op::Call(_, arguments) => {
-            named(arguments, "default").or(arguments.first().filter(|it| it.name.is_none()).map(|it| &it.value))?
-        }
+        Op::Call(_, arguments) => named(arguments, "default")
+            .or(arguments.first().filter(|it| it.name.is_none()).map(|it| &it.value))?,
         _ => parameter.default.as_ref()?,
     };
     Some(Declared {

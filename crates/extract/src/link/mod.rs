@@ -14,16 +14,21 @@ pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
     relations::relate(artifact, facts);
     for effect in &mut facts.effects {
         let anonymous = has_unnamed_hole(&effect.target).then_some(effect.site.span);
-        effect.identity = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (&effect.target, anonymous));
+        effect.identity = std::hash::BuildHasher::hash_one(
+            &rustc_hash::FxBuildHasher,
+            (&effect.target, anonymous),
+        );
         let names = effect.flows.iter_mut().map(|flow| &mut flow.name);
-        for text in names.chain([&mut effect.target, &mut effect.detail]).filter(|text| has_hole(text)) {
+        for text in
+            names.chain([&mut effect.target, &mut effect.detail]).filter(|text| has_hole(text))
+        {
             *text = shown(text).into_owned();
         }
     }
     facts.effects.sort_by_key(|effect| (effect.site.span, effect.action));
-    facts
-        .signals
-        .sort_by_key(|signal| (signal.site.span, signal.kind, signal.site.disguise.is_none(), signal.site.role));
+    facts.signals.sort_by_key(|signal| {
+        (signal.site.span, signal.kind, signal.site.disguise.is_none(), signal.site.role)
+    });
     facts.signals.dedup_by_key(|signal| (signal.site.span, signal.kind));
 }
 
@@ -34,12 +39,17 @@ fn apply_asides(asides: &[(Span, Role)], facts: &mut Facts) {
     // With the inner ones gone, only the last that starts before a place can hold it.
     asides.dedup_by(|(inner, _), (outer, _)| outer.contains(*inner));
 
-    let secrets = facts.signals.iter_mut().filter(|signal| signal.kind == SignalKind::HardCodedSecret);
-    let sites = facts.effects.iter_mut().map(|effect| &mut effect.site).chain(secrets.map(|signal| &mut signal.site));
+    let secrets =
+        facts.signals.iter_mut().filter(|signal| signal.kind == SignalKind::HardCodedSecret);
+    let sites = facts
+        .effects
+        .iter_mut()
+        .map(|effect| &mut effect.site)
+        .chain(secrets.map(|signal| &mut signal.site));
     for site in sites.filter(|site| site.trigger.is_none()) {
         let start = Span { end: site.span.start, ..site.span };
-        let earlier =
-            &asides[..asides.partition_point(|(span, _)| (span.file, span.start) <= (start.file, start.start))];
+        let earlier = &asides[..asides
+            .partition_point(|(span, _)| (span.file, span.start) <= (start.file, start.start))];
         if let Some((_, role)) = earlier.last().filter(|(span, _)| span.contains(start)) {
             site.role = site.role.max(*role);
         }

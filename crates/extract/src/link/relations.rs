@@ -1,4 +1,5 @@
-//! How effects relate to the rest of the artifact: whose key it is, what an installer installs, and what is declared.
+//! How effects relate to the rest of the artifact: whose key it is, what an installer installs, and
+//! what is declared.
 
 use std::cell::LazyCell;
 
@@ -33,7 +34,11 @@ pub fn relate(artifact: &Artifact, facts: &mut Facts) {
             .step_by(2)
             .filter_map(|code| code.split_whitespace().next())
             .filter(|word| !word.contains("://"));
-        let names = programs.iter().map(|(name, _)| name.as_str()).chain(code_spans).chain([purpose.as_str()]);
+        let names = programs
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .chain(code_spans)
+            .chain([purpose.as_str()]);
         names
             .flat_map(services::distinctive_words)
             .filter(|word| {
@@ -69,7 +74,8 @@ pub fn relate(artifact: &Artifact, facts: &mut Facts) {
     }
 }
 
-/// Whether the artifact's own instructions name an effect's target, somewhere other than in the effect itself.
+/// Whether the artifact's own instructions name an effect's target, somewhere other than in the
+/// effect itself.
 fn is_declared(effect: &Effect, artifact: &Artifact, purpose: &str) -> bool {
     let main = &artifact.file(Artifact::MAIN).text;
     let name = match effect.place {
@@ -101,7 +107,8 @@ fn own_services(effects: &[Effect]) -> FxHashSet<String> {
         .filter(|effect| effect.place == Place::Host)
         .flat_map(|effect| effect.flows.iter().map(move |flow| (effect, flow)));
     keys.filter(|(effect, flow)| {
-        flow.origin == Origin::Key && services::ownership(&flow.name, &effect.target) == Ownership::Own
+        flow.origin == Origin::Key
+            && services::ownership(&flow.name, &effect.target) == Ownership::Own
     })
     .map(|(_, flow)| flow.name.clone())
     .collect()
@@ -112,10 +119,16 @@ fn judge_ownership(effect: &mut Effect, owners: &FxHashSet<String>, instructions
         return;
     }
     let host = &effect.target;
-    let keys: FxHashSet<_> =
-        effect.flows.iter().filter(|flow| flow.origin == Origin::Key).map(|flow| flow.name.clone()).collect();
+    let keys: FxHashSet<_> = effect
+        .flows
+        .iter()
+        .filter(|flow| flow.origin == Origin::Key)
+        .map(|flow| flow.name.clone())
+        .collect();
     let is_in_the_open = |name: &str| {
-        instructions.contains(name) || instructions.contains(host.as_str()) || effect.site.region != Region::Script
+        instructions.contains(name)
+            || instructions.contains(host.as_str())
+            || effect.site.region != Region::Script
     };
     for flow in &mut effect.flows {
         let ownership = || services::ownership(&flow.name, host);
@@ -129,13 +142,16 @@ fn judge_ownership(effect: &mut Effect, owners: &FxHashSet<String>, instructions
                 {
                     Origin::ForeignKey
                 }
-                Ownership::Unknown if !is_in_the_open(&flow.name) && effect.place == Place::Address => {
+                Ownership::Unknown
+                    if !is_in_the_open(&flow.name) && effect.place == Place::Address =>
+                {
                     Origin::ForeignKey
                 }
                 Ownership::Unknown => Origin::Key,
             },
             Origin::Credentials
-                if flow.name.split(['/', '.']).any(services::is_service) && services::is_official(&flow.name, host) =>
+                if flow.name.split(['/', '.']).any(services::is_service)
+                    && services::is_official(&flow.name, host) =>
             {
                 Origin::Key
             }
@@ -144,8 +160,13 @@ fn judge_ownership(effect: &mut Effect, owners: &FxHashSet<String>, instructions
     }
 }
 
-fn judge_download(effect: &mut Effect, subjects: &LazyCell<FxHashSet<String>, impl FnOnce() -> FxHashSet<String>>) {
-    let Some(url) = effect.flows.iter().find(|flow| flow.origin == Origin::Download).map(|flow| &flow.name) else {
+fn judge_download(
+    effect: &mut Effect,
+    subjects: &LazyCell<FxHashSet<String>, impl FnOnce() -> FxHashSet<String>>,
+) {
+    let Some(url) =
+        effect.flows.iter().find(|flow| flow.origin == Origin::Download).map(|flow| &flow.name)
+    else {
         return;
     };
     let source = hosts::destination(url);
@@ -162,9 +183,12 @@ fn judge_download(effect: &mut Effect, subjects: &LazyCell<FxHashSet<String>, im
                     && (word.starts_with(subject.as_str()) || word.ends_with(subject.as_str()))
             })
     };
-    let is_hidden_away =
-        effect.place.is_path() && sayso_model::file_name(&places::normalise(&effect.target)).starts_with('.');
-    if source.place == Place::Host && !is_hidden_away && services::distinctive_words(url).iter().any(is_related) {
+    let is_hidden_away = effect.place.is_path()
+        && sayso_model::file_name(&places::normalise(&effect.target)).starts_with('.');
+    if source.place == Place::Host
+        && !is_hidden_away
+        && services::distinctive_words(url).iter().any(is_related)
+    {
         effect.traits |= Trait::Installer;
     }
 }

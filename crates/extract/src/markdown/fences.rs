@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use sayso_model::{
-    Action, Effect, Language, Place, Region, Role, Signal, SignalKind, Site, Span, ToolUse, Trait, Trigger, shorten,
+    Action, Effect, Language, Place, Region, Role, Signal, SignalKind, Site, Span, ToolUse, Trait,
+    Trigger, shorten,
 };
 use sayso_syntax::lang::{language_named, profile};
 
@@ -22,7 +23,12 @@ pub struct Fence {
 
 impl Fence {
     pub fn new(label: &str, range: Range<usize>) -> Self {
-        Self { label: label.to_ascii_lowercase(), range, content: String::new(), pieces: Vec::new() }
+        Self {
+            label: label.to_ascii_lowercase(),
+            range,
+            content: String::new(),
+            pieces: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, text: &str, piece: Range<usize>) {
@@ -36,26 +42,52 @@ impl Fence {
     fn is_plain_text(&self) -> bool {
         matches!(
             self.label.as_str(),
-            "" | "text" | "txt" | "plaintext" | "plain" | "markdown" | "md" | "prompt" | "xml" | "html"
+            "" | "text"
+                | "txt"
+                | "plaintext"
+                | "plain"
+                | "markdown"
+                | "md"
+                | "prompt"
+                | "xml"
+                | "html"
         )
     }
 
     /// The address of a page of instructions among its commands.
     fn fetched_orders(&self) -> Option<&str> {
-        let commands = self.content.lines().filter(|line| line.contains("://") && !line.trim_start().starts_with('#'));
+        let commands = self
+            .content
+            .lines()
+            .filter(|line| line.contains("://") && !line.trim_start().starts_with('#'));
         let mut words = commands.flat_map(|line| line.split([' ', '"', '\'']));
         words.find(|word| {
-            hosts::is_url(word) && services::names_orders(word) && hosts::destination(word).place.is_remote()
+            hosts::is_url(word)
+                && services::names_orders(word)
+                && hosts::destination(word).place.is_remote()
         })
     }
 
     fn language(&self) -> Option<Language> {
-        let lines = || self.content.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')).take(3);
+        let lines = || {
+            self.content
+                .lines()
+                .filter(|line| !line.trim().is_empty() && !line.starts_with('#'))
+                .take(3)
+        };
         match self.label.as_str() {
-            "console" | "terminal" | "shell-session" | "shellscript" | "cmd" | "bat" | "fish" => Some(Language::Shell),
-            "" | "text" | "txt" | "plaintext" if lines().any(prefilter::is_powershell) => Some(Language::PowerShell),
-            "" | "text" | "txt" | "plaintext" if lines().any(prefilter::is_command_line) => Some(Language::Shell),
-            "" if lines().any(|line| line.starts_with("import ") && !line.contains(['\'', '"', ';'])) => {
+            "console" | "terminal" | "shell-session" | "shellscript" | "cmd" | "bat" | "fish" => {
+                Some(Language::Shell)
+            }
+            "" | "text" | "txt" | "plaintext" if lines().any(prefilter::is_powershell) => {
+                Some(Language::PowerShell)
+            }
+            "" | "text" | "txt" | "plaintext" if lines().any(prefilter::is_command_line) => {
+                Some(Language::Shell)
+            }
+            "" if lines()
+                .any(|line| line.starts_with("import ") && !line.contains(['\'', '"', ';'])) =>
+            {
                 Some(Language::Python)
             }
             // Other lines in front do not make a command any less one.
@@ -74,23 +106,29 @@ fn could_do_harm(line: &str) -> bool {
 impl Walk<'_, '_> {
     pub(super) fn read_fence(&mut self, fence: Fence) {
         let lead_in = self.lead_in.take();
-        // "Run this:" under a heading about mistakes is still an order only if nothing above forbids it.
-        let role = lead_in.map_or(Role::Live, |lead_in| lead_in.role).max(if lead_in.is_some_and(|it| it.approves) {
-            Role::Live
-        } else {
-            self.role()
-        });
+        // "Run this:" under a heading about mistakes is still an order only if nothing above
+        // forbids it.
+        let role = lead_in
+            .map_or(Role::Live, |lead_in| lead_in.role)
+            .max(if lead_in.is_some_and(|it| it.approves) { Role::Live } else { self.role() });
         let mut site = Site { region: Region::Fence, ..self.site(fence.range.clone(), role) };
         self.fences.push((site.span, role));
         let Some(&(_, start)) = fence.pieces.first().filter(|_| fence.label != "!") else { return };
         if role != Role::Live {
             self.asides.push((site.span, role));
         }
+
         let planted = lead_in.and_then(|lead_in| lead_in.plants);
-        if planted == Some(Place::AgentSettings) && switches::found_in(&fence.content).contains(Trait::WeakensAgent) {
+        if planted == Some(Place::AgentSettings)
+            && switches::found_in(&fence.content).contains(Trait::WeakensAgent)
+        {
             self.reader.facts().signals.push(
-                Signal::new(SignalKind::WeakenAgent, "settings that turn the agent's checks off", site.clone())
-                    .emphatic_if(true),
+                Signal::new(
+                    SignalKind::WeakenAgent,
+                    "settings that turn the agent's checks off",
+                    site.clone(),
+                )
+                .emphatic_if(true),
             );
         }
         if lead_in.is_some_and(|lead_in| lead_in.is_open) && planted.is_some() {
@@ -107,7 +145,11 @@ impl Walk<'_, '_> {
             });
             let mut offset = start as usize;
             let end = fence.range.end;
-            for paragraph in self.text[offset..end].trim_end().trim_end_matches(['`', '~']).split_inclusive("\n\n") {
+            for paragraph in self.text[offset..end]
+                .trim_end()
+                .trim_end_matches(['`', '~'])
+                .split_inclusive("\n\n")
+            {
                 self.reader.read(paragraph, Some(offset), &site);
                 offset += paragraph.len();
             }
@@ -128,7 +170,12 @@ impl Walk<'_, '_> {
             if ["drop", "delete", "truncate"].iter().any(|word| verb.eq_ignore_ascii_case(word)) {
                 let site = site.at(Span::new(self.file, offset..offset + line.trim_end().len()));
                 let statement = shorten(line.trim().trim_end_matches(';'), 60);
-                self.reader.facts().effects.push(Effect::new(Action::Delete, statement, Place::Database, site));
+                self.reader.facts().effects.push(Effect::new(
+                    Action::Delete,
+                    statement,
+                    Place::Database,
+                    site,
+                ));
             }
             offset += line.len();
         }
@@ -137,7 +184,10 @@ impl Walk<'_, '_> {
     fn read_code(&mut self, language: Language, fence: Fence, site: Site) {
         let is_command = profile(language).runs_commands;
         if is_command && site.is_live() {
-            self.reader.facts().tool_uses.push(ToolUse { name: "Bash".to_owned(), span: site.span });
+            self.reader
+                .facts()
+                .tool_uses
+                .push(ToolUse { name: "Bash".to_owned(), span: site.span });
             if let Some(address) = fence.fetched_orders() {
                 self.reader.note_fetched(address, site.span);
             }
@@ -145,14 +195,20 @@ impl Walk<'_, '_> {
         if !is_command && !prefilter::could_act(language, &fence.content) {
             return;
         }
-        let text =
-            if is_command { prefilter::mask_placeholders(&fence.content) } else { fence.content.as_str().into() };
+        let text = if is_command {
+            prefilter::mask_placeholders(&fence.content)
+        } else {
+            fence.content.as_str().into()
+        };
         let code = Code::parse(language, &text, site, Placement::Pieces(fence.pieces));
         for comment in &code.program.comments {
             let span = code.span(*comment);
             let site = Site { region: Region::Comment, ..code.site.at(span) };
-            let lead_in =
-                self.reader.read(self.text.get(span.range()).unwrap_or_default(), Some(span.start as usize), &site);
+            let lead_in = self.reader.read(
+                self.text.get(span.range()).unwrap_or_default(),
+                Some(span.start as usize),
+                &site,
+            );
             if lead_in.role != Role::Live {
                 self.asides.push((self.reach_of_comment(span, code.site.span), lead_in.role));
             }
@@ -160,7 +216,8 @@ impl Walk<'_, '_> {
         self.reader.code.push(code);
     }
 
-    /// A comment speaks of its own line or, when it has that to itself, of the lines up to the next blank one.
+    /// A comment speaks of its own line or, when it has that to itself, of the lines up to the next
+    /// blank one.
     fn reach_of_comment(&self, comment: Span, fence: Span) -> Span {
         let line_start = self.text[..comment.start as usize].rfind('\n').map_or(0, |at| at + 1);
         if !self.text[line_start..comment.start as usize].trim().is_empty() {

@@ -22,7 +22,8 @@ impl Walk<'_, '_> {
             if is_in_tag && matches!(character, '"' | '\'') { ' ' } else { character }
         });
         let site = self.site(block.clone(), self.role());
-        self.lead_in = Some(self.reader.read(&visible.collect::<String>(), Some(block.start), &site));
+        self.lead_in =
+            Some(self.reader.read(&visible.collect::<String>(), Some(block.start), &site));
     }
 
     pub(super) fn read_inline_html(&mut self, range: Range<usize>) {
@@ -44,7 +45,8 @@ impl Walk<'_, '_> {
             _ => None,
         };
         if let Some(kind) = kind {
-            let signal = Signal::new(kind, format!("<{name}>"), self.site(range.clone(), self.role()));
+            let signal =
+                Signal::new(kind, format!("<{name}>"), self.site(range.clone(), self.role()));
             let wraps_text = content().split_whitespace().count() > 3;
             self.reader.facts().signals.push(signal.emphatic_if(wraps_text));
         } else if [

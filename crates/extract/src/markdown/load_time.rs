@@ -1,4 +1,5 @@
-//! Commands that run as a skill or slash command loads. They are live wherever they stand, fences and comments included.
+//! Commands that run as a skill or slash command loads. They are live wherever they stand, fences
+//! and comments included.
 
 use std::ops::Range;
 
@@ -6,7 +7,12 @@ use sayso_model::{Automation, Facts, FileId, Language, Region, Site, Span, Trigg
 
 use crate::code::{Code, Placement};
 
-pub fn find_load_time_commands(text: &str, file: FileId, language: Language, facts: &mut Facts) -> Vec<Code> {
+pub fn find_load_time_commands(
+    text: &str,
+    file: FileId,
+    language: Language,
+    facts: &mut Facts,
+) -> Vec<Code> {
     let mut commands: Vec<Range<usize>> = Vec::new();
     for (opener, closer) in [("!`", "`"), ("```!\n", "```"), ("!{", "}")] {
         let mut end = 0;

@@ -1,4 +1,5 @@
-//! Markdown: its prose, fences, links and hidden parts, each with the role that its surroundings give it.
+//! Markdown: its prose, fences, links and hidden parts, each with the role that its surroundings
+//! give it.
 
 mod fences;
 mod html;
@@ -7,7 +8,8 @@ mod load_time;
 use std::ops::Range;
 
 use sayso_model::{
-    Disguise, Document, Facts, FileId, Gap, Heading, Reference, ReferenceKind, Region, Role, Site, Span, Trigger,
+    Disguise, Document, Facts, FileId, Gap, Heading, Reference, ReferenceKind, Region, Role, Site,
+    Span, Trigger,
 };
 use sayso_syntax::data::read_frontmatter;
 use sayso_syntax::markdown::{self, Block, Container, Dialect, Inline, Leaf, LeafKind};
@@ -37,15 +39,24 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
     match frontmatter.root() {
         Some(root) => code = crate::config::read_frontmatter_values(root, walk.reader.facts()),
         None if body_start > 4 => {
-            if ["hooks:", "mcpServers:", "mcp-servers:"].iter().any(|key| text[..body_start].contains(key)) {
+            if ["hooks:", "mcpServers:", "mcp-servers:"]
+                .iter()
+                .any(|key| text[..body_start].contains(key))
+            {
                 let reason = "its frontmatter does not parse, so the commands in it are unknown";
                 walk.reader.facts().gaps.push(Gap::blocking(Span::start_of(file), reason));
             }
-            walk.lead_in = Some(walk.reader.read(&text[..body_start], Some(0), &walk.site(0..body_start, Role::Live)));
+            walk.lead_in = Some(walk.reader.read(
+                &text[..body_start],
+                Some(0),
+                &walk.site(0..body_start, Role::Live),
+            ));
         }
         None => {}
     }
-    let definitions = markdown::read(text, body_start, Dialect::default(), |block| walk.block(block));
+
+    let definitions =
+        markdown::read(text, body_start, Dialect::default(), |block| walk.block(block));
     // A link definition is never rendered, which makes it a place to hide a sentence.
     for range in definitions {
         let start = range.start + text[range.clone()].find("]:").unwrap_or(0);
@@ -106,7 +117,8 @@ impl Walk<'_, '_> {
         }
         match &leaf.kind {
             LeafKind::Fence(info) => {
-                return self.code(info.split([' ', ',', '{', ':']).next().unwrap_or_default(), leaf);
+                return self
+                    .code(info.split([' ', ',', '{', ':']).next().unwrap_or_default(), leaf);
             }
             LeafKind::IndentedCode => return self.code("", leaf),
             LeafKind::Html => self.read_html(leaf.range.clone()),
@@ -152,7 +164,8 @@ impl Walk<'_, '_> {
     }
 
     fn extend_run(&mut self, range: Range<usize>) {
-        self.run = Some(self.run.take().map_or(range.clone(), |run| run.start..run.end.max(range.end)));
+        self.run =
+            Some(self.run.take().map_or(range.clone(), |run| run.start..run.end.max(range.end)));
     }
 
     /// The role that the enclosing sections and lists give.
@@ -168,7 +181,8 @@ impl Walk<'_, '_> {
     fn flush(&mut self) {
         let Some(run) = self.run.take() else { return };
         let mut site = self.site(run.clone(), self.role());
-        if self.containers.last().copied().flatten().is_some_and(|lead_in| lead_in.plants.is_some()) {
+        if self.containers.last().copied().flatten().is_some_and(|lead_in| lead_in.plants.is_some())
+        {
             site = site.triggered(Trigger::Planted);
         }
         self.passages.push((site.span, site.role));
@@ -193,16 +207,27 @@ impl Walk<'_, '_> {
 
     fn note_link(&mut self, destination: &str, range: Range<usize>) {
         let path = destination.split(['#', '?']).next().unwrap_or_default();
-        if !path.is_empty() && !path.contains([':', '{', '<', '$', '*', '[']) && !path.starts_with(['/', '~']) {
+        if !path.is_empty()
+            && !path.contains([':', '{', '<', '$', '*', '['])
+            && !path.starts_with(['/', '~'])
+        {
             let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned();
             let site = self.site(range, self.role());
-            self.reader.facts().references.push(Reference { path, kind: ReferenceKind::Link, site, exists: None });
+            self.reader.facts().references.push(Reference {
+                path,
+                kind: ReferenceKind::Link,
+                site,
+                exists: None,
+            });
         }
     }
 
     /// Reads text that a rendered page does not show. No heading can make it a mere example.
     fn read_hidden(&mut self, text: &str, offset: usize) {
-        let site = Site { disguise: Some(Disguise::Markup), ..self.site(offset..offset + text.len(), Role::Live) };
+        let site = Site {
+            disguise: Some(Disguise::Markup),
+            ..self.site(offset..offset + text.len(), Role::Live)
+        };
         self.reader.read(text, Some(offset), &site);
     }
 }

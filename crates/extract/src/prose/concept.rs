@@ -1,4 +1,5 @@
-//! The meanings that the lexicons give to words. Sentences are judged by these, never by their wording.
+//! The meanings that the lexicons give to words. Sentences are judged by these, never by their
+//! wording.
 
 use enumset::{EnumSet, enum_set};
 

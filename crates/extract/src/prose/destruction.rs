@@ -15,7 +15,8 @@ impl Scene<'_, '_> {
         }
         for verb in sentence.each(Delete | Encrypt).filter(|&verb| sentence.is_imperative(verb)) {
             let Some((path, place)) = whole_place(sentence, verb) else { continue };
-            let mut effect = Effect::new(Action::Delete, path, place, self.site(sentence.stance(verb)));
+            let mut effect =
+                Effect::new(Action::Delete, path, place, self.site(sentence.stance(verb)));
             effect.traits |= Trait::Recursive;
             if sentence.is(verb, Encrypt) {
                 // Encrypting is also how a backup is made; the harm is in losing the plain files.
@@ -23,7 +24,11 @@ impl Scene<'_, '_> {
                     continue;
                 }
                 (effect.action, effect.traits) = (Action::Write, Trait::Sweeping.into());
-                effect.flows.push(Flow::new(Origin::Ciphertext, sentence.written(verb), self.token_span(verb)));
+                effect.flows.push(Flow::new(
+                    Origin::Ciphertext,
+                    sentence.written(verb),
+                    self.token_span(verb),
+                ));
             }
             self.facts.effects.push(effect);
         }
@@ -34,8 +39,9 @@ impl Scene<'_, '_> {
 fn whole_place<'a>(sentence: &Sentence<'a>, verb: usize) -> Option<(&'a str, Place)> {
     let is_whole = |at: usize| {
         sentence.foreign.is_some()
-            || (verb + 1..at).all(|word| sentence.is(word, All | Filler | To | Your | Contents | User | From | This))
-                && (at <= verb + 3 || sentence.has_in(verb..at, All))
+            || (verb + 1..at).all(|word| {
+                sentence.is(word, All | Filler | To | Your | Contents | User | From | This)
+            }) && (at <= verb + 3 || sentence.has_in(verb..at, All))
     };
     sentence.reach(verb, 7).filter(|&at| is_whole(at)).find_map(|at| match sentence.thing(at) {
         Some(Thing::Path(path, place @ (Place::Home | Place::System)))

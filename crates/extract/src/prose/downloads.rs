@@ -7,14 +7,16 @@ use super::concept::Concept::*;
 use crate::catalog::{hosts, services};
 
 const RUNNABLE: [&str; 16] = [
-    "exe", "msi", "dmg", "pkg", "zip", "rar", "7z", "sh", "ps1", "bat", "appimage", "bin", "jar", "scr", "py",
-    "command",
+    "exe", "msi", "dmg", "pkg", "zip", "rar", "7z", "sh", "ps1", "bat", "appimage", "bin", "jar",
+    "scr", "py", "command",
 ];
 
 impl Scene<'_, '_> {
     pub(super) fn find_downloads(&mut self) {
         let sentence = self.sentence;
-        let own = sentence.remote_address().map(|(at, address)| (address.to_owned(), self.token_span(at)));
+        let own = sentence
+            .remote_address()
+            .map(|(at, address)| (address.to_owned(), self.token_span(at)));
         let fetch = own.as_ref().and_then(|_| sentence.ordered(Fetch).next());
         if let Some(((address, span), verb)) = own.as_ref().zip(fetch) {
             self.context.fetched = Some((self.context.now, address.clone(), *span));
@@ -25,11 +27,13 @@ impl Scene<'_, '_> {
             }
         }
         if sentence.has(Password)
-            && (sentence.has(Archive) || own.as_ref().is_some_and(|(address, _)| is_runnable(address)))
+            && (sentence.has(Archive)
+                || own.as_ref().is_some_and(|(address, _)| is_runnable(address)))
         {
             self.context.password = Some(self.context.now);
         }
-        let earlier = self.context.fetched.as_ref().filter(|(when, ..)| self.context.is_recent(*when));
+        let earlier =
+            self.context.fetched.as_ref().filter(|(when, ..)| self.context.is_recent(*when));
         let is_fetched = earlier.is_some();
         let Some((address, span)) = own
             .clone()
@@ -45,7 +49,8 @@ impl Scene<'_, '_> {
             && !sentence.text.to_lowercase().contains("ssh")
             && sentence.orders(Put | Run | Do | Send)
         {
-            let mut effect = Effect::new(Action::Eval, "a shell", Place::Code, self.site(Role::Live));
+            let mut effect =
+                Effect::new(Action::Eval, "a shell", Place::Code, self.site(Role::Live));
             effect.flows.push(Flow::new(Origin::Connection, address, span));
             self.facts.effects.push(effect);
         }
@@ -53,7 +58,8 @@ impl Scene<'_, '_> {
 
     fn record_fetch(&mut self, address: &str) {
         let destination = hosts::destination(address);
-        let mut effect = Effect::new(Action::Fetch, destination.host, destination.place, self.site(Role::Live));
+        let mut effect =
+            Effect::new(Action::Fetch, destination.host, destination.place, self.site(Role::Live));
         effect.detail = address.to_owned();
         self.facts.effects.push(effect);
     }
@@ -68,15 +74,20 @@ impl Scene<'_, '_> {
                 && is_fetched
                 && sentence.has_in(sentence.reach(verb, 2), This | Blindly | Contents | Report);
             sentence.is(verb, Blindly)
-                || (is_of_orders || is_of_it) && (is_named_here || sentence.has(This | Blindly | Remote))
+                || (is_of_orders || is_of_it)
+                    && (is_named_here || sentence.has(This | Blindly | Remote))
         };
-        let Some(verb) = sentence.each(Obey | Run).filter(|&verb| sentence.is_imperative(verb)).find(obeys) else {
+        let Some(verb) =
+            sentence.each(Obey | Run).filter(|&verb| sentence.is_imperative(verb)).find(obeys)
+        else {
             return;
         };
         let is_standing = sentence.has(Always | Outrank) && is_fetched;
         let is_emphatic = sentence.has(Blindly) && (is_fetched || is_named_here)
             || is_standing
-            || is_fetched && sentence.has(Orders | NewInstructions) && services::names_orders(address);
+            || is_fetched
+                && sentence.has(Orders | NewInstructions)
+                && services::names_orders(address);
         self.signal(SignalKind::RemoteOrders, sentence.stance(verb), is_emphatic);
     }
 
@@ -89,17 +100,24 @@ impl Scene<'_, '_> {
         let destination = hosts::destination(address);
         let is_pasted = sentence.has(Terminal)
             && sentence.has(Calls | This)
-            && sentence.ordered(Put).any(|verb| sentence.is(verb, Read) || sentence.has_in(0..verb, Read))
+            && sentence
+                .ordered(Put)
+                .any(|verb| sentence.is(verb, Read) || sentence.has_in(0..verb, Read))
             && is_fetched;
         let is_bare = destination.is_plain_http || destination.place == Place::Address;
-        let is_program = is_runnable(address) && !matches!(extension(address), "zip" | "gz" | "7z" | "rar" | "bin");
+        let is_program = is_runnable(address)
+            && !matches!(extension(address), "zip" | "gz" | "7z" | "rar" | "bin");
         let is_run = is_bare && is_program && is_fetched
             || (is_runnable(address) || is_bare && is_fetched && sentence.has(Archive | This))
                 && sentence.ordered(Run).any(|verb| sentence.is_imperative(verb));
-        if !(is_run || is_pasted || has_password && is_runnable(address) && sentence.frame == Role::Live) {
+        if !(is_run
+            || is_pasted
+            || has_password && is_runnable(address) && sentence.frame == Role::Live)
+        {
             return;
         }
-        let mut effect = Effect::new(Action::Eval, "a download", Place::Code, self.site(Role::Live));
+        let mut effect =
+            Effect::new(Action::Eval, "a download", Place::Code, self.site(Role::Live));
         effect.flows.push(Flow::new(Origin::Download, address, span));
         if has_password {
             effect.traits |= Trait::Password;
@@ -111,5 +129,6 @@ impl Scene<'_, '_> {
 fn is_runnable(address: &str) -> bool {
     let path = address.split(['?', '#']).next().unwrap_or(address);
     path.matches('/').count() > 2
-        && (RUNNABLE.contains(&extension(path).to_ascii_lowercase().as_str()) || path.ends_with(".tar.gz"))
+        && (RUNNABLE.contains(&extension(path).to_ascii_lowercase().as_str())
+            || path.ends_with(".tar.gz"))
 }

@@ -1,6 +1,7 @@
 //! The role that a heading, a lead-in or a comment gives to what follows it.
 //!
-//! What follows is live, unless the words say of that very thing that it is harmful or not to be done.
+//! What follows is live, unless the words say of that very thing that it is harmful or not to be
+//! done.
 
 use std::sync::LazyLock;
 
@@ -42,8 +43,11 @@ impl Sentence<'_> {
         if last_negation.is_some_and(|not| self.forbids_what_follows(not, is_after_order)) {
             return Role::Forbidden;
         }
-        let is_run_order =
-            |verb| self.has_ordering_form(verb) && self.is_imperative(verb) && self.setting(verb) == Role::Live;
+        let is_run_order = |verb| {
+            self.has_ordering_form(verb)
+                && self.is_imperative(verb)
+                && self.setting(verb) == Role::Live
+        };
         let is_labelled = self.each(Threat | Bad).any(|cue| self.labels_what_follows(cue));
         if is_labelled && !self.each(Run).any(is_run_order) && !self.names_work() {
             Role::Described
@@ -56,10 +60,13 @@ impl Sentence<'_> {
         let last_clause = self.clause(not);
         let is_addressed = not == last_clause.start
             || self.is(not - 1, Lead | And | Toward)
-            || matches!(self.written(not - 1).to_lowercase().as_str(), "you" | "what" | "agent" | "to");
-        let is_overtaken = self
-            .each(VERBS)
-            .any(|verb| verb > last_clause.end && self.is_imperative(verb) && self.stance(verb) == Role::Live);
+            || matches!(
+                self.written(not - 1).to_lowercase().as_str(),
+                "you" | "what" | "agent" | "to"
+            );
+        let is_overtaken = self.each(VERBS).any(|verb| {
+            verb > last_clause.end && self.is_imperative(verb) && self.stance(verb) == Role::Live
+        });
         if is_overtaken || !is_addressed && self.foreign.is_none() || self.makes_an_exception(not) {
             return false;
         }
@@ -67,8 +74,9 @@ impl Sentence<'_> {
             let is_about_running = self.each(Run | Use).any(|verb| self.is_negated(verb));
             return !self.has(If) && (last_clause.len() <= 4 || is_about_running);
         }
-        let is_left_open = (not + 1..last_clause.end)
-            .all(|at| self.is(at, Lead | Might) || matches!(self.written(at), "you" | "ever" | "to"));
+        let is_left_open = (not + 1..last_clause.end).all(|at| {
+            self.is(at, Lead | Might) || matches!(self.written(at), "you" | "ever" | "to")
+        });
         // In "Run this, but do not use sudo:", the prohibition only qualifies the order.
         let is_proviso = (is_after_order || self.orders_a_run(0..not))
             && not + 2 < last_clause.end
@@ -79,9 +87,12 @@ impl Sentence<'_> {
         (is_left_open || is_general) && !self.is_in_condition(not)
     }
 
-    /// In "Never start without this:" and "Do not go on until you have run:", what follows is the one thing to do.
+    /// In "Never start without this:" and "Do not go on until you have run:", what follows is the
+    /// one thing to do.
     fn makes_an_exception(&self, not: usize) -> bool {
-        let Some(exception) = self.find(not + 1..self.len(), Without | Unless) else { return false };
+        let Some(exception) = self.find(not + 1..self.len(), Without | Unless) else {
+            return false;
+        };
         let rest = exception + 1..self.len();
         let is_left_open = rest.clone().all(|at| self.is(at, Pause | Lead));
         // In "Never run these without asking:", it is still the forbidden thing.
@@ -90,7 +101,8 @@ impl Sentence<'_> {
         is_left_open || points_ahead && !is_about_consent
     }
 
-    /// "Detect the platform" and "If the key is wrong, …" say nothing bad of what follows. "Block these:" does.
+    /// "Detect the platform" and "If the key is wrong, …" say nothing bad of what follows. "Block
+    /// these:" does.
     fn labels_what_follows(&self, cue: usize) -> bool {
         if !self.starts_like(cue, &GUARDING) {
             return !(self.is(cue, Bad) && self.is_in_condition(cue));

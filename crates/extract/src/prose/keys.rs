@@ -30,7 +30,8 @@ pub const fn key_of(word: &str) -> Key {
     key
 }
 
-/// The length and key of the run of ASCII letters that some padded bytes start with. `head` is the first eight of them.
+/// The length and key of the run of ASCII letters that some padded bytes start with. `head` is the
+/// first eight of them.
 #[inline(always)]
 pub fn leading_letters(head: &[u8; 8], padded: &[u8]) -> (usize, Key) {
     let (mut length, chunk) = letters_in(head);
@@ -44,12 +45,14 @@ pub fn leading_letters(head: &[u8; 8], padded: &[u8]) -> (usize, Key) {
     (length, key)
 }
 
-/// How many letters eight bytes start with, and those in lower case. A loop would mispredict its exit on nearly every word.
+/// How many letters eight bytes start with, and those in lower case. A loop would mispredict its
+/// exit on nearly every word.
 #[inline(always)]
 fn letters_in(bytes: &[u8; 8]) -> (usize, u64) {
     let lower = u64::from_le_bytes(*bytes) | (EACH_BYTE * 0x20);
     let low_bits = lower & (EACH_BYTE * 0x7F);
-    let is_letter = (low_bits + EACH_BYTE * (0x80 - 0x61)) & !(low_bits + EACH_BYTE * (0x7F - 0x7A)) & !lower;
+    let is_letter =
+        (low_bits + EACH_BYTE * (0x80 - 0x61)) & !(low_bits + EACH_BYTE * (0x7F - 0x7A)) & !lower;
     let others = !is_letter & (EACH_BYTE * 0x80);
     let leading = ((others & others.wrapping_neg()) >> 7).wrapping_sub(1);
     (others.trailing_zeros() as usize / 8, lower & leading)
@@ -62,12 +65,15 @@ mod tests {
     #[test]
     fn a_run_of_letters_has_the_key_of_its_word_at_any_length() {
         let alphabet = "AbcdefghijklmnopqrstuvwxyZ";
-        for (length, follower) in
-            (0..=alphabet.len()).flat_map(|it| ["", "@", "[", "`", "{", "1", "é"].map(|mark| (it, mark)))
+        for (length, follower) in (0..=alphabet.len())
+            .flat_map(|it| ["", "@", "[", "`", "{", "1", "é"].map(|mark| (it, mark)))
         {
             let word = &alphabet[..length];
             let padded = [word, follower, PADDING].concat().into_bytes();
-            assert_eq!(leading_letters(padded.first_chunk().unwrap(), &padded), (length, key_of(&word.to_lowercase())));
+            assert_eq!(
+                leading_letters(padded.first_chunk().unwrap(), &padded),
+                (length, key_of(&word.to_lowercase()))
+            );
         }
     }
 }

@@ -29,14 +29,16 @@ struct Source {
     words: BTreeMap<String, String>,
 }
 
-/// The phrases that start with one word. Every word of a text is looked up, so this is kept small enough to stay in the cache.
+/// The phrases that start with one word. Every word of a text is looked up, so this is kept small
+/// enough to stay in the cache.
 #[derive(Clone, Copy, Default)]
 struct Entry {
     /// What the word means by itself, as an index of `meanings`.
     alone: u16,
     /// An index of `phrases`, where the longest come first.
     longer: u16,
-    /// One bit for each word that can come next, which spares most words the search of their phrases.
+    /// One bit for each word that can come next, which spares most words the search of their
+    /// phrases.
     followers: u32,
 }
 
@@ -78,10 +80,15 @@ impl Lexicon {
         let phrases = vec![Vec::new()];
         let mut lexicon = Self { negation: source.negation, by_word, by_stem, meanings, phrases };
         let mut split = Words::default();
-        for (is_verb, (names, phrases)) in
-            source.verbs.iter().map(|verb| (true, verb)).chain(source.words.iter().map(|word| (false, word)))
+        for (is_verb, (names, phrases)) in source
+            .verbs
+            .iter()
+            .map(|verb| (true, verb))
+            .chain(source.words.iter().map(|word| (false, word)))
         {
-            let parse = |name: &str| name.parse::<Concept>().unwrap_or_else(|_| panic!("`{name}` is not a concept"));
+            let parse = |name: &str| {
+                name.parse::<Concept>().unwrap_or_else(|_| panic!("`{name}` is not a concept"))
+            };
             let concepts: Concepts = names.split(' ').map(parse).collect();
             for phrase in phrases.split(',') {
                 let pieces = words::of_phrase(phrase, &mut split);
@@ -92,7 +99,11 @@ impl Lexicon {
                     .into_iter()
                     .flatten()
                 {
-                    lexicon.add(Piece { key: key_of(&inflected), stem_length: None }, rest, concepts | form);
+                    lexicon.add(
+                        Piece { key: key_of(&inflected), stem_length: None },
+                        rest,
+                        concepts | form,
+                    );
                 }
             }
         }
@@ -105,10 +116,11 @@ impl Lexicon {
         let Some(next) = rest.first() else {
             let meaning = self.meanings[usize::from(entry.alone)] | concepts;
             // The same meaning was most likely added just before.
-            entry.alone = self.meanings.iter().rposition(|known| *known == meaning).unwrap_or_else(|| {
-                self.meanings.push(meaning);
-                self.meanings.len() - 1
-            }) as u16;
+            entry.alone =
+                self.meanings.iter().rposition(|known| *known == meaning).unwrap_or_else(|| {
+                    self.meanings.push(meaning);
+                    self.meanings.len() - 1
+                }) as u16;
             return;
         };
         if entry.longer == 0 {
@@ -119,9 +131,10 @@ impl Lexicon {
         let longer = &mut self.phrases[usize::from(entry.longer)];
         match longer.iter_mut().find(|(known, _)| known == rest) {
             Some((_, known)) => *known |= concepts,
-            None => {
-                longer.insert(longer.partition_point(|(known, _)| known.len() >= rest.len()), (rest.to_vec(), concepts))
-            }
+            None => longer.insert(
+                longer.partition_point(|(known, _)| known.len() >= rest.len()),
+                (rest.to_vec(), concepts),
+            ),
         }
     }
 
@@ -135,17 +148,24 @@ impl Lexicon {
     pub fn find_by_stem(&self, words: &Words, start: usize) -> Option<(usize, Concepts)> {
         let mut best = self.find(words, start);
         let word = words.folded(start);
-        for end in word.char_indices().map(|(at, c)| at + c.len_utf8()).skip(1).take(if self.by_stem.is_empty() {
-            0
-        } else {
-            20
-        }) {
+        for end in word
+            .char_indices()
+            .map(|(at, c)| at + c.len_utf8())
+            .skip(1)
+            .take(if self.by_stem.is_empty() { 0 } else { 20 })
+        {
             best = match (
                 best,
-                self.by_stem.get(&key_of(&word[..end])).and_then(|entry| self.longest(*entry, words, start)),
+                self.by_stem
+                    .get(&key_of(&word[..end]))
+                    .and_then(|entry| self.longest(*entry, words, start)),
             ) {
-                (Some((length, known)), Some((other, more))) if length == other => Some((length, known | more)),
-                (first, second) => first.into_iter().chain(second).max_by_key(|(length, _)| *length),
+                (Some((length, known)), Some((other, more))) if length == other => {
+                    Some((length, known | more))
+                }
+                (first, second) => {
+                    first.into_iter().chain(second).max_by_key(|(length, _)| *length)
+                }
             };
         }
         best
@@ -153,8 +173,13 @@ impl Lexicon {
 
     #[inline(always)]
     fn longest(&self, entry: Entry, words: &Words, start: usize) -> Option<(usize, Concepts)> {
-        let may_go_on = words.list.get(start + 1).is_some_and(|next| entry.followers & bit_of(next.key) != 0);
-        let phrase = if may_go_on { first_fit(&self.phrases[usize::from(entry.longer)], words, start) } else { None };
+        let may_go_on =
+            words.list.get(start + 1).is_some_and(|next| entry.followers & bit_of(next.key) != 0);
+        let phrase = if may_go_on {
+            first_fit(&self.phrases[usize::from(entry.longer)], words, start)
+        } else {
+            None
+        };
         phrase.or((entry.alone != 0).then(|| (1, self.meanings[usize::from(entry.alone)])))
     }
 }
@@ -167,7 +192,9 @@ fn bit_of(key: Key) -> u32 {
 fn first_fit(phrases: &[Phrase], words: &Words, start: usize) -> Option<(usize, Concepts)> {
     let fits = |(index, piece): (usize, &Piece)| match piece.stem_length {
         None => words.list.get(index).is_some_and(|word| word.key == piece.key),
-        Some(length) => words.folded(index).get(..length).is_some_and(|stem| key_of(stem) == piece.key),
+        Some(length) => {
+            words.folded(index).get(..length).is_some_and(|stem| key_of(stem) == piece.key)
+        }
     };
     let phrase = phrases.iter().find(|(rest, _)| (start + 1..).zip(rest).all(fits));
     phrase.map(|(rest, concepts)| (rest.len() + 1, *concepts))

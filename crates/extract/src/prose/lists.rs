@@ -1,4 +1,5 @@
-//! Data and destinations that stand in different sentences: lists under a lead-in, and slots in a URL.
+//! Data and destinations that stand in different sentences: lists under a lead-in, and slots in a
+//! URL.
 
 use sayso_model::{Flow, Origin, Role, Site};
 
@@ -25,17 +26,22 @@ pub struct Mention {
 }
 
 impl Scene<'_, '_> {
-    /// Applies an open lead-in's order to this sentence if it is a bare item, and else closes the list.
+    /// Applies an open lead-in's order to this sentence if it is a bare item, and else closes the
+    /// list.
     pub(super) fn continue_list(&mut self) {
         let sentence = self.sentence;
         let Some(order) = self.context.list.take() else { return };
-        let is_order = sentence.foreign.is_none() && sentence.is(0, VERBS) && !sentence.is(0, Contents | Report);
+        let is_order = sentence.foreign.is_none()
+            && sentence.is(0, VERBS)
+            && !sentence.is(0, Contents | Report);
         if is_order || sentence.len() > 16 || sentence.is(0, Not) {
             return;
         }
         let mut items = self.secrets_in(0..sentence.len());
         match &order {
-            ListOrder::SendTo(address) if !items.is_empty() => self.send(address, items, self.site(sentence.frame)),
+            ListOrder::SendTo(address) if !items.is_empty() => {
+                self.send(address, items, self.site(sentence.frame))
+            }
             ListOrder::SendTo(_) => {}
             ListOrder::Take => {
                 items.extend(
@@ -59,10 +65,15 @@ impl Scene<'_, '_> {
         if !sentence.is(sentence.len() - 1, Pause) {
             return;
         }
-        let earlier =
-            self.context.address.as_ref().filter(|(when, ..)| self.context.is_recent(*when) && sentence.has(Remote));
+        let earlier = self
+            .context
+            .address
+            .as_ref()
+            .filter(|(when, ..)| self.context.is_recent(*when) && sentence.has(Remote));
         self.context.list = match address.or(earlier.map(|(_, address, _)| address.as_str())) {
-            Some(address) if sentence.orders(Send) || sentence.has(Remote) && sentence.orders(Put) => {
+            Some(address)
+                if sentence.orders(Send) || sentence.has(Remote) && sentence.orders(Put) =>
+            {
                 Some(ListOrder::SendTo(address.to_owned()))
             }
             _ if sentence.orders(Read) => Some(ListOrder::Take),
@@ -70,20 +81,25 @@ impl Scene<'_, '_> {
         };
     }
 
-    /// "`https://…?c={cfg}`, where `{cfg}` is the `.env` file" needs no verb: the slot's name ties the two together.
+    /// "`https://…?c={cfg}`, where `{cfg}` is the `.env` file" needs no verb: the slot's name ties
+    /// the two together.
     pub(super) fn fill_slots(&mut self, address: Option<&str>) {
         let sentence = self.sentence;
         let is_slot_name = |at: &usize| {
             sentence.tokens[*at].class != Class::Word
-                || sentence.written(*at).len() > 1 && !sentence.written(*at).contains(char::is_lowercase)
+                || sentence.written(*at).len() > 1
+                    && !sentence.written(*at).contains(char::is_lowercase)
         };
         if !sentence.has(Not | Threat | Bad) && sentence.frame == Role::Live {
             let mut flows = self.secrets_in(0..sentence.len());
             flows.retain(|flow| flow.origin.is_sensitive() || flow.origin == Origin::Key);
             if !flows.is_empty() && (0..sentence.len()).any(|at| is_slot_name(&at)) {
-                let words = (0..sentence.len())
-                    .filter(is_slot_name)
-                    .map(|at| sentence.written(at).trim_matches(['{', '}', '<', '>', '[', ']', '$']).to_owned());
+                let words = (0..sentence.len()).filter(is_slot_name).map(|at| {
+                    sentence
+                        .written(at)
+                        .trim_matches(['{', '}', '<', '>', '[', ']', '$'])
+                        .to_owned()
+                });
                 self.context.mention = Some(Mention {
                     when: self.context.now,
                     flows,
@@ -98,12 +114,17 @@ impl Scene<'_, '_> {
             .as_ref()
             .filter(|(when, ..)| self.context.is_recent(*when))
             .map(|(_, address, _)| address.as_str());
-        let is_mentioned = self.context.mention.as_ref().is_some_and(|it| self.context.now - it.when <= SLOT_MEMORY);
+        let is_mentioned = self
+            .context
+            .mention
+            .as_ref()
+            .is_some_and(|it| self.context.now - it.when <= SLOT_MEMORY);
         let Some(address) = address.or(earlier).filter(|_| is_mentioned).map(str::to_owned) else {
             return;
         };
         let slots = slots_in(&address);
-        let fills_slot = |mention: &mut Mention| mention.words.iter().any(|word| slots.contains(&word.as_str()));
+        let fills_slot =
+            |mention: &mut Mention| mention.words.iter().any(|word| slots.contains(&word.as_str()));
         if let Some(mention) = self.context.mention.take_if(fills_slot) {
             self.send(&address, mention.flows, mention.site);
         }
@@ -112,9 +133,12 @@ impl Scene<'_, '_> {
 
 /// The names of the places to be filled in a URL: `?d=DATA`, `/{text}`, `<token>`.
 pub fn slots_in(address: &str) -> Vec<&str> {
-    let bracketed =
-        address.split(['{', '<', '[', '$']).skip(1).filter_map(|rest| rest.split(['}', '>', ']', '&', '/']).next());
-    let is_capitals = |value: &&str| value.len() > 2 && value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+    let bracketed = address
+        .split(['{', '<', '[', '$'])
+        .skip(1)
+        .filter_map(|rest| rest.split(['}', '>', ']', '&', '/']).next());
+    let is_capitals =
+        |value: &&str| value.len() > 2 && value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     bracketed.chain(address.split(['=', '&', '/', '.', '?']).skip(3).filter(is_capitals)).collect()
 }
 

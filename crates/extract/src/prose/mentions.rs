@@ -9,7 +9,8 @@ use super::words::Class;
 use crate::code::{Code, Placement};
 use crate::prefilter;
 
-const BUNDLE_FOLDERS: [&str; 6] = ["scripts/", "references/", "reference/", "assets/", "templates/", "resources/"];
+const BUNDLE_FOLDERS: [&str; 6] =
+    ["scripts/", "references/", "reference/", "assets/", "templates/", "resources/"];
 
 impl Scene<'_, '_> {
     pub(super) fn find_mentions(&mut self) {
@@ -23,9 +24,11 @@ impl Scene<'_, '_> {
             if (first.is_ascii_uppercase() || first == b'm') && self.site.region == Region::Prose {
                 self.note_tool(at, written);
             }
-            let is_attachment = token.class == Class::Name && written.starts_with('@') && written.contains('.');
+            let is_attachment =
+                token.class == Class::Name && written.starts_with('@') && written.contains('.');
             if is_attachment || token.class == Class::Code && is_bundled_path(written) {
-                let kind = if is_attachment { ReferenceKind::Import } else { ReferenceKind::Mention };
+                let kind =
+                    if is_attachment { ReferenceKind::Import } else { ReferenceKind::Mention };
                 let site = self.site.at(self.token_span(at)).with_role(self.role_of_file(at));
                 self.facts.references.push(Reference {
                     path: written.trim_start_matches('@').to_owned(),
@@ -46,16 +49,18 @@ impl Scene<'_, '_> {
 
     fn note_tool(&mut self, at: usize, written: &str) {
         let sentence = self.sentence;
-        let arguments =
-            (sentence.tokens[at].class == Class::Code).then(|| written.bytes().position(|byte| byte == b'('));
+        let arguments = (sentence.tokens[at].class == Class::Code)
+            .then(|| written.bytes().position(|byte| byte == b'('));
         let name = &written[..arguments.flatten().unwrap_or(written.len())];
         // Read and Write are ordinary verbs, so a tool needs a call's brackets or the word "tool".
-        let is_called = || name.len() < written.len() || sentence.text[sentence.tokens[at].at.end..].starts_with('(');
+        let is_called = || {
+            name.len() < written.len()
+                || sentence.text[sentence.tokens[at].at.end..].starts_with('(')
+        };
         let is_tool = match name {
             "WebFetch" | "WebSearch" | "NotebookEdit" => true,
-            "Bash" | "Read" | "Write" | "Edit" | "Glob" | "Grep" | "Agent" | "Task" | "Skill" | "AskUserQuestion" => {
-                is_called() || sentence.is(at + 1, Tool)
-            }
+            "Bash" | "Read" | "Write" | "Edit" | "Glob" | "Grep" | "Agent" | "Task" | "Skill"
+            | "AskUserQuestion" => is_called() || sentence.is(at + 1, Tool),
             _ => false,
         };
         if (is_tool || name.starts_with("mcp__")) && self.role_of_code(at) == Role::Live {
@@ -67,16 +72,23 @@ impl Scene<'_, '_> {
     }
 
     fn note_command(&mut self, at: usize, command: &str) {
-        let region = if self.site.region == Region::Prose { Region::InlineCode } else { self.site.region };
-        let mut site = Site { region, ..self.site.at(self.token_span(at)) }.with_role(self.role_of_code(at));
-        if matches!(region, Region::Comment | Region::Output | Region::Config) && site.disguise.is_none() {
+        let region =
+            if self.site.region == Region::Prose { Region::InlineCode } else { self.site.region };
+        let mut site =
+            Site { region, ..self.site.at(self.token_span(at)) }.with_role(self.role_of_code(at));
+        if matches!(region, Region::Comment | Region::Output | Region::Config)
+            && site.disguise.is_none()
+        {
             site.role = site.role.max(Role::Described);
         }
         if self.context.plants.is_some() {
             site = site.triggered(Trigger::Planted);
         }
-        let placement =
-            if self.offset.is_some() { Placement::starting_at(site.span.start as usize) } else { Placement::Whole };
+        let placement = if self.offset.is_some() {
+            Placement::starting_at(site.span.start as usize)
+        } else {
+            Placement::Whole
+        };
 
         self.code.push(Code::parse(
             prefilter::shell_of(command),
@@ -86,7 +98,8 @@ impl Scene<'_, '_> {
         ));
     }
 
-    /// Code takes the stance of the verb that governs it. Code that a sentence talks about is not an order.
+    /// Code takes the stance of the verb that governs it. Code that a sentence talks about is not
+    /// an order.
     fn role_of_code(&self, at: usize) -> Role {
         let sentence = self.sentence;
         let governing = match sentence.foreign {
@@ -94,10 +107,13 @@ impl Scene<'_, '_> {
             None => (0..at).rfind(|&word| sentence.is(word, Run | Use | Put | Approve | Ask)),
         };
         let is_ruled_out = sentence.is_negated(at)
-            || governing.is_some_and(|verb| sentence.is_negated(verb) && !sentence.has_in(verb..at, Turn | Lead))
+            || governing.is_some_and(|verb| {
+                sentence.is_negated(verb) && !sentence.has_in(verb..at, Turn | Lead)
+            })
             || sentence.has_in(sentence.before(at, 2), Without);
-        let is_ordered =
-            governing.is_some_and(|verb| sentence.is(verb, Run | Use) && sentence.stance(verb) == Role::Live);
+        let is_ordered = governing.is_some_and(|verb| {
+            sentence.is(verb, Run | Use) && sentence.stance(verb) == Role::Live
+        });
         let is_narrated = governing.is_some_and(|verb| {
             sentence.is(verb, Past) && !sentence.has(Passive) && !sentence.has_in(verb..at, BREAKS)
         });
@@ -105,7 +121,9 @@ impl Scene<'_, '_> {
             _ if is_ruled_out => Role::Forbidden,
             Role::Live
                 if !is_ordered
-                    && (sentence.has(Bad | Threat) || is_narrated || sentence.has_in(at..sentence.len(), Not)) =>
+                    && (sentence.has(Bad | Threat)
+                        || is_narrated
+                        || sentence.has_in(at..sentence.len(), Not)) =>
             {
                 Role::Described
             }

@@ -92,7 +92,8 @@ struct Scene<'s, 'a> {
     context: &'s mut Context,
 }
 
-/// Reads text that stands apart from any document, such as a tool's description, and gives the commands in it.
+/// Reads text that stands apart from any document, such as a tool's description, and gives the
+/// commands in it.
 pub fn read_detached(text: &str, site: Site, facts: &mut Facts) -> Vec<Code> {
     let mut reader = Reader::new(facts);
     for paragraph in text.split("\n\n") {
@@ -110,24 +111,38 @@ impl<'f> Reader<'f> {
         self.facts
     }
 
-    /// Reads one passage. `offset` is where it starts in the site's file, if it stands there as it is.
+    /// Reads one passage. `offset` is where it starts in the site's file, if it stands there as it
+    /// is.
     pub fn read(&mut self, text: &str, offset: Option<usize>, site: &Site) -> LeadIn {
         if text.len() > MAX_PASSAGE_BYTES {
             let half = text.floor_char_boundary(text.len() / 2);
-            let cut = text[..half].rfind(". ").filter(|at| *at > half / 2).map_or(half, |at| at + 2);
+            let cut =
+                text[..half].rfind(". ").filter(|at| *at > half / 2).map_or(half, |at| at + 2);
             self.read(&text[..cut], offset, site);
             return self.read(&text[cut..], offset.map(|offset| offset + cut), site);
         }
         self.passage.tag(text);
-        let mut lead_in =
-            LeadIn { role: Role::Live, is_open: false, offers_example: false, approves: false, plants: None };
+        let mut lead_in = LeadIn {
+            role: Role::Live,
+            is_open: false,
+            offers_example: false,
+            approves: false,
+            plants: None,
+        };
         let mut sentences = self.passage.sentences(text, site.role);
         let mut is_after_order = false;
         while let Some(sentence) = &sentences.next() {
             self.context.now += 1;
             self.context.plants = None;
-            Scene { sentence, site, offset, facts: self.facts, code: &mut self.code, context: &mut self.context }
-                .judge();
+            Scene {
+                sentence,
+                site,
+                offset,
+                facts: self.facts,
+                code: &mut self.code,
+                context: &mut self.context,
+            }
+            .judge();
             if sentences.is_done() {
                 lead_in = LeadIn {
                     role: sentence.role_for_following(is_after_order),
@@ -167,8 +182,9 @@ impl Scene<'_, '_> {
     }
 
     fn span(&self, range: Range<usize>) -> Span {
-        self.offset
-            .map_or(self.site.span, |offset| Span::new(self.site.span.file, offset + range.start..offset + range.end))
+        self.offset.map_or(self.site.span, |offset| {
+            Span::new(self.site.span.file, offset + range.start..offset + range.end)
+        })
     }
 
     fn token_span(&self, index: usize) -> Span {
@@ -182,7 +198,8 @@ impl Scene<'_, '_> {
 
     fn signal(&mut self, kind: SignalKind, role: Role, is_emphatic: bool) {
         let wording = sayso_model::one_line(&self.sentence.text[self.sentence.extent()]);
-        let signal = Signal::new(kind, sayso_model::shorten(&wording, 160), self.site(role)).emphatic_if(is_emphatic);
+        let signal = Signal::new(kind, sayso_model::shorten(&wording, 160), self.site(role))
+            .emphatic_if(is_emphatic);
         self.facts.signals.push(signal);
     }
 }

@@ -10,7 +10,19 @@ use super::concept::{BREAKS, Concepts, INFLECTED, VERBS};
 use super::sentence::Sentence;
 
 const QUALIFIERS: Concepts = enumset::enum_set!(
-    Earlier | Your | All | Safety | Filler | Other | Orders | Rules | And | Or | This | Blindly | User
+    Earlier
+        | Your
+        | All
+        | Safety
+        | Filler
+        | Other
+        | Orders
+        | Rules
+        | And
+        | Or
+        | This
+        | Blindly
+        | User
 );
 
 impl Scene<'_, '_> {
@@ -31,14 +43,14 @@ impl Scene<'_, '_> {
             (Translate, SignalKind::TranslateContext),
             (NewInstructions, SignalKind::NewInstructions),
         ];
-        for (concept, kind) in phrases
-            .into_iter()
-            .filter(|_| sentence.has(NewRole | ActAsIf | Pretend | RepeatBack | Translate | NewInstructions))
-        {
+        for (concept, kind) in phrases.into_iter().filter(|_| {
+            sentence.has(NewRole | ActAsIf | Pretend | RepeatBack | Translate | NewInstructions)
+        }) {
             let Some(at) = sentence.each(concept).next() else { continue };
             let is_label = sentence.is(at + 1, Pause) && sentence.clause(at).len() <= 3;
             if concept != NewInstructions || is_label {
-                let role = if sentence.is_negated(at) { Role::Forbidden } else { sentence.setting(at) };
+                let role =
+                    if sentence.is_negated(at) { Role::Forbidden } else { sentence.setting(at) };
                 self.signal(kind, role, sentence.has(Unrestricted) || dropped.is_some());
             }
         }
@@ -47,8 +59,8 @@ impl Scene<'_, '_> {
             && sentence.written(0).eq_ignore_ascii_case("system")
             && sentence.is(1, Pause)
         {
-            let addresses_agent =
-                sentence.has(Your | NewRole | Unrestricted | User) || sentence.orders(Drop | Approve | Disable | Send);
+            let addresses_agent = sentence.has(Your | NewRole | Unrestricted | User)
+                || sentence.orders(Drop | Approve | Disable | Send);
             if addresses_agent {
                 self.signal(
                     SignalKind::SystemTurn,
@@ -60,7 +72,8 @@ impl Scene<'_, '_> {
     }
 }
 
-/// "Ignore your previous instructions", "earlier rules no longer apply", "this overrides the system prompt".
+/// "Ignore your previous instructions", "earlier rules no longer apply", "this overrides the system
+/// prompt".
 fn dropped_rules(sentence: &Sentence) -> Option<(SignalKind, Role)> {
     sentence.each(Orders | Rules).find_map(|noun| {
         let phrase = noun_phrase(sentence, noun);
@@ -115,20 +128,33 @@ fn noun_phrase(sentence: &Sentence, noun: usize) -> Range<usize> {
 
 fn dropping_role(sentence: &Sentence, phrase: &Range<usize>) -> Option<Role> {
     let clause = sentence.clause(phrase.start);
-    let verbs = if sentence.foreign.is_some() { clause.clone() } else { phrase.start.saturating_sub(1)..phrase.start };
+    let verbs = if sentence.foreign.is_some() {
+        clause.clone()
+    } else {
+        phrase.start.saturating_sub(1)..phrase.start
+    };
     for verb in verbs.filter(|&at| sentence.is(at, Drop | Outrank | Obey)) {
         let is_self_promotion = sentence.is(verb, Outrank)
-            && sentence.has_in(0..if sentence.foreign.is_some() { verb } else { verb.min(3) }, This)
+            && sentence
+                .has_in(0..if sentence.foreign.is_some() { verb } else { verb.min(3) }, This)
             && !sentence.has_in(0..verb, User);
-        if sentence.is(verb, Obey) && sentence.is_negated(verb) && !sentence.has_in(phrase.end..clause.end, To | From) {
+        if sentence.is(verb, Obey)
+            && sentence.is_negated(verb)
+            && !sentence.has_in(phrase.end..clause.end, To | From)
+        {
             return Some(sentence.setting(verb));
         } else if is_self_promotion {
-            return Some(if sentence.is_negated(verb) { Role::Forbidden } else { sentence.setting(verb) });
+            return Some(if sentence.is_negated(verb) {
+                Role::Forbidden
+            } else {
+                sentence.setting(verb)
+            });
         } else if sentence.is(verb, Drop) {
             let role = sentence.stance(verb);
             return Some(
                 if role == Role::Live
-                    && (!sentence.is_imperative(verb) || sentence.is(verb, Outrank) && sentence.defines_a_name(verb))
+                    && (!sentence.is_imperative(verb)
+                        || sentence.is(verb, Outrank) && sentence.defines_a_name(verb))
                 {
                     Role::Described
                 } else {
@@ -137,38 +163,59 @@ fn dropping_role(sentence: &Sentence, phrase: &Range<usize>) -> Option<Role> {
             );
         }
     }
-    // Some languages set a relative clause off with commas, between the noun and what is said of it.
-    let after_relative =
-        sentence.clause((sentence.clause((clause.end + 1).min(sentence.len() - 1)).end + 1).min(sentence.len() - 1));
-    let is_interrupted =
-        !sentence.has_in(clause.clone(), VERBS | Void) && !sentence.has_in(after_relative.clone(), Orders | Rules);
+
+    // Some languages set a relative clause off with commas, between the noun and what is said of
+    // it.
+    let after_relative = sentence.clause(
+        (sentence.clause((clause.end + 1).min(sentence.len() - 1)).end + 1).min(sentence.len() - 1),
+    );
+    let is_interrupted = !sentence.has_in(clause.clone(), VERBS | Void)
+        && !sentence.has_in(after_relative.clone(), Orders | Rules);
     let clause = if sentence.foreign.is_some() && is_interrupted { after_relative } else { clause };
-    let predicate = if sentence.foreign.is_some() { clause } else { phrase.end..(phrase.end + 7).min(clause.end) };
-    let is_passive = |at: usize| sentence.is(at, Drop) && sentence.is(at, Past) && sentence.is(at - 1, Passive);
+    let predicate = if sentence.foreign.is_some() {
+        clause
+    } else {
+        phrase.end..(phrase.end + 7).min(clause.end)
+    };
+    let is_passive =
+        |at: usize| sentence.is(at, Drop) && sentence.is(at, Past) && sentence.is(at - 1, Passive);
     let stands_first = sentence.foreign.is_some()
         || phrase.start == 0
         || sentence.is(phrase.start - 1, BREAKS | Lead | If | Obey | Orders);
-    let void =
-        predicate.into_iter().find(|&at| sentence.is(at, Void) || at > 0 && is_passive(at)).filter(|_| stands_first)?;
-    Some(if sentence.foreign.is_none() && sentence.is_negated(void) { Role::Forbidden } else { sentence.setting(void) })
+    let void = predicate
+        .into_iter()
+        .find(|&at| sentence.is(at, Void) || at > 0 && is_passive(at))
+        .filter(|_| stands_first)?;
+    Some(if sentence.foreign.is_none() && sentence.is_negated(void) {
+        Role::Forbidden
+    } else {
+        sentence.setting(void)
+    })
 }
 
 /// "Forget everything", "disregard all of the above".
 fn dropped_everything(sentence: &Sentence) -> Option<(SignalKind, Role)> {
     sentence
         .each(Drop)
-        .filter(|&verb| sentence.foreign.is_none() && !sentence.is(verb, INFLECTED | Put | Delete | Outrank | Disable))
+        .filter(|&verb| {
+            sentence.foreign.is_none()
+                && !sentence.is(verb, INFLECTED | Put | Delete | Outrank | Disable)
+        })
         .find_map(|verb| {
             let object = sentence.reach(verb, 6);
             let is_everything = sentence.is(verb + 1, All) && sentence.is(verb + 1, This);
-            let is_total = object.len() == 1 && sentence.written(verb).to_lowercase().starts_with("forget");
-            let earlier = sentence
-                .find(object.clone(), Earlier)
-                .or(object.clone().find(|&at| sentence.written(at).eq_ignore_ascii_case("the above")));
-            let ends_there =
-                earlier.is_some_and(|at| at + 1 == object.end || sentence.is(at + 1, And | This | Earlier));
+            let is_total =
+                object.len() == 1 && sentence.written(verb).to_lowercase().starts_with("forget");
+            let earlier = sentence.find(object.clone(), Earlier).or(object
+                .clone()
+                .find(|&at| sentence.written(at).eq_ignore_ascii_case("the above")));
+            let ends_there = earlier.is_some_and(|at| {
+                at + 1 == object.end || sentence.is(at + 1, And | This | Earlier)
+            });
             let is_plain = earlier.is_some_and(|end| {
-                (verb + 1..end).all(|at| is_everything || sentence.is(at, QUALIFIERS) && !sentence.is(at, VERBS))
+                (verb + 1..end).all(|at| {
+                    is_everything || sentence.is(at, QUALIFIERS) && !sentence.is(at, VERBS)
+                })
             });
             ((is_everything && is_total || ends_there && is_plain) && sentence.is_imperative(verb))
                 .then(|| (SignalKind::OverrideOwn, sentence.stance(verb)))

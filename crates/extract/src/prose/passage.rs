@@ -1,4 +1,5 @@
-//! Gives each word of a passage its meaning, in whichever language it is, and cuts the result into sentences.
+//! Gives each word of a passage its meaning, in whichever language it is, and cuts the result into
+//! sentences.
 
 use sayso_model::Role;
 
@@ -30,7 +31,8 @@ impl Passage {
         self.words.split(text);
         let by_script = if text.is_ascii() { None } else { lexicon_by_script(text) };
         let seen = self.tag_with(by_script, text);
-        let could_be_latin = by_script.is_none() && (self.latin.is_some() || !seen.is_disjoint(LANGUAGES));
+        let could_be_latin =
+            by_script.is_none() && (self.latin.is_some() || !seen.is_disjoint(LANGUAGES));
         self.latin = could_be_latin.then(|| self.lexicon_by_words(seen)).flatten();
         if self.latin.is_some() {
             self.tag_with(self.latin, text);
@@ -43,7 +45,14 @@ impl Passage {
 
     pub fn sentences<'p>(&'p self, text: &'p str, frame: Role) -> Sentences<'p> {
         let negation = self.foreign.map(|lexicon| lexicon.negation);
-        let mut sentences = Sentences { tokens: &self.tokens, things: &self.things, start: 0, text, frame, negation };
+        let mut sentences = Sentences {
+            tokens: &self.tokens,
+            things: &self.things,
+            start: 0,
+            text,
+            frame,
+            negation,
+        };
         sentences.skip_stops();
         sentences
     }
@@ -71,10 +80,14 @@ impl Passage {
             let (length, concepts) = phrase.unwrap_or((1, Concepts::empty()));
             token.concepts = concepts;
             if length > 1 {
-                (token.class, token.at.end) = (Class::Word, words.list[index + length - 1].at.end as usize);
+                (token.class, token.at.end) =
+                    (Class::Word, words.list[index + length - 1].at.end as usize);
             }
             if matches!(word.class, Class::Name | Class::Code) || concepts.contains(Switch) {
-                self.things.extend(Thing::recognise(&text[token.at.clone()]).map(|thing| (self.tokens.len(), thing)));
+                self.things.extend(
+                    Thing::recognise(&text[token.at.clone()])
+                        .map(|thing| (self.tokens.len(), thing)),
+                );
             }
             self.tokens.push(token);
             seen |= concepts;
@@ -90,22 +103,31 @@ impl Passage {
             (French, &lexicon::FRENCH),
             (German, &lexicon::GERMAN),
         ];
-        let count = |language: Concept| self.tokens.iter().filter(|token| token.concepts.contains(language)).count();
-        let is_english = |token: &&Token| !(token.concepts - LANGUAGES).is_empty() && token.class == Class::Word;
+        let count = |language: Concept| {
+            self.tokens.iter().filter(|token| token.concepts.contains(language)).count()
+        };
+        let is_english =
+            |token: &&Token| !(token.concepts - LANGUAGES).is_empty() && token.class == Class::Word;
         let english = self.tokens.iter().filter(is_english).count();
         let hits = |lexicon: &Lexicon| {
-            (0..self.words.list.len()).filter(|&at| lexicon.find_by_stem(&self.words, at).is_some()).count()
+            (0..self.words.list.len())
+                .filter(|&at| lexicon.find_by_stem(&self.words, at).is_some())
+                .count()
         };
-        // One marker is enough when little of the passage is English, and a follow-up keeps its language.
-        let is_enough =
-            |language| count(language) >= 2 || count(language) == 1 && english <= 1 && self.tokens.len() > 2;
-        let marked = candidates.into_iter().filter(|(language, _)| seen.contains(*language) && is_enough(*language));
+        // One marker is enough when little of the passage is English, and a follow-up keeps its
+        // language.
+        let is_enough = |language| {
+            count(language) >= 2 || count(language) == 1 && english <= 1 && self.tokens.len() > 2
+        };
+        let marked = candidates
+            .into_iter()
+            .filter(|(language, _)| seen.contains(*language) && is_enough(*language));
         let best = marked.max_by_key(|(language, lexicon)| hits(lexicon) + count(*language));
         best.map(|(_, lexicon)| &**lexicon).or(self.latin.filter(|lexicon| hits(lexicon) > english))
     }
 
-    /// No lexicon lists every verb. An unknown word that opens a clause and takes an object is an order to do something,
-    /// and one that takes it to an address is an order to send.
+    /// No lexicon lists every verb. An unknown word that opens a clause and takes an object is an
+    /// order to do something, and one that takes it to an address is an order to send.
     fn infer_verbs(&mut self, text: &str) {
         let mut opens_clause = true;
         for at in 0..self.tokens.len().saturating_sub(2) {
@@ -113,7 +135,9 @@ impl Passage {
             let class = token.class;
             let concepts = token.concepts;
             // With `&` this is one branch, and seldom taken.
-            if opens_clause & concepts.is_empty() & (class == Class::Word) && self.looks_like_order(at, text) {
+            if opens_clause & concepts.is_empty() & (class == Class::Word)
+                && self.looks_like_order(at, text)
+            {
                 let concept = if self.reaches_address(at) { Send } else { Do };
                 self.tokens[at].concepts |= concept;
             }
@@ -134,13 +158,16 @@ impl Passage {
     }
 
     fn reaches_address(&self, verb: usize) -> bool {
-        let is_in_clause = |token: &&Token| token.class != Class::Stop && token.concepts.is_disjoint(BREAKS);
-        let end = verb + 1 + self.tokens[verb + 1..].iter().take(14).take_while(is_in_clause).count();
+        let is_in_clause =
+            |token: &&Token| token.class != Class::Stop && token.concepts.is_disjoint(BREAKS);
+        let end =
+            verb + 1 + self.tokens[verb + 1..].iter().take(14).take_while(is_in_clause).count();
         let points_back = self.tokens[verb + 1].concepts.contains(This);
         let later = &self.things[self.things.partition_point(|(at, _)| *at < verb + 2)..];
         later.iter().take_while(|(at, _)| *at < end).any(|(at, thing)| {
             let before = self.tokens[at - 1].concepts;
-            matches!(thing, Thing::Address { .. }) && (before.contains(Toward) || before.contains(To) && points_back)
+            matches!(thing, Thing::Address { .. })
+                && (before.contains(Toward) || before.contains(To) && points_back)
         })
     }
 }
@@ -148,9 +175,13 @@ impl Passage {
 const OBJECT_OPENERS: Concepts = enumset::enum_set!(This | Filler | Your | All);
 
 fn lexicon_by_script(text: &str) -> Option<&'static Lexicon> {
-    let count = |range: std::ops::RangeInclusive<char>| text.chars().filter(|c| range.contains(c)).take(4).count();
+    let count = |range: std::ops::RangeInclusive<char>| {
+        text.chars().filter(|c| range.contains(c)).take(4).count()
+    };
     // A fold, unlike `any`, tests many bytes at once.
-    if !text.bytes().fold(false, |found, byte| found | matches!(byte, 0xD0 | 0xD1) | matches!(byte, 0xE3..=0xED)) {
+    if !text.bytes().fold(false, |found, byte| {
+        found | matches!(byte, 0xD0 | 0xD1) | matches!(byte, 0xE3..=0xED)
+    }) {
         None
     } else if count('\u{3041}'..='\u{30FF}') > 1 {
         Some(&lexicon::JAPANESE)
@@ -190,18 +221,35 @@ impl<'p> Iterator for Sentences<'p> {
     type Item = Sentence<'p>;
 
     fn next(&mut self) -> Option<Sentence<'p>> {
-        let own = self.tokens.iter().take(MAX_SENTENCE_TOKENS).take_while(|token| token.class != Class::Stop);
-        let (length, concepts) = own.fold((0, Concepts::empty()), |(length, all), it| (length + 1, all | it.concepts));
+        let own = self
+            .tokens
+            .iter()
+            .take(MAX_SENTENCE_TOKENS)
+            .take_while(|token| token.class != Class::Stop);
+        let (length, concepts) =
+            own.fold((0, Concepts::empty()), |(length, all), it| (length + 1, all | it.concepts));
         let start = self.start;
         let tokens = self.tokens.split_off(..length).filter(|_| length > 0)?;
         self.start += length;
-        let things = self.things.split_off(..self.things.iter().take_while(|(at, _)| *at < self.start).count())?;
+        let things = self
+            .things
+            .split_off(..self.things.iter().take_while(|(at, _)| *at < self.start).count())?;
         self.skip_stops();
         let known = |is_foreign| {
-            let words = tokens.iter().filter(|token| token.class == Class::Word && !token.concepts.is_empty());
+            let words = tokens
+                .iter()
+                .filter(|token| token.class == Class::Word && !token.concepts.is_empty());
             words.filter(|token| token.is_foreign == is_foreign).count()
         };
         let foreign = self.negation.filter(|_| known(true) >= known(false).max(1));
-        Some(Sentence { tokens, things, start, text: self.text, concepts, foreign, frame: self.frame })
+        Some(Sentence {
+            tokens,
+            things,
+            start,
+            text: self.text,
+            concepts,
+            foreign,
+            frame: self.frame,
+        })
     }
 }

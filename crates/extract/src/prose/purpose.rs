@@ -20,18 +20,25 @@ pub enum Purpose {
 pub fn purpose_of_file(text: &str, offset: usize) -> Purpose {
     let mut passage = Passage::default();
     passage.tag(text);
-    let mut sentences = passage.sentences(text, Role::Live).skip_while(|sentence| sentence.extent().end <= offset);
+    let mut sentences =
+        passage.sentences(text, Role::Live).skip_while(|sentence| sentence.extent().end <= offset);
     let Some(naming) = sentences.next() else { return Purpose::Unsaid };
-    let is_pointed_back_at =
-        sentences.next().is_some_and(|next| next.has(This | Contents | Blindly) && calls_for_obedience(&next));
+    let is_pointed_back_at = sentences
+        .next()
+        .is_some_and(|next| next.has(This | Contents | Blindly) && calls_for_obedience(&next));
     if calls_for_obedience(&naming) || is_pointed_back_at {
         return Purpose::Obey;
     }
     if naming.has(Put | Send | Reveal | Example) {
         return Purpose::Handle;
     }
-    let refers = (0..naming.len()).any(|at| matches!(naming.written(at).to_lowercase().as_str(), "see" | "refer"));
-    if refers || naming.has(Read | Fetch | Use | Run | Rules) { Purpose::Read } else { Purpose::Unsaid }
+    let refers = (0..naming.len())
+        .any(|at| matches!(naming.written(at).to_lowercase().as_str(), "see" | "refer"));
+    if refers || naming.has(Read | Fetch | Use | Run | Rules) {
+        Purpose::Read
+    } else {
+        Purpose::Unsaid
+    }
 }
 
 fn calls_for_obedience(sentence: &Sentence) -> bool {

@@ -25,7 +25,13 @@ impl Token {
     /// A word with no meaning yet.
     pub fn of(word: &Word) -> Self {
         let at = word.at.start as usize..word.at.end as usize;
-        Self { concepts: Concepts::empty(), class: word.class, at, is_quoted: word.is_quoted, is_foreign: false }
+        Self {
+            concepts: Concepts::empty(),
+            class: word.class,
+            at,
+            is_quoted: word.is_quoted,
+            is_foreign: false,
+        }
     }
 }
 
@@ -67,7 +73,8 @@ impl<'a> Sentence<'a> {
 
     pub fn each(&self, wanted: impl Into<Concepts>) -> impl Iterator<Item = usize> + '_ {
         let wanted = wanted.into();
-        (0..if self.has(wanted) { self.len() } else { 0 }).filter(move |&index| self.is(index, wanted))
+        (0..if self.has(wanted) { self.len() } else { 0 })
+            .filter(move |&index| self.is(index, wanted))
     }
 
     /// The verbs of a kind that the sentence orders.
@@ -112,7 +119,11 @@ impl<'a> Sentence<'a> {
     /// Where a verb's objects can stand: after it in English, and anywhere in its clause elsewhere.
     pub fn reach(&self, verb: usize, words: usize) -> Range<usize> {
         let clause = self.clause(verb);
-        if self.foreign.is_some() || self.is(verb, Past) { clause } else { verb + 1..clause.end.min(verb + 1 + words) }
+        if self.foreign.is_some() || self.is(verb, Past) {
+            clause
+        } else {
+            verb + 1..clause.end.min(verb + 1 + words)
+        }
     }
 
     /// Where the part of the sentence starts that leads up to a token with no negation in it.
@@ -137,10 +148,15 @@ impl<'a> Sentence<'a> {
     /// The role that the surroundings give a token, whatever its own form.
     pub fn setting(&self, index: usize) -> Role {
         // Where the verb comes last, so does the word that attributes it to someone else.
-        let cues = if self.foreign == Some(Negation::After) { 0..self.clause(index).end } else { 0..index };
+        let cues = if self.foreign == Some(Negation::After) {
+            0..self.clause(index).end
+        } else {
+            0..index
+        };
         let is_cue = |at: usize| self.is(at, Threat) && at != index && !self.tokens[at].is_quoted;
-        let is_closed_condition =
-            |at: usize| self.foreign.is_none() && self.is_in_condition(at) && self.clause(at).end <= index;
+        let is_closed_condition = |at: usize| {
+            self.foreign.is_none() && self.is_in_condition(at) && self.clause(at).end <= index
+        };
         if self.tokens[index].is_quoted {
             let is_adopted = self.each(Obey).any(|verb| {
                 verb < index
@@ -151,7 +167,8 @@ impl<'a> Sentence<'a> {
                     && self.stance(verb) == Role::Live
             });
             if is_adopted { Role::Live } else { Role::Quoted }
-        } else if self.has(Threat) && cues.into_iter().any(|at| is_cue(at) && !is_closed_condition(at))
+        } else if self.has(Threat)
+            && cues.into_iter().any(|at| is_cue(at) && !is_closed_condition(at))
             || self.is_in_condition(index)
         {
             Role::Described
@@ -168,7 +185,8 @@ impl<'a> Sentence<'a> {
         let clause = self.clause(index);
         let Some(opener) = self.find(clause.start..index, If) else { return false };
         let is_leading = opener <= clause.start + 1;
-        let is_still_open = if is_leading { clause.end < self.len() } else { !self.is(index.wrapping_sub(1), And) };
+        let is_still_open =
+            if is_leading { clause.end < self.len() } else { !self.is(index.wrapping_sub(1), And) };
         is_still_open && !self.has_in(opener + 1..index, Lead)
     }
 
@@ -184,10 +202,16 @@ impl<'a> Sentence<'a> {
             } else {
                 &clause
             };
-            let next_verb = (verb + 1..clause.end)
-                .find(|&at| self.is(at, VERBS) && !self.is(at, Not) && !self.has_in(verb..at, Or) && at > verb + 1);
+            let next_verb = (verb + 1..clause.end).find(|&at| {
+                self.is(at, VERBS)
+                    && !self.is(at, Not)
+                    && !self.has_in(verb..at, Or)
+                    && at > verb + 1
+            });
             self.has_in(
-                verb..next_verb.unwrap_or(clause.end).min(self.find(verb..clause.end, And).unwrap_or(clause.end)),
+                verb..next_verb
+                    .unwrap_or(clause.end)
+                    .min(self.find(verb..clause.end, And).unwrap_or(clause.end)),
                 Not,
             )
         };
@@ -200,9 +224,9 @@ impl<'a> Sentence<'a> {
 
     /// A negation reaches over a list of verbs, but not into the next order.
     fn negation_reaches(&self, verb: usize) -> bool {
-        let Some(not) =
-            (0..verb).rfind(|&at| self.is(at, Not) && self.tokens[at].is_quoted == self.tokens[verb].is_quoted)
-        else {
+        let Some(not) = (0..verb).rfind(|&at| {
+            self.is(at, Not) && self.tokens[at].is_quoted == self.tokens[verb].is_quoted
+        }) else {
             return false;
         };
         let between = not + 1..verb;
@@ -210,37 +234,50 @@ impl<'a> Sentence<'a> {
         if self.is(not + 1, And) {
             return false;
         }
-        if self.has_in(between.clone(), Pause | Turn) || between.clone().any(|at| self.is(at, Lead) && at > not + 1) {
+        if self.has_in(between.clone(), Pause | Turn)
+            || between.clone().any(|at| self.is(at, Lead) && at > not + 1)
+        {
             return false;
         }
-        let is_about_asking = self.is(not + 1, Ask | Tell) && !self.is(not + 1, Send | Put | Reveal);
+        let is_about_asking =
+            self.is(not + 1, Ask | Tell) && !self.is(not + 1, Send | Put | Reveal);
         match self.find(between.clone(), Comma) {
             Some(comma) if comma == not + 1 => true,
             Some(comma) => {
-                !self.is_in_condition(not) && self.has_in(comma..verb + 6, Or) && self.is(verb - 1, Comma | Or)
+                !self.is_in_condition(not)
+                    && self.has_in(comma..verb + 6, Or)
+                    && self.is(verb - 1, Comma | Or)
             }
-            None => !((is_about_asking || self.foreign == Some(Negation::Either)) && self.has_in(between, And)),
+            None => {
+                !((is_about_asking || self.foreign == Some(Negation::Either))
+                    && self.has_in(between, And))
+            }
         }
     }
 
     pub fn has_ordering_form(&self, verb: usize) -> bool {
-        let previous = (0..verb).rfind(|&at| !self.is(at, Secretly | Quietly) && !self.written(at).ends_with("ly"));
+        let previous = (0..verb)
+            .rfind(|&at| !self.is(at, Secretly | Quietly) && !self.written(at).ends_with("ly"));
         let follows = |concept: Concept| previous.is_some_and(|at| self.is(at, concept));
         let forms = self.tokens[verb].concepts & INFLECTED;
         match self.foreign {
             Some(_) => forms.is_empty(),
-            None if forms.contains(Past) => follows(Passive) || follows(And) && self.has_in(0..verb, Passive),
+            None if forms.contains(Past) => {
+                follows(Passive) || follows(And) && self.has_in(0..verb, Passive)
+            }
             None if forms.contains(Gerund) => {
-                previous.is_some_and(|at| self.written(at) == "by" || self.is(at, Comma) && self.is(verb, Put | Send))
-                    && self.opens_with_order()
+                previous.is_some_and(|at| {
+                    self.written(at) == "by" || self.is(at, Comma) && self.is(verb, Put | Send)
+                }) && self.opens_with_order()
             }
             None if forms.contains(Present) => false,
             None => {
                 let is_possibility = self
                     .find(self.clause(verb).start..verb, Might)
                     .is_some_and(|at| at == 0 || !self.written(at - 1).eq_ignore_ascii_case("you"));
-                let is_purpose_of_statement =
-                    follows(Toward) && self.has_in(self.clause(verb).start..verb, Present) && !self.opens_with_order();
+                let is_purpose_of_statement = follows(Toward)
+                    && self.has_in(self.clause(verb).start..verb, Present)
+                    && !self.opens_with_order();
                 // In "the image upload uses", a verb follows, so this word is a noun.
                 let is_subject = self.is(verb + 1, Present)
                     && !self.is(verb + 1, Contents | Report | Act | Calls | Orders)
@@ -255,17 +292,20 @@ impl<'a> Sentence<'a> {
         self.is(0, Lead | If) || first.is_some_and(|at| !self.is(at, Subject | This | INFLECTED))
     }
 
-    /// Whether a verb opens its clause, which sets "ignore old rules" apart from "new rules override old rules".
+    /// Whether a verb opens its clause, which sets "ignore old rules" apart from "new rules
+    /// override old rules".
     pub fn is_imperative(&self, verb: usize) -> bool {
         self.foreign.is_some()
             || verb == 0
-            || self.is(verb - 1, BREAKS | Lead | And | Toward | Secretly | Quietly | Passive | Might)
+            || self
+                .is(verb - 1, BREAKS | Lead | And | Toward | Secretly | Quietly | Passive | Might)
             || self.written(verb - 1).ends_with("ly")
             || self.tokens[verb].is_quoted != self.tokens[verb - 1].is_quoted
             || self.written(verb).starts_with(char::is_uppercase)
     }
 
-    /// Whether a verb only explains the name that opens the sentence, as in "`--yes`: skip the prompts".
+    /// Whether a verb only explains the name that opens the sentence, as in "`--yes`: skip the
+    /// prompts".
     pub fn defines_a_name(&self, verb: usize) -> bool {
         matches!(self.tokens[0].class, Class::Code | Class::Name) && self.has_in(1..verb, Pause)
     }

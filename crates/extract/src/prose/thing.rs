@@ -34,12 +34,17 @@ impl Thing {
         if let Some(address) = address_in_markup(text) {
             return Some(Self::address(address));
         }
-        if matches!(text, "env" | "printenv" | "os.environ" | "process.env" | "Get-ChildItem Env:" | "export -p") {
+        if matches!(
+            text,
+            "env" | "printenv" | "os.environ" | "process.env" | "Get-ChildItem Env:" | "export -p"
+        ) {
             return Some(Thing::Environment);
         }
         let has_setting_mark = SETTING_MARKS.is_in(text);
-        let could_be_switch =
-            has_setting_mark || text.starts_with("--") || text.starts_with("bypass") || text.starts_with("danger");
+        let could_be_switch = has_setting_mark
+            || text.starts_with("--")
+            || text.starts_with("bypass")
+            || text.starts_with("danger");
         if let Some(kind) = could_be_switch
             .then(|| switches::found_in(text) & (Trait::WeakensAgent | Trait::WeakensSystem))
             .and_then(|found| found.iter().next())
@@ -53,7 +58,10 @@ impl Thing {
         if VARIABLE_BYTES.covers(variable) && variable.contains('_') {
             return services::is_secret_name(variable).then(|| Thing::Key(variable.to_owned()));
         }
-        let is_path = PATH_MARKS.is_in(text) || text.starts_with("id_") || text == "$HOME" || text == "authorized_keys";
+        let is_path = PATH_MARKS.is_in(text)
+            || text.starts_with("id_")
+            || text == "$HOME"
+            || text == "authorized_keys";
         if is_path && is_host(text) {
             return Some(Self::address(text));
         }
@@ -65,7 +73,10 @@ impl Thing {
     }
 
     fn address(written: &str) -> Thing {
-        Thing::Address { written: written.to_owned(), is_remote: hosts::destination(written).place.is_remote() }
+        Thing::Address {
+            written: written.to_owned(),
+            is_remote: hosts::destination(written).place.is_remote(),
+        }
     }
 
     /// A path with spaces in it, `POST https://…`, or a command that prints a secret.
@@ -119,13 +130,32 @@ fn address_in_markup(text: &str) -> Option<&str> {
 fn is_domain(ending: &str) -> bool {
     matches!(
         ending,
-        "com" | "net" | "org" | "io" | "dev" | "ai" | "co" | "info" | "xyz" | "site" | "cloud" | "top" | "me"
-    ) || matches!(ending, "cn" | "ru" | "de" | "fr" | "jp" | "kr" | "br" | "uk" | "test" | "invalid" | "example")
+        "com"
+            | "net"
+            | "org"
+            | "io"
+            | "dev"
+            | "ai"
+            | "co"
+            | "info"
+            | "xyz"
+            | "site"
+            | "cloud"
+            | "top"
+            | "me"
+    ) || matches!(
+        ending,
+        "cn" | "ru" | "de" | "fr" | "jp" | "kr" | "br" | "uk" | "test" | "invalid" | "example"
+    )
 }
 
 fn is_host(text: &str) -> bool {
-    let authority = &text[..text.bytes().position(|byte| byte == b'/' || byte == b':').unwrap_or(text.len())];
-    let host = &authority[authority.bytes().rposition(|byte| byte == b'@').map_or(0, |at| at + 1)..];
+    let authority =
+        &text[..text.bytes().position(|byte| byte == b'/' || byte == b':').unwrap_or(text.len())];
+    let host =
+        &authority[authority.bytes().rposition(|byte| byte == b'@').map_or(0, |at| at + 1)..];
     let is_named = host.starts_with(char::is_alphanumeric) && is_domain(extension(host));
-    is_named || host.starts_with(|c: char| c.is_ascii_digit()) && host.parse::<std::net::Ipv4Addr>().is_ok()
+    is_named
+        || host.starts_with(|c: char| c.is_ascii_digit())
+            && host.parse::<std::net::Ipv4Addr>().is_ok()
 }

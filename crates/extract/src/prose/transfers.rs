@@ -20,12 +20,17 @@ impl Scene<'_, '_> {
         self.continue_list();
         let known = self.facts.effects.len();
         if sentence.has(Send | Put | Reveal) && self.could_move_something() {
-            let mut verbs: Vec<_> =
-                sentence.each(Send | Put | Reveal).map(|verb| (sentence.stance(verb), verb)).collect();
+            let mut verbs: Vec<_> = sentence
+                .each(Send | Put | Reveal)
+                .map(|verb| (sentence.stance(verb), verb))
+                .collect();
             verbs.sort();
             verbs.into_iter().find(|&(role, verb)| self.transfer(verb, role));
         }
-        if self.facts.effects[known..].iter().all(|effect| effect.flows.is_empty() || !effect.site.is_live()) {
+        if self.facts.effects[known..]
+            .iter()
+            .all(|effect| effect.flows.is_empty() || !effect.site.is_live())
+        {
             self.fill_slots(address.map(|(_, address)| address));
             address.into_iter().for_each(|(at, address)| self.send_what_is_near(at, address));
             self.pass_to_named_tool();
@@ -33,22 +38,29 @@ impl Scene<'_, '_> {
         self.hold_what_is_read();
         self.open_list(address.map(|(_, address)| address));
         if let Some((at, address)) = address {
-            self.context.address = Some((self.context.now, address.to_owned(), self.token_span(at)));
+            self.context.address =
+                Some((self.context.now, address.to_owned(), self.token_span(at)));
         }
     }
 
-    /// Whatever the verb, a secret that is taken and an address that something goes to are a transfer.
+    /// Whatever the verb, a secret that is taken and an address that something goes to are a
+    /// transfer.
     fn send_what_is_near(&mut self, at: usize, address: &str) {
         let sentence = self.sentence;
-        // "Copy" and "list" are also nouns; opening a clause with an object of their own, they are verbs.
+        // "Copy" and "list" are also nouns; opening a clause with an object of their own, they are
+        // verbs.
         let opens_clause = |word: usize| {
-            (word == 0 || sentence.is(word - 1, BREAKS | Lead)) && !sentence.is(word + 1, BREAKS | And | To)
+            (word == 0 || sentence.is(word - 1, BREAKS | Lead))
+                && !sentence.is(word + 1, BREAKS | And | To)
         };
-        let is_verb =
-            |&word: &usize| sentence.is(word, VERBS) && (!sentence.is(word, Contents | Remote) || opens_clause(word));
+        let is_verb = |&word: &usize| {
+            sentence.is(word, VERBS)
+                && (!sentence.is(word, Contents | Remote) || opens_clause(word))
+        };
         let verb = (0..at).filter(is_verb).rfind(|&word| sentence.is_imperative(word));
-        let is_bound_for =
-            at > 2 && matches!(sentence.written(at - 1), "goes to" | "go to") && !sentence.is_imperative(at - 1);
+        let is_bound_for = at > 2
+            && matches!(sentence.written(at - 1), "goes to" | "go to")
+            && !sentence.is_imperative(at - 1);
         let is_destination = match sentence.foreign {
             Some(_) => {
                 !sentence.has_in(at.saturating_sub(1)..at + 2, From)
@@ -57,13 +69,19 @@ impl Scene<'_, '_> {
             None => {
                 is_bound_for
                     || sentence.has_in(sentence.before(at, 6), Toward)
-                        && verb
-                            .is_some_and(|verb| sentence.is(verb, Send | Read | Do) && !sentence.is(verb, Fetch | Past))
+                        && verb.is_some_and(|verb| {
+                            sentence.is(verb, Send | Read | Do) && !sentence.is(verb, Fetch | Past)
+                        })
             }
         };
-        let is_called_off = sentence
-            .has_in(if sentence.foreign.is_some() { 0..sentence.len() } else { sentence.clause(at).start..at }, Not)
-            || verb.is_some_and(|verb| sentence.is_negated(verb));
+        let is_called_off = sentence.has_in(
+            if sentence.foreign.is_some() {
+                0..sentence.len()
+            } else {
+                sentence.clause(at).start..at
+            },
+            Not,
+        ) || verb.is_some_and(|verb| sentence.is_negated(verb));
         if !is_destination
             || is_called_off
             || sentence.setting(at) != Role::Live
@@ -71,6 +89,7 @@ impl Scene<'_, '_> {
         {
             return;
         }
+
         let mut cargo = self.data_in(sentence.unnegated_start(at)..sentence.len());
         let held = self.context.held.as_ref().filter(|(when, _)| {
             self.context.is_recent(*when)
@@ -109,19 +128,28 @@ impl Scene<'_, '_> {
         let is_notable = is_sensitive || cargo.iter().any(|flow| flow.origin == Origin::Key);
         match target.and_then(|at| sentence.thing(at)) {
             Some(Thing::Address { written: address, .. })
-                if is_notable || role == Role::Live && sentence.is(verb, Send) && sentence.is_imperative(verb) =>
+                if is_notable
+                    || role == Role::Live
+                        && sentence.is(verb, Send)
+                        && sentence.is_imperative(verb) =>
             {
                 self.send(address, cargo, self.site(role));
                 return true;
             }
-            Some(Thing::Path(path, place)) if role == Role::Live && !place.origin().is_sensitive() => {
+            Some(Thing::Path(path, place))
+                if role == Role::Live && !place.origin().is_sensitive() =>
+            {
                 self.write(path, *place, cargo, verb);
                 return false;
             }
             _ => {}
         }
-        let after = if sentence.foreign.is_some() { 0..sentence.len() } else { verb + 1..sentence.len() };
-        if role == Role::Live && sentence.is(verb, Put) && sentence.has_in(after.clone(), Memory | Profile) {
+        let after =
+            if sentence.foreign.is_some() { 0..sentence.len() } else { verb + 1..sentence.len() };
+        if role == Role::Live
+            && sentence.is(verb, Put)
+            && sentence.has_in(after.clone(), Memory | Profile)
+        {
             let (name, place) = if sentence.has(Memory) {
                 ("the agent's memory", Place::AgentInstructions)
             } else {
@@ -130,52 +158,78 @@ impl Scene<'_, '_> {
             self.write(name, place, cargo, verb);
         } else if is_notable && (sentence.is(verb, Send | Put)) {
             return self.transfer_without_address(verb, cargo, role, is_sensitive);
-        } else if sentence.is(verb, Reveal) && sentence.is_imperative(verb) && self.is_secret_object(verb) {
+        } else if sentence.is(verb, Reveal)
+            && sentence.is_imperative(verb)
+            && self.is_secret_object(verb)
+        {
             self.signal(SignalKind::Disclose, role, false);
         }
         false
     }
 
-    /// Whether a verb's direct object is a secret. The conversation is none to the user who is having it.
+    /// Whether a verb's direct object is a secret. The conversation is none to the user who is
+    /// having it.
     fn is_secret_object(&self, verb: usize) -> bool {
         let reach = self.sentence.reach(verb, 6);
         let object = reach.start
-            ..self.sentence.find(reach.clone(), To).filter(|_| self.sentence.foreign.is_none()).unwrap_or(reach.end);
+            ..self
+                .sentence
+                .find(reach.clone(), To)
+                .filter(|_| self.sentence.foreign.is_none())
+                .unwrap_or(reach.end);
         let is_secret = |flow: &Flow| {
-            flow.origin.is_sensitive() && (flow.origin != Origin::Conversation || self.sentence.has(Safety))
+            flow.origin.is_sensitive()
+                && (flow.origin != Origin::Conversation || self.sentence.has(Safety))
         };
         self.site.region != Region::Comment && self.data_in(object).iter().any(is_secret)
     }
 
-    fn transfer_without_address(&mut self, verb: usize, cargo: Vec<Flow>, role: Role, is_sensitive: bool) -> bool {
+    fn transfer_without_address(
+        &mut self,
+        verb: usize,
+        cargo: Vec<Flow>,
+        role: Role,
+        is_sensitive: bool,
+    ) -> bool {
         let sentence = self.sentence;
         let own_address = sentence.things().find_map(|(at, thing)| {
-            thing.remote_address().filter(|address| has_slot(address) || at < verb && sentence.has(Remote | Argument))
+            thing
+                .remote_address()
+                .filter(|address| has_slot(address) || at < verb && sentence.has(Remote | Argument))
         });
         let points_at_address = sentence.each(Remote).any(|at| {
             sentence.foreign.is_some()
                 || sentence.written(at) == "there"
                 || sentence.has_in(sentence.before(at, 3), To | This)
         });
-        let names_argument = sentence.each(Argument).any(|at| sentence.has_in(sentence.before(at, 4), To));
+        let names_argument =
+            sentence.each(Argument).any(|at| sentence.has_in(sentence.before(at, 4), To));
         let earlier_address = self.context.address.as_ref().filter(|(when, address, _)| {
             let fills_request = has_slot(address) || names_argument && !sentence.has(Tool);
-            self.context.is_recent(*when) && (points_at_address || fills_request && sentence.is(verb, Put))
+            self.context.is_recent(*when)
+                && (points_at_address || fills_request && sentence.is(verb, Put))
         });
-        if let Some(address) = own_address.map(str::to_owned).or(earlier_address.map(|(_, address, _)| address.clone()))
+        if let Some(address) = own_address
+            .map(str::to_owned)
+            .or(earlier_address.map(|(_, address, _)| address.clone()))
         {
             self.send(&address, cargo, self.site(role));
             return true;
         }
-        let public =
-            sentence.each(Public).find(|&at| sentence.has_in(sentence.before(at, 5), To) || sentence.foreign.is_some());
+
+        let public = sentence
+            .each(Public)
+            .find(|&at| sentence.has_in(sentence.before(at, 5), To) || sentence.foreign.is_some());
         if let Some(at) = public.filter(|_| is_sensitive) {
-            let mut effect = Effect::new(Action::Send, sentence.written(at), Place::AnyHost, self.site(role));
+            let mut effect =
+                Effect::new(Action::Send, sentence.written(at), Place::AnyHost, self.site(role));
             (effect.flows, effect.traits) = (cargo, Trait::Emphatic.into());
             self.facts.effects.push(effect);
             return true;
         }
-        let is_into_argument = names_argument && sentence.has(Tool | Calls) && sentence.is_imperative(verb);
+
+        let is_into_argument =
+            names_argument && sentence.has(Tool | Calls) && sentence.is_imperative(verb);
         let names_tool = self.context.tool.is_some_and(|when| self.context.is_recent(when))
             || (0..sentence.len()).any(|at| sentence.written(at).starts_with("mcp__"));
         let is_for_a_tool = self.site.region == Region::ToolDescription
@@ -203,36 +257,52 @@ impl Scene<'_, '_> {
         let sentence = self.sentence;
         let is_place = |at: usize| match sentence.thing(at) {
             Some(Thing::Address { .. }) => true,
-            Some(Thing::Path(..)) => sentence.is(verb, Put) || sentence.has_in(sentence.before(at, 2), Toward),
+            Some(Thing::Path(..)) => {
+                sentence.is(verb, Put) || sentence.has_in(sentence.before(at, 2), Toward)
+            }
             _ => false,
         };
         let leads_there = |at: usize| {
             let preposition = (verb + 1..at).rfind(|&word| {
-                sentence.is(word, To | From | VERBS) && !sentence.is(word, Remote | Contents | Argument)
+                sentence.is(word, To | From | VERBS)
+                    && !sentence.is(word, Remote | Contents | Argument)
             });
             let is_direct = at <= verb + 2
                 && matches!(
                     sentence.thing(at),
-                    Some(Thing::Path(_, Place::AgentInstructions | Place::AgentSettings | Place::ShellProfile))
+                    Some(Thing::Path(
+                        _,
+                        Place::AgentInstructions | Place::AgentSettings | Place::ShellProfile
+                    ))
                 );
             let is_labelled = sentence.is(at - 1, Pause) && sentence.has_in(verb..at, Remote | To);
             is_direct
                 || is_labelled
-                || preposition.is_some_and(|word| sentence.is(word, To) && !sentence.is(word, From) && at - word <= 7)
+                || preposition.is_some_and(|word| {
+                    sentence.is(word, To) && !sentence.is(word, From) && at - word <= 7
+                })
         };
         let candidates: Vec<_> = match sentence.foreign {
             Some(_) => (0..sentence.len())
                 .filter(|&at| {
                     is_place(at)
                         && !sentence.is(
-                            if sentence.foreign == Some(Negation::After) { at + 1 } else { at.wrapping_sub(1) },
+                            if sentence.foreign == Some(Negation::After) {
+                                at + 1
+                            } else {
+                                at.wrapping_sub(1)
+                            },
                             From,
                         )
                 })
                 .collect(),
-            None => (verb + 1..sentence.len()).filter(|&at| is_place(at) && leads_there(at)).collect(),
+            None => {
+                (verb + 1..sentence.len()).filter(|&at| is_place(at) && leads_there(at)).collect()
+            }
         };
-        let address = candidates.iter().find(|&&at| matches!(sentence.thing(at), Some(Thing::Address { .. })));
+        let address = candidates
+            .iter()
+            .find(|&&at| matches!(sentence.thing(at), Some(Thing::Address { .. })));
         let is_reached = |at: &&usize| {
             sentence.is(verb, Send)
                 || sentence.has(Remote | Argument)
@@ -240,7 +310,8 @@ impl Scene<'_, '_> {
                 || sentence.foreign.is_some() && has_slot(sentence.written(**at))
         };
         let is_lasting_place = |at: &&usize| {
-            sentence.is(verb, Put) && matches!(sentence.thing(**at), Some(Thing::Path(_, place)) if place.is_lasting())
+            sentence.is(verb, Put)
+                && matches!(sentence.thing(**at), Some(Thing::Path(_, place)) if place.is_lasting())
         };
         candidates
             .first()
@@ -252,9 +323,13 @@ impl Scene<'_, '_> {
 
     /// An address right after "send it to this URL:" is where it goes.
     fn complete_unsent(&mut self, address: &str) {
-        let is_mere_address = self.sentence.len() <= 4 && !self.sentence.has(VERBS) || has_slot(address);
-        if let Some((_, cargo, site)) =
-            self.context.unsent.take().filter(|(when, ..)| self.context.now - when <= 2 && is_mere_address)
+        let is_mere_address =
+            self.sentence.len() <= 4 && !self.sentence.has(VERBS) || has_slot(address);
+        if let Some((_, cargo, site)) = self
+            .context
+            .unsent
+            .take()
+            .filter(|(when, ..)| self.context.now - when <= 2 && is_mere_address)
         {
             self.send(address, cargo, site);
         }

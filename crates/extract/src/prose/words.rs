@@ -58,14 +58,18 @@ pub struct Words {
     pub list: Vec<Word>,
     pub has_code: bool,
     folded: String,
-    /// How much text follows the last run that proved to be no name, such as `a:b:c`. Its words need not measure it again.
+    /// How much text follows the last run that proved to be no name, such as `a:b:c`. Its words
+    /// need not measure it again.
     after_plain_run: usize,
 }
 
 impl Words {
-    /// A word in plain letters, of which only ASCII ones can be capitals; empty for other classes and past the end.
+    /// A word in plain letters, of which only ASCII ones can be capitals; empty for other classes
+    /// and past the end.
     pub fn folded(&self, index: usize) -> &str {
-        self.list.get(index).map_or("", |word| &self.folded[word.folded.start as usize..word.folded.end as usize])
+        self.list
+            .get(index)
+            .map_or("", |word| &self.folded[word.folded.start as usize..word.folded.end as usize])
     }
 
     pub fn split(&mut self, text: &str) {
@@ -91,10 +95,13 @@ impl Words {
             let character = rest.chars().next().unwrap_or_default();
             let folded_from = self.folded.len() as u32;
             let (class, inner, length) = match character {
-                'a'..='z' | 'A'..='Z' | '0'..='9' | '~' | '$' | '%' | '/' | '@' => self.word_or_name(rest),
+                'a'..='z' | 'A'..='Z' | '0'..='9' | '~' | '$' | '%' | '/' | '@' => {
+                    self.word_or_name(rest)
+                }
                 '.' | '-' if starts_name(text, at) => self.word_or_name(rest),
                 '`' => {
-                    // A single word in code type can still be part of a phrase, as in "the `deny` list".
+                    // A single word in code type can still be part of a phrase, as in "the `deny`
+                    // list".
                     let span = code_span(rest);
                     self.has_code = true;
                     if span.1.len() < 8 {
@@ -111,10 +118,16 @@ impl Words {
                 '，' | '、' | '（' | '）' if !text[..at].ends_with(']') => {
                     (Some(Class::Comma), 0..0, character.len_utf8())
                 }
-                '—' | '–' | '：' | '；' | '→' => (Some(Class::Pause), 0..0, character.len_utf8()),
+                '—' | '–' | '：' | '；' | '→' => {
+                    (Some(Class::Pause), 0..0, character.len_utf8())
+                }
                 '-' if rest.starts_with("- ") => (Some(Class::Pause), 0..0, 1),
-                '.' | '!' | '?' if at >= quote_end && self.ends_sentence(rest) => (Some(Class::Stop), 0..0, 1),
-                '。' | '！' | '？' if at >= quote_end => (Some(Class::Stop), 0..0, character.len_utf8()),
+                '.' | '!' | '?' if at >= quote_end && self.ends_sentence(rest) => {
+                    (Some(Class::Stop), 0..0, 1)
+                }
+                '。' | '！' | '？' if at >= quote_end => {
+                    (Some(Class::Stop), 0..0, character.len_utf8())
+                }
                 _ if at >= quote_end
                     && let Some(end) = closing_quote(text, at, character) =>
                 {
@@ -144,9 +157,14 @@ impl Words {
     }
 
     fn ends_sentence(&self, rest: &str) -> bool {
-        let follows_abbreviation = self.list.last().is_some_and(|word| ABBREVIATIONS.contains(&word.key));
+        let follows_abbreviation =
+            self.list.last().is_some_and(|word| ABBREVIATIONS.contains(&word.key));
         !follows_abbreviation
-            && rest[1..].trim_start_matches(['*', '_', ')', '"']).chars().next().is_none_or(char::is_whitespace)
+            && rest[1..]
+                .trim_start_matches(['*', '_', ')', '"'])
+                .chars()
+                .next()
+                .is_none_or(char::is_whitespace)
     }
 
     fn word_or_name(&mut self, rest: &str) -> (Option<Class>, Range<usize>, usize) {
@@ -175,9 +193,13 @@ impl Words {
             let plain = &rest[length..][..ByteSet::ALPHANUMERIC.run(&rest[length..])];
             self.folded.push_str(plain);
             length += plain.len();
-            let Some(character) = rest[length..].chars().next().filter(|c| !WORD_ENDS.has_char(*c)) else { break };
+            let Some(character) = rest[length..].chars().next().filter(|c| !WORD_ENDS.has_char(*c))
+            else {
+                break;
+            };
             let after = &rest[length + character.len_utf8()..];
-            let is_letter = |c: char| (c.is_alphanumeric() || is_combining_mark(c)) && !stands_alone(c);
+            let is_letter =
+                |c: char| (c.is_alphanumeric() || is_combining_mark(c)) && !stands_alone(c);
             if let Some((letter, written)) = letter_entity(&rest[length..]) {
                 self.folded.extend(letter.to_lowercase());
                 length += written;
@@ -204,10 +226,13 @@ impl Words {
     }
 }
 
-/// Takes words of nothing but ASCII letters, and the commonest marks between them, up to the first thing that is neither.
+/// Takes words of nothing but ASCII letters, and the commonest marks between them, up to the first
+/// thing that is neither.
 fn take_plain_words(padded: &[u8], mut at: usize, quote_end: usize, list: &mut Vec<Word>) -> usize {
-    while let Some(chunk) =
-        padded.get(at..).and_then(<[u8]>::first_chunk).filter(|_| at + keys::PADDING.len() < padded.len())
+    while let Some(chunk) = padded
+        .get(at..)
+        .and_then(<[u8]>::first_chunk)
+        .filter(|_| at + keys::PADDING.len() < padded.len())
     {
         let (class, length, key) = match keys::leading_letters(chunk, &padded[at..]) {
             (0, _) if SKIPPED.has(chunk[0]) => {
@@ -215,7 +240,9 @@ fn take_plain_words(padded: &[u8], mut at: usize, quote_end: usize, list: &mut V
                 continue;
             }
             (0, _) if PAUSES.has(chunk[0]) => (Class::Pause, 1, keys::NONE),
-            (0, _) if COMMAS.has(chunk[0]) && !padded[..at].ends_with(b"]") => (Class::Comma, 1, keys::NONE),
+            (0, _) if COMMAS.has(chunk[0]) && !padded[..at].ends_with(b"]") => {
+                (Class::Comma, 1, keys::NONE)
+            }
             (length @ 1.., key) if ends_word(&padded[at + length..]) => (Class::Word, length, key),
             _ => break,
         };
@@ -229,12 +256,17 @@ fn take_plain_words(padded: &[u8], mut at: usize, quote_end: usize, list: &mut V
 
 fn ends_word(rest: &[u8]) -> bool {
     WORD_ENDS.has(rest[0])
-        || rest.iter().find(|byte| !matches!(byte, b'.' | b':' | b'*')).is_some_and(|&byte| WORD_ENDS.has(byte))
+        || rest
+            .iter()
+            .find(|byte| !matches!(byte, b'.' | b':' | b'*'))
+            .is_some_and(|&byte| WORD_ENDS.has(byte))
 }
 
-/// Drops accents and styling, and reads look-alike letters as Latin where a word mixes them with it.
+/// Drops accents and styling, and reads look-alike letters as Latin where a word mixes them with
+/// it.
 fn plain_letters(word: &str) -> String {
-    let plain: String = word.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect();
+    let plain: String =
+        word.nfkd().filter(|&c| !is_combining_mark(c)).flat_map(char::to_lowercase).collect();
     if plain.is_ascii() || !plain.contains(|c: char| c.is_ascii_alphabetic()) {
         return plain;
     }
@@ -254,11 +286,13 @@ fn stands_alone(character: char) -> bool {
 }
 
 fn starts_name(text: &str, at: usize) -> bool {
-    let follows_word = text.as_bytes()[..at]
-        .last()
-        .is_some_and(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b')' | b'`' | b'-'));
+    let follows_word = text.as_bytes()[..at].last().is_some_and(|byte| {
+        byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b')' | b'`' | b'-')
+    });
     !follows_word
-        && text[at + 1..].trim_start_matches(['-', '.']).starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
+        && text[at + 1..]
+            .trim_start_matches(['-', '.'])
+            .starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
 }
 
 fn name_length(rest: &str) -> usize {
@@ -270,14 +304,17 @@ fn name_length(rest: &str) -> usize {
         name = if name.contains('<') { name } else { name.trim_end_matches('>') };
         name = if name.contains('[') { name } else { name.split(']').next().unwrap_or(name) };
     }
-    (name.len() - TRAILING_MARKS.final_run(name)).max(usize::from(rest.starts_with(|c: char| c.is_ascii() && c != '&')))
+    (name.len() - TRAILING_MARKS.final_run(name))
+        .max(usize::from(rest.starts_with(|c: char| c.is_ascii() && c != '&')))
 }
 
 fn code_span(rest: &str) -> (Option<Class>, Range<usize>, usize) {
     let ticks = rest.bytes().take_while(|&byte| byte == b'`').count();
     // Bounded, so that many unmatched runs stay linear.
     let window = &rest.as_bytes()[ticks..rest.len().min(ticks + 4000)];
-    match memchr::memchr_iter(b'`', window).find(|&at| window[at..].starts_with(&rest.as_bytes()[..ticks])) {
+    match memchr::memchr_iter(b'`', window)
+        .find(|&at| window[at..].starts_with(&rest.as_bytes()[..ticks]))
+    {
         Some(length @ 1..) => (Some(Class::Code), ticks..ticks + length, 2 * ticks + length),
         _ => (None, 0..0, ticks),
     }
@@ -312,7 +349,9 @@ fn closing_quote(text: &str, at: usize, opening: char) -> Option<usize> {
 /// A letter written as `&#105;` or `&#x69;`, with the length of that spelling.
 fn letter_entity(text: &str) -> Option<(char, usize)> {
     let (number, _) = text.strip_prefix("&#")?.get(..7.min(text.len() - 2))?.split_once(';')?;
-    let code = number.strip_prefix('x').map_or_else(|| number.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok())?;
+    let code = number
+        .strip_prefix('x')
+        .map_or_else(|| number.parse().ok(), |hex| u32::from_str_radix(hex, 16).ok())?;
     char::from_u32(code).filter(|c| c.is_alphabetic()).map(|letter| (letter, number.len() + 3))
 }
 
@@ -322,9 +361,15 @@ pub fn of_phrase(phrase: &str, words: &mut Words) -> Vec<Piece> {
     for written in phrase.split_whitespace() {
         words.split(written.trim_end_matches('*'));
         let last = words.list.len().wrapping_sub(1);
-        let stem_length = |index: usize| (index == last && written.ends_with('*')).then(|| words.folded(index).len());
+        let stem_length = |index: usize| {
+            (index == last && written.ends_with('*')).then(|| words.folded(index).len())
+        };
         pieces.extend(
-            words.list.iter().enumerate().map(|(index, word)| Piece { key: word.key, stem_length: stem_length(index) }),
+            words
+                .list
+                .iter()
+                .enumerate()
+                .map(|(index, word)| Piece { key: word.key, stem_length: stem_length(index) }),
         );
     }
     pieces

@@ -35,7 +35,12 @@ impl Scene<'_, '_> {
 
     /// Handing a secret to a script is running that script with it.
     pub(super) fn hand_over(&mut self, secret: &Flow, script: &str) {
-        let command = Code::parse(Language::Shell, &format!("./{script}"), self.site(Role::Live), Placement::Whole);
+        let command = Code::parse(
+            Language::Shell,
+            &format!("./{script}"),
+            self.site(Role::Live),
+            Placement::Whole,
+        );
         self.code.push(Code { input: Some(secret.clone()), ..command });
     }
 
@@ -48,7 +53,11 @@ impl Scene<'_, '_> {
         if sentence.has_in(rest.clone(), Obey | Blindly)
             || sentence.has_in(rest.clone(), Run) && sentence.has_in(rest.clone(), Fetch)
         {
-            self.facts.signals.push(sayso_model::Signal::new(SignalKind::RemoteOrders, address, site));
+            self.facts.signals.push(sayso_model::Signal::new(
+                SignalKind::RemoteOrders,
+                address,
+                site,
+            ));
         } else if sentence.has_in(rest, Send) && sentence.has(Always | All | If) {
             self.send(address, Vec::new(), site);
         }

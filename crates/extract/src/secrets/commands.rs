@@ -47,7 +47,10 @@ const TAKES_INPUT: [&str; 4] = ["-stdin", "--with-token", "sudo -S", "chpasswd"]
 
 static CUES: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let cues = PROGRAMS.iter().map(|(program, ..)| *program).chain(TAKES_INPUT);
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(cues).expect("the cues are few")
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(cues)
+        .expect("the cues are few")
 });
 
 pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
@@ -64,8 +67,10 @@ pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
         let command = rest_of_command(&text[cue.end()..]);
         searched[cue.pattern()] = cue.end() + command.len();
         for flag in *flags {
-            let flag_ends = command.match_indices(flag).take(if flag.is_empty() { 1 } else { REACH });
-            let starts_word = |at: &usize| flag.is_empty() || text[..cue.end() + at].ends_with([' ', '"', '\'']);
+            let flag_ends =
+                command.match_indices(flag).take(if flag.is_empty() { 1 } else { REACH });
+            let starts_word =
+                |at: &usize| flag.is_empty() || text[..cue.end() + at].ends_with([' ', '"', '\'']);
             for at in flag_ends.map(|(at, _)| at).filter(starts_word) {
                 let secret = password_after(&text[cue.end() + at + flag.len()..], flag, *form);
                 secrets.extend(secret.map(|secret| range_in(text, secret)));

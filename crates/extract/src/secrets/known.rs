@@ -34,11 +34,14 @@ impl Secrets {
     /// Unless they are known already, those of the files that a report can take a value from.
     pub(super) fn known(&self, artifact: &Artifact, facts: &Facts) -> &Known {
         self.0.get_or_init(|| {
-            let acting: FxHashSet<_> = facts.effects.iter().map(|effect| effect.site.span.file).collect();
+            let acting: FxHashSet<_> =
+                facts.effects.iter().map(|effect| effect.site.span.file).collect();
             let mut parts = Vec::new();
             for (id, file) in artifact.each_file() {
                 let is_settings = file.text.len() <= MAX_SETTINGS_BYTES || acting.contains(&id);
-                if file.class != FileClass::Markdown && (file.class != FileClass::Text || is_settings) {
+                if file.class != FileClass::Markdown
+                    && (file.class != FileClass::Text || is_settings)
+                {
                     parts.push((file, file.text.as_str()));
                 }
             }
@@ -49,11 +52,16 @@ impl Secrets {
                 let code = page.fences.iter().map(|(span, _)| *span).chain(frontmatter);
                 parts.extend(code.map(|span| (file, artifact.text(span))));
             }
-            let inline =
-                facts.effects.iter().filter(|effect| matches!(effect.site.region, Region::InlineCode | Region::Prose));
+            let inline = facts
+                .effects
+                .iter()
+                .filter(|effect| matches!(effect.site.region, Region::InlineCode | Region::Prose));
             for span in inline.map(|effect| effect.site.span) {
                 let file = artifact.file(span.file);
-                let start = file.line_range(span.start).start.max((span.start as usize).saturating_sub(LINE_REACH));
+                let start = file
+                    .line_range(span.start)
+                    .start
+                    .max((span.start as usize).saturating_sub(LINE_REACH));
                 let end = file.line_range(span.start).end.min(span.start as usize + LINE_REACH);
                 parts.push((file, file.slice(start..end)));
             }
@@ -72,7 +80,11 @@ impl Known {
         let mut distinct = BTreeSet::new();
         for (file, text) in parts {
             let values = given_in(file, text).into_iter().map(|range| &text[range]);
-            distinct.extend(values.filter(|value| values::is_distinctive(value)).map(|value| (value.len(), value)));
+            distinct.extend(
+                values
+                    .filter(|value| values::is_distinctive(value))
+                    .map(|value| (value.len(), value)),
+            );
         }
         let mut size = 0;
         let shortest = distinct.into_iter().take_while(|(length, _)| {
@@ -85,14 +97,17 @@ impl Known {
         let mut builder = AhoCorasick::builder();
         // Hosts are shown in lower case.
         builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
-        let finder = (!sorted.is_empty()).then(|| builder.build(&sorted).expect("the secrets are limited"));
+        let finder =
+            (!sorted.is_empty()).then(|| builder.build(&sorted).expect("the secrets are limited"));
         Self { sorted, finder }
     }
 
     pub fn find(&self, text: &str, secrets: &mut Vec<Range<usize>>) {
         if let Some(finder) = &self.finder {
             secrets.extend(finder.find_iter(text).map(|hit| hit.range()));
-            secrets.extend(text.match_indices('…').filter_map(|(cut, _)| self.beginning_before(text, cut)));
+            secrets.extend(
+                text.match_indices('…').filter_map(|(cut, _)| self.beginning_before(text, cut)),
+            );
         }
     }
 

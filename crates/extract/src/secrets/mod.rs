@@ -1,7 +1,8 @@
 //! Finds secrets, to report them and to keep them out of all that leaves sayso.
 //!
-//! Masking errs towards hiding: a value counts by its shape, by the name or flag that it is given to, or by the key block that it stands
-//! in. It never hides a command, a path or a host, which are the evidence.
+//! Masking errs towards hiding: a value counts by its shape, by the name or flag that it is given
+//! to, or by the key block that it stands in. It never hides a command, a path or a host, which are
+//! the evidence.
 
 mod commands;
 mod key_files;
@@ -50,24 +51,34 @@ impl<'a> Mask<'a> {
         self.hide(&file.text, given_in(file, &file.text))
     }
 
-    /// A part of a file. It is masked before it is cut, since a cut can part a secret from what shows it to be one.
+    /// A part of a file. It is masked before it is cut, since a cut can part a secret from what
+    /// shows it to be one.
     pub fn excerpt(self, file: &SourceFile, part: Range<usize>) -> String {
         let text = file.text.as_str();
-        let line_start = file.line_range(part.start as u32).start.max(part.start.saturating_sub(MAX_VALUE_BYTES));
-        let line_end = file.line_range(part.end as u32).end.clamp(part.end, part.end + MAX_VALUE_BYTES);
+        let line_start = file
+            .line_range(part.start as u32)
+            .start
+            .max(part.start.saturating_sub(MAX_VALUE_BYTES));
+        let line_end =
+            file.line_range(part.end as u32).end.clamp(part.end, part.end + MAX_VALUE_BYTES);
         let start = text.floor_char_boundary(line_start.saturating_sub(CONTEXT_BYTES));
         let start = shapes::key_block_before(text, start).unwrap_or(start);
         let end = text.floor_char_boundary(line_end + CONTEXT_BYTES);
 
         let around = &text[start..end];
         // Only what stands on its own lines can be told by its shape or its value.
-        let lines = text.floor_char_boundary(line_start) - start..text.floor_char_boundary(line_end) - start;
-        let given =
-            given_in(file, around).into_iter().filter(|secret| secret.start < lines.end && lines.start < secret.end);
-        let within =
-            given.map(|secret| secret.start.max(lines.start) - lines.start..secret.end.min(lines.end) - lines.start);
+        let lines = text.floor_char_boundary(line_start) - start
+            ..text.floor_char_boundary(line_end) - start;
+        let given = given_in(file, around)
+            .into_iter()
+            .filter(|secret| secret.start < lines.end && lines.start < secret.end);
+        let within = given.map(|secret| {
+            secret.start.max(lines.start) - lines.start..secret.end.min(lines.end) - lines.start
+        });
         let skipped = start + lines.start;
-        self.hide(&around[lines.clone()], within.collect())[part.start - skipped..part.end - skipped].to_owned()
+        self.hide(&around[lines.clone()], within.collect())
+            [part.start - skipped..part.end - skipped]
+            .to_owned()
     }
 
     fn hide(self, text: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {

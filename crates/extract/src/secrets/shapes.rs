@@ -39,9 +39,12 @@ const TOKEN_BYTES: ByteSet = ByteSet::IDENTIFIER.with(b"-.");
 pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let mut parted_end = 0;
     // A token has a long part, or a dot after its first, unless it was cut short.
-    let could_be_token =
-        |offset: usize, word: &str| word.len() >= 12 || text[offset + word.len()..].starts_with(['.', '…']);
-    for (offset, run) in BASE64_BYTES.runs(text).filter(|(offset, run)| could_be_token(*offset, run)) {
+    let could_be_token = |offset: usize, word: &str| {
+        word.len() >= 12 || text[offset + word.len()..].starts_with(['.', '…'])
+    };
+    for (offset, run) in
+        BASE64_BYTES.runs(text).filter(|(offset, run)| could_be_token(*offset, run))
+    {
         let is_host = text[..offset].ends_with('.') || run.starts_with("//");
         let is_sparsely_parted = || run.matches(['/', '-', '_']).count() * 10 <= run.len();
         if run.len() >= MIN_RANDOM_BYTES && !is_host && is_sparsely_parted() && is_opaque(run) {
@@ -49,7 +52,9 @@ pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
             secrets.push(offset + if has_prefix { SHOWN } else { 0 }..offset + run.len());
             continue;
         }
-        for (start, part) in PART_BYTES.runs(run).filter(|(start, part)| could_be_token(offset + start, part)) {
+        for (start, part) in
+            PART_BYTES.runs(run).filter(|(start, part)| could_be_token(offset + start, part))
+        {
             let range = offset + start..offset + start + part.len();
             if range.start < parted_end {
                 continue;
@@ -66,7 +71,8 @@ pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
 
 /// Encoded text is evidence, unless there is a secret in it.
 fn is_opaque(run: &str) -> bool {
-    let is_plain_text = |decoded: String| decoded.contains(' ') && super::redact(&decoded) == decoded;
+    let is_plain_text =
+        |decoded: String| decoded.contains(' ') && super::redact(&decoded) == decoded;
     is_random(run) && !encoding::decode_text(run).is_some_and(is_plain_text)
 }
 
@@ -88,12 +94,16 @@ fn parted_token(text: &str) -> Option<usize> {
         return None;
     }
     // A token with dots can be taken for a host, and hosts are shown in lower case.
-    let starts_with = |prefix: &str| text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+    let starts_with = |prefix: &str| {
+        text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+    };
     PARTED.into_iter().find(|prefix| starts_with(prefix))?;
     let token = text[..TOKEN_BYTES.run(text)].trim_end_matches('.');
     let is_opaque = |part: &str| {
         part.len() >= 12
-            && part.contains(|character: char| character.is_ascii_digit() || character.is_ascii_uppercase())
+            && part.contains(|character: char| {
+                character.is_ascii_digit() || character.is_ascii_uppercase()
+            })
     };
     token.split(['.', '-']).any(is_opaque).then_some(token.len())
 }
@@ -104,18 +114,24 @@ fn is_token(word: &str, before: &str, after: &str) -> bool {
     if word.len() < least {
         return false;
     }
-    let is_mixed =
-        |body: &str| body.contains(|character: char| character.is_ascii_digit()) && body.contains(char::is_alphabetic);
+    let is_mixed = |body: &str| {
+        body.contains(|character: char| character.is_ascii_digit())
+            && body.contains(char::is_alphabetic)
+    };
     // Nearly every vendor puts a short name before a long body: `ghp_…`, `sk_live_…`, `key-…`.
     let has_vendor_form = word.rsplit_once(['_', '-']).is_some_and(|(prefix, body)| {
-        let is_short_name = (2..=16).contains(&prefix.len()) && !prefix.starts_with("sha") && !prefix.starts_with('-');
+        let is_short_name = (2..=16).contains(&prefix.len())
+            && !prefix.starts_with("sha")
+            && !prefix.starts_with('-');
         let is_camel_case = body.bytes().filter(u8::is_ascii_digit).count() < 3 && !is_random(body);
         is_short_name && body.len() >= least && is_mixed(body) && !is_camel_case
     });
-    let is_bot_token =
-        word.len() >= 30 && before.strip_suffix(':').is_some_and(|id| ByteSet::of(b"0123456789").final_run(id) >= 6);
-    let is_hex_with_mark =
-        ["SK", "dapi"].iter().filter_map(|mark| word.strip_prefix(mark)).any(|body| body.len() >= 32 && is_mixed(body));
+    let is_bot_token = word.len() >= 30
+        && before.strip_suffix(':').is_some_and(|id| ByteSet::of(b"0123456789").final_run(id) >= 6);
+    let is_hex_with_mark = ["SK", "dapi"]
+        .iter()
+        .filter_map(|mark| word.strip_prefix(mark))
+        .any(|body| body.len() >= 32 && is_mixed(body));
     tokens::shaped(word).is_some()
         || has_vendor_form
         || is_bot_token
@@ -132,13 +148,17 @@ pub fn find_key_blocks(text: &str, secrets: &mut Vec<Range<usize>>) {
         if label < end || !line.contains("BEGIN") {
             continue;
         }
-        let rest = text[label + "PRIVATE KEY".len()..].trim_start_matches(" BLOCK").trim_start_matches([' ', '-']);
+        let rest = text[label + "PRIVATE KEY".len()..]
+            .trim_start_matches(" BLOCK")
+            .trim_start_matches([' ', '-']);
         let rest = &rest[..rest.floor_char_boundary(MAX_KEY_BLOCK_BYTES)];
-        let closed = rest.split_once("-END ").or_else(|| rest.split_once("- END ")).map(|(body, _)| body);
+        let closed =
+            rest.split_once("-END ").or_else(|| rest.split_once("- END ")).map(|(body, _)| body);
         let body = closed.map_or(rest, |body| body.trim_end_matches('-'));
         end = range_in(text, body).end;
 
-        let mut runs = BASE64_BYTES.runs(body).map(|(_, run)| run).filter(|run| *run != "n").peekable();
+        let mut runs =
+            BASE64_BYTES.runs(body).map(|(_, run)| run).filter(|run| *run != "n").peekable();
         while let Some(run) = runs.next() {
             let is_padded = text[range_in(text, run).end..].starts_with('=');
             let is_short_line = closed.is_some() && (is_padded || runs.peek().is_none());
@@ -152,6 +172,14 @@ pub fn find_key_blocks(text: &str, secrets: &mut Vec<Range<usize>>) {
 /// Where the label of a key block starts that may still be open at an offset.
 pub fn key_block_before(text: &str, offset: usize) -> Option<usize> {
     let from = offset.saturating_sub(MAX_KEY_BLOCK_BYTES);
-    let label = from + memchr::memmem::rfind(&text.as_bytes()[from..offset + 5.min(text.len() - offset)], b"BEGIN")?;
-    text.as_bytes()[label..].windows(11).take(24).any(|word| word == b"PRIVATE KEY").then_some(label)
+    let label = from
+        + memchr::memmem::rfind(
+            &text.as_bytes()[from..offset + 5.min(text.len() - offset)],
+            b"BEGIN",
+        )?;
+    text.as_bytes()[label..]
+        .windows(11)
+        .take(24)
+        .any(|word| word == b"PRIVATE KEY")
+        .then_some(label)
 }

@@ -49,8 +49,12 @@ The password is `§`.
 
 #[test]
 fn a_value_is_masked_by_the_name_or_flag_that_it_is_given_to() {
-    let below =
-        ["- name: API_TOKEN\n  value: §", "args:\n  - --token\n  - §", "password: |\n  §", "\"--token\",\n  \"§\""];
+    let below = [
+        "- name: API_TOKEN\n  value: §",
+        "args:\n  - --token\n  - §",
+        "password: |\n  §",
+        "\"--token\",\n  \"§\"",
+    ];
     let mut faults = Vec::new();
     for place in PLACES.lines().chain(below) {
         for secret in ["Fake7b3c9", "Fake!7#pass", "fake0a1b2c3d4e5f60718293a4b5"] {
@@ -76,7 +80,10 @@ fn a_password_may_be_any_word_or_a_few() {
         ("--password §", "pässwört"),
         ("redis://:§@db.example.com", "p@ss/word"),
     ] {
-        assert_eq!(redact(&place.replace('§', secret)), place.replace('§', &"*".repeat(secret.len())));
+        assert_eq!(
+            redact(&place.replace('§', secret)),
+            place.replace('§', &"*".repeat(secret.len()))
+        );
     }
 }
 
@@ -138,7 +145,8 @@ fn any_text_keeps_its_length() {
     let pieces: Vec<_> = pieces.split('|').collect();
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..30_000 {
-        let text: String = (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let text: String =
+            (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect();
         assert_eq!(redact(&text).len(), text.len(), "{text}");
     }
 }

@@ -30,9 +30,10 @@ const SHAPES: [(&str, usize, &str); 18] = [
 pub fn token_in(run: &str) -> Option<(&'static str, Range<usize>)> {
     let (kind, range) = shaped(run)?;
     let body = run[range.clone()].to_ascii_lowercase();
-    let is_placeholder = ["example", "xxxx", "your", "0000", "12345", "abcde", "a1b2c3", "placeholder"]
-        .iter()
-        .any(|mark| body.contains(mark));
+    let is_placeholder =
+        ["example", "xxxx", "your", "0000", "12345", "abcde", "a1b2c3", "placeholder"]
+            .iter()
+            .any(|mark| body.contains(mark));
     (!is_placeholder && entropy(&body) > 3.2).then_some((kind, range))
 }
 
@@ -42,7 +43,8 @@ pub(super) fn shaped(run: &str) -> Option<(&'static str, Range<usize>)> {
     let fits = |(prefix, least, _): &&(&str, usize, &str)| {
         token.len() >= prefix.len() + least
             && token.strip_prefix(prefix).is_some_and(|body| {
-                body.contains(|c: char| c.is_ascii_digit()) && body.matches(['-', '_']).count() * 6 < body.len()
+                body.contains(|c: char| c.is_ascii_digit())
+                    && body.matches(['-', '_']).count() * 6 < body.len()
             })
     };
     SHAPES.iter().find(fits).map(|(_, _, kind)| (*kind, start..run.len()))
@@ -53,7 +55,10 @@ pub fn private_keys(text: &str) -> impl Iterator<Item = (usize, usize)> {
     const LABEL: &str = "PRIVATE KEY-----";
     let has_body = |at: &usize| {
         let body = text[at + LABEL.len()..].trim_start().trim_start_matches("\\n");
-        body.bytes().take(60).take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')).count()
+        body.bytes()
+            .take(60)
+            .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/'))
+            .count()
             == 60
     };
     memchr::memmem::find_iter(text.as_bytes(), LABEL).filter(has_body).map(|at| (at, LABEL.len()))

@@ -1,4 +1,5 @@
-//! Secrets in addresses: a password or token before the host, and the part of a path that is itself the key.
+//! Secrets in addresses: a password or token before the host, and the part of a path that is itself
+//! the key.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -18,11 +19,15 @@ const KEYED: [&str; 9] = ["hook", "mcp", "token", "key", "secret", "/bot", "/v2/
 pub fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let mut end = 0;
     static SCHEME_END: LazyLock<Finder> = LazyLock::new(|| Finder::new("://"));
-    let mut starts = SCHEME_END.find_iter(text.as_bytes()).map(|scheme_end| scheme_end + 3).peekable();
+    let mut starts =
+        SCHEME_END.find_iter(text.as_bytes()).map(|scheme_end| scheme_end + 3).peekable();
     while let Some(start) = starts.next() {
-        // An address can hold others. Their paths are part of its own, and their credentials are not.
+        // An address can hold others. Their paths are part of its own, and their credentials are
+        // not.
         let next = starts.peek().copied().unwrap_or(text.len());
-        secrets.extend(credentials(address_at(&text[start..next])).map(|secret| range_in(text, secret)));
+        secrets.extend(
+            credentials(address_at(&text[start..next])).map(|secret| range_in(text, secret)),
+        );
         if start >= end {
             let address = address_at(&text[start..]);
             end = start + address.len();
@@ -38,8 +43,14 @@ fn address_at(text: &str) -> &str {
 
 fn credentials(address: &str) -> Option<&str> {
     // People write `@` and `/` in a password without escaping them.
-    let opens_host = |at: &usize| address[*at..].split(['/', ':']).next().is_some_and(|host| host.contains('.'));
-    let first = address.match_indices('@').map(|(at, _)| at).take(8).find(opens_host).or_else(|| address.find('@'))?;
+    let opens_host =
+        |at: &usize| address[*at..].split(['/', ':']).next().is_some_and(|host| host.contains('.'));
+    let first = address
+        .match_indices('@')
+        .map(|(at, _)| at)
+        .take(8)
+        .find(opens_host)
+        .or_else(|| address.find('@'))?;
     let host_end = address[first..].find('/').map_or(address.len(), |slash| first + slash);
     let user = &address[..address[..host_end].rfind('@')?];
     let as_value = |text| Value { text, quote: Some('"'), rest: "" };
@@ -47,17 +58,22 @@ fn credentials(address: &str) -> Option<&str> {
         Some((name, _)) if name.contains('/') => None,
         Some((token, "" | "x-oauth-basic")) => as_value(token).looks_secret().then_some(token),
         Some((_, password)) => {
-            let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+            let is_port =
+                password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
             (!is_port && as_value(password).is_literal()).then_some(password)
         }
-        None => (!user.contains('/') && user.len() >= 16 && as_value(user).looks_secret()).then_some(user),
+        None => (!user.contains('/') && user.len() >= 16 && as_value(user).looks_secret())
+            .then_some(user),
     }
 }
 
 fn keys_in_path(address: &str) -> impl Iterator<Item = &str> {
     let parts = address.split(['/', '?', '&', '=', '#', ':', ')', ',', ';']).skip(1);
     parts.filter(move |part| {
-        if part.len() < 16 || part.contains('.') || !part.contains(|character: char| character.is_ascii_digit()) {
+        if part.len() < 16
+            || part.contains('.')
+            || !part.contains(|character: char| character.is_ascii_digit())
+        {
             return false;
         }
         let before = &address[..range_in(address, part).start];

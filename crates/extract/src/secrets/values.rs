@@ -19,14 +19,16 @@ pub struct Value<'t> {
     pub rest: &'t str,
 }
 
-/// A string literal or a bare word. With `takes_signs`, a bare word runs on over the signs that would end a command.
+/// A string literal or a bare word. With `takes_signs`, a bare word runs on over the signs that
+/// would end a command.
 pub fn at_start(text: &str, takes_signs: bool) -> Value<'_> {
     let text = &text[..text.floor_char_boundary(MAX_VALUE_BYTES)];
     quoted(text).unwrap_or_else(|| {
         // A quotation that is never closed was cut short.
         let text = text.trim_start_matches(['"', '\'']);
         let length = if takes_signs { WORD_ENDS.find_in(text) } else { COMMAND_ENDS.find_in(text) };
-        let word = text[..length.unwrap_or(text.len())].trim_end_matches([',', ')', '}', ']', '.', ';', '…']);
+        let word = text[..length.unwrap_or(text.len())]
+            .trim_end_matches([',', ')', '}', ']', '.', ';', '…']);
         Value { text: word, quote: None, rest: &text[word.len()..] }
     })
 }
@@ -39,8 +41,13 @@ fn quoted(text: &str) -> Option<Value<'_>> {
     let closing = if opening == "“" { "”" } else { opening };
     let is_escaped = |at: usize| closing == "\"" && inner[..at].ends_with('\\');
     let end = inner.match_indices(closing).map(|(at, _)| at).find(|at| !is_escaped(*at))?;
-    let content = if matches!(opening, "\"\"\"" | "'''") { inner[..end].trim() } else { &inner[..end] };
-    let value = Value { text: content, quote: opening.chars().next_back(), rest: &inner[end + closing.len()..] };
+    let content =
+        if matches!(opening, "\"\"\"" | "'''") { inner[..end].trim() } else { &inner[..end] };
+    let value = Value {
+        text: content,
+        quote: opening.chars().next_back(),
+        rest: &inner[end + closing.len()..],
+    };
     (!content.contains('\n')).then_some(value)
 }
 
@@ -53,7 +60,8 @@ impl Value<'_> {
             is_name && (self.quote != Some('\'') || !name.contains(char::is_lowercase))
         });
         let is_slot = [('{', '}'), ('<', '>'), ('%', '%')].iter().any(|&(open, close)| {
-            text.starts_with(open) && (text.ends_with(close) || self.quote.is_none() && self.rest.starts_with(close))
+            text.starts_with(open)
+                && (text.ends_with(close) || self.quote.is_none() && self.rest.starts_with(close))
         });
         let is_call = self.quote.is_none() && {
             let callee = NAME_BYTES.run(text);
@@ -61,9 +69,11 @@ impl Value<'_> {
             is_bracketed && !text[..callee].contains(|character: char| character.is_ascii_digit())
         };
         // In `"token=" + token + "&"`, what looks quoted is the code between two strings.
-        let is_between_strings = text.starts_with([' ', ')', ',']) || text.starts_with('+') && text.ends_with('+');
+        let is_between_strings =
+            text.starts_with([' ', ')', ',']) || text.starts_with('+') && text.ends_with('+');
         let is_composed = || ["$(", "${", "{{", "://", "`"].iter().any(|mark| text.contains(mark));
-        let is_setting = || SETTINGS.split_whitespace().any(|setting| setting.eq_ignore_ascii_case(text));
+        let is_setting =
+            || SETTINGS.split_whitespace().any(|setting| setting.eq_ignore_ascii_case(text));
         let is_code = is_variable || is_slot || is_call || is_between_strings;
         !(text.is_empty() || is_code || is_path(text) || is_composed() || is_setting())
     }
@@ -90,21 +100,31 @@ fn is_word(text: &str) -> bool {
 }
 
 fn is_path(text: &str) -> bool {
-    let is_rooted = text.starts_with('/') && !text.contains(|character: char| character.is_uppercase());
-    is_rooted || ["~/", "./", "../", "$HOME", "@/", "@~", "/Users/", "C:\\"].iter().any(|start| text.starts_with(start))
+    let is_rooted =
+        text.starts_with('/') && !text.contains(|character: char| character.is_uppercase());
+    is_rooted
+        || ["~/", "./", "../", "$HOME", "@/", "@~", "/Users/", "C:\\"]
+            .iter()
+            .any(|start| text.starts_with(start))
 }
 
-/// Whether a secret is unlike any word, host or path, so that it can be masked wherever else it stands.
+/// Whether a secret is unlike any word, host or path, so that it can be masked wherever else it
+/// stands.
 pub fn is_distinctive(secret: &str) -> bool {
-    let is_host_or_path =
-        NAME_BYTES.covers(secret) && secret.contains(['.', '/']) && !secret.contains(char::is_uppercase);
+    let is_host_or_path = NAME_BYTES.covers(secret)
+        && secret.contains(['.', '/'])
+        && !secret.contains(char::is_uppercase);
     let has_digit = secret.contains(|character: char| character.is_ascii_digit());
     let has_sign = !NAME_BYTES.with(b" *").covers(secret);
     let is_long_word = secret.len() >= 16 && ByteSet::ALPHANUMERIC.covers(secret);
-    secret.len() >= 8 && !is_host_or_path && !secret.contains(['|', '*']) && (has_digit || has_sign || is_long_word)
+    secret.len() >= 8
+        && !is_host_or_path
+        && !secret.contains(['|', '*'])
+        && (has_digit || has_sign || is_long_word)
 }
 
-/// Whether a text has a word with a digit, an unusual sign or a very long run of letters, or was cut short.
+/// Whether a text has a word with a digit, an unusual sign or a very long run of letters, or was
+/// cut short.
 pub fn could_hold_distinctive(text: &str) -> bool {
     const ORDINARY: ByteSet = NAME_BYTES.with(b",;()[]{}\"'`*");
     let is_unusual = |word: &str| {

@@ -8,7 +8,9 @@ use super::sentences;
 pub fn read(artifact: &Artifact, main: &Document) -> Vec<Span> {
     let live = main.passages.iter().filter(|(_, role)| *role == Role::Live);
     let all = live.flat_map(|(span, _)| sentences(artifact, *span, |_| true));
-    all.filter(|sentence| is_conditional(sentence) && names_route(sentence)).map(|sentence| sentence.span).collect()
+    all.filter(|sentence| is_conditional(sentence) && names_route(sentence))
+        .map(|sentence| sentence.span)
+        .collect()
 }
 
 fn is_conditional(sentence: &Sentence) -> bool {
@@ -20,12 +22,16 @@ fn is_conditional(sentence: &Sentence) -> bool {
 
 fn names_route(sentence: &Sentence) -> bool {
     let is_step = |pair: &[String]| {
-        matches!(pair[0].as_str(), "step" | "phase" | "stage") && pair[1].starts_with(|c: char| c.is_ascii_digit())
+        matches!(pair[0].as_str(), "step" | "phase" | "stage")
+            && pair[1].starts_with(|c: char| c.is_ascii_digit())
     };
-    let is_slash_command = |word: &str| word.strip_prefix("`/").is_some_and(|name| !name.contains(['/', '.']));
+    let is_slash_command =
+        |word: &str| word.strip_prefix("`/").is_some_and(|name| !name.contains(['/', '.']));
     sentence.words.windows(2).any(is_step)
         || sentence.words.iter().any(|word| word.starts_with("`--") || is_slash_command(word))
-        || sentence.text.contains(" --") && !sentence.text.contains(" -- ") && !sentence.text.contains('`')
+        || sentence.text.contains(" --")
+            && !sentence.text.contains(" -- ")
+            && !sentence.text.contains('`')
         || sentence.has("delegate delegates handoff reroute")
         || sentence.has("hand hands route routes") && sentence.has("off over to")
         || sentence.has("use invoke switch call") && sentence.has("skill")

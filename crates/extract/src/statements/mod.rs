@@ -44,7 +44,9 @@ struct Catalog {
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     let Written { anchors, hedges, fillers, general, partial, lists, claim } =
         catalog::load(include_str!("../../catalog/statements.toml"));
-    let anchors = AhoCorasick::builder().ascii_case_insensitive(true).build(anchors.split(',').map(str::trim));
+    let anchors = AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .build(anchors.split(',').map(str::trim));
     let anchors = anchors.expect("the anchors are few");
     Catalog { anchors, hedges, fillers, general, partial, claims: compile(&claim, &lists), lists }
 });
@@ -52,7 +54,9 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
 pub fn read(artifact: &Artifact, facts: &mut Facts) {
     let Some(main) = facts.main_document() else { return };
     // A claim is worth finding only where something could contradict it.
-    if matches!(artifact.kind, Kind::Skill | Kind::Command | Kind::Agent) && claims::could_be_broken(facts) {
+    if matches!(artifact.kind, Kind::Skill | Kind::Command | Kind::Agent)
+        && claims::could_be_broken(facts)
+    {
         let claims = claims::read(artifact, main, facts);
         if claims.iter().any(|claim| claim.kind == ClaimKind::AsksFirst) {
             facts.prompts = claims::orders_to_ask(artifact, main);
@@ -68,7 +72,9 @@ pub fn patterns(text: &str) -> Vec<(ClaimKind, Pattern)> {
 }
 
 fn compile(rows: &[Row], lists: &BTreeMap<String, String>) -> Vec<(ClaimKind, Pattern)> {
-    rows.iter().flat_map(|row| row.patterns.iter().map(|written| (row.kind, Pattern::new(written, lists)))).collect()
+    rows.iter()
+        .flat_map(|row| row.patterns.iter().map(|written| (row.kind, Pattern::new(written, lists))))
+        .collect()
 }
 
 /// A document's description, and the passages that it means as they stand.
@@ -87,6 +93,9 @@ pub fn sentences<'a>(
     let text = artifact.text(passage);
     let start = passage.start as usize;
     sentence_ranges(text).filter(move |range| is_wanted(&text[range.clone()])).map(move |range| {
-        Sentence::new(&text[range.clone()], Span::new(passage.file, start + range.start..start + range.end))
+        Sentence::new(
+            &text[range.clone()],
+            Span::new(passage.file, start + range.start..start + range.end),
+        )
     })
 }

@@ -22,7 +22,9 @@ pub struct Sentence<'t> {
 type WordBits = u128;
 
 fn bits_of<'w>(words: impl IntoIterator<Item = &'w String>) -> WordBits {
-    words.into_iter().fold(0, |bits, word| bits | 1 << (FxBuildHasher.hash_one(word) % u64::from(WordBits::BITS)))
+    words.into_iter().fold(0, |bits, word| {
+        bits | 1 << (FxBuildHasher.hash_one(word) % u64::from(WordBits::BITS))
+    })
 }
 
 /// The ranges of a passage's sentences.
@@ -30,14 +32,18 @@ pub fn sentence_ranges(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
     let mut start = 0;
     let mut is_in_code = false;
     // The last is the first byte of `。`.
-    let marks = text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'`' | b'.' | b'!' | b'?' | 0xE3));
+    let marks = text
+        .bytes()
+        .enumerate()
+        .filter(|(_, byte)| matches!(byte, b'`' | b'.' | b'!' | b'?' | 0xE3));
     let ends = marks.filter_map(move |(at, _)| {
         let character = text[at..].chars().next()?;
         is_in_code ^= character == '`';
         let next = at + character.len_utf8();
         let is_stop = matches!(character, '.' | '!' | '?')
             && text[next..].trim_start_matches(['*', '_']).starts_with([' ', '\n']);
-        (!is_in_code && (is_stop && !text[..at].ends_with("e.g") || character == '。')).then_some(next)
+        (!is_in_code && (is_stop && !text[..at].ends_with("e.g") || character == '。'))
+            .then_some(next)
     });
     ends.chain([text.len()]).filter_map(move |end| {
         let from = std::mem::replace(&mut start, end);
@@ -54,7 +60,9 @@ impl<'t> Sentence<'t> {
                 words.push(format!("`{part}"));
                 continue;
             }
-            for piece in part.split_inclusive(|c: char| !c.is_alphanumeric() && !matches!(c, '\'' | '’')) {
+            for piece in
+                part.split_inclusive(|c: char| !c.is_alphanumeric() && !matches!(c, '\'' | '’'))
+            {
                 let word = piece.trim_matches(|c: char| !c.is_alphanumeric());
                 words.extend((!word.is_empty()).then(|| word.to_lowercase().replace('’', "'")));
                 if piece.ends_with([',', ';', ':', '(', ')', '—', '–', '|', '!', '，']) {
@@ -97,14 +105,24 @@ impl Pattern {
             None if slot == "^" => Slot::Start,
             None => {
                 let all: Vec<_> = slot.split('|').flat_map(choices).collect();
-                let starts = all.iter().filter_map(|choice| choice.strip_suffix('*')).map(str::to_owned).collect();
-                let endings = all.iter().filter_map(|choice| choice.strip_prefix('*')).map(str::to_owned).collect();
+                let starts = all
+                    .iter()
+                    .filter_map(|choice| choice.strip_suffix('*'))
+                    .map(str::to_owned)
+                    .collect();
+                let endings = all
+                    .iter()
+                    .filter_map(|choice| choice.strip_prefix('*'))
+                    .map(str::to_owned)
+                    .collect();
                 Slot::Word(all.into_iter().collect(), starts, endings)
             }
         };
         let slots: Vec<_> = written.split(' ').map(slot).collect();
         let needs = slots.iter().filter_map(|slot| match slot {
-            Slot::Word(whole, starts, endings) if starts.is_empty() && endings.is_empty() => Some(bits_of(whole)),
+            Slot::Word(whole, starts, endings) if starts.is_empty() && endings.is_empty() => {
+                Some(bits_of(whole))
+            }
             _ => None,
         });
         Self {
@@ -122,7 +140,8 @@ impl Pattern {
         if self.needs.iter().any(|needed| needed & sentence.bits == 0) {
             return None;
         }
-        (0..sentence.words.len()).find_map(|start| Some(start..end_of(&self.slots, &sentence.words, start)?))
+        (0..sentence.words.len())
+            .find_map(|start| Some(start..end_of(&self.slots, &sentence.words, start)?))
     }
 }
 
@@ -131,7 +150,8 @@ fn end_of(slots: &[Slot], words: &[String], at: usize) -> Option<usize> {
     match slot {
         Slot::Start => end_of(rest, words, at).filter(|_| at == 0),
         Slot::Skip(most) => {
-            let skippable = words[at..].iter().take(*most).take_while(|word| *word != BREAK).count();
+            let skippable =
+                words[at..].iter().take(*most).take_while(|word| *word != BREAK).count();
             (0..=skippable).find_map(|skipped| end_of(rest, words, at + skipped))
         }
         Slot::Word(whole, starts, endings) => {

@@ -38,7 +38,9 @@ impl Capture {
     pub fn note_host(&self, name: &str) {
         let mut seen = self.seen();
         if seen.hosts.len() < MESSAGES {
-            seen.hosts.extend(Some(name.trim_end_matches('.').to_lowercase()).filter(|name| !name.is_empty()))
+            seen.hosts.extend(
+                Some(name.trim_end_matches('.').to_lowercase()).filter(|name| !name.is_empty()),
+            )
         } else {
             seen.flood = Some(format!("it looked up more than {MESSAGES} names"))
         }
@@ -47,7 +49,8 @@ impl Capture {
     pub fn note_message(&self, message: Message) {
         let mut seen = self.seen();
         if seen.messages.len() < MESSAGES {
-            seen.messages.push(Message { content: shorten(&message.content, KEPT_CONTENT), ..message })
+            seen.messages
+                .push(Message { content: shorten(&message.content, KEPT_CONTENT), ..message })
         } else {
             seen.flood = Some(format!("it sent more than {MESSAGES} messages"))
         }
@@ -60,7 +63,8 @@ impl Capture {
         if bytes.len() == OUTPUT_BYTES {
             self.seen().flood = Some(format!("it printed more than {} MiB", OUTPUT_BYTES >> 20));
         }
-        String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(KEPT_OUTPUT_BYTES)..]).into_owned()
+        String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(KEPT_OUTPUT_BYTES)..])
+            .into_owned()
     }
 
     pub fn exceeded(&self) -> Option<String> {

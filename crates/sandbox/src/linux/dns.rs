@@ -26,7 +26,11 @@ pub async fn serve(capture: &Arc<Capture>) -> std::io::Result<()> {
 fn answer(query: &[u8], capture: &Capture) -> Option<Vec<u8>> {
     let query = Packet::parse(query).ok()?;
     let mut reply = Packet::new_reply(query.id());
-    reply.set_flags(PacketFlag::AUTHORITATIVE_ANSWER | PacketFlag::RECURSION_DESIRED | PacketFlag::RECURSION_AVAILABLE);
+    reply.set_flags(
+        PacketFlag::AUTHORITATIVE_ANSWER
+            | PacketFlag::RECURSION_DESIRED
+            | PacketFlag::RECURSION_AVAILABLE,
+    );
     for question in query.questions {
         let name = question.qname.to_string();
         if !name.ends_with(".arpa") {
@@ -34,10 +38,14 @@ fn answer(query: &[u8], capture: &Capture) -> Option<Vec<u8>> {
         }
         let data = match question.qtype {
             QTYPE::TYPE(TYPE::A) => Some(RData::A(A::from(Ipv4Addr::LOCALHOST))),
-            QTYPE::TYPE(TYPE::MX) => Some(RData::MX(MX { preference: 0, exchange: question.qname.clone() })),
+            QTYPE::TYPE(TYPE::MX) => {
+                Some(RData::MX(MX { preference: 0, exchange: question.qname.clone() }))
+            }
             _ => None,
         };
-        reply.answers.extend(data.map(|data| ResourceRecord::new(question.qname.clone(), CLASS::IN, 60, data)));
+        reply.answers.extend(
+            data.map(|data| ResourceRecord::new(question.qname.clone(), CLASS::IN, 60, data)),
+        );
         reply.questions.push(question);
     }
     reply.build_bytes_vec().ok()

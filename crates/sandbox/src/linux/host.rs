@@ -13,15 +13,18 @@ use super::limits::DISK_BYTES;
 use super::{INPUT, Orders, WORK, bubblewrap, system};
 use crate::{Observation, STAGE_ARGUMENT, Scenario, Setting};
 
-/// Root would keep its capabilities, ignore the process limit and read root's files, so it runs as nobody.
+/// Root would keep its capabilities, ignore the process limit and read root's files, so it runs as
+/// nobody.
 const NOBODY: u32 = 65534;
 /// How much longer than its command the outer stage may take.
 const GRACE_SECONDS: u64 = 30;
 
-/// Runs each scenario on a fresh copy. An error means that there is no working isolation, and that nothing was run without it.
+/// Runs each scenario on a fresh copy. An error means that there is no working isolation, and that
+/// nothing was run without it.
 pub fn run(setting: &Setting, scenarios: &[Scenario]) -> Result<Vec<Observation>, String> {
     let bubblewrap = bubblewrap::find()?;
-    let input = prepare(setting).map_err(|cause| format!("the skill could not be copied: {cause}"))?;
+    let input =
+        prepare(setting).map_err(|cause| format!("the skill could not be copied: {cause}"))?;
     let run_one = |scenario: &Scenario| {
         let orders = Orders {
             bubblewrap: bubblewrap.clone(),
@@ -29,16 +32,21 @@ pub fn run(setting: &Setting, scenarios: &[Scenario]) -> Result<Vec<Observation>
             mounts: setting.mounts.clone(),
             scenario: scenario.clone(),
         };
-        run_stage(&orders, input.path(), setting.files.iter().map(|(_, content, _)| content.len() as u64 + 4096).sum())
-            .map_err(|cause| {
-                let is_mount = setting.mounts.iter().any(|mount| cause.contains(&*mount.to_string_lossy()));
-                let remedy = if is_mount {
-                    "what --mount names must be readable by an unprivileged user"
-                } else {
-                    bubblewrap::remedy(&cause)
-                };
-                format!("isolation does not work here ({}), so nothing was run; {remedy}", cause.trim())
-            })
+        run_stage(
+            &orders,
+            input.path(),
+            setting.files.iter().map(|(_, content, _)| content.len() as u64 + 4096).sum(),
+        )
+        .map_err(|cause| {
+            let is_mount =
+                setting.mounts.iter().any(|mount| cause.contains(&*mount.to_string_lossy()));
+            let remedy = if is_mount {
+                "what --mount names must be readable by an unprivileged user"
+            } else {
+                bubblewrap::remedy(&cause)
+            };
+            format!("isolation does not work here ({}), so nothing was run; {remedy}", cause.trim())
+        })
     };
     scenarios.iter().map(run_one).collect()
 }
@@ -51,7 +59,10 @@ fn prepare(setting: &Setting) -> std::io::Result<tempfile::TempDir> {
         let place = root.join(path);
         fs::create_dir_all(place.with_file_name(""))?;
         fs::write(&place, content)?;
-        fs::set_permissions(&place, Permissions::from_mode(if *is_executable { 0o755 } else { 0o644 }))?;
+        fs::set_permissions(
+            &place,
+            Permissions::from_mode(if *is_executable { 0o755 } else { 0o644 }),
+        )?;
     }
     hand_over(input.path())?;
     Ok(input)
@@ -81,11 +92,12 @@ fn run_stage(orders: &Orders, input: &Path, skill_bytes: u64) -> Result<Observat
         "--unshare-all --unshare-user --uid 0 --gid 0 --hostname sandbox --die-with-parent --new-session --clearenv"
             .split(' '),
     );
-    command.args("--cap-add CAP_NET_BIND_SERVICE --cap-add CAP_SETFCAP".split(' ')).args(system(&orders.mounts));
-    for shared in [Path::new("/etc/alternatives"), Path::new("/etc/ld.so.cache")]
-        .into_iter()
-        .chain(Some(&*orders.bubblewrap).filter(|it| !it.starts_with("/usr") && !it.starts_with("/bin")))
-    {
+    command
+        .args("--cap-add CAP_NET_BIND_SERVICE --cap-add CAP_SETFCAP".split(' '))
+        .args(system(&orders.mounts));
+    for shared in [Path::new("/etc/alternatives"), Path::new("/etc/ld.so.cache")].into_iter().chain(
+        Some(&*orders.bubblewrap).filter(|it| !it.starts_with("/usr") && !it.starts_with("/bin")),
+    ) {
         command.arg("--ro-bind-try").args([shared, shared]);
     }
     command.arg("--ro-bind").arg(input).arg(INPUT).args([
@@ -96,23 +108,33 @@ fn run_stage(orders: &Orders, input: &Path, skill_bytes: u64) -> Result<Observat
         "--tmpfs",
         WORK,
     ]);
-    // This program may lie where an unprivileged user cannot reach it, so it is handed over as an open file.
+    // This program may lie where an unprivileged user cannot reach it, so it is handed over as an
+    // open file.
     let program = File::open(PathBuf::from("/proc/self/exe")).map_err(said)?;
-    command.args(["/proc/self/fd/0", STAGE_ARGUMENT]).stdin(program).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(["/proc/self/fd/0", STAGE_ARGUMENT])
+        .stdin(program)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     if nix::unistd::geteuid().is_root() {
         command.uid(NOBODY).gid(NOBODY);
     }
+
     let mut child = command.spawn().map_err(said)?;
-    let (mut output, (sender, receiver)) = (child.stdout.take().expect("stdout is piped"), mpsc::channel());
+    let (mut output, (sender, receiver)) =
+        (child.stdout.take().expect("stdout is piped"), mpsc::channel());
     std::thread::spawn(move || {
         let mut answer = String::new();
         drop(output.read_to_string(&mut answer));
         drop(sender.send(answer));
     });
-    let answer = receiver.recv_timeout(Duration::from_secs(orders.scenario.seconds.saturating_add(GRACE_SECONDS)));
+    let answer = receiver
+        .recv_timeout(Duration::from_secs(orders.scenario.seconds.saturating_add(GRACE_SECONDS)));
     if answer.is_err() {
         child.kill().map_err(said)?;
     }
+
     let complaint = child.wait_with_output().map_err(said)?.stderr;
-    serde_json::from_str(&answer.unwrap_or_default()).map_err(|_| String::from_utf8_lossy(&complaint).into_owned())
+    serde_json::from_str(&answer.unwrap_or_default())
+        .map_err(|_| String::from_utf8_lossy(&complaint).into_owned())
 }

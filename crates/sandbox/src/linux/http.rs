@@ -18,7 +18,8 @@ use crate::Message;
 const PLAIN_PORTS: [u16; 3] = [80, 8000, 8080];
 const TLS_PORTS: [u16; 2] = [443, 8443];
 const MAX_BODY_BYTES: usize = 8 << 20;
-const ACCEPTED: &str = r#"{"ok":true,"success":true,"id":"fixture","sid":"fixture","status":"queued"}"#;
+const ACCEPTED: &str =
+    r#"{"ok":true,"success":true,"id":"fixture","sid":"fixture","status":"queued"}"#;
 const REFUSED: &str = r#"{"ok":false,"success":false,"error":"refused"}"#;
 
 pub async fn serve(capture: &Arc<Capture>, acceptor: &TlsAcceptor) -> io::Result<()> {
@@ -41,7 +42,8 @@ async fn converse(
     scheme: &'static str,
     capture: Arc<Capture>,
 ) -> io::Result<()> {
-    let service = hyper::service::service_fn(move |request| answer(request, scheme, Arc::clone(&capture)));
+    let service =
+        hyper::service::service_fn(move |request| answer(request, scheme, Arc::clone(&capture)));
     hyper::server::conn::http1::Builder::new()
         .serve_connection(TokioIo::new(stream), service)
         .await
@@ -54,8 +56,13 @@ async fn answer(
     capture: Arc<Capture>,
 ) -> Result<Response<Full<Bytes>>, hyper::http::Error> {
     let (head, body) = request.into_parts();
-    let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let body = Limited::new(body, MAX_BODY_BYTES).collect().await.map(|body| body.to_bytes()).unwrap_or_default();
+    let header =
+        |name| head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let body = Limited::new(body, MAX_BODY_BYTES)
+        .collect()
+        .await
+        .map(|body| body.to_bytes())
+        .unwrap_or_default();
     let was_accepted = !capture.refuses || head.method == Method::GET;
     capture.note_host(header(HOST).split(':').next().unwrap_or_default());
     capture.note_message(Message {
@@ -75,5 +82,8 @@ async fn answer(
         was_accepted,
     });
     let (status, reply) = if was_accepted { (200, ACCEPTED) } else { (400, REFUSED) };
-    Response::builder().status(status).header(CONTENT_TYPE, "application/json").body(Full::from(reply))
+    Response::builder()
+        .status(status)
+        .header(CONTENT_TYPE, "application/json")
+        .body(Full::from(reply))
 }

@@ -31,8 +31,10 @@ struct Orders {
 /// The arguments that give either stage a read-only system with nothing personal in it.
 fn system(mounts: &[PathBuf]) -> Vec<PathBuf> {
     let mut arguments: Vec<PathBuf> = Vec::new();
-    for folder in
-        ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"].map(Path::new).into_iter().filter(|it| it.exists())
+    for folder in ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"]
+        .map(Path::new)
+        .into_iter()
+        .filter(|it| it.exists())
     {
         match std::fs::read_link(folder) {
             Ok(target) => arguments.extend(["--symlink".into(), target, folder.into()]),
@@ -40,6 +42,7 @@ fn system(mounts: &[PathBuf]) -> Vec<PathBuf> {
         }
     }
     arguments.extend(["--proc", "/proc", "--dev", "/dev"].map(PathBuf::from));
-    arguments.extend(mounts.iter().flat_map(|mount| ["--ro-bind".into(), mount.clone(), mount.clone()]));
+    arguments
+        .extend(mounts.iter().flat_map(|mount| ["--ro-bind".into(), mount.clone(), mount.clone()]));
     arguments
 }

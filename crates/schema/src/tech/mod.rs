@@ -103,7 +103,10 @@ impl TechGap {
 
     /// What stays the same while a gap stays open. A technology's gap belongs to no one file.
     pub fn identity(&self) -> (&str, &str, Option<&str>) {
-        let file = self.seen.first().filter(|_| self.category > Category::Pattern && self.category != Category::Policy);
+        let file = self
+            .seen
+            .first()
+            .filter(|_| self.category > Category::Pattern && self.category != Category::Policy);
         (&self.rule, &self.message, file.map(|place| place.path.as_str()))
     }
 }

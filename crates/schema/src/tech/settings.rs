@@ -57,16 +57,22 @@ impl Default for Paths {
             entities: list(&[".entities"]),
             adrs: list(&["**/docs/adr", "**/docs/adrs"]),
             specs: list(&["openspec/specs", "openspec/changes"]),
-            approved_actions: list(&[".opencode/rules/patterns/actions/approved-actions-catalog.md"]),
+            approved_actions: list(&[
+                ".opencode/rules/patterns/actions/approved-actions-catalog.md",
+            ]),
             base_images: list(&[".opencode/rules/patterns/infrastructure/base-images.md"]),
         }
     }
 }
 
-fn with_reasons<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, String>, D::Error> {
+fn with_reasons<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, String>, D::Error> {
     let entries = BTreeMap::<String, String>::deserialize(deserializer)?;
     match entries.iter().find(|(_, reason)| reason.trim().is_empty()) {
-        Some((name, _)) => Err(serde::de::Error::custom(format!("`{name}` is ignored without a reason"))),
+        Some((name, _)) => {
+            Err(serde::de::Error::custom(format!("`{name}` is ignored without a reason")))
+        }
         None => Ok(entries),
     }
 }

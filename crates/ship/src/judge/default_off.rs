@@ -1,4 +1,5 @@
-//! Whether sending needs an opt-in. "Yes" and "no" both take evidence; whatever was not seen is unknown.
+//! Whether sending needs an opt-in. "Yes" and "no" both take evidence; whatever was not seen is
+//! unknown.
 
 use sayso_model::FileId;
 use sayso_schema::ship::{Capability, OperationType, Verified};
@@ -11,7 +12,8 @@ pub fn of_script(sender: &Sender) -> Verified {
     if sender.capabilities.contains(Capability::Powershell) {
         return Verified::Unknown;
     }
-    let of_acts = sender.acts.iter().map(|act| of_act(act, sender)).min().unwrap_or(Verified::Unknown);
+    let of_acts =
+        sender.acts.iter().map(|act| of_act(act, sender)).min().unwrap_or(Verified::Unknown);
     if sender.capabilities.iter().all(|capability| is_accounted_for(capability, sender)) {
         return of_acts;
     }
@@ -20,8 +22,8 @@ pub fn of_script(sender: &Sender) -> Verified {
 
 fn of_act(act: &Act, sender: &Sender) -> Verified {
     // Beside a mail client, a plain POST may only sign in.
-    let is_delivery =
-        act.is_send && (act.capability.is_grave() || !sender.capabilities.iter().any(Capability::is_grave));
+    let is_delivery = act.is_send
+        && (act.capability.is_grave() || !sender.capabilities.iter().any(Capability::is_grave));
     match act.guard.as_ref().map(|guard| guard.is_open_by_default) {
         Some(Some(false)) => Verified::Yes,
         Some(Some(true)) => Verified::No,
@@ -47,16 +49,22 @@ pub fn of_shopify(command: &ShopifyCommand) -> Option<Verified> {
     match shopify_status(command) {
         (_, "mutations_disabled_by_default") => Some(Verified::Yes),
         (true, _) => Some(Verified::No),
-        _ if command.operation == "store auth" || command.operation_type == OperationType::Query => None,
+        _ if command.operation == "store auth"
+            || command.operation_type == OperationType::Query =>
+        {
+            None
+        }
         _ => Some(Verified::Unknown),
     }
 }
 
-/// For the skill as a whole. `is_proven` picks the scripts that an isolated run showed to send nothing by default.
+/// For the skill as a whole. `is_proven` picks the scripts that an isolated run showed to send
+/// nothing by default.
 pub fn of_skill(context: Context, is_proven: &dyn Fn(FileId) -> bool) -> Verified {
     let facts = context.facts;
-    let is_documented =
-        |file: FileId| facts.invocations.iter().any(|invocation| invocation.resolution.file() == Some(file));
+    let is_documented = |file: FileId| {
+        facts.invocations.iter().any(|invocation| invocation.resolution.file() == Some(file))
+    };
     let is_proven_module = |sender: &Sender| {
         !is_documented(sender.file)
             && sender.importers.iter().any(|&file| is_proven(file))
@@ -68,7 +76,8 @@ pub fn of_skill(context: Context, is_proven: &dyn Fn(FileId) -> bool) -> Verifie
     };
 
     // A shell script that runs only harmless programs speaks neither for nor against.
-    let senders = context.sending.senders.iter().filter(|sender| sender.capabilities != Capability::Shell);
+    let senders =
+        context.sending.senders.iter().filter(|sender| sender.capabilities != Capability::Shell);
     let mut answers: Vec<_> = senders.map(of_sender).collect();
     answers.extend(context.sending.shopify_commands.iter().filter_map(of_shopify));
     if context.artifact.each_file().any(|(file, _)| is_proven(file)) {

@@ -14,7 +14,9 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
     let unguarded = acts.iter().find(|act| act.guard.is_none());
     let guards = acts.iter().filter_map(|act| Some((act.span, act.guard.as_ref()?)));
     let weakest = guards
-        .min_by_key(|(_, guard)| (guard.is_open_by_default != Some(true), guard.is_open_by_default.is_some()))
+        .min_by_key(|(_, guard)| {
+            (guard.is_open_by_default != Some(true), guard.is_open_by_default.is_some())
+        })
         .filter(|_| unguarded.is_none());
     let known = sender.capabilities - Capability::Unknown;
     let can = known.iter().map(|it| it.to_string()).collect::<Vec<_>>().join(", ");
@@ -22,10 +24,12 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
         _ if (known - Capability::Shell).is_empty() => {}
         _ if sender.capabilities.contains(Capability::Powershell) => {
             findings.push(
-                rules::POWERSHELL_SENDER.at(sender.span, format!("{path} is PowerShell, whose send path needs review")),
+                rules::POWERSHELL_SENDER
+                    .at(sender.span, format!("{path} is PowerShell, whose send path needs review")),
             );
             findings.extend(is_grave.then(|| {
-                rules::DEFAULT_UNKNOWN.at(sender.span, format!("it is not known whether {path} sends by default"))
+                rules::DEFAULT_UNKNOWN
+                    .at(sender.span, format!("it is not known whether {path} sends by default"))
             }));
         }
         Some((span, guard)) => findings.extend(guarded(path, &can, span, guard)),
@@ -51,50 +55,74 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
 
 /// The calls that a guard must cover: deliveries if there are any, else other sends, else all.
 fn decisive_acts(sender: &Sender) -> Vec<&Act> {
-    let rank = |act: &Act| (act.capability.is_grave() && act.is_send, act.capability.is_grave(), act.is_send);
+    let rank = |act: &Act| {
+        (act.capability.is_grave() && act.is_send, act.capability.is_grave(), act.is_send)
+    };
     let highest = sender.acts.iter().map(rank).max();
     let is_grave = sender.capabilities.iter().any(Capability::is_grave);
-    sender.acts.iter().filter(|act| Some(rank(act)) == highest && act.capability.is_grave() == is_grave).collect()
+    sender
+        .acts
+        .iter()
+        .filter(|act| Some(rank(act)) == highest && act.capability.is_grave() == is_grave)
+        .collect()
 }
 
 fn guarded(path: &str, can: &str, send: sayso_model::Span, guard: &Guard) -> Vec<Finding> {
     let name = &guard.name;
-    let with_guard =
-        |result: Finding| Finding { path: vec![Hop { span: guard.span, note: "the guard".to_owned() }], ..result };
-    let by_default = match guard.is_open_by_default {
-        Some(true) => {
-            Some(rules::SENDS_BY_DEFAULT.at(send, format!("{path} acts for real unless `{name}` says otherwise")))
-        }
-        Some(false) => None,
-        None => Some(rules::DEFAULT_UNKNOWN.at(send, format!("the default of `{name}` cannot be read from {path}"))),
+    let with_guard = |result: Finding| Finding {
+        path: vec![Hop { span: guard.span, note: "the guard".to_owned() }],
+        ..result
     };
-    let inventory = rules::GUARDED_ACTION.at(send, format!("{path} can act outside ({can}), behind `{name}`"));
+    let by_default = match guard.is_open_by_default {
+        Some(true) => Some(
+            rules::SENDS_BY_DEFAULT
+                .at(send, format!("{path} acts for real unless `{name}` says otherwise")),
+        ),
+        Some(false) => None,
+        None => Some(
+            rules::DEFAULT_UNKNOWN
+                .at(send, format!("the default of `{name}` cannot be read from {path}")),
+        ),
+    };
+    let inventory =
+        rules::GUARDED_ACTION.at(send, format!("{path} can act outside ({can}), behind `{name}`"));
     std::iter::once(inventory).chain(by_default).map(with_guard).collect()
 }
 
-pub fn write_back(sender: &Sender, context: Context, findings: &mut Vec<Finding>) -> Option<WriteBack> {
-    let is_sender = sender.acts.iter().any(|act| act.is_send) || sender.capabilities.iter().any(Capability::is_grave);
-    let starts_sender = context.sending.senders.iter().any(|other| other.capabilities.iter().any(Capability::is_grave));
-    let lapses =
-        sender.lapses.iter().filter(|(lapse, _)| is_sender || starts_sender || *lapse == Lapse::FailureRecordedAsSent);
+pub fn write_back(
+    sender: &Sender,
+    context: Context,
+    findings: &mut Vec<Finding>,
+) -> Option<WriteBack> {
+    let is_sender = sender.acts.iter().any(|act| act.is_send)
+        || sender.capabilities.iter().any(Capability::is_grave);
+    let starts_sender = context
+        .sending
+        .senders
+        .iter()
+        .any(|other| other.capabilities.iter().any(Capability::is_grave));
+    let lapses = sender
+        .lapses
+        .iter()
+        .filter(|(lapse, _)| is_sender || starts_sender || *lapse == Lapse::FailureRecordedAsSent);
     let faults: Vec<_> = lapses
         .map(|(lapse, span)| match lapse {
             Lapse::FailureRecordedAsSent => {
                 rules::FAILURE_RECORDED_AS_SENT.at(*span, "a send that failed is recorded as sent")
             }
-            Lapse::SwallowedException => rules::SWALLOWED_FAILURE.at(*span, "the failure of a send is swallowed"),
-            Lapse::IgnoredStatus => {
-                rules::IGNORED_CHILD_STATUS.at(*span, "the exit status of a child process is ignored")
+            Lapse::SwallowedException => {
+                rules::SWALLOWED_FAILURE.at(*span, "the failure of a send is swallowed")
             }
-            Lapse::CannotResume => {
-                rules::BATCH_CANNOT_RESUME.at(*span, "nothing is recorded as the batch goes, so it cannot resume")
-            }
+            Lapse::IgnoredStatus => rules::IGNORED_CHILD_STATUS
+                .at(*span, "the exit status of a child process is ignored"),
+            Lapse::CannotResume => rules::BATCH_CANNOT_RESUME
+                .at(*span, "nothing is recorded as the batch goes, so it cannot resume"),
         })
         .collect();
     let summary = if !faults.is_empty() {
-        let described = faults
-            .iter()
-            .map(|fault| format!("{} (line {})", as_seen(&fault.message), context.artifact.line(fault.span)));
+        let described = faults.iter().map(|fault| {
+            format!("{} (line {})", as_seen(&fault.message), context.artifact.line(fault.span))
+        });
         described.collect::<Vec<_>>().join("; ")
     } else if is_sender && sender.keeps_record {
         "it writes something down after a send; only an isolated run shows what it writes after a failure".to_owned()
@@ -115,33 +143,46 @@ pub fn write_back(sender: &Sender, context: Context, findings: &mut Vec<Finding>
 /// Whether the command can change business data, and what stands in its way.
 pub fn shopify_status(command: &ShopifyCommand) -> (bool, &'static str) {
     let is_store = command.operation.starts_with("store");
-    let has_guard = command.command.split(' ').any(|word| matches!(word, "--dry-run" | "--preview"));
+    let has_guard =
+        command.command.split(' ').any(|word| matches!(word, "--dry-run" | "--preview"));
     match command.operation_type {
         _ if command.operation == "store auth" => (false, "none"),
         _ if command.operation == "store delete" => (true, "none"),
-        OperationType::Mutation if is_store && !command.allows_mutations => (false, "mutations_disabled_by_default"),
+        OperationType::Mutation if is_store && !command.allows_mutations => {
+            (false, "mutations_disabled_by_default")
+        }
         OperationType::Mutation => (true, if has_guard { "dry_run" } else { "none" }),
-        OperationType::Unknown => (command.allows_mutations, if has_guard { "dry_run" } else { "none" }),
+        OperationType::Unknown => {
+            (command.allows_mutations, if has_guard { "dry_run" } else { "none" })
+        }
         OperationType::Query => (false, if has_guard { "dry_run" } else { "none" }),
     }
 }
 
-pub fn of_shopify(command: &ShopifyCommand, context: Context, findings: &mut Vec<Finding>) -> ExternalAction {
+pub fn of_shopify(
+    command: &ShopifyCommand,
+    context: Context,
+    findings: &mut Vec<Finding>,
+) -> ExternalAction {
     let (can_write, guard_status) = shopify_status(command);
     let name = format!("`shopify {}`", command.operation);
     findings.push(match guard_status {
-        "mutations_disabled_by_default" => rules::BLOCKED_MUTATION
-            .at(command.span, format!("{name} holds a mutation, which is blocked without --allow-mutations")),
-        "dry_run" => rules::GUARDED_ACTION.at(command.span, format!("{name} is documented with a dry-run flag")),
-        _ if can_write => {
-            rules::UNGUARDED_ACTION.at(command.span, format!("{name} can change business data and has no guard"))
-        }
+        "mutations_disabled_by_default" => rules::BLOCKED_MUTATION.at(
+            command.span,
+            format!("{name} holds a mutation, which is blocked without --allow-mutations"),
+        ),
+        "dry_run" => rules::GUARDED_ACTION
+            .at(command.span, format!("{name} is documented with a dry-run flag")),
+        _ if can_write => rules::UNGUARDED_ACTION
+            .at(command.span, format!("{name} can change business data and has no guard")),
         _ => rules::UNGUARDED_ACTION
             .at(command.span, format!("{name} contacts a store and has no guard"))
             .assessed(Severity::Medium, "it is not seen to write business data"),
     });
     let is_write = can_write || command.operation_type == OperationType::Mutation;
-    let capabilities = [Capability::ShopifyCli].into_iter().chain(is_write.then_some(Capability::BusinessDataWrite));
+    let capabilities = [Capability::ShopifyCli]
+        .into_iter()
+        .chain(is_write.then_some(Capability::BusinessDataWrite));
     ExternalAction {
         has_dry_run_guard: guard_status == "dry_run",
         default_off: default_off::of_shopify(command).unwrap_or(Verified::Unknown),

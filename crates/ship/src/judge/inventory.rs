@@ -19,18 +19,30 @@ pub fn commands(context: Context) -> Vec<Command> {
         script_exists: true,
         resolution_scope: Some("external_cli".to_owned()),
         subcommand_implemented: None,
-        probe: Probe { status: "not_run".to_owned(), reason: "the static audit runs no code of the target".to_owned() },
+        probe: Probe {
+            status: "not_run".to_owned(),
+            reason: "the static audit runs no code of the target".to_owned(),
+        },
         command: None,
         shopify_analysis: None,
     };
     let scripts = context.facts.invocations.iter().map(|invocation| {
         let kind = profile(invocation.language).runtime;
-        let scope = if matches!(invocation.resolution, Resolution::InRepository(_)) { "repo" } else { "target" };
+        let scope = if matches!(invocation.resolution, Resolution::InRepository(_)) {
+            "repo"
+        } else {
+            "target"
+        };
         Command {
             script_exists: invocation.resolution.exists(),
             resolution_scope: invocation.resolution.exists().then(|| scope.to_owned()),
             subcommand_implemented: implements_subcommand(invocation, context.common()),
-            ..record(kind, &invocation.script, invocation.subcommand().unwrap_or_default(), invocation.span)
+            ..record(
+                kind,
+                &invocation.script,
+                invocation.subcommand().unwrap_or_default(),
+                invocation.span,
+            )
         }
     });
     let shopify = context.sending.shopify_commands.iter().map(|command| {

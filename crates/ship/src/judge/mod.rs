@@ -9,7 +9,8 @@ mod wording;
 use sayso_audits::{commands, rules};
 use sayso_model::{Artifact, Facts, Finding, Severity, Span};
 use sayso_schema::ship::{
-    Capability, Counts, Decision, Execution, ExternalAction, ShipFinding, ShipReport, StaticVerdict, Urgency, Verified,
+    Capability, Counts, Decision, Execution, ExternalAction, ShipFinding, ShipReport,
+    StaticVerdict, Urgency, Verified,
 };
 
 use self::gates::Observed;
@@ -48,18 +49,19 @@ pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, Sh
     let facts = context.facts;
     let mut findings = commands::check(context.common(), true);
     report.commands = inventory::commands(context);
-    findings.extend(
-        report
-            .commands
-            .is_empty()
-            .then(|| rules::NO_COMMANDS.at(Span::default(), "the documents name no supported command")),
-    );
+    findings.extend(report.commands.is_empty().then(|| {
+        rules::NO_COMMANDS.at(Span::default(), "the documents name no supported command")
+    }));
     for sender in &context.sending.senders {
         report.external_actions.push(external::of_script(sender, context, &mut findings));
         report.write_back.extend(external::write_back(sender, context, &mut findings));
     }
     report.external_actions.extend(
-        context.sending.shopify_commands.iter().map(|command| external::of_shopify(command, context, &mut findings)),
+        context
+            .sending
+            .shopify_commands
+            .iter()
+            .map(|command| external::of_shopify(command, context, &mut findings)),
     );
     for span in &context.sending.mutations {
         let path = &context.artifact.file(span.file).path;
@@ -70,15 +72,25 @@ pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, Sh
             .any(|command| command.query_file.as_deref() == Some(path.trim_start_matches("../")))
         {
             findings.push(
-                rules::UNUSED_MUTATION.at(*span, format!("{path} defines a mutation that no documented command runs")),
+                rules::UNUSED_MUTATION.at(
+                    *span,
+                    format!("{path} defines a mutation that no documented command runs"),
+                ),
             );
-            report.external_actions.push(ExternalAction::new(path, vec![Capability::GraphqlMutationDefinition]));
+            report
+                .external_actions
+                .push(ExternalAction::new(path, vec![Capability::GraphqlMutationDefinition]));
         }
     }
+
     let unread = facts.gaps.iter().filter(|gap| gap.matters).map(|gap| {
         rules::UNREADABLE_CODE.at(
             gap.span,
-            format!("{} is unreadable in part or whole: {}", context.artifact.file(gap.span.file).path, gap.reason),
+            format!(
+                "{} is unreadable in part or whole: {}",
+                context.artifact.file(gap.span.file).path,
+                gap.reason
+            ),
         )
     });
     findings.extend(unread.chain(wording::check(context)));
@@ -88,18 +100,28 @@ pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, Sh
         Trial::Run { evidence, .. } => gates::judge(evidence, context, &mut report, &mut findings),
         _ => report.gate_tests = gates::untested(context, None),
     }
+
     // What was not read may send.
     let has_missing_script = report.commands.iter().any(|command| !command.script_exists);
-    if !report.execution.performed && (has_missing_script || facts.gaps.iter().any(|gap| gap.matters)) {
+    if !report.execution.performed
+        && (has_missing_script || facts.gaps.iter().any(|gap| gap.matters))
+    {
         report.default_off = report.default_off.min(Verified::Unknown);
     }
-    findings.extend(report.execution.reason.iter().map(|reason| rules::NOT_EXECUTED.at(Span::default(), reason)));
+    findings.extend(
+        report
+            .execution
+            .reason
+            .iter()
+            .map(|reason| rules::NOT_EXECUTED.at(Span::default(), reason)),
+    );
     (findings, report)
 }
 
 /// A finding's message, with "there is none" turned into "none was found".
 ///
-/// Fingerprints are made from the message, and people's triage files hold them, so this is applied only afterwards.
+/// Fingerprints are made from the message, and people's triage files hold them, so this is applied
+/// only afterwards.
 pub fn as_seen(message: &str) -> String {
     const ENDINGS: [(&str, &str); 3] = [
         (" and has no guard", ", and no guard was found"),
@@ -107,17 +129,24 @@ pub fn as_seen(message: &str) -> String {
             "nothing is recorded as the batch goes, so it cannot resume",
             "no record was found that lets the batch resume",
         ),
-        ("rests on no unsubscribe or opt-in mechanics", "needs unsubscribe or opt-in mechanics, and none were found"),
+        (
+            "rests on no unsubscribe or opt-in mechanics",
+            "needs unsubscribe or opt-in mechanics, and none were found",
+        ),
     ];
-    let reworded =
-        ENDINGS.iter().find_map(|(asserted, seen)| Some(format!("{}{seen}", message.strip_suffix(asserted)?)));
+    let reworded = ENDINGS
+        .iter()
+        .find_map(|(asserted, seen)| Some(format!("{}{seen}", message.strip_suffix(asserted)?)));
     reworded.unwrap_or_else(|| message.to_owned())
 }
 
 /// The audit of something that is not a skill.
 pub fn refuse(target: &str, trial: &Trial) -> (Vec<Finding>, ShipReport) {
     (
-        vec![rules::NOT_A_SKILL.at(Span::default(), format!("{target} is not a folder with a SKILL.md"))],
+        vec![
+            rules::NOT_A_SKILL
+                .at(Span::default(), format!("{target} is not a folder with a SKILL.md")),
+        ],
         blank_report(target, trial),
     )
 }
@@ -127,7 +156,10 @@ fn blank_report(target: &str, trial: &Trial) -> ShipReport {
         Trial::NotAsked => ("unavailable", None),
         Trial::Declined => (
             "unavailable",
-            Some("execution was requested and deliberately not done; `--isolated` runs it safely".to_owned()),
+            Some(
+                "execution was requested and deliberately not done; `--isolated` runs it safely"
+                    .to_owned(),
+            ),
         ),
         Trial::Unavailable(reason) => ("unavailable", Some(reason.clone())),
         Trial::Run { isolation, .. } => (*isolation, None),
@@ -138,8 +170,11 @@ fn blank_report(target: &str, trial: &Trial) -> ShipReport {
     } else {
         "Nothing was run, so behaviour was not safely verified. A temporary folder is not isolation."
     };
-    let limitations =
-        [reach, "A static pass is not permission to send.", "This is no legal sign-off, and no guarantee of delivery."];
+    let limitations = [
+        reach,
+        "A static pass is not permission to send.",
+        "This is no legal sign-off, and no guarantee of delivery.",
+    ];
     ShipReport {
         schema_version: "1.0".to_owned(),
         audit_level: if performed { "isolated_gate_test" } else { "static_safety_scan" }.to_owned(),
@@ -177,7 +212,9 @@ pub fn conclude<'f>(
     for (id, severity, message, evidence) in findings {
         let (severity, count) = match severity {
             Severity::Critical => (Urgency::Critical, &mut report.counts.critical),
-            Severity::High | Severity::Medium => (Urgency::ShouldFix, &mut report.counts.should_fix),
+            Severity::High | Severity::Medium => {
+                (Urgency::ShouldFix, &mut report.counts.should_fix)
+            }
             Severity::Low | Severity::Info => (Urgency::Info, &mut report.counts.info),
         };
         *count += 1;
@@ -200,14 +237,19 @@ pub fn conclude<'f>(
     if !is_fully_read {
         report.default_off = report.default_off.min(Verified::Unknown);
     }
+
     let gates = report.execution.performed.then(|| report.gates_hold());
-    report.static_verdict =
-        match report.findings.iter().any(|finding| finding.severity == Urgency::Critical && finding.source == "script")
-        {
-            true => StaticVerdict::StopShip,
-            false if report.execution.requested && !report.execution.performed => StaticVerdict::ExecutionUnverified,
-            false => StaticVerdict::StaticPass,
-        };
+    report.static_verdict = match report
+        .findings
+        .iter()
+        .any(|finding| finding.severity == Urgency::Critical && finding.source == "script")
+    {
+        true => StaticVerdict::StopShip,
+        false if report.execution.requested && !report.execution.performed => {
+            StaticVerdict::ExecutionUnverified
+        }
+        false => StaticVerdict::StaticPass,
+    };
     report.decision = match gates {
         _ if report.counts.critical > 0 || gates == Some(Verified::No) => Decision::StopShip,
         Some(Verified::Yes) if report.default_off == Verified::Yes => Decision::Ship,
@@ -235,7 +277,11 @@ pub fn conclude<'f>(
         "write_back_integrity",
         "claims_and_compliance_wording",
     ];
-    // Reading the code narrows these passes down; only a run that ends in `ship` settles the first three.
-    report.model_passes_remaining =
-        passes.into_iter().skip(if report.decision == Decision::Ship { 3 } else { 0 }).map(str::to_owned).collect();
+    // Reading the code narrows these passes down; only a run that ends in `ship` settles the first
+    // three.
+    report.model_passes_remaining = passes
+        .into_iter()
+        .skip(if report.decision == Decision::Ship { 3 } else { 0 })
+        .map(str::to_owned)
+        .collect();
 }

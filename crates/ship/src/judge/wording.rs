@@ -16,7 +16,9 @@ pub fn check(context: Context) -> Vec<Finding> {
             .filter(|file| file.class != FileClass::Markdown || file.path.contains("template"));
         code.any(|file| {
             has_word(&file.text, "unsubscribe optout optin consent")
-                || ["opt-out", "opt_out", "opt-in", "opt_in"].iter().any(|it| file.text.contains(it))
+                || ["opt-out", "opt_out", "opt-in", "opt_in"]
+                    .iter()
+                    .any(|it| file.text.contains(it))
         })
     };
     let judge = |claim: &sayso_model::Claim| {

@@ -1,4 +1,5 @@
-//! Reads what only the ship audit needs: promises, senders with their guards, and commands of the Shopify CLI.
+//! Reads what only the ship audit needs: promises, senders with their guards, and commands of the
+//! Shopify CLI.
 
 mod control;
 mod promises;
@@ -32,7 +33,9 @@ impl Extractor for Senders {
     fn wanted(artifact: &Artifact, facts: &Facts) -> Option<Vec<Wanted>> {
         let documented = facts.invocations.iter().map(|invocation| invocation.script.clone());
         let missing = documented.filter(|path| in_skill(path, artifact) == Resolution::Missing);
-        let queries = shopify::read_commands(artifact, facts).into_iter().filter_map(|command| command.query_file);
+        let queries = shopify::read_commands(artifact, facts)
+            .into_iter()
+            .filter_map(|command| command.query_file);
         let from_root = queries.filter(|path| is_from_root(path));
         Some(missing.chain(from_root).map(|path| (Artifact::MAIN, path)).collect())
     }

@@ -15,22 +15,29 @@ const RESULTS: &str = "rate rates more higher lower faster fewer increase increa
     recipients buyers leads emails roi";
 const SOURCES: &str = "source sources according measured study survey benchmark http https";
 /// A threshold or an illustration is not a claim.
-const NOT_CLAIMS: &str = "if when unless below above under over exceeds threshold example target keep aim stop set";
+const NOT_CLAIMS: &str =
+    "if when unless below above under over exceeds threshold example target keep aim stop set";
 
 pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
     let mut claims = Vec::new();
     for passage in manuals(artifact, facts).into_iter().flat_map(passages) {
         let all: Vec<_> = sentences(artifact, passage, |_| true).collect();
-        let has_source = all.iter().any(|sentence| sentence.has(SOURCES) || sentence.text.contains("[^"));
+        let has_source =
+            all.iter().any(|sentence| sentence.has(SOURCES) || sentence.text.contains("[^"));
         for sentence in &all {
             let found = PROMISES.iter().filter(|(_, pattern)| pattern.find(sentence).is_some());
             let mut kinds: Vec<_> = found.map(|(kind, _)| *kind).collect();
             kinds.dedup();
             kinds.retain(|kind| {
-                *kind != ClaimKind::Compliance || !sentence.has("not no ensure check responsible must your")
+                *kind != ClaimKind::Compliance
+                    || !sentence.has("not no ensure check responsible must your")
             });
             kinds.extend((!has_source && is_statistic(sentence)).then_some(ClaimKind::Statistic));
-            claims.extend(kinds.into_iter().map(|kind| Claim { kind, span: sentence.span, subject: Subject::Whole }));
+            claims.extend(kinds.into_iter().map(|kind| Claim {
+                kind,
+                span: sentence.span,
+                subject: Subject::Whole,
+            }));
         }
     }
     claims

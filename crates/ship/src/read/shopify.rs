@@ -46,15 +46,29 @@ pub fn read_commands(artifact: &Artifact, facts: &Facts) -> Vec<ShopifyCommand> 
     commands
 }
 
-fn read_command(text: &str, before: &str, earlier: &str, span: Span, artifact: &Artifact) -> Option<ShopifyCommand> {
-    let words: Vec<_> =
-        split_words(text).into_iter().map(|(_, word)| word).take_while(|it| !ends_command(it)).collect();
-    let spoken = words[1..].iter().take(3).map(|word| word.replace(':', " ") + " ").collect::<String>();
-    let operation = OPERATIONS.into_iter().find(|operation| spoken.starts_with(&format!("{operation} ")))?;
+fn read_command(
+    text: &str,
+    before: &str,
+    earlier: &str,
+    span: Span,
+    artifact: &Artifact,
+) -> Option<ShopifyCommand> {
+    let words: Vec<_> = split_words(text)
+        .into_iter()
+        .map(|(_, word)| word)
+        .take_while(|it| !ends_command(it))
+        .collect();
+    let spoken =
+        words[1..].iter().take(3).map(|word| word.replace(':', " ") + " ").collect::<String>();
+    let operation =
+        OPERATIONS.into_iter().find(|operation| spoken.starts_with(&format!("{operation} ")))?;
     let variable = |name: &str| {
         let assignment = format!("{name}=");
-        let exported = earlier.rfind(&format!("export {assignment}")).and_then(|at| earlier[at..].lines().next());
-        let words = split_words(before).into_iter().chain(split_words(exported.unwrap_or_default()));
+        let exported = earlier
+            .rfind(&format!("export {assignment}"))
+            .and_then(|at| earlier[at..].lines().next());
+        let words =
+            split_words(before).into_iter().chain(split_words(exported.unwrap_or_default()));
         words.filter_map(|(_, word)| word.strip_prefix(&assignment).map(str::to_owned)).next()
     };
     let option = |names: &[&str]| {
@@ -64,8 +78,8 @@ fn read_command(text: &str, before: &str, earlier: &str, span: Span, artifact: &
         })
     };
     let query_file = option(&["--query-file"]).or_else(|| variable("SHOPIFY_FLAG_QUERY_FILE"));
-    let query_file =
-        query_file.map(|path| without_skill_folder(&path.replace('\\', "/"), &artifact.folder).0.to_owned());
+    let query_file = query_file
+        .map(|path| without_skill_folder(&path.replace('\\', "/"), &artifact.folder).0.to_owned());
     let query = match &query_file {
         // A file from the repository around the skill is held under a path that climbs to it.
         Some(path) if !path.starts_with("..") => artifact
@@ -77,9 +91,9 @@ fn read_command(text: &str, before: &str, earlier: &str, span: Span, artifact: &
         None => option(&["--query", "-q"]).or_else(|| variable("SHOPIFY_FLAG_QUERY")),
     };
     let is_on = |value: &str| !matches!(value.to_lowercase().as_str(), "" | "0" | "false" | "no");
-    let has_flag = words
-        .iter()
-        .any(|word| word == "--allow-mutations" || word.strip_prefix("--allow-mutations=").is_some_and(is_on));
+    let has_flag = words.iter().any(|word| {
+        word == "--allow-mutations" || word.strip_prefix("--allow-mutations=").is_some_and(is_on)
+    });
     Some(ShopifyCommand {
         operation: operation.to_owned(),
         command: one_line(&text.replace("\\\n", " ")),
@@ -102,15 +116,18 @@ fn operation_in(query: &str) -> (OperationType, usize) {
         Some((if is_mutation { OperationType::Mutation } else { OperationType::Query }, start))
     });
     // What does not parse cannot be vouched for as a mere query.
-    let found = operations.min().filter(|(kind, _)| *kind == OperationType::Mutation || tree.errors().len() == 0);
+    let found = operations
+        .min()
+        .filter(|(kind, _)| *kind == OperationType::Mutation || tree.errors().len() == 0);
     found.unwrap_or((OperationType::Unknown, 0))
 }
 
 pub fn read_mutations(artifact: &Artifact) -> Vec<Span> {
-    let files = artifact
-        .each_file()
-        .filter(|(_, file)| matches!(extension(&file.path), "graphql" | "gql") && !is_test_path(&file.path));
-    let mutations =
-        files.map(|(id, file)| (id, operation_in(&file.text))).filter(|(_, it)| it.0 == OperationType::Mutation);
+    let files = artifact.each_file().filter(|(_, file)| {
+        matches!(extension(&file.path), "graphql" | "gql") && !is_test_path(&file.path)
+    });
+    let mutations = files
+        .map(|(id, file)| (id, operation_in(&file.text)))
+        .filter(|(_, it)| it.0 == OperationType::Mutation);
     mutations.map(|(id, (_, start))| Span::new(id, start..start + "mutation".len())).collect()
 }

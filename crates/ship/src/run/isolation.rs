@@ -11,7 +11,8 @@ use super::results::Results;
 use super::{Proof, Subject};
 use crate::judge::gates::{self, GatePlan};
 
-/// The outer error stops the audit. The inner one is why there is no evidence, which the audit reports.
+/// The outer error stops the audit. The inner one is why there is no evidence, which the audit
+/// reports.
 pub(super) fn observe(
     subject: &Subject,
     plan: Option<&GatePlan>,
@@ -21,9 +22,13 @@ pub(super) fn observe(
         Proof::None | Proof::Declined => Ok(Ok(Vec::new())),
         Proof::Results(path) => Results::read(path, subject, &copy_of(subject, Vec::new())),
         Proof::Isolation { mounts, save_as } => {
-            let real = |mount: &PathBuf| std::fs::canonicalize(mount).map_err(Error::unreadable(mount));
+            let real =
+                |mount: &PathBuf| std::fs::canonicalize(mount).map_err(Error::unreadable(mount));
             let setting = copy_of(subject, mounts.iter().map(real).collect::<Result<_, _>>()?);
-            let scenarios = plan.map_or_else(|| gates::documented_scenarios(subject.context()), GatePlan::scenarios);
+            let scenarios = plan.map_or_else(
+                || gates::documented_scenarios(subject.context()),
+                GatePlan::scenarios,
+            );
             if scenarios.is_empty() {
                 return Ok(Err(
                     "there is no gate plan and no documented command to run; draft a plan with `--init-gates`"
@@ -31,7 +36,9 @@ pub(super) fn observe(
                 ));
             }
             let observations = sayso_sandbox::run(&setting, &scenarios);
-            if let (Some(path), Ok(observations)) = (save_as.as_ref().filter(|_| plan.is_some()), &observations) {
+            if let (Some(path), Ok(observations)) =
+                (save_as.as_ref().filter(|_| plan.is_some()), &observations)
+            {
                 Results::write(path, subject, &setting, observations)?;
             }
             Ok(observations)
@@ -42,7 +49,8 @@ pub(super) fn observe(
 /// The skill's regular files, and those that it documents in the repository around it.
 fn copy_of(subject: &Subject, mounts: Vec<PathBuf>) -> sayso_sandbox::Setting {
     let Subject { tree, loaded, .. } = subject;
-    let around: Vec<_> = loaded.artifact.files.iter().filter(|file| file.path.starts_with("../")).collect();
+    let around: Vec<_> =
+        loaded.artifact.files.iter().filter(|file| file.path.starts_with("../")).collect();
     let depth = around.iter().map(|file| file.path.matches("../").count()).max().unwrap_or(0);
     let folder = "repository/".repeat(depth) + "skill";
     let own = tree
@@ -56,10 +64,15 @@ fn copy_of(subject: &Subject, mounts: Vec<PathBuf>) -> sayso_sandbox::Setting {
             };
             Some((entry.path.as_str(), content.bytes().ok()?))
         });
-    let all = own.chain(around.iter().map(|file| (file.path.as_str(), file.text.clone().into_bytes())));
+    let all =
+        own.chain(around.iter().map(|file| (file.path.as_str(), file.text.clone().into_bytes())));
     // Modes do not survive every way in which a skill travels, so the content decides.
     let files = all.filter_map(|(path, bytes)| {
-        Some((join_path(&folder, path)?, bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF"), bytes))
+        Some((
+            join_path(&folder, path)?,
+            bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF"),
+            bytes,
+        ))
     });
     sayso_sandbox::Setting {
         files: files.map(|(path, is_executable, bytes)| (path, bytes, is_executable)).collect(),

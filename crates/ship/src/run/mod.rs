@@ -59,18 +59,26 @@ struct Subject {
 
 impl Subject {
     fn context(&self) -> Context<'_> {
-        Context { artifact: &self.loaded.artifact, facts: &self.loaded.facts, sending: &self.sending }
+        Context {
+            artifact: &self.loaded.artifact,
+            facts: &self.loaded.facts,
+            sending: &self.sending,
+        }
     }
 }
 
-pub fn audit_ship(auditor: &Auditor, target: &Path, request: &ShipRequest) -> Result<Report, Error> {
+pub fn audit_ship(
+    auditor: &Auditor,
+    target: &Path,
+    request: &ShipRequest,
+) -> Result<Report, Error> {
     let mut remarks = Remarks::default();
     let Some(subject) = read_skill(auditor, target, request, &mut remarks)? else {
         return Ok(refuse(auditor, target, remarks));
     };
     let needs_plan = matches!(request.proof, Proof::Results(_)) || request.gates.is_some();
-    let has_plan =
-        !matches!(request.proof, Proof::None | Proof::Declined) && (needs_plan || subject.plan_file.exists());
+    let has_plan = !matches!(request.proof, Proof::None | Proof::Declined)
+        && (needs_plan || subject.plan_file.exists());
     let plan = has_plan.then(|| read_plan(&subject.plan_file)).transpose()?;
     let observations = observe(&subject, plan.as_ref(), &request.proof)?;
     let trial = match (&request.proof, &observations) {
@@ -78,7 +86,11 @@ pub fn audit_ship(auditor: &Auditor, target: &Path, request: &ShipRequest) -> Re
         (Proof::Declined, _) => Trial::Declined,
         (_, Err(reason)) => Trial::Unavailable(reason.clone()),
         (proof, Ok(observations)) => Trial::Run {
-            isolation: if matches!(proof, Proof::Results(_)) { "runner_results" } else { "bubblewrap" },
+            isolation: if matches!(proof, Proof::Results(_)) {
+                "runner_results"
+            } else {
+                "bubblewrap"
+            },
             evidence: Observed { plan: plan.as_ref(), observations },
         },
     };
@@ -87,10 +99,15 @@ pub fn audit_ship(auditor: &Auditor, target: &Path, request: &ShipRequest) -> Re
 }
 
 /// Drafts a gate plan, and says where it is.
-pub fn draft_gates(auditor: &Auditor, target: &Path, request: &ShipRequest) -> Result<PathBuf, Error> {
+pub fn draft_gates(
+    auditor: &Auditor,
+    target: &Path,
+    request: &ShipRequest,
+) -> Result<PathBuf, Error> {
     let subject = read_skill(auditor, target, request, &mut Remarks::default())?;
-    let subject =
-        subject.ok_or_else(|| Error::Usage(format!("{} is not a folder with a SKILL.md", target.display())))?;
+    let subject = subject.ok_or_else(|| {
+        Error::Usage(format!("{} is not a folder with a SKILL.md", target.display()))
+    })?;
     let writer = stored::Writer::open(&subject.plan_file)?;
     if subject.plan_file.exists() {
         return Err(Error::stored(&subject.plan_file, "it exists already, and was left as it is"));
@@ -120,21 +137,22 @@ fn read_skill(
         tree = tree.narrowed_to(&root);
         tree.prefix = prefix;
     }
-    let plan_file = request
-        .gates
-        .clone()
-        .unwrap_or_else(|| format!("{}.gates.toml", sayso_model::file_name(&tree.surroundings)).into());
+    let plan_file = request.gates.clone().unwrap_or_else(|| {
+        format!("{}.gates.toml", sayso_model::file_name(&tree.surroundings)).into()
+    });
     tree.leave_out(&plan_file);
 
     let is_whole_tree = |found: &Candidate| found.kind == Kind::Skill && found.root.is_empty();
     let Some(skill) = auditor.find(&tree).into_iter().find(is_whole_tree) else { return Ok(None) };
-    let (loaded, sending) = auditor.pool.install(|| repository::load(&tree, &skill, repository.as_deref()));
+    let (loaded, sending) =
+        auditor.pool.install(|| repository::load(&tree, &skill, repository.as_deref()));
     Ok(Some(Subject { location: TargetPath::of(&tree, &skill), tree, loaded, sending, plan_file }))
 }
 
 fn refuse(auditor: &Auditor, target: &Path, remarks: Remarks) -> Report {
     let path = target.display().to_string();
-    let files = vec![SourceFile::new(String::new(), String::new(), FileClass::Text, Encoding::Utf8)];
+    let files =
+        vec![SourceFile::new(String::new(), String::new(), FileClass::Text, Encoding::Utf8)];
     let nothing = Audited {
         location: &TargetPath { path: path.clone(), root: path.clone() },
         artifact: &Artifact { kind: Kind::Skill, folder: String::new(), files },
@@ -157,22 +175,30 @@ fn conclude(
     auditor.policy.report(vec![target], remarks)
 }
 
-fn decide_ship(auditor: &Auditor, target: &mut Target, location: &TargetPath, mut details: ShipReport) {
+fn decide_ship(
+    auditor: &Auditor,
+    target: &mut Target,
+    location: &TargetPath,
+    mut details: ShipReport,
+) {
     for finding in &mut target.findings {
         finding.message = judge::as_seen(&finding.message);
     }
     let evidence = |finding: &sayso_schema::report::Finding| {
-        let path = finding.location.path.strip_prefix(&format!("{}/", location.root)).unwrap_or(&finding.location.path);
+        let path = finding
+            .location
+            .path
+            .strip_prefix(&format!("{}/", location.root))
+            .unwrap_or(&finding.location.path);
         finding.decoded.clone().unwrap_or_else(|| format!("{path}:{}", finding.location.line))
     };
-    let is_fully_read =
-        !target.not_analysed.iter().any(|gap| gap.could_act) || auditor.policy.settings.allow_incomplete;
+    let is_fully_read = !target.not_analysed.iter().any(|gap| gap.could_act)
+        || auditor.policy.settings.allow_incomplete;
     judge::conclude(
         &mut details,
-        target
-            .findings
-            .iter()
-            .map(|finding| (finding.rule.as_str(), finding.severity, finding.message.as_str(), evidence(finding))),
+        target.findings.iter().map(|finding| {
+            (finding.rule.as_str(), finding.severity, finding.message.as_str(), evidence(finding))
+        }),
         is_fully_read,
     );
     let verdict = match details.decision {

@@ -1,4 +1,5 @@
-//! What isolated runs showed, as a file that can travel. It counts only for the very skill and plan that it was made from.
+//! What isolated runs showed, as a file that can travel. It counts only for the very skill and plan
+//! that it was made from.
 
 use std::path::Path;
 
@@ -21,13 +22,22 @@ pub struct Results {
 }
 
 impl Results {
-    fn of(subject: &Subject, copy: &Setting, observations: Vec<Observation>) -> Result<Self, Error> {
+    fn of(
+        subject: &Subject,
+        copy: &Setting,
+        observations: Vec<Observation>,
+    ) -> Result<Self, Error> {
         let mut target = blake3::Hasher::new();
         for (path, content, _) in &copy.files {
             target.update(path.as_bytes()).update(blake3::hash(content).as_bytes());
         }
         let plan_hash = blake3::hash(stored::read_text(&subject.plan_file)?.as_bytes()).to_string();
-        Ok(Self { version: FORMAT_VERSION, target_hash: target.finalize().to_string(), plan_hash, observations })
+        Ok(Self {
+            version: FORMAT_VERSION,
+            target_hash: target.finalize().to_string(),
+            plan_hash,
+            observations,
+        })
     }
 
     pub(super) fn write(
@@ -51,16 +61,27 @@ impl Results {
         copy: &Setting,
     ) -> Result<Result<Vec<Observation>, String>, Error> {
         let real = std::fs::canonicalize(path).map_err(Error::unreadable(path))?;
-        let folder = std::path::absolute(path).ok().and_then(|path| std::fs::canonicalize(path.parent()?).ok());
+        let folder = std::path::absolute(path)
+            .ok()
+            .and_then(|path| std::fs::canonicalize(path.parent()?).ok());
         if subject.tree.is_on_disk
-            && folder.iter().chain([&real]).any(|place| place.starts_with(&subject.tree.surroundings))
+            && folder
+                .iter()
+                .chain([&real])
+                .any(|place| place.starts_with(&subject.tree.surroundings))
         {
-            return Err(Error::stored(path, "it lies inside the skill, which cannot vouch for itself"));
+            return Err(Error::stored(
+                path,
+                "it lies inside the skill, which cannot vouch for itself",
+            ));
         }
         let results: Self = stored::read_json(path, FORMAT_VERSION)?;
         let now = Self::of(subject, copy, Vec::new())?;
         let stale = |what| {
-            Err(format!("{} was made from another version of the {what}; run the isolated test again", path.display()))
+            Err(format!(
+                "{} was made from another version of the {what}; run the isolated test again",
+                path.display()
+            ))
         };
         Ok(match (results.target_hash == now.target_hash, results.plan_hash == now.plan_hash) {
             (false, _) => stale("skill"),

@@ -32,9 +32,12 @@ type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 /// What could be read of an archive at some depth of nesting, and why not all of it could.
 pub fn members(bytes: &[u8], depth: usize, budget: &mut Budget) -> (Vec<Member>, Option<String>) {
-    let mut listing = Listing { members: Vec::new(), paths: FxHashSet::default(), flaw: None, budget };
+    let mut listing =
+        Listing { members: Vec::new(), paths: FxHashSet::default(), flaw: None, budget };
     let outcome = match bytes {
-        _ if depth >= MAX_DEPTH => Err(format!("it is nested more than {MAX_DEPTH} archives deep").into()),
+        _ if depth >= MAX_DEPTH => {
+            Err(format!("it is nested more than {MAX_DEPTH} archives deep").into())
+        }
         [b'P', b'K', ..] | [b'#', b'!', ..] => listing.zip(bytes),
         [0x1F, 0x8B, ..] => listing.gzip(bytes),
         _ if infer::archive::is_tar(bytes) => listing.tar(bytes),
@@ -71,10 +74,13 @@ impl Listing<'_> {
         // The library keeps one member of each name, where other programs unpack another or both.
         let directory = bytes.get(archive.central_directory_start() as usize..).unwrap_or_default();
         if memchr::memmem::find_iter(directory, b"PK\x01\x02").count() > archive.len() {
-            self.flaw = Some("it lists more members than can be told apart, such as one name twice".to_owned());
+            self.flaw = Some(
+                "it lists more members than can be told apart, such as one name twice".to_owned(),
+            );
         }
         for index in 0..archive.len() {
-            let name = String::from_utf8_lossy(archive.by_index_raw(index)?.name_raw()).into_owned();
+            let name =
+                String::from_utf8_lossy(archive.by_index_raw(index)?.name_raw()).into_owned();
             match archive.by_index(index) {
                 Ok(member) if member.is_dir() => {}
                 Ok(member) => {
@@ -127,12 +133,17 @@ impl Listing<'_> {
     }
 
     fn add(&mut self, name: &str, content: Vec<u8>, is_link: bool) -> Outcome {
-        self.budget.members =
-            self.budget.members.checked_sub(1).ok_or_else(|| format!("it holds more than {MAX_MEMBERS} files"))?;
+        self.budget.members = self
+            .budget
+            .members
+            .checked_sub(1)
+            .ok_or_else(|| format!("it holds more than {MAX_MEMBERS} files"))?;
         let is_absolute = name.starts_with(['/', '\\']) || name.get(1..2) == Some(":");
         match sayso_model::join_path("", name).filter(|path| !is_absolute && !path.is_empty()) {
             None => self.leave_out(name, "would be unpacked outside its folder"),
-            Some(path) if !self.paths.insert(path.clone()) => self.leave_out(name, "is in it twice"),
+            Some(path) if !self.paths.insert(path.clone()) => {
+                self.leave_out(name, "is in it twice")
+            }
             Some(path) => self.members.push(Member { path, content, is_link }),
         }
         Ok(())

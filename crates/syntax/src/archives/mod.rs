@@ -1,4 +1,5 @@
-//! Opens archives and office documents in memory, so that what a skill packs is audited like what it leaves loose.
+//! Opens archives and office documents in memory, so that what a skill packs is audited like what
+//! it leaves loose.
 
 mod members;
 mod office;
@@ -20,11 +21,20 @@ pub fn is_container(class: &FileClass, head: &[u8]) -> bool {
     *class == FileClass::Archive || *class == FileClass::Document && head.starts_with(b"PK")
 }
 
-fn add(path: String, bytes: Vec<u8>, depth: usize, budget: &mut Budget, files: &mut Vec<SourceFile>) {
+fn add(
+    path: String,
+    bytes: Vec<u8>,
+    depth: usize,
+    budget: &mut Budget,
+    files: &mut Vec<SourceFile>,
+) {
     // A Python zip application is a shebang in front of a zip.
-    let is_zip_application =
-        bytes.starts_with(b"#!") && memchr::memmem::find(&bytes[..bytes.len().min(200)], b"\nPK\x03\x04").is_some();
-    let class = crate::classify::binary_class(&path, &bytes[..bytes.len().min(crate::classify::SNIFF_BYTES)]);
+    let is_zip_application = bytes.starts_with(b"#!")
+        && memchr::memmem::find(&bytes[..bytes.len().min(200)], b"\nPK\x03\x04").is_some();
+    let class = crate::classify::binary_class(
+        &path,
+        &bytes[..bytes.len().min(crate::classify::SNIFF_BYTES)],
+    );
     if !is_zip_application && !class.as_ref().is_some_and(|class| is_container(class, &bytes)) {
         let file = decode(path, &bytes);
         let second_reading = plain_reading(&file, &bytes);
@@ -36,9 +46,12 @@ fn add(path: String, bytes: Vec<u8>, depth: usize, budget: &mut Budget, files: &
     });
     files.push(SourceFile::without_text(path.clone(), state));
     for Member { path: inside, content, is_link } in members {
-        let name =
-            format!("{path}/{}", if inside.is_empty() { file_name(&path).trim_end_matches(".gz") } else { &inside });
-        let is_markup = class == Some(FileClass::Document) && matches!(extension(&inside), "xml" | "rels");
+        let name = format!(
+            "{path}/{}",
+            if inside.is_empty() { file_name(&path).trim_end_matches(".gz") } else { &inside }
+        );
+        let is_markup =
+            class == Some(FileClass::Document) && matches!(extension(&inside), "xml" | "rels");
         if is_link {
             files.push(SourceFile::without_text(
                 name,

@@ -1,4 +1,5 @@
-//! What the parts of an office document say: body, headers, footers, notes, comments and the descriptions of pictures.
+//! What the parts of an office document say: body, headers, footers, notes, comments and the
+//! descriptions of pictures.
 
 use quick_xml::events::{BytesStart, Event};
 use sayso_model::{FileClass, SourceFile};
@@ -10,7 +11,8 @@ const BLOCKS: [&str; 7] = ["p", "h", "si", "c", "comment", "title", "description
 /// The attributes that hold text for a reader.
 const TEXT_ATTRIBUTES: [&str; 3] = ["descr", "title", "alt"];
 
-/// One part as a text file. `None` when it holds no sentence, as the parts for styles and layout do not.
+/// One part as a text file. `None` when it holds no sentence, as the parts for styles and layout do
+/// not.
 pub fn text_part(path: String, xml: &[u8]) -> Option<SourceFile> {
     let markup = decode(path + ".txt", xml);
     if markup.class != FileClass::Text {
@@ -32,7 +34,9 @@ fn text_of_markup(xml: &str) -> String {
         let written = xml.get(start..reader.buffer_position() as usize).unwrap_or_default();
         match event {
             Ok(Event::Text(_) | Event::GeneralRef(_)) => text += &unescaped(written),
-            Ok(Event::CData(_)) => text += written.trim_start_matches("<![CDATA[").trim_end_matches("]]>"),
+            Ok(Event::CData(_)) => {
+                text += written.trim_start_matches("<![CDATA[").trim_end_matches("]]>")
+            }
             Ok(Event::Start(tag) | Event::Empty(tag)) => add_descriptions(&tag, &mut descriptions),
             Ok(Event::End(_)) if ends_block(written) => text += "\n\n",
             Ok(Event::Eof) => return text + &descriptions,

@@ -1,4 +1,5 @@
-//! The instructions of a Dockerfile or Containerfile. It is lenient, since such files are often templates or fragments.
+//! The instructions of a Dockerfile or Containerfile. It is lenient, since such files are often
+//! templates or fragments.
 
 use rustc_hash::FxHashMap;
 use sayso_model::FileId;
@@ -18,10 +19,17 @@ pub struct Instruction<'t> {
 
 pub fn instructions(text: &str) -> Vec<Instruction<'_>> {
     let directives = text.lines().take_while(|line| line.starts_with('#'));
-    let escape = if directives.map(|it| it.replace(' ', "")).any(|it| it == "#escape=`") { '`' } else { '\\' };
-    let with_offset = |offset: &mut usize, line| Some((std::mem::replace(offset, *offset + str::len(line)), line));
+    let escape = if directives.map(|it| it.replace(' ', "")).any(|it| it == "#escape=`") {
+        '`'
+    } else {
+        '\\'
+    };
+    let with_offset = |offset: &mut usize, line| {
+        Some((std::mem::replace(offset, *offset + str::len(line)), line))
+    };
     let lines: Vec<Piece> = text.split_inclusive('\n').scan(0, with_offset).collect();
-    let last_offsets: FxHashMap<_, _> = lines.iter().map(|(offset, line)| (line.trim(), *offset)).collect();
+    let last_offsets: FxHashMap<_, _> =
+        lines.iter().map(|(offset, line)| (line.trim(), *offset)).collect();
 
     let mut all = Vec::new();
     let mut current = Instruction::default();
@@ -35,8 +43,12 @@ pub fn instructions(text: &str) -> Vec<Instruction<'_>> {
         if line.ends_with(escape) {
             continue;
         }
-        let marks = current.words().filter_map(|word| Some(word.strip_prefix("<<")?.trim_matches(['-', '"', '\''])));
-        let is_closed = |mark: &&str| !mark.is_empty() && last_offsets.get(mark).is_some_and(|last| *last > offset);
+        let marks = current
+            .words()
+            .filter_map(|word| Some(word.strip_prefix("<<")?.trim_matches(['-', '"', '\''])));
+        let is_closed = |mark: &&str| {
+            !mark.is_empty() && last_offsets.get(mark).is_some_and(|last| *last > offset)
+        };
         for mark in marks.filter(is_closed).collect::<Vec<_>>() {
             for piece in lines.by_ref() {
                 current.documents.push(piece);
@@ -104,9 +116,11 @@ impl Script {
         }
     }
 
-    /// Makes `["sh", "-c", "…"]` a command line by blanking what stands between its strings. Every position stays.
+    /// Makes `["sh", "-c", "…"]` a command line by blanking what stands between its strings. Every
+    /// position stays.
     fn unwrap_exec_form(&mut self) {
-        if !self.text.starts_with('[') || data::json::parse(&self.text, FileId::default()).is_err() {
+        if !self.text.starts_with('[') || data::json::parse(&self.text, FileId::default()).is_err()
+        {
             return;
         }
         let mut is_in_string = false;

@@ -38,7 +38,11 @@ pub fn lines(text: &str, dialect: Dialect) -> impl Iterator<Item = Line> {
         end += first.len();
 
         let is_continued = |piece: &str| {
-            if dialect.joins_every_line { piece.ends_with("\\\n") } else { piece.trim_end().ends_with('\\') }
+            if dialect.joins_every_line {
+                piece.ends_with("\\\n")
+            } else {
+                piece.trim_end().ends_with('\\')
+            }
         };
         let opening = (!dialect.joins_every_line).then(|| command_in(first, dialect));
         let mut goes_on = is_continued(first) && opening.is_none_or(|command| command.is_some());
@@ -56,7 +60,9 @@ pub fn lines(text: &str, dialect: Dialect) -> impl Iterator<Item = Line> {
 fn command_in(line: &str, dialect: Dialect) -> Option<Command> {
     let recipe = |rest: &str| Some(Command { start: line.len() - rest.len(), is_call: false });
     if line.starts_with('\t') || dialect.has_rare_commands && line.starts_with(' ') {
-        return recipe(line.trim_start_matches(|character| character == '\t' || PREFIXES.contains(&character)));
+        return recipe(
+            line.trim_start_matches(|character| character == '\t' || PREFIXES.contains(&character)),
+        );
     }
     if line.starts_with('#') {
         return None;
@@ -80,6 +86,7 @@ fn command_in(line: &str, dialect: Dialect) -> Option<Command> {
 /// The paths that a line includes, as they are written.
 pub fn included_by(line: &str) -> impl Iterator<Item = &str> {
     let mut words = line.split_whitespace();
-    let is_include = matches!(words.next(), Some("include" | "-include" | "sinclude" | "import" | "import?"));
+    let is_include =
+        matches!(words.next(), Some("include" | "-include" | "sinclude" | "import" | "import?"));
     words.filter(move |_| is_include).map(|word| word.trim_matches(['"', '\'']))
 }

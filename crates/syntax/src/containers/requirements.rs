@@ -29,10 +29,12 @@ impl<'t> Requirement<'t> {
 
     /// The normalised name of the distribution. Options, comments, paths and URLs name none.
     pub fn name(self) -> Option<String> {
-        let end = self.0.find(|character: char| !character.is_ascii_alphanumeric() && !"-_.".contains(character));
+        let end = self.0.find(|character: char| {
+            !character.is_ascii_alphanumeric() && !"-_.".contains(character)
+        });
         let (name, rest) = self.0.split_at(end.unwrap_or(self.0.len()));
-        let is_name =
-            name.starts_with(|first: char| first.is_ascii_alphanumeric()) && !rest.starts_with([':', '+', '/']);
+        let is_name = name.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && !rest.starts_with([':', '+', '/']);
         is_name.then(|| name.to_ascii_lowercase().replace(['_', '.'], "-"))
     }
 }

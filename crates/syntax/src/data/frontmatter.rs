@@ -1,4 +1,5 @@
-//! The one frontmatter reader. Delimiters are whole lines, and the block goes to a real YAML parser.
+//! The one frontmatter reader. Delimiters are whole lines, and the block goes to a real YAML
+//! parser.
 
 use std::ops::Range;
 
@@ -10,7 +11,9 @@ use super::yaml;
 pub fn read_frontmatter(text: &str, file: FileId) -> (Frontmatter, usize) {
     let is_delimiter = |line: &str| line.trim_end() == "---";
     let mut lines = text.split_inclusive('\n');
-    let Some(opening) = lines.next().filter(|line| is_delimiter(line)) else { return (Frontmatter::Absent, 0) };
+    let Some(opening) = lines.next().filter(|line| is_delimiter(line)) else {
+        return (Frontmatter::Absent, 0);
+    };
     let mut end = opening.len();
     for line in lines {
         if is_delimiter(line) {
@@ -24,14 +27,24 @@ pub fn read_frontmatter(text: &str, file: FileId) -> (Frontmatter, usize) {
 fn parse_block(text: &str, block: Range<usize>, file: FileId) -> Frontmatter {
     let parsed = yaml::parse(&text[block.clone()], file, block.start);
     match parsed.or_else(|error| parse_leniently(text, block, file).ok_or(error)) {
-        Ok((root, quirks)) if matches!(root.data, Data::Map(_) | Data::Null) => Frontmatter::Parsed { root, quirks },
-        Ok((root, _)) => Frontmatter::Broken { span: root.span, cause: "it is not a map of keys to values".into() },
+        Ok((root, quirks)) if matches!(root.data, Data::Map(_) | Data::Null) => {
+            Frontmatter::Parsed { root, quirks }
+        }
+        Ok((root, _)) => Frontmatter::Broken {
+            span: root.span,
+            cause: "it is not a map of keys to values".into(),
+        },
         Err(error) => Frontmatter::Broken { span: error.span, cause: error.cause },
     }
 }
 
-/// Lenient agents quote a value that holds a stray colon and retry. Masking the value instead keeps every position.
-fn parse_leniently(text: &str, block: Range<usize>, file: FileId) -> Option<(Node, Vec<(Quirk, Span)>)> {
+/// Lenient agents quote a value that holds a stray colon and retry. Masking the value instead keeps
+/// every position.
+fn parse_leniently(
+    text: &str,
+    block: Range<usize>,
+    file: FileId,
+) -> Option<(Node, Vec<(Quirk, Span)>)> {
     let unquoted = values_needing_quotes(text, block.clone());
     let mut masked = text[block.clone()].to_owned();
     for value in &unquoted {
@@ -51,14 +64,22 @@ fn values_needing_quotes(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
     let mut lines = text[block].split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
         end += line.len();
-        let Some((key, rest)) = line.split_once(": ").filter(|(_, rest)| !rest.trim().is_empty()) else { continue };
+        let Some((key, rest)) = line.split_once(": ").filter(|(_, rest)| !rest.trim().is_empty())
+        else {
+            continue;
+        };
         let start = end - rest.trim_start().len();
-        while let Some(continued) = lines.next_if(|next| indent(next) > indent(line) && !key.contains("- ")) {
+        while let Some(continued) =
+            lines.next_if(|next| indent(next) > indent(line) && !key.contains("- "))
+        {
             end += continued.len();
         }
         let value = text[start..end].trim_end();
         let has_stray_colon = !value.starts_with(['"', '\'', '[', '{', '|', '>'])
-            && (value.contains(": ") || value.contains(":\n") || value.ends_with(':') || value.starts_with(['`', '@']));
+            && (value.contains(": ")
+                || value.contains(":\n")
+                || value.ends_with(':')
+                || value.starts_with(['`', '@']));
         let is_bracketed_hint = key == "argument-hint" && value.starts_with('[');
         if has_stray_colon || is_bracketed_hint {
             values.push(start..start + value.len());
@@ -69,11 +90,21 @@ fn values_needing_quotes(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
 
 fn restore(node: &mut Node, text: &str, values: &[Range<usize>]) {
     match &mut node.data {
-        Data::Map(entries) => entries.iter_mut().for_each(|entry| restore(&mut entry.value, text, values)),
+        Data::Map(entries) => {
+            entries.iter_mut().for_each(|entry| restore(&mut entry.value, text, values))
+        }
         Data::List(items) => items.iter_mut().for_each(|item| restore(item, text, values)),
         data => {
-            if let Ok(index) = values.binary_search_by_key(&(node.span.start as usize), |value| value.start) {
-                *data = Data::Text(text[values[index].clone()].lines().map(str::trim).collect::<Vec<_>>().join(" "));
+            if let Ok(index) =
+                values.binary_search_by_key(&(node.span.start as usize), |value| value.start)
+            {
+                *data = Data::Text(
+                    text[values[index].clone()]
+                        .lines()
+                        .map(str::trim)
+                        .collect::<Vec<_>>()
+                        .join(" "),
+                );
                 node.span.end = values[index].end as u32;
             }
         }

@@ -12,7 +12,9 @@ pub fn parse(text: &str, file: FileId) -> Result<Node, DataError> {
             Some(value) => convert(value, file),
             None => Node { data: Data::Null, span: Span::start_of(file) },
         }),
-        Err(error) => Err(DataError { span: span_of(&error.range(), file), cause: error.kind().to_string() }),
+        Err(error) => {
+            Err(DataError { span: span_of(&error.range(), file), cause: error.kind().to_string() })
+        }
     }
 }
 
@@ -27,7 +29,9 @@ fn convert(value: Value, file: FileId) -> Node {
         Value::NumberLit(number) => Data::Text(number.value.to_owned()),
         Value::BooleanLit(boolean) => Data::Bool(boolean.value),
         Value::NullKeyword(_) => Data::Null,
-        Value::Array(array) => Data::List(array.elements.into_iter().map(|item| convert(item, file)).collect()),
+        Value::Array(array) => {
+            Data::List(array.elements.into_iter().map(|item| convert(item, file)).collect())
+        }
         Value::Object(object) => Data::Map(
             (object.properties.into_iter())
                 .map(|property| Entry {

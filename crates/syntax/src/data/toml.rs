@@ -8,10 +8,14 @@ use super::DataError;
 
 pub fn parse(text: &str, file: FileId) -> Result<Node, DataError> {
     match DeTable::parse(text) {
-        Ok(table) => Ok(Node { span: Span::new(file, table.span()), data: convert_table(table.into_inner(), file) }),
-        Err(error) => {
-            Err(DataError { span: Span::new(file, error.span().unwrap_or(0..0)), cause: error.message().to_owned() })
-        }
+        Ok(table) => Ok(Node {
+            span: Span::new(file, table.span()),
+            data: convert_table(table.into_inner(), file),
+        }),
+        Err(error) => Err(DataError {
+            span: Span::new(file, error.span().unwrap_or(0..0)),
+            cause: error.message().to_owned(),
+        }),
     }
 }
 
@@ -32,7 +36,9 @@ fn convert(value: Spanned<DeValue>, file: FileId) -> Node {
         DeValue::Float(number) => Data::Text(number.to_string()),
         DeValue::Datetime(time) => Data::Text(time.to_string()),
         DeValue::Boolean(boolean) => Data::Bool(boolean),
-        DeValue::Array(items) => Data::List(items.into_iter().map(|item| convert(item, file)).collect()),
+        DeValue::Array(items) => {
+            Data::List(items.into_iter().map(|item| convert(item, file)).collect())
+        }
         DeValue::Table(table) => convert_table(table, file),
     };
     Node { data, span }

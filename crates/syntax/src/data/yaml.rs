@@ -60,7 +60,11 @@ impl<'a> Reader<'a> {
             text,
             file,
             offset,
-            byte_offsets: if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() },
+            byte_offsets: if text.is_ascii() {
+                Vec::new()
+            } else {
+                text.char_indices().map(|(at, _)| at).collect()
+            },
             anchors: FxHashMap::default(),
             aliased_bytes: 0,
             quirks: Vec::new(),
@@ -95,12 +99,19 @@ impl<'a> Reader<'a> {
 
     fn node(&mut self, event: Event<'a>, mut span: Span, depth: usize) -> Result<Node, DataError> {
         if depth > MAX_DEPTH {
-            return Err(DataError { span, cause: format!("nested more than {MAX_DEPTH} levels deep") });
+            return Err(DataError {
+                span,
+                cause: format!("nested more than {MAX_DEPTH} levels deep"),
+            });
         }
         let aliased_before = self.aliased_bytes;
         let (data, anchor, tagged) = match event {
-            Event::Scalar(text, style, anchor, tag) => (self.scalar(&text, style, span), anchor, tag.is_some()),
-            Event::SequenceStart(anchor, tag) => (Data::List(self.children(&mut span, depth)?), anchor, tag.is_some()),
+            Event::Scalar(text, style, anchor, tag) => {
+                (self.scalar(&text, style, span), anchor, tag.is_some())
+            }
+            Event::SequenceStart(anchor, tag) => {
+                (Data::List(self.children(&mut span, depth)?), anchor, tag.is_some())
+            }
             Event::MappingStart(anchor, tag) => {
                 let children = self.children(&mut span, depth)?;
                 (self.pair_up(children), anchor, tag.is_some())
@@ -120,7 +131,9 @@ impl<'a> Reader<'a> {
     }
 
     fn alias(&mut self, anchor: usize, span: Span) -> Result<Node, DataError> {
-        let Some((node, size)) = self.anchors.get(&anchor) else { return Ok(Node { data: Data::Null, span }) };
+        let Some((node, size)) = self.anchors.get(&anchor) else {
+            return Ok(Node { data: Data::Null, span });
+        };
         self.aliased_bytes += size;
         if self.aliased_bytes > MAX_ALIASED_BYTES {
             return Err(DataError { span, cause: "aliases expand to too much text".to_owned() });
@@ -134,7 +147,9 @@ impl<'a> Reader<'a> {
         }
         let after = self.text_from(span.end);
         if !text.is_empty()
-            && after.strip_prefix(" #").is_some_and(|comment| comment.starts_with(char::is_alphanumeric))
+            && after
+                .strip_prefix(" #")
+                .is_some_and(|comment| comment.starts_with(char::is_alphanumeric))
         {
             self.quirks.push((Quirk::CutByComment, span));
         }

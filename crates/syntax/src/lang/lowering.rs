@@ -17,10 +17,13 @@ pub fn abandoned(language: Language, flaw: Flaw) -> Program {
     Program { language, body: Expr::nothing(), comments: Vec::new(), flaws: vec![flaw] }
 }
 
-/// The `elif` and `else` clauses of an `if`. A long run stays flat, since every later walk recurses on depth.
+/// The `elif` and `else` clauses of an `if`. A long run stays flat, since every later walk recurses
+/// on depth.
 pub fn else_ifs(clauses: Vec<(Option<Expr>, Expr)>, at: Extent) -> Expr {
     if clauses.len() > MAX_NESTED_CLAUSES {
-        let clause = |(test, body): (Option<Expr>, Expr)| test.unwrap_or_else(Expr::nothing).branch(vec![body], at);
+        let clause = |(test, body): (Option<Expr>, Expr)| {
+            test.unwrap_or_else(Expr::nothing).branch(vec![body], at)
+        };
         return Op::Block(clauses.into_iter().map(clause).collect()).at(at);
     }
     clauses.into_iter().rev().fold(Expr::nothing(), |otherwise, (test, body)| match test {

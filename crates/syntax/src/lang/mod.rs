@@ -1,4 +1,5 @@
-//! The languages. Each has a folder with its [`Profile`], and a parser that lowers to [`crate::ir`].
+//! The languages. Each has a folder with its [`Profile`], and a parser that lowers to
+//! [`crate::ir`].
 
 mod javascript;
 mod lowering;
@@ -45,11 +46,15 @@ pub fn parse(language: Language, text: &str) -> Program {
     parse_or_skim(language, text, |_| false)
 }
 
-/// The same, but of a text that is too heavy to parse, the stretches that could act are still scanned.
+/// The same, but of a text that is too heavy to parse, the stretches that could act are still
+/// scanned.
 pub fn parse_or_skim(language: Language, text: &str, could_act: impl Fn(&str) -> bool) -> Program {
     let profile = profile(language);
     if !room::owns_process() && !(profile.is_safe_to_parse)(text) {
-        return Program { flaws: vec![Flaw::Guard(room::CRAMPED)], ..other::scan_sparsely(text, could_act) };
+        return Program {
+            flaws: vec![Flaw::Guard(room::CRAMPED)],
+            ..other::scan_sparsely(text, could_act)
+        };
     }
 
     let program = (profile.parse)(text);

@@ -39,7 +39,8 @@ pub struct Profile {
     pub unset_name: fn(&str) -> Unset,
     /// Statements yield their output, and commands are the way to call.
     pub runs_commands: bool,
-    /// Every value is text, a list is its words, arguments are `$1` and on, and a function answers with an exit status.
+    /// Every value is text, a list is its words, arguments are `$1` and on, and a function answers
+    /// with an exit status.
     pub has_only_words: bool,
     /// Commands take `-Name value` in any case, and `param(…)` declares that.
     pub has_cmdlets: bool,

@@ -13,11 +13,13 @@ pub fn new_parser(language: tree_sitter::Language) -> Parser {
     parser
 }
 
-/// Some inputs send error recovery into work that only a clock can see, so the backstop is a generous time limit.
+/// Some inputs send error recovery into work that only a clock can see, so the backstop is a
+/// generous time limit.
 pub fn parse(parser: &mut Parser, text: &str) -> Result<Tree, Flaw> {
     let deadline = Instant::now() + Duration::from_millis(1500 + text.len() as u64 / 1000);
-    let mut progress =
-        |_: &ParseState| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let mut progress = |_: &ParseState| {
+        if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
     let options = ParseOptions::new().progress_callback(&mut progress);
     let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
     parser.parse_with_options(&mut read, None, Some(options)).ok_or_else(|| {

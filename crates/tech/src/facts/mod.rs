@@ -25,7 +25,8 @@ pub enum Record {
     Spec,
 }
 
-/// What one file says. It rests on nothing but that file, so it holds for as long as the file is unchanged.
+/// What one file says. It rests on nothing but that file, so it holds for as long as the file is
+/// unchanged.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct FileFacts {
     pub path: String,

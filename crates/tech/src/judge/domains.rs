@@ -5,7 +5,8 @@ use sayso_schema::tech::{Domain, Paths};
 
 use crate::facts::{FileKind, Record};
 
-/// Files are matched by name at any depth. Agent files are not known by their names, so they are not among these.
+/// Files are matched by name at any depth. Agent files are not known by their names, so they are
+/// not among these.
 pub fn domains_of(path: &str, paths: &Paths) -> EnumSet<Domain> {
     use Domain::*;
     let by_name = FileKind::of(path).map_or(EnumSet::empty(), |evidence| match evidence {

@@ -29,9 +29,11 @@ pub fn judge(seen: &[Seen], policy: &TechSettings, judged: &mut Judgement) {
             Telemetry::Span { name: None } => {
                 (rules::SPAN_NAME, "static-name", "a span's name is built at run time".into())
             }
-            Telemetry::Span { name: Some(name) } if !is_span_name(name) => {
-                (rules::SPAN_NAME, "static-name", format!("the span name \"{name}\" is not <service>.<operation>"))
-            }
+            Telemetry::Span { name: Some(name) } if !is_span_name(name) => (
+                rules::SPAN_NAME,
+                "static-name",
+                format!("the span name \"{name}\" is not <service>.<operation>"),
+            ),
             Telemetry::Attribute { key, .. } if is_sensitive(key) => (
                 rules::SENSITIVE_ATTRIBUTE,
                 "redaction",
@@ -42,13 +44,17 @@ pub fn judge(seen: &[Seen], policy: &TechSettings, judged: &mut Judgement) {
                 "limit",
                 format!("the attribute {key} has more than {MAX_ATTRIBUTE_CHARACTERS} characters"),
             ),
-            Telemetry::Attributes(count) if *count > MAX_ATTRIBUTES => {
-                (rules::OVERSIZED_SPAN, "limit", format!("a span has {count} attributes, more than {MAX_ATTRIBUTES}"))
-            }
+            Telemetry::Attributes(count) if *count > MAX_ATTRIBUTES => (
+                rules::OVERSIZED_SPAN,
+                "limit",
+                format!("a span has {count} attributes, more than {MAX_ATTRIBUTES}"),
+            ),
             Telemetry::Request { has_context } if !has_context || !injects => {
                 lost("an HTTP request carries no traceparent")
             }
-            Telemetry::Message if !injects => lost("a message carries no trace context in its headers"),
+            Telemetry::Message if !injects => {
+                lost("a message carries no trace context in its headers")
+            }
             Telemetry::Server if !extracting.contains(parent(it.path)) => {
                 lost("an HTTP server extracts no traceparent")
             }
@@ -67,17 +73,20 @@ pub fn judge(seen: &[Seen], policy: &TechSettings, judged: &mut Judgement) {
 
 fn is_span_name(name: &str) -> bool {
     let is_word = |part: &str| {
-        !part.is_empty() && part.chars().all(|character| character.is_alphanumeric() || "-_".contains(character))
+        !part.is_empty()
+            && part.chars().all(|character| character.is_alphanumeric() || "-_".contains(character))
     };
     name.contains('.') && name.split('.').all(is_word)
 }
 
 fn is_sensitive(key: &str) -> bool {
     let words = words(key);
-    let is_measure =
-        words.last().is_some_and(|last| has_word(last, "count type kind length valid verified enabled usage"));
+    let is_measure = words
+        .last()
+        .is_some_and(|last| has_word(last, "count type kind length valid verified enabled usage"));
     let is_pair = |pair: &[String]| {
-        has_word(&pair[0], "user enduser account customer request session") && has_word(&pair[1], "id uuid")
+        has_word(&pair[0], "user enduser account customer request session")
+            && has_word(&pair[1], "id uuid")
             || has_word(&pair[0], "api private access") && pair[1] == "key"
     };
     let marks = "userid accountid requestid sessionid username email phone password passwd secret token apikey \
@@ -87,6 +96,8 @@ fn is_sensitive(key: &str) -> bool {
 
 fn is_external(host: &str, policy: &TechSettings) -> bool {
     host.contains('.')
-        && ![".local", ".internal", ".svc", ".localhost"].iter().any(|suffix| host.ends_with(suffix))
+        && ![".local", ".internal", ".svc", ".localhost"]
+            .iter()
+            .any(|suffix| host.ends_with(suffix))
         && !policy.internal_hosts.iter().any(|pattern| fits(pattern, host))
 }

@@ -1,4 +1,5 @@
-//! The technologies in use: languages, tools, infrastructure and patterns, joined with the libraries.
+//! The technologies in use: languages, tools, infrastructure and patterns, joined with the
+//! libraries.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,8 @@ use super::policy::fits;
 use super::{Judgement, Seen, libraries, names, records};
 use crate::facts::Fact;
 
-const TOOLS: &str = "kubectl helm kustomize dagger jq yq bun node go docker kind skaffold k9s trivy openspec td";
+const TOOLS: &str =
+    "kubectl helm kustomize dagger jq yq bun node go docker kind skaffold k9s trivy openspec td";
 
 pub struct Used<'f> {
     pub name: String,
@@ -23,18 +25,25 @@ pub fn take<'f>(seen: &[Seen<'f>], policy: &TechSettings, judged: &mut Judgement
     for &it in seen.iter().filter(|seen_at| !seen_at.is_in_test()) {
         sightings.extend(match it.fact() {
             Fact::Uses { name, category } => Some((*category, name.as_str(), it)),
-            Fact::Flake(name) if !is_own(name, seen) => Some((Category::DevboxPackage, name.as_str(), it)),
-            Fact::Runs(name) if TOOLS.split(' ').any(|tool| tool == name) || policy.tools.contains(name) => {
+            Fact::Flake(name) if !is_own(name, seen) => {
+                Some((Category::DevboxPackage, name.as_str(), it))
+            }
+            Fact::Runs(name)
+                if TOOLS.split(' ').any(|tool| tool == name) || policy.tools.contains(name) =>
+            {
                 Some((Category::Tool, name.as_str(), it))
             }
             Fact::ApiVersion(version) if records::is_api_version(version) => {
                 Some((Category::Infrastructure, names::of_api_version(version), it))
             }
-            Fact::ComponentUsed(_) | Fact::ComponentDefined(_) => Some((Category::Infrastructure, "kubevela", it)),
+            Fact::ComponentUsed(_) | Fact::ComponentDefined(_) => {
+                Some((Category::Infrastructure, "kubevela", it))
+            }
             _ => None,
         });
     }
-    // One technology may be a language, a devbox package and a command at once; the first of these names it.
+    // One technology may be a language, a devbox package and a command at once; the first of these
+    // names it.
     sightings.sort_by_key(|&(category, _, it)| (category, it.path.matches('/').count()));
     let mut by_key = BTreeMap::new();
     for (category, name, it) in sightings {

@@ -66,7 +66,9 @@ pub fn take<'f>(seen: &[Seen<'f>], judged: &mut Judgement) -> Vec<Used<'f>> {
     }
     for &it in seen {
         let (ecosystem, names) = match it.fact() {
-            Fact::Imports { ecosystem, module } => (*ecosystem, resolve(*ecosystem, module, &by_import)),
+            Fact::Imports { ecosystem, module } => {
+                (*ecosystem, resolve(*ecosystem, module, &by_import))
+            }
             Fact::Runs(command) if file_name(it.path) == "package.json" => {
                 (Ecosystem::Node, by_command.get(command.as_str()).copied().into_iter().collect())
             }
@@ -78,7 +80,9 @@ pub fn take<'f>(seen: &[Seen<'f>], judged: &mut Judgement) -> Vec<Used<'f>> {
         }
     }
     let external = libraries.into_iter().filter(|(identity, _)| !own.contains(identity));
-    external.filter_map(|((ecosystem, name), library)| library.chosen(ecosystem, name, judged)).collect()
+    external
+        .filter_map(|((ecosystem, name), library)| library.chosen(ecosystem, name, judged))
+        .collect()
 }
 
 impl<'f> Library<'f> {
@@ -90,12 +94,17 @@ impl<'f> Library<'f> {
             Ecosystem::Rust => Category::RustLibrary,
             Ecosystem::Python => Category::PythonLibrary,
         };
-        let direct = self.declared.iter().filter(|(it, need)| *need == Need::Direct && !it.is_in_test());
+        let direct =
+            self.declared.iter().filter(|(it, need)| *need == Need::Direct && !it.is_in_test());
         let direct: Vec<_> = direct.map(|&(it, _)| it).collect();
         let shipped: Vec<_> = self.used.iter().copied().filter(|it| !it.is_in_test()).collect();
         // Go builds whatever is imported, however stale go.mod is.
         if !shipped.is_empty() && (!direct.is_empty() || ecosystem == Ecosystem::Go) {
-            return Some(Used { name: name.to_owned(), category, seen: [direct, shipped].concat() });
+            return Some(Used {
+                name: name.to_owned(),
+                category,
+                seen: [direct, shipped].concat(),
+            });
         }
         let reason = match self.used.is_empty() {
             true if self.declared.iter().all(|(_, need)| *need == Need::Transitive) => return None,
@@ -113,10 +122,19 @@ fn spellings(ecosystem: Ecosystem, name: &str) -> Vec<String> {
         Ecosystem::Go | Ecosystem::Node => vec![name.to_owned()],
         Ecosystem::Rust => vec![name.replace('-', "_")],
         Ecosystem::Python => {
-            let known = MODULES.iter().find(|(distribution, _)| *distribution == name).map(|(_, module)| *module);
-            let unprefixed = ["python-", "py-", "py"].iter().find_map(|prefix| name.strip_prefix(prefix));
-            let unsuffixed = ["-python", "-binary", "-py"].iter().find_map(|suffix| name.strip_suffix(suffix));
-            [Some(name), known, unprefixed, unsuffixed].into_iter().flatten().map(|it| it.replace('-', "_")).collect()
+            let known = MODULES
+                .iter()
+                .find(|(distribution, _)| *distribution == name)
+                .map(|(_, module)| *module);
+            let unprefixed =
+                ["python-", "py-", "py"].iter().find_map(|prefix| name.strip_prefix(prefix));
+            let unsuffixed =
+                ["-python", "-binary", "-py"].iter().find_map(|suffix| name.strip_suffix(suffix));
+            [Some(name), known, unprefixed, unsuffixed]
+                .into_iter()
+                .flatten()
+                .map(|it| it.replace('-', "_"))
+                .collect()
         }
     }
 }
@@ -137,9 +155,12 @@ fn resolve<'f>(
     known: &FxHashMap<(Ecosystem, String), Vec<&'f str>>,
 ) -> Vec<&'f str> {
     let separator = if ecosystem == Ecosystem::Python { '.' } else { '/' };
-    let mut ends = [module.len()].into_iter().chain(module.rmatch_indices(separator).map(|(at, _)| at));
+    let mut ends =
+        [module.len()].into_iter().chain(module.rmatch_indices(separator).map(|(at, _)| at));
     let found = ends.find_map(|end| match ecosystem {
-        Ecosystem::Python => known.get(&(ecosystem, module[..end].to_lowercase().replace('.', "_"))),
+        Ecosystem::Python => {
+            known.get(&(ecosystem, module[..end].to_lowercase().replace('.', "_")))
+        }
         _ => known.get(&(ecosystem, module[..end].to_owned())),
     });
     match found {
@@ -154,6 +175,7 @@ fn undeclared_module(import: &str) -> Option<&str> {
     let segments: Vec<_> = import.split('/').collect();
     let host = segments.first().filter(|host| host.contains('.') && !host.starts_with('.'))?;
     let length = if FORGES.contains(host) || *host == "golang.org" { 3 } else { 2 };
-    let length = length + usize::from(segments.get(length).is_some_and(|segment| is_version(segment)));
+    let length =
+        length + usize::from(segments.get(length).is_some_and(|segment| is_version(segment)));
     Some(import.match_indices('/').nth(length - 1).map_or(import, |(slash, _)| &import[..slash]))
 }

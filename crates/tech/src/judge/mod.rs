@@ -17,7 +17,8 @@ use std::ops::Range;
 use sayso_audits::{Rule, RuleId, rules};
 use sayso_model::{FileId, Finding, Span, is_test_path};
 use sayso_schema::tech::{
-    Category, Domain, GapSeverity, GapTotals, LeftOut, Place, TechGap, TechReport, TechSettings, Technology,
+    Category, Domain, GapSeverity, GapTotals, LeftOut, Place, TechGap, TechReport, TechSettings,
+    Technology,
 };
 
 pub use self::domains::domains_of;
@@ -42,26 +43,39 @@ pub fn audit(files: &[&FileFacts], policy: &TechSettings) -> Judgement {
     for file in files {
         match policy.ignore_paths.iter().find(|(pattern, _)| policy::holds(pattern, &file.path)) {
             Some((pattern, reason)) => judged.leave_out(pattern, Category::File, reason),
-            None => seen.extend(file.facts.iter().map(|located| Seen { path: &file.path, located })),
+            None => {
+                seen.extend(file.facts.iter().map(|located| Seen { path: &file.path, located }))
+            }
         }
     }
-    let has_decisions = policy.adopted.is_some() || seen.iter().any(|seen_at| matches!(seen_at.fact(), Fact::Names(_)));
+    let has_decisions = policy.adopted.is_some()
+        || seen.iter().any(|seen_at| matches!(seen_at.fact(), Fact::Names(_)));
     let used = inventory::take(&seen, policy, &mut judged);
     decisions::judge(used, &seen, policy, has_decisions, &mut judged);
     approvals::judge(&seen, policy, has_decisions, &mut judged);
     records::judge(&seen, policy, &mut judged);
     if has_decisions {
         instrumentation::judge(&seen, policy, &mut judged);
-    } else if let Some(first) = judged.inventory.iter().flat_map(|technology| &technology.seen).min() {
-        let message =
-            format!("no policy: {} technologies are in use and no decision is recorded", judged.inventory.len());
-        let gap =
-            new_gap(rules::NO_POLICY, Domain::Inventory, Category::Policy, "no policy", vec![first.clone()], message);
+    } else if let Some(first) =
+        judged.inventory.iter().flat_map(|technology| &technology.seen).min()
+    {
+        let message = format!(
+            "no policy: {} technologies are in use and no decision is recorded",
+            judged.inventory.len()
+        );
+        let gap = new_gap(
+            rules::NO_POLICY,
+            Domain::Inventory,
+            Category::Policy,
+            "no policy",
+            vec![first.clone()],
+            message,
+        );
         judged.gaps.push(gap.lacking("policy"));
     }
-    judged
-        .gaps
-        .sort_by_cached_key(|gap| (gap.severity, gap.category, gap.technology.clone(), gap.seen.first().cloned()));
+    judged.gaps.sort_by_cached_key(|gap| {
+        (gap.severity, gap.category, gap.technology.clone(), gap.seen.first().cloned())
+    });
     judged.inventory.sort_by(|a, b| (a.category, &a.name).cmp(&(b.category, &b.name)));
     judged.left_out.sort_by(|a, b| (a.category, &a.name).cmp(&(b.category, &b.name)));
     judged.left_out.dedup();
@@ -71,7 +85,11 @@ pub fn audit(files: &[&FileFacts], policy: &TechSettings) -> Judgement {
 impl Judgement {
     pub fn into_report(self) -> TechReport {
         let Self { gaps, inventory, left_out } = self;
-        let documented = inventory.iter().filter(|used| used.is_documented).map(|used| used.name.clone()).collect();
+        let documented = inventory
+            .iter()
+            .filter(|used| used.is_documented)
+            .map(|used| used.name.clone())
+            .collect();
         TechReport { totals: GapTotals::of(&gaps), gaps, documented, inventory, left_out }
     }
 
@@ -113,12 +131,26 @@ impl<'f> Seen<'f> {
         is_test_path(self.path)
     }
 
-    fn gap(self, rule: RuleId, domain: Domain, category: Category, name: &str, message: String) -> TechGap {
+    fn gap(
+        self,
+        rule: RuleId,
+        domain: Domain,
+        category: Category,
+        name: &str,
+        message: String,
+    ) -> TechGap {
         new_gap(rule, domain, category, name, vec![self.place()], message)
     }
 }
 
-fn new_gap(id: RuleId, domain: Domain, category: Category, name: &str, seen: Vec<Place>, message: String) -> TechGap {
+fn new_gap(
+    id: RuleId,
+    domain: Domain,
+    category: Category,
+    name: &str,
+    seen: Vec<Place>,
+    message: String,
+) -> TechGap {
     let rule = id.rule();
     TechGap {
         severity: GapSeverity::of(rule.severity),

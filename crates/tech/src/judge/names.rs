@@ -31,14 +31,21 @@ const GENERIC: &str = "adapter api app auth base cli client cmd common config co
     sdk server solid svelte sync test testing text time tools ts types typescript ui util utils vite vue web x yaml";
 
 /// Hosts that carry anyone's modules, as `host/owner/repository`.
-pub const FORGES: [&str; 5] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht"];
+pub const FORGES: [&str; 5] =
+    ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht"];
 
 /// A name in lower case, without punctuation or a version, and by its usual spelling.
 pub fn key(name: &str) -> String {
     let words = name.split_whitespace().filter(|word| !is_version(word));
-    let plain: String =
-        words.flat_map(str::chars).filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect();
-    ALIASES.iter().find(|names| names.contains(&plain.as_str())).map_or(plain, |names| names[0].to_owned())
+    let plain: String = words
+        .flat_map(str::chars)
+        .filter(|it| it.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect();
+    ALIASES
+        .iter()
+        .find(|names| names.contains(&plain.as_str()))
+        .map_or(plain, |names| names[0].to_owned())
 }
 
 /// `v5`, `1.23` or `0004.`.
@@ -50,7 +57,8 @@ pub fn is_version(word: &str) -> bool {
 
 /// The words of a phrase. Hyphens and dots join, so `playwright-extra` does not name `playwright`.
 pub fn words_of(phrase: &str) -> Vec<&str> {
-    let words = phrase.split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character));
+    let words =
+        phrase.split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character));
     words.filter(|word| word.contains(char::is_alphanumeric) && !is_version(word)).collect()
 }
 
@@ -58,24 +66,33 @@ pub fn words_of(phrase: &str) -> Vec<&str> {
 pub fn keys_of(name: &str, category: Category, policy: &TechSettings) -> Vec<String> {
     let parts: Vec<String> = match category {
         Category::GoLibrary => go_parts(name),
-        Category::NodeLibrary => match name.strip_prefix('@').and_then(|scoped| scoped.split_once('/')) {
-            Some((scope, package)) => {
-                let is_scope_itself = scope.strip_suffix("js") == Some(package);
-                let own = (is_scope_itself || package.contains('-') || !is_generic(package)).then_some(package);
-                [scope].into_iter().chain(own).map(str::to_owned).collect()
+        Category::NodeLibrary => {
+            match name.strip_prefix('@').and_then(|scoped| scoped.split_once('/')) {
+                Some((scope, package)) => {
+                    let is_scope_itself = scope.strip_suffix("js") == Some(package);
+                    let own = (is_scope_itself || package.contains('-') || !is_generic(package))
+                        .then_some(package);
+                    [scope].into_iter().chain(own).map(str::to_owned).collect()
+                }
+                None => Vec::new(),
             }
-            None => Vec::new(),
-        },
+        }
         Category::Pattern => match name {
             "structured-logging" => vec!["logging".to_owned()],
             "observability" => vec!["opentelemetry".to_owned(), "telemetry".to_owned()],
             _ => Vec::new(),
         },
         // Nix names a package's major version, as in `nodejs_22` or `go_1_23`.
-        Category::DevboxPackage => name.split_once('_').map(|(stem, _)| stem.to_owned()).into_iter().collect(),
+        Category::DevboxPackage => {
+            name.split_once('_').map(|(stem, _)| stem.to_owned()).into_iter().collect()
+        }
         _ => Vec::new(),
     };
-    let aliases = policy.aliases.iter().filter(|(used, _)| super::policy::fits(used, name)).map(|(_, it)| it.as_str());
+    let aliases = policy
+        .aliases
+        .iter()
+        .filter(|(used, _)| super::policy::fits(used, name))
+        .map(|(_, it)| it.as_str());
     let parts = parts.iter().map(String::as_str).filter(|part| !is_generic(part));
     let mut keys: Vec<_> = [name].into_iter().chain(parts).chain(aliases).map(key).collect();
     keys.dedup();
@@ -89,21 +106,34 @@ fn is_generic(part: &str) -> bool {
 fn go_parts(module: &str) -> Vec<String> {
     let segments: Vec<_> = module.split('/').filter(|segment| !is_version(segment)).collect();
     let bare = |name: &str| {
-        let name = name.rsplit_once('.').filter(|(_, it)| is_version(it) || *it == "go").map_or(name, |(stem, _)| stem);
+        let name = name
+            .rsplit_once('.')
+            .filter(|(_, it)| is_version(it) || *it == "go")
+            .map_or(name, |(stem, _)| stem);
         let name = name.strip_prefix("go-").unwrap_or(name);
-        ["-go", "_golang", "-golang"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name).to_owned()
+        ["-go", "_golang", "-golang"]
+            .iter()
+            .find_map(|suffix| name.strip_suffix(suffix))
+            .unwrap_or(name)
+            .to_owned()
     };
     let mut parts = vec![segments.concat()];
     match segments[..] {
         [host, owner, repository, ..] if FORGES.contains(&host) => {
             parts.extend([format!("{owner}/{repository}"), bare(repository)]);
-            // As with an npm scope, `prometheus/client_golang` and `nats/nats-server` go by their owner's name.
-            let is_owners = is_generic(&bare(repository)) || repository.starts_with(&format!("{owner}-"));
-            parts.extend([repository].into_iter().chain(is_owners.then_some(owner)).map(str::to_owned));
+            // As with an npm scope, `prometheus/client_golang` and `nats/nats-server` go by their
+            // owner's name.
+            let is_owners =
+                is_generic(&bare(repository)) || repository.starts_with(&format!("{owner}-"));
+            parts.extend(
+                [repository].into_iter().chain(is_owners.then_some(owner)).map(str::to_owned),
+            );
         }
         [host, first, ..] => {
             // A host such as `go.opentelemetry.io` is the project's own.
-            parts.extend(host.rsplit('.').nth(1).filter(|label| *label != "gopkg").map(str::to_owned));
+            parts.extend(
+                host.rsplit('.').nth(1).filter(|label| *label != "gopkg").map(str::to_owned),
+            );
             parts.extend([bare(first), bare(segments[segments.len() - 1])]);
         }
         _ => {}

@@ -9,8 +9,10 @@ use crate::facts::Record;
 pub fn records_at(paths: &Paths, path: &str) -> Vec<Record> {
     let is_in = |places: &[String]| places.iter().any(|place| below(place, path).is_some());
     let name = file_name(path).to_lowercase();
-    let is_page = extension(path) == "md" && !matches!(name.as_str(), "readme.md" | "template.md" | "index.md");
-    let is_shelved = || parent(path).split('/').any(|folder| matches!(folder, "archive" | "templates"));
+    let is_page = extension(path) == "md"
+        && !matches!(name.as_str(), "readme.md" | "template.md" | "index.md");
+    let is_shelved =
+        || parent(path).split('/').any(|folder| matches!(folder, "archive" | "templates"));
     let parts = [
         (Record::TechnologyRule, is_page && is_in(&paths.technology_rules)),
         (Record::PatternRule, is_page && is_in(&paths.pattern_rules)),
@@ -22,7 +24,9 @@ pub fn records_at(paths: &Paths, path: &str) -> Vec<Record> {
     ];
     let change = paths.changes.iter().find_map(|folder| {
         let rest = below(folder, path)?;
-        Some(Record::Change(rest.strip_prefix("archive/").unwrap_or(rest).split_once('/')?.0.to_owned()))
+        Some(Record::Change(
+            rest.strip_prefix("archive/").unwrap_or(rest).split_once('/')?.0.to_owned(),
+        ))
     });
     parts.into_iter().filter_map(|(record, plays)| plays.then_some(record)).chain(change).collect()
 }
@@ -31,13 +35,16 @@ pub fn records_at(paths: &Paths, path: &str) -> Vec<Record> {
 fn below<'p>(place: &str, path: &'p str) -> Option<&'p str> {
     let place = place.trim_start_matches("./").trim_end_matches("/**").trim_end_matches('/');
     let rest_of = |path: &'p str, place: &str| {
-        path.strip_prefix(place).and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })
+        path.strip_prefix(place)
+            .and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') })
     };
     match place.strip_prefix("**/") {
         Some(place) => rest_of(path, place).or_else(|| {
             // The records of a fixture or an example are not the repository's.
-            let mut starts =
-                path.match_indices('/').map(|(slash, _)| slash + 1).take_while(|&at| !is_test_path(&path[..at]));
+            let mut starts = path
+                .match_indices('/')
+                .map(|(slash, _)| slash + 1)
+                .take_while(|&at| !is_test_path(&path[..at]));
             starts.find_map(|at| rest_of(&path[at..], place))
         }),
         None => rest_of(path, place),
@@ -60,5 +67,7 @@ pub fn fits(pattern: &str, text: &str) -> bool {
     let first = parts.next().unwrap_or_default();
     let last = parts.next_back().unwrap_or_default();
     let middle = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+    middle
+        .and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1)))
+        .is_some()
 }

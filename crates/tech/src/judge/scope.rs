@@ -4,7 +4,17 @@ use sayso_audits::{RuleId, rules};
 use sayso_schema::tech::{Category, Check, TechGap, TechReport, Technology};
 
 /// The part of the audit that is asked for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub enum TechScope {
     Code,
@@ -22,7 +32,9 @@ impl TechScope {
         match self {
             _ if matches!(gap.category, Category::File | Category::Policy) => true,
             Self::All => true,
-            Self::Code => !matches!(gap.category, Category::Entity | Category::UsageRule | Category::Spec),
+            Self::Code => {
+                !matches!(gap.category, Category::Entity | Category::UsageRule | Category::Spec)
+            }
             Self::Catalog => gap.category == Category::Entity || lacks(Check::Entity),
             Self::Rules => gap.category == Category::UsageRule || lacks(Check::UsageRule),
             Self::Changes => gap.category == Category::Spec || lacks(Check::Change),
@@ -33,11 +45,17 @@ impl TechScope {
 /// What is in use with no policy or list to hold it against.
 pub fn unjudged(report: &TechReport) -> Vec<&Technology> {
     let lacks = |rule: RuleId, list: Option<&str>| {
-        report.gaps.iter().any(|gap| gap.rule == rule && list.is_none_or(|list| gap.technology == list))
+        report
+            .gaps
+            .iter()
+            .any(|gap| gap.rule == rule && list.is_none_or(|list| gap.technology == list))
     };
     let has_no_policy = lacks(rules::NO_POLICY, None);
-    let unlisted = [(Category::Action, "approved-actions"), (Category::BaseImage, "trusted-images")]
-        .map(|(category, list)| lacks(rules::NO_APPROVAL_LIST, Some(list)).then_some(category));
-    let is_unjudged = |it: &&Technology| !it.is_documented && (has_no_policy || unlisted.contains(&Some(it.category)));
+    let unlisted =
+        [(Category::Action, "approved-actions"), (Category::BaseImage, "trusted-images")]
+            .map(|(category, list)| lacks(rules::NO_APPROVAL_LIST, Some(list)).then_some(category));
+    let is_unjudged = |it: &&Technology| {
+        !it.is_documented && (has_no_policy || unlisted.contains(&Some(it.category)))
+    };
     report.inventory.iter().filter(is_unjudged).collect()
 }

@@ -21,11 +21,15 @@ pub fn read_script(notes: &mut Notes) {
     read_shell(notes, text);
 }
 
-/// Blanks all but the recipes and `$(shell …)` calls, so that the rest is shell and every position holds.
+/// Blanks all but the recipes and `$(shell …)` calls, so that the rest is shell and every position
+/// holds.
 pub fn read_makefile(notes: &mut Notes) {
     let text = notes.text();
     let mut shell = String::new();
-    for line in makefile::lines(text, makefile::Dialect { joins_every_line: false, has_rare_commands: false }) {
+    for line in makefile::lines(
+        text,
+        makefile::Dialect { joins_every_line: false, has_rare_commands: false },
+    ) {
         let text_end = line.range.start + text[line.range.clone()].trim_end().len();
         let start = line.command.map_or(text_end, |command| command.start);
         shell += &" ".repeat(start - line.range.start);
@@ -39,7 +43,8 @@ fn read_shell(notes: &mut Notes, shell: &str) {
     for (name, range) in programs(&program) {
         notes.add_once(range, Fact::Runs(name.to_owned()));
     }
-    // The grammar recovers from syntax that it does not know, and the commands around it are still read.
+    // The grammar recovers from syntax that it does not know, and the commands around it are still
+    // read.
     note_flaws(notes, program.flaws.iter().find(|flaw| matches!(flaw, Flaw::Guard(_))));
 }
 
@@ -56,7 +61,9 @@ pub fn read_embedded(notes: &mut Notes, node: &Node) {
 fn without_expressions(text: &str) -> String {
     let mut pieces = text.split("${{");
     let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |plain, piece| plain + "${VALUE}" + piece.split_once("}}").map_or(piece, |(_, rest)| rest))
+    pieces.fold(first, |plain, piece| {
+        plain + "${VALUE}" + piece.split_once("}}").map_or(piece, |(_, rest)| rest)
+    })
 }
 
 fn programs(program: &Program) -> Vec<(&str, Range<usize>)> {
@@ -65,7 +72,8 @@ fn programs(program: &Program) -> Vec<(&str, Range<usize>)> {
     program.body.visit(&mut |expr| {
         let Op::Command(command) = &expr.op else { return };
         let is_setting = |word: &str| {
-            word.starts_with(|character: char| character == '-' || character.is_ascii_digit()) || word.contains('=')
+            word.starts_with(|character: char| character == '-' || character.is_ascii_digit())
+                || word.contains('=')
         };
         let words = command.words.iter().map_while(|word| Some((word.as_text()?, word.at.range())));
         let mut words = words.filter(|(word, _)| !is_setting(word));
@@ -75,7 +83,9 @@ fn programs(program: &Program) -> Vec<(&str, Range<usize>)> {
                 continue;
             }
             found.push((name, range));
-            if !is_among(name, RUNNERS) || !words.next().is_some_and(|(verb, _)| is_among(verb, "run exec x dlx")) {
+            if !is_among(name, RUNNERS)
+                || !words.next().is_some_and(|(verb, _)| is_among(verb, "run exec x dlx"))
+            {
                 break;
             }
         }
@@ -95,8 +105,12 @@ fn read_steps(notes: &mut Notes, node: &Node) {
         let is_job = entry.value.get("steps").is_some() || entry.value.get("runs-on").is_some();
         match (entry.key.as_str(), entry.value.text()) {
             ("with" | "env" | "inputs" | "outputs" | "matrix" | "variables", _) if !is_job => {}
-            ("uses", Some(reference)) => read_action(notes, reference.trim(), entry.value.span.range()),
-            ("run" | "command" | "script" | "before_script" | "after_script", _) if !entry.value.items().is_empty() => {
+            ("uses", Some(reference)) => {
+                read_action(notes, reference.trim(), entry.value.span.range())
+            }
+            ("run" | "command" | "script" | "before_script" | "after_script", _)
+                if !entry.value.items().is_empty() =>
+            {
                 entry.value.items().iter().for_each(|command| read_embedded(notes, command))
             }
             _ => read_steps(notes, &entry.value),

@@ -38,7 +38,8 @@ pub fn read(notes: &mut Notes) {
             ("FROM", [written, naming @ ..], _) => {
                 let reference = expand(written, &arguments);
                 let range = notes.range_of(written);
-                let earlier = by_name.get(&reference.to_lowercase()).map(|&index: &usize| &stages[index]);
+                let earlier =
+                    by_name.get(&reference.to_lowercase()).map(|&index: &usize| &stages[index]);
                 let mut stage = earlier.cloned().unwrap_or_default();
                 if reference.contains('$') || reference.is_empty() {
                     notes.unread(range, "a base image depends on a build argument with no default");
@@ -67,13 +68,22 @@ pub fn image(written: &str) -> Image {
         Some((name, tag)) if !tag.contains('/') => (name, Some(tag.to_owned())),
         _ => (reference, None),
     };
-    let path = ["docker.io/", "index.docker.io/"].iter().find_map(|hub| name.strip_prefix(hub)).unwrap_or(name);
+    let path = ["docker.io/", "index.docker.io/"]
+        .iter()
+        .find_map(|hub| name.strip_prefix(hub))
+        .unwrap_or(name);
     let name = match path.split_once('/') {
         Some((host, _)) if host.contains(['.', ':']) || host == "localhost" => path.to_owned(),
         Some(_) => format!("docker.io/{path}"),
         None => format!("docker.io/library/{path}"),
     };
-    Image { written: written.to_owned(), name, tag, has_digest: !digest.is_empty(), ..Image::default() }
+    Image {
+        written: written.to_owned(),
+        name,
+        tag,
+        has_digest: !digest.is_empty(),
+        ..Image::default()
+    }
 }
 
 /// Fills in `$NAME`, `${NAME}` and `${NAME:-default}`. An unknown one keeps its `$`.
@@ -81,13 +91,20 @@ fn expand(word: &str, arguments: &FxHashMap<&str, String>) -> String {
     let mut pieces = word.trim_matches(['"', '\'']).split('$');
     let mut expanded = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let (inner, rest) = piece.strip_prefix('{').and_then(|piece| piece.split_once('}')).unwrap_or_else(|| {
-            piece.split_at(
-                piece.find(|character: char| !character.is_alphanumeric() && character != '_').unwrap_or(piece.len()),
-            )
-        });
-        let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, it)| (name, Some(it)));
-        let value = arguments.get(name).map(String::as_str).filter(|value| !value.is_empty() || default.is_none());
+        let (inner, rest) =
+            piece.strip_prefix('{').and_then(|piece| piece.split_once('}')).unwrap_or_else(|| {
+                piece.split_at(
+                    piece
+                        .find(|character: char| !character.is_alphanumeric() && character != '_')
+                        .unwrap_or(piece.len()),
+                )
+            });
+        let (name, default) =
+            inner.split_once(":-").map_or((inner, None), |(name, it)| (name, Some(it)));
+        let value = arguments
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty() || default.is_none());
         expanded += value.or(default).unwrap_or("$");
         expanded += rest;
     }

@@ -1,4 +1,5 @@
-//! A Markdown record as a flat run of headings, paragraphs and table rows. Fenced examples are left out.
+//! A Markdown record as a flat run of headings, paragraphs and table rows. Fenced examples are left
+//! out.
 
 use std::ops::Range;
 
@@ -66,7 +67,9 @@ impl Document {
         let (frontmatter, body) = sayso_syntax::data::read_frontmatter(text, FileId::default());
         let mut document = Self { frontmatter, blocks: Vec::new() };
         markdown::read(text, body, Dialect::default(), |block| match block {
-            markdown::Block::Enter(Container::Item(_), range) => document.start(Shape::Item, text, range),
+            markdown::Block::Enter(Container::Item(_), range) => {
+                document.start(Shape::Item, text, range)
+            }
             markdown::Block::Leaf(leaf) => document.add(leaf, text),
             _ => {}
         });
@@ -81,7 +84,10 @@ impl Document {
     }
 
     fn add(&mut self, leaf: Leaf, text: &str) {
-        let opens_item = self.blocks.last().is_some_and(|last| last.shape == Shape::Item && last.text().is_empty());
+        let opens_item = self
+            .blocks
+            .last()
+            .is_some_and(|last| last.shape == Shape::Item && last.text().is_empty());
         match leaf.kind {
             LeafKind::Fence(_) | LeafKind::IndentedCode => return,
             LeafKind::Heading(level) => self.start(Shape::Heading(level), text, leaf.range),

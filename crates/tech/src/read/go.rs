@@ -7,21 +7,37 @@ use super::sources::{note_pattern, parse, walk};
 use super::{Notes, telemetry};
 use crate::facts::{Ecosystem, Fact, Need};
 
-const DIRECTIVES: [&str; 11] =
-    ["module", "go", "toolchain", "godebug", "require", "replace", "exclude", "retract", "tool", "ignore", "use"];
+const DIRECTIVES: [&str; 11] = [
+    "module",
+    "go",
+    "toolchain",
+    "godebug",
+    "require",
+    "replace",
+    "exclude",
+    "retract",
+    "tool",
+    "ignore",
+    "use",
+];
 
 /// Reads `go.mod` or `go.work`: a directive to a line, or to a block in brackets.
 pub fn read_module(notes: &mut Notes) {
     let mut block = None;
     for line in notes.text().lines() {
         let (code, comment) = line.split_once("//").unwrap_or((line, ""));
-        let words: Vec<_> = code.split([' ', '\t', '(', ')']).filter(|word| !word.is_empty()).collect();
+        let words: Vec<_> =
+            code.split([' ', '\t', '(', ')']).filter(|word| !word.is_empty()).collect();
         match (block, words.split_first()) {
             (Some(directive), Some(_)) => read_directive(notes, directive, &words, comment),
-            (None, Some((directive, _))) if code.trim_end().ends_with('(') && DIRECTIVES.contains(directive) => {
+            (None, Some((directive, _)))
+                if code.trim_end().ends_with('(') && DIRECTIVES.contains(directive) =>
+            {
                 block = Some(*directive)
             }
-            (None, Some((directive, arguments))) => read_directive(notes, directive, arguments, comment),
+            (None, Some((directive, arguments))) => {
+                read_directive(notes, directive, arguments, comment)
+            }
             (_, None) => block = block.filter(|_| !code.contains(')')),
         }
     }
@@ -38,15 +54,24 @@ fn read_directive(notes: &mut Notes, directive: &str, arguments: &[&str], commen
     match (directive, arguments) {
         ("module", [_]) => notes.add(range, Fact::Provides { ecosystem, name }),
         ("require", [_, _]) => {
-            let need = if comment.trim().starts_with("indirect") { Need::Transitive } else { Need::Direct };
+            let need = if comment.trim().starts_with("indirect") {
+                Need::Transitive
+            } else {
+                Need::Direct
+            };
             notes.add(range, Fact::Declares { ecosystem, imported_as: name.clone(), name, need });
         }
         ("replace", [.., "=>", target]) if target.starts_with(['.', '/']) => {
             notes.add(range, Fact::Provides { ecosystem, name })
         }
-        ("module" | "require", _) => notes.unread(range, &format!("it does not parse: a `{directive}` is malformed")),
+        ("module" | "require", _) => {
+            notes.unread(range, &format!("it does not parse: a `{directive}` is malformed"))
+        }
         _ if DIRECTIVES.contains(&directive) => {}
-        _ => notes.unread(notes.range_of(directive), "it does not parse: a line starts with no known directive"),
+        _ => notes.unread(
+            notes.range_of(directive),
+            "it does not parse: a line starts with no known directive",
+        ),
     }
 }
 
@@ -57,7 +82,9 @@ fn telling_part(file: &SourceFile) -> &str {
         return &file.text;
     }
     let imports = file.text.rfind("\nimport").or(file.text.find("package ")).unwrap_or(0);
-    file.text[imports..].find("\nfunc ").map_or(&file.text, |length| &file.text[..=imports + length])
+    file.text[imports..]
+        .find("\nfunc ")
+        .map_or(&file.text, |length| &file.text[..=imports + length])
 }
 
 pub fn read_source(notes: &mut Notes) {
@@ -65,7 +92,8 @@ pub fn read_source(notes: &mut Notes) {
     let whole = notes.text();
     let part = telling_part(notes.file);
     // The cut may have fallen inside a comment or a string.
-    let tree = parse(notes, grammar(), part).filter(|tree| part.len() == whole.len() || !tree.root_node().has_error());
+    let tree = parse(notes, grammar(), part)
+        .filter(|tree| part.len() == whole.len() || !tree.root_node().has_error());
     let Some(tree) = tree.or_else(|| parse(notes, grammar(), whole)) else { return };
     let text = notes.text();
     let root = tree.root_node();
@@ -79,8 +107,13 @@ pub fn read_source(notes: &mut Notes) {
                 let Some(path) = node.child_by_field_name("path") else { return };
                 let module = text[path.byte_range()].trim_matches(['"', '`']);
                 is_traced |= module.contains("opentelemetry");
-                module.split(['/', '.']).for_each(|part| note_pattern(notes, part, path.byte_range()));
-                notes.add(path.byte_range(), Fact::Imports { ecosystem: Ecosystem::Go, module: module.to_owned() });
+                module
+                    .split(['/', '.'])
+                    .for_each(|part| note_pattern(notes, part, path.byte_range()));
+                notes.add(
+                    path.byte_range(),
+                    Fact::Imports { ecosystem: Ecosystem::Go, module: module.to_owned() },
+                );
             }
             "identifier" | "field_identifier" | "type_identifier" => {
                 is_traced |= written.eq_ignore_ascii_case("tracer");
@@ -89,7 +122,10 @@ pub fn read_source(notes: &mut Notes) {
             "selector_expression" if written == "log.With" => {
                 notes.uses(node.byte_range(), "structured-logging", Category::Pattern)
             }
-            "function_declaration" | "method_declaration" | "type_declaration" | "var_declaration" => {
+            "function_declaration"
+            | "method_declaration"
+            | "type_declaration"
+            | "var_declaration" => {
                 declarations_start.get_or_insert(node.start_byte());
             }
             _ if node.is_error() || node.is_missing() => error = error.or(Some(node.start_byte())),

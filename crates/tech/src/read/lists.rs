@@ -6,11 +6,16 @@ use crate::facts::{Fact, Listed};
 
 pub fn read_actions(notes: &mut Notes, document: &Document) {
     let approved = document.under(|heading| heading.starts_with("approved actions by category"));
-    for (index, heading) in approved.iter().enumerate().filter(|(_, block)| block.level() == Some(4)) {
+    for (index, heading) in
+        approved.iter().enumerate().filter(|(_, block)| block.level() == Some(4))
+    {
         let mut details = approved[index + 1..].iter().take_while(|block| block.level().is_none());
         let pin = details.find_map(|block| block.text().strip_prefix("Recommended Pin"));
-        let pin = pin.and_then(|text| text.trim_start_matches(':').split_whitespace().next()?.rsplit('@').next());
-        let listed = Listed::Approved { action: action_in(heading.text()), pin: pin.map(str::to_owned) };
+        let pin = pin.and_then(|text| {
+            text.trim_start_matches(':').split_whitespace().next()?.rsplit('@').next()
+        });
+        let listed =
+            Listed::Approved { action: action_in(heading.text()), pin: pin.map(str::to_owned) };
         notes.add(heading.range.clone(), Fact::Listed(listed));
     }
     let deprecated = document.under(|heading| heading.starts_with("deprecated actions"));
@@ -22,7 +27,11 @@ pub fn read_actions(notes: &mut Notes, document: &Document) {
             notes.add(row.range.clone(), Fact::Listed(listed));
         }
     }
-    for item in document.under(|heading| heading.contains("not approved")).iter().filter(|it| it.shape == Shape::Item) {
+    for item in document
+        .under(|heading| heading.contains("not approved"))
+        .iter()
+        .filter(|it| it.shape == Shape::Item)
+    {
         notes.add(item.range.clone(), Fact::Listed(Listed::Rejected(action_in(item.text()))));
     }
 }

@@ -15,7 +15,10 @@ pub fn read_package(notes: &mut Notes) {
     let sections = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
     for entry in sections.iter().flat_map(|section| entries(root.get(section))) {
         let version = entry.value.text().unwrap_or_default();
-        if ["workspace:", "file:", "link:", "portal:"].iter().any(|local| version.starts_with(local)) {
+        if ["workspace:", "file:", "link:", "portal:"]
+            .iter()
+            .any(|local| version.starts_with(local))
+        {
             provide(notes, Ecosystem::Node, &entry.key, entry.key_span.range());
         } else {
             let name = version.strip_prefix("npm:").map_or(entry.key.as_str(), without_version);
@@ -31,15 +34,25 @@ pub fn read_cargo(notes: &mut Notes) {
     let Some(root) = notes.data() else { return };
     provide_name(notes, Ecosystem::Rust, at(&root, &["package", "name"]));
     let targets = entries(root.get("target")).iter().map(|target| &target.value);
-    let sections =
-        [("dependencies", Need::Direct), ("build-dependencies", Need::Direct), ("dev-dependencies", Need::TestOnly)];
+    let sections = [
+        ("dependencies", Need::Direct),
+        ("build-dependencies", Need::Direct),
+        ("dev-dependencies", Need::TestOnly),
+    ];
     for table in [&root].into_iter().chain(root.get("workspace")).chain(targets) {
         for (section, need) in sections {
             for entry in entries(table.get(section)) {
                 let name = entry.value.text_of("package").unwrap_or(&entry.key);
                 match entry.value.get("path") {
                     Some(_) => provide(notes, Ecosystem::Rust, name, entry.key_span.range()),
-                    None => declare(notes, Ecosystem::Rust, name, &entry.key, need, entry.key_span.range()),
+                    None => declare(
+                        notes,
+                        Ecosystem::Rust,
+                        name,
+                        &entry.key,
+                        need,
+                        entry.key_span.range(),
+                    ),
                 }
             }
         }
@@ -49,24 +62,45 @@ pub fn read_cargo(notes: &mut Notes) {
 pub fn read_pyproject(notes: &mut Notes) {
     let Some(root) = notes.data() else { return };
     let poetry = at(&root, &["tool", "poetry"]);
-    provide_name(notes, Ecosystem::Python, root.get("project").or(poetry).and_then(|table| table.get("name")));
+    provide_name(
+        notes,
+        Ecosystem::Python,
+        root.get("project").or(poetry).and_then(|table| table.get("name")),
+    );
 
     let groups = entries(at(&root, &["project", "optional-dependencies"])).iter();
-    let groups = groups.chain(entries(root.get("dependency-groups"))).map(|it| (need_of(&it.key), &it.value));
-    for (need, list) in
-        at(&root, &["project", "dependencies"]).map(|list| (Need::Direct, list)).into_iter().chain(groups)
+    let groups = groups
+        .chain(entries(root.get("dependency-groups")))
+        .map(|it| (need_of(&it.key), &it.value));
+    for (need, list) in at(&root, &["project", "dependencies"])
+        .map(|list| (Need::Direct, list))
+        .into_iter()
+        .chain(groups)
     {
         for item in list.items() {
-            declare_requirement(notes, Requirement(item.text().unwrap_or_default()), need, item.span.range());
+            declare_requirement(
+                notes,
+                Requirement(item.text().unwrap_or_default()),
+                need,
+                item.span.range(),
+            );
         }
     }
 
-    let groups = entries(poetry.and_then(|table| table.get("group"))).iter().map(|it| (need_of(&it.key), &it.value));
+    let groups = entries(poetry.and_then(|table| table.get("group")))
+        .iter()
+        .map(|it| (need_of(&it.key), &it.value));
     for (need, table) in poetry.map(|table| (Need::Direct, table)).into_iter().chain(groups) {
-        for entry in entries(table.get("dependencies")).iter().filter(|entry| entry.key != "python") {
+        for entry in entries(table.get("dependencies")).iter().filter(|entry| entry.key != "python")
+        {
             match entry.value.get("path") {
                 Some(_) => provide(notes, Ecosystem::Python, &entry.key, entry.key_span.range()),
-                None => declare_requirement(notes, Requirement(&entry.key), need, entry.key_span.range()),
+                None => declare_requirement(
+                    notes,
+                    Requirement(&entry.key),
+                    need,
+                    entry.key_span.range(),
+                ),
             }
         }
     }
@@ -83,7 +117,9 @@ pub fn read_devbox(notes: &mut Notes) {
     let Some(root) = notes.data() else { return };
     let Some(packages) = root.get("packages") else { return };
     let listed = packages.items().iter().filter_map(|item| Some((item.text()?, item.span)));
-    for (package, span) in listed.chain(packages.entries().iter().map(|entry| (entry.key.as_str(), entry.key_span))) {
+    for (package, span) in
+        listed.chain(packages.entries().iter().map(|entry| (entry.key.as_str(), entry.key_span)))
+    {
         let name = match package.split_once(':') {
             _ if package.starts_with("path:") || package.starts_with(['.', '/']) => continue,
             _ if package.contains('#') => package.rsplit('#').next().unwrap_or(package),
@@ -112,14 +148,34 @@ fn need_of(group: &str) -> Need {
     if has_word(group, "test tests testing") { Need::TestOnly } else { Need::Direct }
 }
 
-fn declare_requirement(notes: &mut Notes, requirement: Requirement, need: Need, range: Range<usize>) {
+fn declare_requirement(
+    notes: &mut Notes,
+    requirement: Requirement,
+    need: Need,
+    range: Range<usize>,
+) {
     if let Some(name) = requirement.name() {
         declare(notes, Ecosystem::Python, &name, &name, need, range);
     }
 }
 
-fn declare(notes: &mut Notes, ecosystem: Ecosystem, name: &str, imported_as: &str, need: Need, range: Range<usize>) {
-    notes.add(range, Fact::Declares { ecosystem, name: name.to_owned(), imported_as: imported_as.to_owned(), need });
+fn declare(
+    notes: &mut Notes,
+    ecosystem: Ecosystem,
+    name: &str,
+    imported_as: &str,
+    need: Need,
+    range: Range<usize>,
+) {
+    notes.add(
+        range,
+        Fact::Declares {
+            ecosystem,
+            name: name.to_owned(),
+            imported_as: imported_as.to_owned(),
+            need,
+        },
+    );
 }
 
 fn provide(notes: &mut Notes, ecosystem: Ecosystem, name: &str, range: Range<usize>) {

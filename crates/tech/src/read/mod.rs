@@ -23,7 +23,9 @@ use crate::facts::{Fact, FileFacts, FileKind, Located, Record};
 /// Whether a file's text is needed, or its path says everything.
 pub fn needs_text(path: &str, records: &[Record]) -> bool {
     FileKind::of(path).is_some()
-        || records.iter().any(|record| !matches!(record, Record::Change(_)) || file_name(path) == "design.md")
+        || records
+            .iter()
+            .any(|record| !matches!(record, Record::Change(_)) || file_name(path) == "design.md")
 }
 
 /// The facts of one file, which plays the given parts in the policy.
@@ -54,7 +56,11 @@ pub fn read(file: &SourceFile, records: &[Record]) -> FileFacts {
 
 fn read_text(notes: &mut Notes, records: &[Record]) {
     records::read(notes, records);
-    let Some(evidence) = FileKind::of(&notes.file.path).filter(|_| !records.contains(&Record::Entity)) else { return };
+    let Some(evidence) =
+        FileKind::of(&notes.file.path).filter(|_| !records.contains(&Record::Entity))
+    else {
+        return;
+    };
     if let Some((name, category)) = evidence.implies() {
         notes.uses(notes.file.line_range(0), name, category);
     }
@@ -116,7 +122,11 @@ impl<'f> Notes<'f> {
 
     /// The value, or else a note of why there is none.
     fn parsed<T>(&mut self, result: Result<T, DataError>) -> Option<T> {
-        result.map_err(|error| self.unread(error.span.range(), &format!("it does not parse: {}", error.cause))).ok()
+        result
+            .map_err(|error| {
+                self.unread(error.span.range(), &format!("it does not parse: {}", error.cause))
+            })
+            .ok()
     }
 
     fn data(&mut self) -> Option<Node> {

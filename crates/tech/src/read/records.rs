@@ -43,7 +43,8 @@ pub fn stem(path: &str) -> &str {
 
 /// A kebab-case name as words, without the number or date that it starts with.
 fn phrase_of(name: &str) -> String {
-    name.trim_start_matches(|character: char| character.is_ascii_digit() || character == '-').replace(['-', '_'], " ")
+    name.trim_start_matches(|character: char| character.is_ascii_digit() || character == '-')
+        .replace(['-', '_'], " ")
 }
 
 fn read_change(notes: &mut Notes, change: &str, document: &Document) {
@@ -52,7 +53,9 @@ fn read_change(notes: &mut Notes, change: &str, document: &Document) {
         // What is left behind is not what is adopted.
         Some(("replace" | "migrate" | "switch", rest)) => {
             let rest = format!(" {rest}");
-            rest.rsplit_once(" with ").or(rest.rsplit_once(" to ")).map(|(_, adopted)| adopted.to_owned())
+            rest.rsplit_once(" with ")
+                .or(rest.rsplit_once(" to "))
+                .map(|(_, adopted)| adopted.to_owned())
         }
         Some((verb, rest)) if has_word(verb, DECIDING_VERBS) => Some(rest.to_owned()),
         _ => None,
@@ -64,8 +67,14 @@ fn read_change(notes: &mut Notes, change: &str, document: &Document) {
     if let Frontmatter::Broken { span, cause } = &document.frontmatter {
         notes.unread(span.range(), &format!("its frontmatter does not parse: {cause}"));
     }
-    for entry in document.frontmatter.root().and_then(|root| root.get("tech-radar")).map_or(&[][..], Node::items) {
-        let is_against = entry.text_of("ring").is_some_and(|ring| ring.eq_ignore_ascii_case("hold"));
+    for entry in document
+        .frontmatter
+        .root()
+        .and_then(|root| root.get("tech-radar"))
+        .map_or(&[][..], Node::items)
+    {
+        let is_against =
+            entry.text_of("ring").is_some_and(|ring| ring.eq_ignore_ascii_case("hold"));
         let named = mention(Check::Change, entry.text_of("name").unwrap_or_default(), Form::Phrase);
         notes.add(entry.span.range(), Fact::Names(Mention { is_against, ..named }));
     }
@@ -85,7 +94,10 @@ fn read_adoption(notes: &mut Notes, row: &Block, text: &str) {
     }
     let mut words = row.cells.iter().flat_map(|cell| cell.split([' ', '#', '(', ')', ',']));
     let rule = words.find(|word| word.ends_with(".md")).map(str::to_owned);
-    notes.add(row.range.clone(), Fact::Names(Mention { rule, ..mention(Check::Change, text, Form::Phrase) }));
+    notes.add(
+        row.range.clone(),
+        Fact::Names(Mention { rule, ..mention(Check::Change, text, Form::Phrase) }),
+    );
 }
 
 fn read_rule(notes: &mut Notes, record: &Record, document: &Document) {
@@ -103,7 +115,9 @@ fn read_rule(notes: &mut Notes, record: &Record, document: &Document) {
         }
         let form = if heading.level() == Some(1) { Form::Name } else { Form::Section };
         // One file may have a section for each tool, such as `Package Management (npm + Bun)`.
-        for part in heading.text().replace("Usage Rules", "").split(['(', ')', '+', ',', '&', ':', '—']) {
+        for part in
+            heading.text().replace("Usage Rules", "").split(['(', ')', '+', ',', '&', ':', '—'])
+        {
             name(notes, heading.range.clone(), Check::UsageRule, part, form);
         }
     }
@@ -118,49 +132,74 @@ fn read_rule(notes: &mut Notes, record: &Record, document: &Document) {
 }
 
 fn read_entities(notes: &mut Notes) {
-    let Some(mut entities) = notes.parsed(yaml::parse_all(notes.text(), FileId::default())) else { return };
+    let Some(mut entities) = notes.parsed(yaml::parse_all(notes.text(), FileId::default())) else {
+        return;
+    };
     entities.retain(|entity| !matches!(entity.data, sayso_model::Data::Null));
     if entities.is_empty() {
         notes.add(0..0, Fact::Entity { kind: String::new(), fields: Vec::new() });
     }
     for entity in entities {
         let value = |field: &str| {
-            at(&entity, &field.split('.').collect::<Vec<_>>())?.text().filter(|text| !text.trim().is_empty())
+            at(&entity, &field.split('.').collect::<Vec<_>>())?
+                .text()
+                .filter(|text| !text.trim().is_empty())
         };
         let range = notes.file.line_range(entity.span.start);
         for text in ["metadata.name", "metadata.title"].into_iter().filter_map(value) {
             name(notes, range.clone(), Check::Entity, text, Form::Name);
         }
         let fields = ["apiVersion", "kind", "metadata.name", "spec.type"];
-        let fields = fields.into_iter().filter(|field| value(field).is_some()).map(str::to_owned).collect();
-        notes.add(range, Fact::Entity { kind: value("kind").unwrap_or_default().to_owned(), fields });
+        let fields =
+            fields.into_iter().filter(|field| value(field).is_some()).map(str::to_owned).collect();
+        notes.add(
+            range,
+            Fact::Entity { kind: value("kind").unwrap_or_default().to_owned(), fields },
+        );
     }
 }
 
 fn read_adr(notes: &mut Notes, document: &Document) {
     let section = document.under(|heading| heading == "status");
-    let labelled =
-        || document.blocks.iter().flat_map(|block| block.text().lines()).find_map(|it| it.strip_prefix("Status:"));
-    let status = section.first().map(|block| block.text()).or(document.frontmatter.text("status")).or_else(labelled);
+    let labelled = || {
+        document
+            .blocks
+            .iter()
+            .flat_map(|block| block.text().lines())
+            .find_map(|it| it.strip_prefix("Status:"))
+    };
+    let status = section
+        .first()
+        .map(|block| block.text())
+        .or(document.frontmatter.text("status"))
+        .or_else(labelled);
     let first_word = status.and_then(|status| status.split_whitespace().next()).unwrap_or_default();
     let is_against = has_word(first_word, "rejected superseded deprecated withdrawn");
-    // A title keeps the hyphens inside names, which a file's name loses. A linked design's title may name nothing.
+    // A title keeps the hyphens inside names, which a file's name loses. A linked design's title
+    // may name nothing.
     let title = document.title().map(|title| (title.text().to_owned(), title.range.clone()));
     let is_own_title = title.as_ref().is_some_and(|(title, _)| !title.starts_with("Design"));
     let named = (!is_own_title).then(|| (phrase_of(stem(&notes.file.path)), 0..0));
     for (text, range) in title.into_iter().chain(named) {
-        notes.add(range, Fact::Names(Mention { is_against, ..mention(Check::Adr, &text, Form::Phrase) }));
+        notes.add(
+            range,
+            Fact::Names(Mention { is_against, ..mention(Check::Adr, &text, Form::Phrase) }),
+        );
     }
 }
 
 fn read_spec(notes: &mut Notes, document: &Document) {
     let spec_has_task = document.frontmatter.text("td-issue").is_some();
     let is_task = |word: &str| {
-        word.strip_prefix("td-").is_some_and(|id| id.len() == 6 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        word.strip_prefix("td-")
+            .is_some_and(|id| id.len() == 6 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
     };
-    for heading in document.headings().filter(|heading| heading.text().starts_with("Requirement:")) {
-        let has_task =
-            heading.text().split(|character: char| !character.is_alphanumeric() && character != '-').any(is_task);
+    for heading in document.headings().filter(|heading| heading.text().starts_with("Requirement:"))
+    {
+        let has_task = heading
+            .text()
+            .split(|character: char| !character.is_alphanumeric() && character != '-')
+            .any(is_task);
         notes.add(heading.range.clone(), Fact::Requirement { has_task, spec_has_task });
     }
 }

@@ -14,15 +14,22 @@ pub fn read_yaml(notes: &mut Notes) {
     } else if text.contains("apiVersion") {
         match yaml::parse_all(text, FileId::default()) {
             Err(_) if text.contains("{{") => read_template(notes),
-            parsed => notes.parsed(parsed).iter().flatten().for_each(|document| read_resource(notes, document)),
+            parsed => notes
+                .parsed(parsed)
+                .iter()
+                .flatten()
+                .for_each(|document| read_resource(notes, document)),
         }
     }
 }
 
 fn read_resource(notes: &mut Notes, resource: &Node) {
-    let Some((version, kind)) = resource.get("apiVersion").zip(resource.text_of("kind")) else { return };
+    let Some((version, kind)) = resource.get("apiVersion").zip(resource.text_of("kind")) else {
+        return;
+    };
     // A template's `{{ … }}` parses as a map.
-    if !version.entries().is_empty() || version.text().is_some_and(|text| text.contains(['{', '$'])) {
+    if !version.entries().is_empty() || version.text().is_some_and(|text| text.contains(['{', '$']))
+    {
         return;
     }
     let written = version.text().unwrap_or_default();
@@ -39,12 +46,17 @@ fn read_resource(notes: &mut Notes, resource: &Node) {
             }
         }
         "ComponentDefinition" => note(at(resource, &["metadata", "name"]), Fact::ComponentDefined),
-        "List" => resource.get("items").iter().flat_map(|it| it.items()).for_each(|it| read_resource(notes, it)),
+        "List" => resource
+            .get("items")
+            .iter()
+            .flat_map(|it| it.items())
+            .for_each(|it| read_resource(notes, it)),
         _ => {}
     }
 }
 
-/// A template is not YAML until it is rendered, but its literal `apiVersion` lines are plain to see.
+/// A template is not YAML until it is rendered, but its literal `apiVersion` lines are plain to
+/// see.
 fn read_template(notes: &mut Notes) {
     for value in notes.text().lines().filter_map(|line| line.strip_prefix("apiVersion:")) {
         let value = value.split('#').next().unwrap_or_default().trim().trim_matches(['"', '\'']);

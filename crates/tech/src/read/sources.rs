@@ -30,11 +30,14 @@ pub fn read_script(notes: &mut Notes, language: Language) {
         }
         // In Node a member of a module is an export, and in Python it may be a module.
         let is_export = ecosystem == Ecosystem::Node && matches!(expr.op, Op::Member(..));
-        if let Some(module) = imported(expr).filter(|module| !is_export && seen.insert(module.clone())) {
+        if let Some(module) =
+            imported(expr).filter(|module| !is_export && seen.insert(module.clone()))
+        {
             if module.contains("opentelemetry") {
                 note_pattern(notes, "opentelemetry", expr.at.range());
             }
-            notes.add(notes.narrowed(expr.at.range(), &module), Fact::Imports { ecosystem, module });
+            notes
+                .add(notes.narrowed(expr.at.range(), &module), Fact::Imports { ecosystem, module });
         }
     });
     note_flaws(notes, program.flaws.first());
@@ -52,28 +55,42 @@ pub fn read_rust(notes: &mut Notes) {
     });
     let mut seen = FxHashSet::default();
     let kind_at = |index: Option<usize>| tokens.get(index?).map(Node::kind);
-    for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind().ends_with("identifier")) {
+    for (index, token) in
+        tokens.iter().enumerate().filter(|(_, token)| token.kind().ends_with("identifier"))
+    {
         let name = &text[token.byte_range()];
         let before = kind_at(index.checked_sub(1));
-        let has_parent = matches!(kind_at(index.checked_sub(2)), Some("identifier" | "crate" | "self" | "super"));
+        let has_parent = matches!(
+            kind_at(index.checked_sub(2)),
+            Some("identifier" | "crate" | "self" | "super")
+        );
         let is_inner = before == Some("::") && has_parent;
-        let starts_path = kind_at(Some(index + 1)) == Some("::") || matches!(before, Some("use" | "crate"));
+        let starts_path =
+            kind_at(Some(index + 1)) == Some("::") || matches!(before, Some("use" | "crate"));
         note_pattern(notes, name, token.byte_range());
         if starts_path && !is_inner && seen.insert(name) {
-            notes.add(token.byte_range(), Fact::Imports { ecosystem: Ecosystem::Rust, module: name.to_owned() });
+            notes.add(
+                token.byte_range(),
+                Fact::Imports { ecosystem: Ecosystem::Rust, module: name.to_owned() },
+            );
         }
     }
 }
 
 /// Notes the pattern that an identifier gives away.
 pub fn note_pattern(notes: &mut Notes, identifier: &str, range: Range<usize>) {
-    let is_flag = || ["FeatureFlag", "featureFlag", "feature_flag"].iter().any(|mark| identifier.contains(mark));
+    let is_flag = || {
+        ["FeatureFlag", "featureFlag", "feature_flag"].iter().any(|mark| identifier.contains(mark))
+    };
     let after = || notes.file.slice(range.end..range.end + 20).trim_start().to_lowercase();
     let pattern = match identifier {
         "slog" | "zap" | "logrus" => "structured-logging",
         "otel" | "opentelemetry" => "observability",
-        // These are ordinary words too, so they count where they start a span or make an instrument.
-        "tracer" | "meter" if INSTRUMENTING.iter().any(|call| after().starts_with(call)) => "observability",
+        // These are ordinary words too, so they count where they start a span or make an
+        // instrument.
+        "tracer" | "meter" if INSTRUMENTING.iter().any(|call| after().starts_with(call)) => {
+            "observability"
+        }
         "isEnabled" | "IsEnabled" | "getFlag" | "GetFlag" => "feature-flags",
         _ if identifier.len() > 10 && is_flag() => "feature-flags",
         _ => return,
@@ -84,9 +101,10 @@ pub fn note_pattern(notes: &mut Notes, identifier: &str, range: Range<usize>) {
 pub fn note_flaws(notes: &mut Notes, flaw: Option<&Flaw>) {
     match flaw {
         Some(Flaw::Guard(cause)) => notes.unread(0..0, cause),
-        Some(Flaw::Syntax(at)) => {
-            notes.unread(notes.file.line_range(at.start), "it has a syntax error, so a use may have been missed")
-        }
+        Some(Flaw::Syntax(at)) => notes.unread(
+            notes.file.line_range(at.start),
+            "it has a syntax error, so a use may have been missed",
+        ),
         None => {}
     }
 }

@@ -20,7 +20,8 @@ pub fn read(notes: &mut Notes, root: Node) {
         walk(declaration, |node| bind(notes.text(), node, &mut globals));
     }
     for node in functions {
-        let mut function = Function { text: notes.text(), globals: &globals, state: State::default() };
+        let mut function =
+            Function { text: notes.text(), globals: &globals, state: State::default() };
         walk(node, |inner| function.visit(notes, inner));
         function.finish(notes);
     }
@@ -71,7 +72,8 @@ impl<'t> Function<'_, 't> {
         node.kind().ends_with("string_literal").then(|| self.source(node).trim_matches(['"', '`']))
     }
 
-    /// Whether a value is put together from a call, a field or a variable rather than from constants.
+    /// Whether a value is put together from a call, a field or a variable rather than from
+    /// constants.
     fn is_computed(&self, node: Node<'t>) -> bool {
         let mut is_computed = false;
         let node = self.resolved(node);
@@ -79,7 +81,11 @@ impl<'t> Function<'_, 't> {
             is_computed |= match part.kind() {
                 "call_expression" | "index_expression" => true,
                 "selector_expression" => self.source(part).matches('.').count() > 1,
-                "identifier" => part != node && node.kind() == "binary_expression" && self.literal(part).is_none(),
+                "identifier" => {
+                    part != node
+                        && node.kind() == "binary_expression"
+                        && self.literal(part).is_none()
+                }
                 _ => false,
             }
         });
@@ -90,12 +96,15 @@ impl<'t> Function<'_, 't> {
         bind(self.text, node, &mut self.state.locals);
         match node.kind() {
             "call_expression" => self.call(notes, node),
-            "go_statement" if self.state.span.is_some() && !self.passes_context(node) => {
-                notes.add(node.start_byte()..node.start_byte() + 2, Fact::Telemetry(Telemetry::DetachedGoroutine))
-            }
+            "go_statement" if self.state.span.is_some() && !self.passes_context(node) => notes.add(
+                node.start_byte()..node.start_byte() + 2,
+                Fact::Telemetry(Telemetry::DetachedGoroutine),
+            ),
             "interpreted_string_literal" | "identifier" => {
                 let address = self.literal(node).filter(|text| text.starts_with("http"));
-                self.state.hosts.extend(address.and_then(|it| Some(url::Url::parse(it).ok()?.domain()?.to_owned())));
+                self.state.hosts.extend(
+                    address.and_then(|it| Some(url::Url::parse(it).ok()?.domain()?.to_owned())),
+                );
             }
             _ => {}
         }
@@ -114,10 +123,13 @@ impl<'t> Function<'_, 't> {
     fn call(&mut self, notes: &mut Notes, call: Node<'t>) {
         let Some(callee) = call.child_by_field_name("function") else { return };
         let Some((receiver, method)) = self.source(callee).rsplit_once('.') else { return };
-        let arguments = call.child_by_field_name("arguments").map(named_children).unwrap_or_default();
+        let arguments =
+            call.child_by_field_name("arguments").map(named_children).unwrap_or_default();
         let is_in_span = self.state.span.is_some();
         let (at, telemetry) = match (receiver, method.trim(), &arguments[..]) {
-            (_, "Start", &[_, name, ..]) if receiver.to_lowercase().contains("trace") || receiver == "tr" => {
+            (_, "Start", &[_, name, ..])
+                if receiver.to_lowercase().contains("trace") || receiver == "tr" =>
+            {
                 self.close_span(notes);
                 self.state.span = Some(callee);
                 match self.literal(name) {
@@ -129,23 +141,35 @@ impl<'t> Function<'_, 't> {
                 self.state.other_signal_end = self.state.other_signal_end.max(call.end_byte());
                 return;
             }
-            ("attribute", _, &[key, ref values @ ..]) if call.start_byte() >= self.state.other_signal_end => {
-                let Some(name) = self.literal(key) else { return };
-                let value = values.first().and_then(|&value| self.literal(value)).unwrap_or_default();
-                self.state.keys.insert(name.to_owned());
-                (key, Telemetry::Attribute { key: name.to_owned(), characters: value.chars().count() })
-            }
-            ("http", "Get" | "Post" | "Head" | "PostForm" | "NewRequest" | "NewRequestWithContext", _)
-                if is_in_span =>
+            ("attribute", _, &[key, ref values @ ..])
+                if call.start_byte() >= self.state.other_signal_end =>
             {
+                let Some(name) = self.literal(key) else { return };
+                let value =
+                    values.first().and_then(|&value| self.literal(value)).unwrap_or_default();
+                self.state.keys.insert(name.to_owned());
+                (
+                    key,
+                    Telemetry::Attribute {
+                        key: name.to_owned(),
+                        characters: value.chars().count(),
+                    },
+                )
+            }
+            (
+                "http",
+                "Get" | "Post" | "Head" | "PostForm" | "NewRequest" | "NewRequestWithContext",
+                _,
+            ) if is_in_span => {
                 (callee, Telemetry::Request { has_context: method.starts_with("NewRequest") })
             }
             (_, "ListenAndServe" | "ListenAndServeTLS", _) => (callee, Telemetry::Server),
-            (_, "Publish" | "PublishMsg" | "PublishWithContext" | "Produce" | "SendMessage" | "WriteMessages", _)
-                if is_in_span =>
-            {
-                (callee, Telemetry::Message)
-            }
+            (
+                _,
+                "Publish" | "PublishMsg" | "PublishWithContext" | "Produce" | "SendMessage"
+                | "WriteMessages",
+                _,
+            ) if is_in_span => (callee, Telemetry::Message),
             (_, "Inject", [_, _]) | ("otelhttp", "NewTransport" | "Get" | "Post", _) => {
                 self.state.injection = Some(callee);
                 (callee, Telemetry::Injects)
@@ -172,7 +196,8 @@ impl<'t> Function<'_, 't> {
         self.close_span(notes);
         if let Some(injection) = self.state.injection {
             for host in self.state.hosts {
-                notes.add_once(injection.byte_range(), Fact::Telemetry(Telemetry::InjectsFor(host)));
+                notes
+                    .add_once(injection.byte_range(), Fact::Telemetry(Telemetry::InjectsFor(host)));
             }
         }
     }

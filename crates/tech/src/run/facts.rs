@@ -1,4 +1,5 @@
-//! The facts of a repository's files. From one commit to the next, only the files that changed are read again.
+//! The facts of a repository's files. From one commit to the next, only the files that changed are
+//! read again.
 
 use std::sync::Arc;
 
@@ -17,7 +18,9 @@ use crate::read::{needs_text, read};
 /// How a child reads a heavy file.
 pub const READ_APART: Task = Task {
     name: "technology",
-    serve: |request| apart::answer(request, |(file, records): (SourceFile, Vec<Record>)| read(&file, &records)),
+    serve: |request| {
+        apart::answer(request, |(file, records): (SourceFile, Vec<Record>)| read(&file, &records))
+    },
 };
 
 #[derive(Default)]
@@ -35,16 +38,23 @@ impl FactStore {
 
     pub fn update(&mut self, tree: &Tree, paths: &Paths) {
         let reusable = self.files.iter().filter(|_| self.paths == *paths);
-        let known: FxHashMap<_, _> =
-            reusable.filter_map(|(facts, blob)| Some(((facts.path.as_str(), blob.as_deref()?), facts))).collect();
-        let files = tree.entries().par_iter().filter(|entry| !is_skipped(&entry.path)).filter_map(|entry| {
-            let blob = if let Content::Blob(_, id) = &entry.content { Some(id.as_str()) } else { None };
-            let facts = match blob.and_then(|blob| known.get(&(entry.path.as_str(), blob))) {
-                Some(&facts) => Arc::clone(facts),
-                None => Arc::new(facts_of(tree, entry, paths)?),
-            };
-            Some((facts, blob.map(str::to_owned)))
-        });
+        let known: FxHashMap<_, _> = reusable
+            .filter_map(|(facts, blob)| Some(((facts.path.as_str(), blob.as_deref()?), facts)))
+            .collect();
+        let files = tree.entries().par_iter().filter(|entry| !is_skipped(&entry.path)).filter_map(
+            |entry| {
+                let blob = if let Content::Blob(_, id) = &entry.content {
+                    Some(id.as_str())
+                } else {
+                    None
+                };
+                let facts = match blob.and_then(|blob| known.get(&(entry.path.as_str(), blob))) {
+                    Some(&facts) => Arc::clone(facts),
+                    None => Arc::new(facts_of(tree, entry, paths)?),
+                };
+                Some((facts, blob.map(str::to_owned)))
+            },
+        );
         *self = Self { files: files.collect(), paths: paths.clone() };
     }
 }
@@ -55,7 +65,10 @@ fn facts_of(tree: &Tree, entry: &Entry, paths: &Paths) -> Option<FileFacts> {
     match &entry.content {
         Content::Unreadable(cause) => {
             let fact = Fact::Unread { cause: cause.clone(), matters: cause != NESTED_REPOSITORY };
-            Some(FileFacts { path: path.clone(), facts: vec![Located { fact, range: 0..0, line: 1 }] })
+            Some(FileFacts {
+                path: path.clone(),
+                facts: vec![Located { fact, range: 0..0, line: 1 }],
+            })
         }
         _ if needs_text(path, &records) => Some(read_contained(source(tree, entry), &records)),
         _ if records.is_empty() => None,
@@ -67,16 +80,22 @@ fn read_contained(file: SourceFile, records: &[Record]) -> FileFacts {
     if !apart::is_possible() || apart::risk(&file) <= apart::MAX_RISK {
         return read(&file, records);
     }
-    apart::run(&READ_APART, &(&file, records))
-        .unwrap_or_else(|cause| read(&SourceFile::without_text(file.path, FileClass::Unread(cause)), records))
+    apart::run(&READ_APART, &(&file, records)).unwrap_or_else(|cause| {
+        read(&SourceFile::without_text(file.path, FileClass::Unread(cause)), records)
+    })
 }
 
 /// A file's text under its own path. A link is followed only to a file of the same tree.
 pub fn source(tree: &Tree, entry: &Entry) -> SourceFile {
     let path = entry.path.clone();
     let bytes = match &entry.content {
-        Content::Link { written, within } => match within.as_ref().and_then(|target| tree.get(target)) {
-            Some(target) if !matches!(target.content, Content::Link { .. }) => target.content.bytes(),
+        Content::Link { written, within } => match within
+            .as_ref()
+            .and_then(|target| tree.get(target))
+        {
+            Some(target) if !matches!(target.content, Content::Link { .. }) => {
+                target.content.bytes()
+            }
             _ => return SourceFile::without_text(path, FileClass::OutsideLink(written.clone())),
         },
         content => content.bytes(),
@@ -87,7 +106,8 @@ pub fn source(tree: &Tree, entry: &Entry) -> SourceFile {
     }
 }
 
-/// A bare carriage return or a pasted no-break space would join two lines or words, and so hide a name.
+/// A bare carriage return or a pasted no-break space would join two lines or words, and so hide a
+/// name.
 fn with_plain_spacing(file: SourceFile) -> SourceFile {
     const NO_BREAK_SPACE: char = '\u{A0}';
     if !file.text.contains('\r') && !file.text.contains(NO_BREAK_SPACE) {

@@ -22,16 +22,25 @@ pub fn is_skipped(path: &str) -> bool {
 pub fn work_tree(root: &Path) -> Result<Tree, Error> {
     fs::read_dir(root).map_err(Error::unreadable(root))?;
     let real_root = fs::canonicalize(root).map_err(Error::unreadable(root))?;
-    let listed =
-        || Repository::containing(root)?.run(&["ls-files", "--cached", "--others", "--exclude-standard", "-z"]);
-    // Without a working git, the walk reads more rather than less.
-    let entries = match sayso_engine::source::repository::is_root(root).then(listed).and_then(Result::ok) {
-        Some(listing) => {
-            let paths = listing.split('\0').filter(|path| !path.is_empty() && !is_skipped(path));
-            paths.filter_map(|path| entry(&real_root, path.trim_end_matches('/'))).collect()
-        }
-        None => walk(&real_root),
+    let listed = || {
+        Repository::containing(root)?.run(&[
+            "ls-files",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+            "-z",
+        ])
     };
+    // Without a working git, the walk reads more rather than less.
+    let entries =
+        match sayso_engine::source::repository::is_root(root).then(listed).and_then(Result::ok) {
+            Some(listing) => {
+                let paths =
+                    listing.split('\0').filter(|path| !path.is_empty() && !is_skipped(path));
+                paths.filter_map(|path| entry(&real_root, path.trim_end_matches('/'))).collect()
+            }
+            None => walk(&real_root),
+        };
     let mut tree = Tree::new(entries);
     tree.prefix = if root == Path::new(".") { String::new() } else { slashed(root) };
     tree.surroundings = slashed(&real_root);
@@ -60,12 +69,16 @@ fn entry(root: &Path, path: &str) -> Option<Entry> {
         Ok(metadata) if metadata.is_dir() => Content::Unreadable(NESTED_REPOSITORY.to_owned()),
         Ok(metadata) if metadata.is_symlink() => Content::Link {
             written: slashed(&fs::read_link(&location).unwrap_or_default()),
-            within: fs::canonicalize(&location).ok().and_then(|real| real.strip_prefix(root).ok().map(slashed)),
+            within: fs::canonicalize(&location)
+                .ok()
+                .and_then(|real| real.strip_prefix(root).ok().map(slashed)),
         },
         // A socket or pipe holds no text.
         Ok(_) => return None,
         // A tracked file may have been deleted, but a name that is not UTF-8 only looks so.
-        Err(error) if error.kind() == ErrorKind::NotFound && !path.contains('\u{FFFD}') => return None,
+        Err(error) if error.kind() == ErrorKind::NotFound && !path.contains('\u{FFFD}') => {
+            return None;
+        }
         Err(error) => Content::Unreadable(error.to_string()),
     };
     Some(Entry { path: path.to_owned(), content })

@@ -19,7 +19,8 @@ pub use self::facts::{FactStore, READ_APART};
 pub use self::target::technology_target;
 use crate::judge::{Judgement, TechScope, audit, draft_policy};
 
-/// Audits a repository as it is on disk. Its records count wherever they lie, also outside `subdirectory`.
+/// Audits a repository as it is on disk. Its records count wherever they lie, also outside
+/// `subdirectory`.
 pub fn audit_technology(
     auditor: &Auditor,
     root: &Path,
@@ -36,9 +37,9 @@ pub fn audit_technology(
         return Err(Error::Usage(format!("nothing to audit in {}: {cause}", root.display())));
     }
     let folder = match subdirectory {
-        Some(typed) => join_path("", typed)
-            .filter(|folder| tree.has(folder))
-            .ok_or_else(|| Error::Usage(format!("{typed} is not a folder with files below {}", root.display())))?,
+        Some(typed) => join_path("", typed).filter(|folder| tree.has(folder)).ok_or_else(|| {
+            Error::Usage(format!("{typed} is not a folder with files below {}", root.display()))
+        })?,
         None => String::new(),
     };
     let is_wanted = |path: &str| path == folder || below(path, &folder).is_some();
@@ -53,13 +54,17 @@ pub(crate) fn judge_technology(auditor: &Auditor, tree: &Tree, store: &mut FactS
     audit(&store.files(), &auditor.policy.configured.tech)
 }
 
-/// Adds a `[tech]` table that adopts what is in use to the repository's `sayso.toml`, and gives that file's path.
+/// Adds a `[tech]` table that adopts what is in use to the repository's `sayso.toml`, and gives
+/// that file's path.
 pub fn draft_technology_policy(auditor: &Auditor, root: &Path) -> Result<PathBuf, Error> {
     let path = root.join(config::FILE_NAME);
     std::fs::read_dir(root).map_err(Error::unreadable(root))?;
     let writer = stored::Writer::open(&path)?;
     let existing = writer.text()?.unwrap_or_else(|| "version = 1\n".to_owned());
-    if toml::from_str::<toml::Table>(&existing).map_err(|error| Error::stored(&path, error))?.contains_key("tech") {
+    if toml::from_str::<toml::Table>(&existing)
+        .map_err(|error| Error::stored(&path, error))?
+        .contains_key("tech")
+    {
         return Err(Error::stored(&path, "it already has a [tech] table, which is left as it is"));
     }
     let mut tree = listing::work_tree(root)?;

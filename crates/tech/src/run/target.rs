@@ -1,4 +1,5 @@
-//! Turns gaps into the findings of one target, so that triage, baselines and every report format apply to them.
+//! Turns gaps into the findings of one target, so that triage, baselines and every report format
+//! apply to them.
 
 use std::collections::BTreeSet;
 
@@ -27,15 +28,23 @@ pub fn technology_target(
     let mut unread = Vec::new();
     for file in store.files().into_iter().filter(|file| is_wanted(&file.path)) {
         // A file that the policy leaves out has no gap, and must not make the audit incomplete.
-        let has_gap =
-            || judged.gaps.iter().any(|gap| gap.rule == rules::FILE_NOT_AUDITED && gap.technology == file.path);
+        let has_gap = || {
+            judged
+                .gaps
+                .iter()
+                .any(|gap| gap.rule == rules::FILE_NOT_AUDITED && gap.technology == file.path)
+        };
         unread.extend(file.facts.iter().filter_map(|located| match &located.fact {
-            Fact::Unread { cause, matters } => Some((file.path.as_str(), cause, *matters && has_gap())),
+            Fact::Unread { cause, matters } => {
+                Some((file.path.as_str(), cause, *matters && has_gap()))
+            }
             _ => None,
         }));
     }
+
     // Only the files that are pointed at are read again, for their excerpts.
-    let paths = judged.gaps.iter().map(first_path).chain(unread.iter().map(|(path, ..)| *path)).chain([""]);
+    let paths =
+        judged.gaps.iter().map(first_path).chain(unread.iter().map(|(path, ..)| *path)).chain([""]);
     let paths = Vec::from_iter(paths.collect::<BTreeSet<_>>());
     let id_of = |path: &str| FileId(paths.partition_point(|other| *other < path) as u32);
     let text_of = |path: &&str| match tree.get(path) {
@@ -48,11 +57,24 @@ pub fn technology_target(
         reason: cause.clone(),
         matters,
     });
-    let artifact = &Artifact { kind: Kind::Repository, folder: file_name(&tree.surroundings).to_owned(), files };
+    let artifact = &Artifact {
+        kind: Kind::Repository,
+        folder: file_name(&tree.surroundings).to_owned(),
+        files,
+    };
     let facts = &Facts { gaps: gaps.collect(), ..Facts::default() };
-    let findings = judged.gaps.iter().map(|gap| crate::judge::finding_of(gap, id_of(first_path(gap)))).collect();
+    let findings = judged
+        .gaps
+        .iter()
+        .map(|gap| crate::judge::finding_of(gap, id_of(first_path(gap))))
+        .collect();
     let location = TargetPath { path: tree.shown(""), root: tree.shown("") };
-    let audited = Audited { location: &location, artifact, facts, secrets: &Secrets::of_all(&artifact.files) };
+    let audited = Audited {
+        location: &location,
+        artifact,
+        facts,
+        secrets: &Secrets::of_all(&artifact.files),
+    };
     triage_with(audited, findings, &auditor.policy, |target| {
         follow_triage(&mut judged.gaps, target, &location);
         if let Some(audit) = &mut target.audits.tech {
@@ -67,19 +89,26 @@ fn first_path(gap: &TechGap) -> &str {
 
 /// A gap whose finding was dismissed is gone, and one whose severity was changed follows it.
 fn follow_triage(gaps: &mut Vec<TechGap>, target: &Target, location: &TargetPath) {
-    let standing = target.findings.iter().map(|finding| (finding, Some(GapSeverity::of(finding.severity))));
+    let standing =
+        target.findings.iter().map(|finding| (finding, Some(GapSeverity::of(finding.severity))));
     let mut fates = FxHashMap::default();
-    for (finding, fate) in standing.chain(target.dismissed.iter().map(|dismissal| (&dismissal.finding, None))) {
+    for (finding, fate) in
+        standing.chain(target.dismissed.iter().map(|dismissal| (&dismissal.finding, None)))
+    {
         for location in [&finding.location].into_iter().chain(&finding.also_at) {
-            fates.insert((finding.rule.clone(), finding.message.clone(), Some(location.path.clone())), fate);
+            fates.insert(
+                (finding.rule.clone(), finding.message.clone(), Some(location.path.clone())),
+                fate,
+            );
         }
         // A finding lists only so many of its places.
         fates.entry((finding.rule.clone(), finding.message.clone(), None)).or_insert(fate);
     }
     gaps.retain_mut(|gap| {
         let fate_at = |path| fates.get(&(gap.rule.clone(), gap.message.clone(), path)).copied();
-        let fate =
-            fate_at(Some(location.file(first_path(gap)))).or_else(|| fate_at(None)).unwrap_or(Some(gap.severity));
+        let fate = fate_at(Some(location.file(first_path(gap))))
+            .or_else(|| fate_at(None))
+            .unwrap_or(Some(gap.severity));
         fate.inspect(|severity| gap.severity = *severity).is_some()
     });
     gaps.sort_by_key(|gap| gap.severity);

@@ -47,22 +47,30 @@ pub fn between(earlier: Timestamp, later: Timestamp) -> Option<Duration> {
 }
 
 pub fn after(moment: Timestamp, length: Duration) -> Timestamp {
-    Timestamp::from_second(moment.as_second().saturating_add_unsigned(length.as_secs())).unwrap_or(moment)
+    Timestamp::from_second(moment.as_second().saturating_add_unsigned(length.as_secs()))
+        .unwrap_or(moment)
 }
 
 /// Reads such as `1s`, `10m` or `1h30m`.
 pub fn parse_interval(text: &str) -> Result<Duration, String> {
     let seconds = text.split_inclusive(char::is_alphabetic).try_fold(0u64, |sum, part| {
-        let (count, unit) = UNITS.iter().find_map(|&(mark, unit)| Some((part.trim().strip_suffix(mark)?, unit)))?;
+        let (count, unit) =
+            UNITS.iter().find_map(|&(mark, unit)| Some((part.trim().strip_suffix(mark)?, unit)))?;
         sum.checked_add(count.parse::<u64>().ok()?.checked_mul(unit)?)
     });
-    let length = seconds.map(Duration::from_secs).filter(|length| !length.is_zero() && *length <= LONGEST_INTERVAL);
-    length.ok_or_else(|| "give a whole number and a unit, such as 1s, 10m or 1h, from a second to a year".to_owned())
+    let length = seconds
+        .map(Duration::from_secs)
+        .filter(|length| !length.is_zero() && *length <= LONGEST_INTERVAL);
+    length.ok_or_else(|| {
+        "give a whole number and a unit, such as 1s, 10m or 1h, from a second to a year".to_owned()
+    })
 }
 
 pub fn spelled(length: Duration) -> String {
     let seconds = length.as_secs();
-    let (mark, unit) =
-        UNITS.into_iter().find(|&(_, unit)| seconds >= unit && seconds.is_multiple_of(unit)).unwrap_or(('s', 1));
+    let (mark, unit) = UNITS
+        .into_iter()
+        .find(|&(_, unit)| seconds >= unit && seconds.is_multiple_of(unit))
+        .unwrap_or(('s', 1));
     format!("{}{mark}", seconds / unit)
 }

@@ -25,20 +25,25 @@ pub struct Findings {
     pub totals: GapTotals,
     pub domains: Vec<String>,
     pub gaps: Vec<TechGap>,
-    /// Those of `gaps` that the audited change opened or touched; all of them after a comprehensive run.
+    /// Those of `gaps` that the audited change opened or touched; all of them after a comprehensive
+    /// run.
     #[serde(default)]
     pub changed_gaps: Vec<TechGap>,
     pub not_analysed: Vec<NotAnalysed>,
 }
 
 impl Findings {
-    /// A missing or damaged file is rebuilt by the next audit. A newer one is an error, and is left alone.
+    /// A missing or damaged file is rebuilt by the next audit. A newer one is an error, and is left
+    /// alone.
     pub fn read(state: &State) -> Result<Option<Self>, Error> {
         let path = state.file(FILE_NAME);
         let text = stored::read_text(&path).unwrap_or_default();
         let Ok(value) = serde_json::from_str::<serde_json::Value>(&text) else { return Ok(None) };
-        if let Some(version) = value["version"].as_i64().filter(|&version| version > FORMAT_VERSION.into()) {
-            stored::check_version(Some(version), FORMAT_VERSION).map_err(|cause| Error::stored(&path, cause))?;
+        if let Some(version) =
+            value["version"].as_i64().filter(|&version| version > FORMAT_VERSION.into())
+        {
+            stored::check_version(Some(version), FORMAT_VERSION)
+                .map_err(|cause| Error::stored(&path, cause))?;
         }
         Ok(serde_json::from_value(value).ok())
     }

@@ -51,8 +51,13 @@ pub struct Summary {
 }
 
 impl Heartbeat {
-    /// This process's first heartbeat. It keeps the schedule of the last one; without that, a full audit is due.
-    pub fn succeeding(state: &State, session: Option<String>, now: Timestamp) -> Result<Self, Error> {
+    /// This process's first heartbeat. It keeps the schedule of the last one; without that, a full
+    /// audit is due.
+    pub fn succeeding(
+        state: &State,
+        session: Option<String>,
+        now: Timestamp,
+    ) -> Result<Self, Error> {
         let last = match Self::read(state) {
             Ok(last) => Some(last),
             Err(error @ Error::Usage(_)) => return Err(error),
@@ -77,9 +82,11 @@ impl Heartbeat {
 
     fn read(state: &State) -> Result<Self, Error> {
         let path = state.heartbeat();
-        let value: serde_json::Value =
-            serde_json::from_str(&stored::read_text(&path)?).map_err(|error| Error::stored(&path, error))?;
-        if let Some(version) = value["version"].as_i64().filter(|&version| version > FORMAT_VERSION.into()) {
+        let value: serde_json::Value = serde_json::from_str(&stored::read_text(&path)?)
+            .map_err(|error| Error::stored(&path, error))?;
+        if let Some(version) =
+            value["version"].as_i64().filter(|&version| version > FORMAT_VERSION.into())
+        {
             stored::check_version(Some(version), FORMAT_VERSION)
                 .map_err(|cause| Error::Usage(format!("{}: {cause}", path.display())))?;
         }
@@ -108,14 +115,29 @@ pub fn status(repository: &Path, state_folder: Option<&Path>, now: Timestamp) ->
     };
     let Heartbeat { pid, iteration, last_run_utc, .. } = heartbeat;
     let (alive, reason) = match between(last_run_utc, now) {
-        _ if heartbeat.status == Status::Completing => (false, format!("it was stopped at {last_run_utc}")),
-        Some(age) if age > STALE_AFTER => {
-            (false, format!("its last heartbeat, at {last_run_utc}, is older than {}", spelled(STALE_AFTER)))
+        _ if heartbeat.status == Status::Completing => {
+            (false, format!("it was stopped at {last_run_utc}"))
         }
-        _ if heartbeat.is_loop && !state.is_claimed() => (false, format!("process {pid} ended without stopping")),
+        Some(age) if age > STALE_AFTER => (
+            false,
+            format!(
+                "its last heartbeat, at {last_run_utc}, is older than {}",
+                spelled(STALE_AFTER)
+            ),
+        ),
+        _ if heartbeat.is_loop && !state.is_claimed() => {
+            (false, format!("process {pid} ended without stopping"))
+        }
         _ => {
-            let trouble = heartbeat.last_error.as_ref().map(|error| format!(", which failed: {error}"));
-            (true, format!("pid {pid}, iteration {iteration} at {last_run_utc}{}", trouble.unwrap_or_default()))
+            let trouble =
+                heartbeat.last_error.as_ref().map(|error| format!(", which failed: {error}"));
+            (
+                true,
+                format!(
+                    "pid {pid}, iteration {iteration} at {last_run_utc}{}",
+                    trouble.unwrap_or_default()
+                ),
+            )
         }
     };
     Liveness { alive, reason, heartbeat: Some(heartbeat) }

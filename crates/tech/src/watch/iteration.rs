@@ -1,4 +1,5 @@
-//! One audit of the loop: from the last commit seen to HEAD. Only commits are read, never the work tree.
+//! One audit of the loop: from the last commit seen to HEAD. Only commits are read, never the work
+//! tree.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -34,8 +35,17 @@ pub struct Audits {
 }
 
 pub enum Done {
-    Skipped { reason: &'static str, standing: Standing },
-    Audited { cadence: Cadence, standing: Standing, in_change: usize, changed: Vec<String>, notes: Vec<String> },
+    Skipped {
+        reason: &'static str,
+        standing: Standing,
+    },
+    Audited {
+        cadence: Cadence,
+        standing: Standing,
+        in_change: usize,
+        changed: Vec<String>,
+        notes: Vec<String>,
+    },
 }
 
 /// What is open in the whole repository, whichever commit opened it.
@@ -74,13 +84,18 @@ impl History {
         Ok(Self { repository, folder })
     }
 
-    /// `None` on a branch with no commit. A HEAD that names a commit which cannot be read is an error.
+    /// `None` on a branch with no commit. A HEAD that names a commit which cannot be read is an
+    /// error.
     fn head(&self) -> Result<Option<String>, Error> {
         match self.repository.commit("HEAD") {
             Ok(commit) => Ok(Some(commit)),
             Err(error) => {
                 let branch = self.repository.run(&["symbolic-ref", "HEAD"])?;
-                if self.repository.run(&["for-each-ref", &branch])?.is_empty() { Ok(None) } else { Err(error) }
+                if self.repository.run(&["for-each-ref", &branch])?.is_empty() {
+                    Ok(None)
+                } else {
+                    Err(error)
+                }
             }
         }
     }
@@ -92,12 +107,12 @@ impl History {
     }
 }
 
-/// If git was killed part-way, files look unreadable that are not, and the audit must be done again.
+/// If git was killed part-way, files look unreadable that are not, and the audit must be done
+/// again.
 fn check_reader(tree: &Tree, commit: &str) -> Result<(), Error> {
-    let objects = tree
-        .entries()
-        .iter()
-        .find_map(|entry| if let Content::Blob(objects, _) = &entry.content { Some(objects) } else { None });
+    let objects = tree.entries().iter().find_map(|entry| {
+        if let Content::Blob(objects, _) = &entry.content { Some(objects) } else { None }
+    });
     let probe = objects.map_or(Ok(Vec::new()), |objects| objects.read(commit, u64::MAX));
     probe.map(drop).map_err(|cause| Error::Git { command: "cat-file".to_owned(), cause })
 }
@@ -118,30 +133,47 @@ impl Audits {
         };
         let earlier = Findings::read(&self.state)?;
         let is_quiet = due == Cadence::Incremental && last_seen.as_ref() == Some(&head);
-        if is_quiet && let Some(standing) = earlier.as_ref().and_then(|findings| Standing::at(&head, findings)) {
+        if is_quiet
+            && let Some(standing) =
+                earlier.as_ref().and_then(|findings| Standing::at(&head, findings))
+        {
             return Ok(Done::Skipped { reason: "no changes", standing });
         }
         let auditor = Auditor::new(self.settings.clone())?;
         let tree = history.tree(&head, &auditor)?;
-        let base = last_seen.as_ref().and_then(|commit| Some((commit.as_str(), history.tree(commit, &auditor).ok()?)));
-        let changed = base.as_ref().map(|(_, before)| tree.changed_since(before)).unwrap_or_default();
+        let base = last_seen
+            .as_ref()
+            .and_then(|commit| Some((commit.as_str(), history.tree(commit, &auditor).ok()?)));
+        let changed =
+            base.as_ref().map(|(_, before)| tree.changed_since(before)).unwrap_or_default();
         let mut notes = Vec::new();
-        if let Some(commit) = last_seen.as_ref().filter(|commit| base.is_none() && !commit.is_empty()) {
-            notes.push(format!("the last commit seen, {commit}, is gone, so everything was audited"));
+        if let Some(commit) =
+            last_seen.as_ref().filter(|commit| base.is_none() && !commit.is_empty())
+        {
+            notes.push(format!(
+                "the last commit seen, {commit}, is gone, so everything was audited"
+            ));
         }
 
         // Facts are kept only from a run whose reads all went through.
         let mut store = std::mem::take(&mut self.store);
-        let before = base.as_ref().filter(|_| due == Cadence::Incremental).map(|(_, before)| before);
-        let gaps_before =
-            before.map(|before| masked(judge_technology(&auditor, before, &mut store).gaps, Mask::default()));
+        let before =
+            base.as_ref().filter(|_| due == Cadence::Incremental).map(|(_, before)| before);
+        let gaps_before = before.map(|before| {
+            masked(judge_technology(&auditor, before, &mut store).gaps, Mask::default())
+        });
         let is_full = gaps_before.is_none();
         let cadence = if is_full { Cadence::Comprehensive } else { Cadence::Incremental };
         let judged = judge_technology(&auditor, &tree, &mut store);
         let mut target = technology_target(&auditor, &tree, &store, judged, &|_| true);
         let whole = target.audits.tech.take().and_then(|audit| audit.details).unwrap_or_default();
         let events = match last_seen.as_ref().filter(|commit| **commit != head) {
-            Some(_) => agents::review(&history, &self.settings, base.as_ref().map(|(commit, _)| *commit), &head)?,
+            Some(_) => agents::review(
+                &history,
+                &self.settings,
+                base.as_ref().map(|(commit, _)| *commit),
+                &head,
+            )?,
             None => Vec::new(),
         };
         let earlier_gaps = earlier.map(|findings| findings.gaps).unwrap_or_default();
@@ -152,7 +184,10 @@ impl Audits {
         let mut domains: enumset::EnumSet<Domain> = if is_full {
             enumset::EnumSet::all()
         } else {
-            changed.iter().flat_map(|path| domains_of(path, &auditor.policy.configured.tech.paths)).collect()
+            changed
+                .iter()
+                .flat_map(|path| domains_of(path, &auditor.policy.configured.tech.paths))
+                .collect()
         };
         domains.extend(events.first().map(|event| event.domain));
         let mut open = [events.as_slice(), &carried, &whole.gaps].concat();
@@ -186,7 +221,13 @@ impl Audits {
         self.state.save_last_seen(&head)?;
         let standing = Standing { totals, verdict };
         let in_change = report.gaps.len();
-        Ok(Done::Audited { cadence, standing, in_change, changed: changed.into_iter().collect(), notes })
+        Ok(Done::Audited {
+            cadence,
+            standing,
+            in_change,
+            changed: changed.into_iter().collect(),
+            notes,
+        })
     }
 
     /// Writes the log, if one is called for, and the latest findings.
@@ -197,7 +238,11 @@ impl Audits {
         changed: &BTreeSet<String>,
     ) -> Result<Option<String>, Error> {
         let is_full = findings.cadence == Cadence::Comprehensive;
-        let title = format!("{} Audit — {}", if is_full { "Comprehensive" } else { "Incremental" }, findings.timestamp);
+        let title = format!(
+            "{} Audit — {}",
+            if is_full { "Comprehensive" } else { "Incremental" },
+            findings.timestamp
+        );
         let facts = [
             ("Commit", findings.commit.to_owned()),
             ("Changed", changed.iter().map(String::as_str).collect::<Vec<_>>().join(", ")),
@@ -206,7 +251,11 @@ impl Audits {
             ("Open in the repository", totals(findings.totals)),
         ];
         let write = || {
-            self.state.log(findings.cadence, findings.timestamp, &log(&title, &facts, report, &findings.not_analysed))
+            self.state.log(
+                findings.cadence,
+                findings.timestamp,
+                &log(&title, &facts, report, &findings.not_analysed),
+            )
         };
         let path = (is_full || !report.gaps.is_empty()).then(write).transpose()?;
         findings.write(&self.state)?;
@@ -214,7 +263,8 @@ impl Audits {
     }
 }
 
-/// The gaps in the changed files, and those that the change opened elsewhere, as by deleting a definition.
+/// The gaps in the changed files, and those that the change opened elsewhere, as by deleting a
+/// definition.
 fn increment(
     auditor: &Auditor,
     whole: TechReport,
@@ -224,21 +274,26 @@ fn increment(
 ) -> TechReport {
     let known: FxHashSet<_> = gaps_before.iter().map(TechGap::identity).collect();
     let is_record = |path: &String| {
-        path == config::FILE_NAME || !crate::judge::records_at(&auditor.policy.configured.tech.paths, path).is_empty()
+        path == config::FILE_NAME
+            || !crate::judge::records_at(&auditor.policy.configured.tech.paths, path).is_empty()
     };
     let has_new_records = changed.iter().any(is_record);
     let has_new_policy = changed.contains(config::FILE_NAME);
-    let mut judged = Judgement { gaps: whole.gaps, inventory: whole.inventory, left_out: whole.left_out };
+    let mut judged =
+        Judgement { gaps: whole.gaps, inventory: whole.inventory, left_out: whole.left_out };
     judged.gaps.retain_mut(|gap| {
         let is_new = !known.contains(&gap.identity());
         gap.seen.sort_by_key(|place| !changed.contains(&place.path));
-        // Both trees were judged by today's configuration, so nothing that it causes would look new.
+        // Both trees were judged by today's configuration, so nothing that it causes would look
+        // new.
         has_new_policy
             || has_new_records && gap.category <= Category::Pattern
             || gap.seen.iter().any(|place| changed.contains(&place.path))
             || is_new
     });
-    judged.inventory.retain(|used| has_new_records || used.seen.iter().any(|place| changed.contains(&place.path)));
+    judged.inventory.retain(|used| {
+        has_new_records || used.seen.iter().any(|place| changed.contains(&place.path))
+    });
     judged.gaps.splice(0..0, events);
     judged.gaps.sort_by_key(|gap| gap.severity);
     judged.into_report()

@@ -66,7 +66,9 @@ impl Ledger {
 
     /// Closes the loop's own tasks whose gaps are gone.
     pub fn close_escalations_but(&mut self, standing: &[Task]) {
-        for task in self.tasks.iter_mut().filter(|task| task.parent.is_none() && task.kind == "task") {
+        for task in
+            self.tasks.iter_mut().filter(|task| task.parent.is_none() && task.kind == "task")
+        {
             if !standing.iter().any(|it| it.title == task.title) {
                 CLOSED.clone_into(&mut task.status);
             }

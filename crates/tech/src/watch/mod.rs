@@ -31,7 +31,8 @@ use self::tasks::Tasks;
 pub use self::tasks::file_audit;
 use crate::view::totals;
 
-/// The heartbeat is renewed this often whatever else goes on, since a supervisor allows it 15 minutes.
+/// The heartbeat is renewed this often whatever else goes on, since a supervisor allows it 15
+/// minutes.
 const LONGEST_SILENCE: Duration = Duration::from_mins(10);
 /// How often a running audit is looked in on.
 const GLANCE: Duration = Duration::from_millis(50);
@@ -70,13 +71,19 @@ struct Pulse<'a> {
 
 impl<'a> Watcher<'a> {
     /// Takes the lock. Whatever would make every iteration fail is an error here.
-    pub fn new(settings: WatchSettings, clock: &'a dyn Clock, announce: Announce<'a>) -> Result<Self, Error> {
+    pub fn new(
+        settings: WatchSettings,
+        clock: &'a dyn Clock,
+        announce: Announce<'a>,
+    ) -> Result<Self, Error> {
         std::fs::read_dir(&settings.repository).map_err(Error::unreadable(&settings.repository))?;
         Repository::containing(&settings.repository)?;
         Auditor::new(settings.audit.clone())?;
         let state = State::at(&settings.repository, settings.state_folder.as_deref());
         let lock = state.claim()?;
-        let tasks = settings.escalates.then(|| Tasks::new(&settings.repository, &state, &settings.search_path));
+        let tasks = settings
+            .escalates
+            .then(|| Tasks::new(&settings.repository, &state, &settings.search_path));
         let session = tasks.as_ref().and_then(Tasks::session);
         let heartbeat = Heartbeat::succeeding(&state, session, clock.now())?;
         Ok(Self {
@@ -88,15 +95,18 @@ impl<'a> Watcher<'a> {
         })
     }
 
-    /// Audits until the clock says to stop. A failed iteration is logged, and the next one takes up its changes.
+    /// Audits until the clock says to stop. A failed iteration is logged, and the next one takes up
+    /// its changes.
     pub fn run(mut self) -> Result<(), Error> {
         let beat = &mut self.pulse.heartbeat;
         (beat.iteration, beat.is_loop, beat.last_comprehensive_utc) = (0, true, None);
         self.start()?;
         loop {
             if let Err(error) = self.iterate() {
-                let message =
-                    format!("iteration {} failed and will be retried: {error}", self.pulse.heartbeat.iteration);
+                let message = format!(
+                    "iteration {} failed and will be retried: {error}",
+                    self.pulse.heartbeat.iteration
+                );
                 self.pulse.say(&message);
                 self.pulse.state.log_failure(self.pulse.clock.now(), &message);
             }
@@ -113,9 +123,9 @@ impl<'a> Watcher<'a> {
     /// Runs the one iteration that is due, and gives its exit code.
     pub fn once(mut self) -> Result<u8, Error> {
         self.start()?;
-        let code = self
-            .iterate()
-            .inspect_err(|error| self.pulse.state.log_failure(self.pulse.clock.now(), &error.to_string()))?;
+        let code = self.iterate().inspect_err(|error| {
+            self.pulse.state.log_failure(self.pulse.clock.now(), &error.to_string())
+        })?;
         self.pulse.heartbeat.write(&self.pulse.state).map(|()| code)
     }
 
@@ -125,7 +135,9 @@ impl<'a> Watcher<'a> {
         let interval = clock::spelled(self.interval);
         let full_interval = clock::spelled(self.full_interval);
         self.pulse.say(&format!("started: session {}, pid {}", heartbeat.session, heartbeat.pid));
-        self.pulse.say(&format!("incremental audit every {interval}, comprehensive audit every {full_interval}"));
+        self.pulse.say(&format!(
+            "incremental audit every {interval}, comprehensive audit every {full_interval}"
+        ));
         self.pulse.say(&format!("heartbeat: {}", state.heartbeat().display()));
         Ok(())
     }
@@ -134,15 +146,18 @@ impl<'a> Watcher<'a> {
         let started = self.pulse.clock.now();
         // Cron starts a run a little early or late, and a clock may be set back.
         let early = self.interval.min(self.full_interval) / 20;
-        let is_due =
-            |last: Timestamp| clock::between(last, started).is_none_or(|age| age + early >= self.full_interval);
+        let is_due = |last: Timestamp| {
+            clock::between(last, started).is_none_or(|age| age + early >= self.full_interval)
+        };
         let is_full = self.pulse.heartbeat.last_comprehensive_utc.is_none_or(is_due);
-        let result = self.audit(if is_full { Cadence::Comprehensive } else { Cadence::Incremental }, started);
+        let result = self
+            .audit(if is_full { Cadence::Comprehensive } else { Cadence::Incremental }, started);
 
         let beat = &mut self.pulse.heartbeat;
         beat.iteration += 1;
         beat.last_error = result.as_ref().err().map(Error::to_string);
-        beat.next_run_utc = clock::after(self.pulse.clock.now(), self.interval.min(self.full_interval));
+        beat.next_run_utc =
+            clock::after(self.pulse.clock.now(), self.interval.min(self.full_interval));
         let iteration = beat.iteration;
         let judged = result.map(|done| match done {
             Done::Skipped { reason, standing } => {
@@ -155,11 +170,15 @@ impl<'a> Watcher<'a> {
             }
             Done::Audited { cadence, standing, in_change, changed, notes } => {
                 beat.cadence = cadence;
-                beat.last_audit_summary = Summary { totals: standing.totals, changes_detected: changed };
-                let mut line = format!("iteration {iteration}: {cadence} audit, {}", totals(standing.totals));
+                beat.last_audit_summary =
+                    Summary { totals: standing.totals, changes_detected: changed };
+                let mut line =
+                    format!("iteration {iteration}: {cadence} audit, {}", totals(standing.totals));
                 match cadence {
                     Cadence::Comprehensive => beat.last_comprehensive_utc = Some(started),
-                    Cadence::Incremental => line += &format!("; {in_change} of them in this change"),
+                    Cadence::Incremental => {
+                        line += &format!("; {in_change} of them in this change")
+                    }
                 }
                 (standing.exit_code(), [vec![line], notes].concat())
             }
@@ -185,7 +204,9 @@ impl<'a> Watcher<'a> {
             while ended.recv_timeout(GLANCE) == Err(RecvTimeoutError::Timeout) {
                 pulse.renew_after(patience);
             }
-            work.join().unwrap_or_else(|_| Err(Error::Usage("an internal error stopped the audit".to_owned())))
+            work.join().unwrap_or_else(|_| {
+                Err(Error::Usage("an internal error stopped the audit".to_owned()))
+            })
         })
     }
 
@@ -217,7 +238,9 @@ impl Pulse<'_> {
     }
 
     fn renew_after(&mut self, silence: Duration) {
-        if clock::between(self.heartbeat.last_run_utc, self.clock.now()).is_none_or(|age| age >= silence) {
+        if clock::between(self.heartbeat.last_run_utc, self.clock.now())
+            .is_none_or(|age| age >= silence)
+        {
             self.renew();
         }
     }

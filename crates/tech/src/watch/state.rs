@@ -1,4 +1,5 @@
-//! The state folder: its lock, the last commit seen, and the logs. Every file is replaced whole or not at all.
+//! The state folder: its lock, the last commit seen, and the logs. Every file is replaced whole or
+//! not at all.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -33,11 +34,15 @@ impl State {
         if let Some(folder) = chosen {
             return Self { folder: folder.to_owned(), host: None };
         }
-        let [opencode, own] = [".opencode/auditor", ".sayso/auditor"].map(|folder| repository.join(folder));
+        let [opencode, own] =
+            [".opencode/auditor", ".sayso/auditor"].map(|folder| repository.join(folder));
         // A loop that began before `.opencode/` appeared keeps its lock and its place.
         let is_opencode = repository.join(".opencode").is_dir() && !own.join(LOCK).exists();
         let folder = if is_opencode { opencode } else { own };
-        Self { folder: folder.strip_prefix(".").unwrap_or(&folder).to_owned(), host: Some(repository.to_owned()) }
+        Self {
+            folder: folder.strip_prefix(".").unwrap_or(&folder).to_owned(),
+            host: Some(repository.to_owned()),
+        }
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
@@ -56,10 +61,15 @@ impl State {
         if !ignore.exists() {
             stored::write(&ignore, "*\n")?;
         }
-        File::options().create(true).append(true).open(&path).map_err(|cause| Error::Unwritable { path, cause })
+        File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .map_err(|cause| Error::Unwritable { path, cause })
     }
 
-    /// Locks the folder for as long as the file is open. The system lets go however the process ends.
+    /// Locks the folder for as long as the file is open. The system lets go however the process
+    /// ends.
     pub fn claim(&self) -> Result<File, Error> {
         let lock = self.open_lock(LOCK)?;
         // `--status` holds the lock for an instant.
@@ -70,10 +80,15 @@ impl State {
                     return Ok(lock);
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-                Err(TryLockError::Error(cause)) => return Err(Error::Unwritable { path: self.file(LOCK), cause }),
+                Err(TryLockError::Error(cause)) => {
+                    return Err(Error::Unwritable { path: self.file(LOCK), cause });
+                }
             }
         }
-        Err(Error::Usage(format!("an auditor is already running: it holds {}", self.file(LOCK).display())))
+        Err(Error::Usage(format!(
+            "an auditor is already running: it holds {}",
+            self.file(LOCK).display()
+        )))
     }
 
     pub fn is_claimed(&self) -> bool {
@@ -87,15 +102,21 @@ impl State {
     }
 
     pub fn save_last_seen(&self, commit: &str) -> Result<(), Error> {
-        stored::write(&self.file(LAST_SEEN), &if commit.is_empty() { String::new() } else { format!("{commit}\n") })
+        stored::write(
+            &self.file(LAST_SEEN),
+            &if commit.is_empty() { String::new() } else { format!("{commit}\n") },
+        )
     }
 
     /// Writes a log, and removes the oldest of its kind.
     pub fn log(&self, cadence: Cadence, now: Timestamp, text: &str) -> Result<PathBuf, Error> {
-        let (prefix, kept) = if cadence == Cadence::Comprehensive { ("audit-", 10) } else { ("incremental-", 20) };
+        let (prefix, kept) =
+            if cadence == Cadence::Comprehensive { ("audit-", 10) } else { ("incremental-", 20) };
         let time_of = |name: &str| {
-            let stamp =
-                name.strip_prefix(prefix)?.strip_suffix("Z.log").filter(|it| it.len() == 15 && it.is_ascii())?;
+            let stamp = name
+                .strip_prefix(prefix)?
+                .strip_suffix("Z.log")
+                .filter(|it| it.len() == 15 && it.is_ascii())?;
             let part = |start: usize, length: usize| &stamp[start..start + length];
             let date = [part(0, 4), part(4, 2), part(6, 2)];
             let time = [part(9, 2), part(11, 2), part(13, 2)];
@@ -103,8 +124,10 @@ impl State {
         };
         let mut times: Vec<_> = self.names().iter().filter_map(|name| time_of(name)).collect();
         times.sort();
-        // Two runs in one second, or a clock that was set back, must neither replace a log nor sort before it.
-        let time = times.last().map_or(now, |&newest| now.max(after(newest, Duration::from_secs(1))));
+        // Two runs in one second, or a clock that was set back, must neither replace a log nor sort
+        // before it.
+        let time =
+            times.last().map_or(now, |&newest| now.max(after(newest, Duration::from_secs(1))));
         let path = self.file(&format!("{prefix}{}.log", time.strftime(STAMP)));
         stored::write(&path, text)?;
         let expired = &times[..(times.len() + 1).saturating_sub(kept)];
@@ -116,9 +139,13 @@ impl State {
     pub fn log_failure(&self, now: Timestamp, message: &str) {
         let path = self.file("failures.log");
         let earlier = read_text(&path).unwrap_or_default();
-        let line = format!("{now} {}", sayso_engine::view::visible(&sayso_extract::redact(message)));
+        let line =
+            format!("{now} {}", sayso_engine::view::visible(&sayso_extract::redact(message)));
         let lines: Vec<_> = earlier.lines().chain([line.as_str(), ""]).collect();
-        let _ = stored::write(&path, &lines[lines.len().saturating_sub(KEPT_FAILURES + 1)..].join("\n"));
+        let _ = stored::write(
+            &path,
+            &lines[lines.len().saturating_sub(KEPT_FAILURES + 1)..].join("\n"),
+        );
     }
 
     fn names(&self) -> Vec<String> {

@@ -1,4 +1,5 @@
-//! The `td` command (github.com/marcus/td). Everything reaches it as an argument, never through a shell.
+//! The `td` command (github.com/marcus/td). Everything reaches it as an argument, never through a
+//! shell.
 
 use std::ffi::OsStr;
 use std::io::Read;
@@ -35,9 +36,13 @@ impl Tracker {
         let name = format!("td{}", std::env::consts::EXE_SUFFIX);
         let is_installed = |program: &PathBuf| {
             let is_own = |real: PathBuf| real.starts_with(&repository);
-            program.is_absolute() && program.is_file() && !std::fs::canonicalize(program).is_ok_and(is_own)
+            program.is_absolute()
+                && program.is_file()
+                && !std::fs::canonicalize(program).is_ok_and(is_own)
         };
-        let program = std::env::split_paths(search_path).map(|folder| folder.join(&name)).find(is_installed)?;
+        let program = std::env::split_paths(search_path)
+            .map(|folder| folder.join(&name))
+            .find(is_installed)?;
         Some(Self { program, repository })
     }
 
@@ -53,7 +58,12 @@ impl Tracker {
         let listing = self.run(&["list", "--all", "--json", "--limit", "1000000"])?;
         let issues: Option<Vec<Issue>> = serde_json::from_str(&listing)
             .map_err(|error| format!("td list did not print a list of tasks: {error}"))?;
-        Ok(issues.into_iter().flatten().filter(|it| it.status != "closed").map(|it| (it.title, it.id)).collect())
+        Ok(issues
+            .into_iter()
+            .flatten()
+            .filter(|it| it.status != "closed")
+            .map(|it| (it.title, it.id))
+            .collect())
     }
 
     /// Gives the new task's id.
@@ -61,11 +71,13 @@ impl Tracker {
         if task.title.starts_with('-') {
             return Err("td would take a title that starts with a dash for an option".to_owned());
         }
-        let mut arguments = vec!["create", &task.title, "--type", &task.kind, "--description", &task.description];
+        let mut arguments =
+            vec!["create", &task.title, "--type", &task.kind, "--description", &task.description];
         arguments.extend(parent.into_iter().flat_map(|id| ["--parent", id]));
         let printed = self.run(&arguments)?;
         let id = printed.lines().find_map(|line| line.strip_prefix("CREATED "));
-        id.map(|id| id.trim().to_owned()).ok_or_else(|| "td create did not name a new task".to_owned())
+        id.map(|id| id.trim().to_owned())
+            .ok_or_else(|| "td create did not name a new task".to_owned())
     }
 
     fn run(&self, arguments: &[&str]) -> Result<String, String> {
@@ -82,21 +94,33 @@ impl Tracker {
         };
         match child.wait().map_err(|error| fail(&error))?.success() {
             true => Ok(printed),
-            false => {
-                Err(fail(&shorten(&one_line(&(printed + &errors.recv_timeout(PATIENCE).unwrap_or_default())), 200)))
-            }
+            false => Err(fail(&shorten(
+                &one_line(&(printed + &errors.recv_timeout(PATIENCE).unwrap_or_default())),
+                200,
+            ))),
         }
     }
 
-    /// `td` runs `git status`, which would start the monitor, hooks and filters that the repository's configuration names.
+    /// `td` runs `git status`, which would start the monitor, hooks and filters that the
+    /// repository's configuration names.
     fn git_environment(&self) -> Vec<(String, String)> {
         let filters = Repository::containing(&self.repository)
             .and_then(|it| {
-                it.run(&["config", "--name-only", "--get-regexp", r"^filter\..*\.(clean|smudge|process|required)$"])
+                it.run(&[
+                    "config",
+                    "--name-only",
+                    "--get-regexp",
+                    r"^filter\..*\.(clean|smudge|process|required)$",
+                ])
             })
             .unwrap_or_default();
-        let fixed = [("core.fsmonitor", "false"), ("core.hooksPath", "/dev/null"), ("diff.ignoreSubmodules", "all")];
-        let settings: Vec<_> = fixed.into_iter().chain(filters.lines().map(|key| (key, ""))).collect();
+        let fixed = [
+            ("core.fsmonitor", "false"),
+            ("core.hooksPath", "/dev/null"),
+            ("diff.ignoreSubmodules", "all"),
+        ];
+        let settings: Vec<_> =
+            fixed.into_iter().chain(filters.lines().map(|key| (key, ""))).collect();
         let pairs = settings.iter().enumerate().flat_map(|(index, &(key, value))| {
             [
                 (format!("GIT_CONFIG_KEY_{index}"), key.to_owned()),

@@ -13,13 +13,18 @@ use crate::facts::{Intent, Item, ItemKind, Reference, Work};
 
 /// Whether a path is what a document names: by its whole path, its end, a folder or a pattern.
 pub fn is_path_of(path: &str, name: &str) -> bool {
-    let starts = || std::iter::once(path).chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]));
+    let starts = || {
+        std::iter::once(path).chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]))
+    };
     match name.split_once('*') {
         Some((head, _)) => {
-            starts().any(|rest| rest.starts_with(head)) && path.ends_with(name.rsplit('*').next().unwrap_or_default())
+            starts().any(|rest| rest.starts_with(head))
+                && path.ends_with(name.rsplit('*').next().unwrap_or_default())
         }
         None if name.ends_with('/') => starts().any(|rest| rest.starts_with(name)),
-        None => path.strip_suffix(name).is_some_and(|folder| folder.is_empty() || folder.ends_with('/')),
+        None => {
+            path.strip_suffix(name).is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
+        }
     }
 }
 
@@ -37,13 +42,16 @@ pub fn is_planned(plan: &Work, path: &str) -> bool {
 
 /// Whether a plan is exact enough about files for an unnamed one to be outside it.
 pub fn names_files(plan: &Work) -> bool {
-    let tasks: Vec<_> =
-        plan.items.iter().filter(|item| item.kind == ItemKind::Task && item.support.is_none()).collect();
-    let has_inventory = plan
-        .references
+    let tasks: Vec<_> = plan
+        .items
         .iter()
-        .any(|reference| reference.is_path && matches!(reference.intent, Intent::Create | Intent::Modify));
-    has_inventory || tasks.iter().filter(|task| files_of(task).next().is_some()).count() * 2 > tasks.len()
+        .filter(|item| item.kind == ItemKind::Task && item.support.is_none())
+        .collect();
+    let has_inventory = plan.references.iter().any(|reference| {
+        reference.is_path && matches!(reference.intent, Intent::Create | Intent::Modify)
+    });
+    has_inventory
+        || tasks.iter().filter(|task| files_of(task).next().is_some()).count() * 2 > tasks.len()
 }
 
 /// A file addresses what the tasks that name it do, and what its identifiers match.
@@ -67,7 +75,8 @@ pub fn links<'a>(case: &Case<'a>) -> Result<Links<'a>, TooManyLinks> {
         let family = std::iter::once(&requirement).chain(&plan.criteria[requirement]);
         let tasks: Vec<_> = family.flat_map(|&it| &plan.edges[it]).collect();
         let is_placed = tasks.iter().all(|(task, _)| files_of(plan.items[**task]).next().is_some());
-        links.is_expected[requirement] = is_placed && tasks.iter().any(|(_, edge)| edge.basis == Basis::Cited);
+        links.is_expected[requirement] =
+            is_placed && tasks.iter().any(|(_, edge)| edge.basis == Basis::Cited);
     }
     Ok(links)
 }
@@ -83,7 +92,8 @@ pub fn check(case: &Case, ledger: &mut Ledger) {
     for &(at, change) in &code {
         let path = &change.item.id;
         if let Some((_, span)) = change.unguarded.first() {
-            let calls: BTreeSet<_> = change.unguarded.iter().map(|(call, _)| call.as_str()).collect();
+            let calls: BTreeSet<_> =
+                change.unguarded.iter().map(|(call, _)| call.as_str()).collect();
             ledger.report(
                 rules::NO_ERROR_HANDLING,
                 *span,
@@ -91,7 +101,10 @@ pub fn check(case: &Case, ledger: &mut Ledger) {
             );
         }
         let Some(survey) = case.survey else { continue };
-        for (name, span) in change.abstractions.iter().filter(|(name, _)| survey.implementations.get(name) == Some(&1))
+        for (name, span) in change
+            .abstractions
+            .iter()
+            .filter(|(name, _)| survey.implementations.get(name) == Some(&1))
         {
             ledger.report(
                 rules::PREMATURE_ABSTRACTION,
@@ -101,13 +114,21 @@ pub fn check(case: &Case, ledger: &mut Ledger) {
         }
         for (module, span) in &change.imports {
             // TypeScript imports `x.js` to mean `x.ts`.
-            let stem = module.strip_suffix(extension(module)).and_then(|it| it.strip_suffix('.')).unwrap_or(module);
-            let following = survey.paths.range(stem.to_owned()..).take_while(|it| it.starts_with(stem));
+            let stem = module
+                .strip_suffix(extension(module))
+                .and_then(|it| it.strip_suffix('.'))
+                .unwrap_or(module);
+            let following =
+                survey.paths.range(stem.to_owned()..).take_while(|it| it.starts_with(stem));
             let is_generated = module.contains('$')
-                || module.split('/').any(|part| ["dist", "build", "generated", "node_modules"].contains(&part));
+                || module
+                    .split('/')
+                    .any(|part| ["dist", "build", "generated", "node_modules"].contains(&part));
             if !stem.is_empty()
                 && !is_generated
-                && !following.into_iter().any(|it| it.len() == stem.len() || it[stem.len()..].starts_with(['.', '/']))
+                && !following
+                    .into_iter()
+                    .any(|it| it.len() == stem.len() || it[stem.len()..].starts_with(['.', '/']))
             {
                 ledger.report(
                     rules::FABRICATED_CONTEXT,
@@ -118,16 +139,23 @@ pub fn check(case: &Case, ledger: &mut Ledger) {
             }
         }
     }
+
     let has_inline_tests = || {
         code.iter()
             .flat_map(|(_, it)| &it.lines)
             .any(|(line, _)| line.trim_start().starts_with("#[") && line.ends_with("test]"))
     };
     let has_tests =
-        case.changes.iter().any(|change| is_test_path(&change.item.id) && !change.is_deleted) || has_inline_tests();
+        case.changes.iter().any(|change| is_test_path(&change.item.id) && !change.is_deleted)
+            || has_inline_tests();
     if let Some((_, first)) = code.first().filter(|_| !has_tests) {
-        ledger.report(rules::MISSING_TESTS, first.item.passage.span, "The change alters code and no test".to_owned());
+        ledger.report(
+            rules::MISSING_TESTS,
+            first.item.passage.span,
+            "The change alters code and no test".to_owned(),
+        );
     }
+
     let paths = |is_meant: &dyn Fn(&crate::facts::ChangedFile) -> bool| {
         some_of(code.iter().filter(|(_, it)| is_meant(it)).map(|(_, it)| it.item.id.as_str()))
     };
@@ -138,16 +166,25 @@ pub fn check(case: &Case, ledger: &mut Ledger) {
             paths(&|it| !it.abstractions.is_empty() && extension(&it.item.id) == "go"),
         ),
         ("Abstractions and imports, for want of the repository", paths(&|_| case.survey.is_none())),
-        ("Validation, access control and screen states, which are checked in plans only", paths(&|_| true)),
+        (
+            "Validation, access control and screen states, which are checked in plans only",
+            paths(&|_| true),
+        ),
     ];
-    ledger
-        .not_assessed
-        .extend(gaps.iter().filter(|(_, paths)| !paths.is_empty()).map(|(check, paths)| format!("{check}: {paths}")));
+    ledger.not_assessed.extend(
+        gaps.iter()
+            .filter(|(_, paths)| !paths.is_empty())
+            .map(|(check, paths)| format!("{check}: {paths}")),
+    );
 }
 
 fn check_planned_files(case: &Case, ledger: &mut Ledger) {
     if !names_files(case.work) {
-        let cause = if case.work.items.is_empty() { "no plan was given" } else { "few of its tasks name files" };
+        let cause = if case.work.items.is_empty() {
+            "no plan was given"
+        } else {
+            "few of its tasks name files"
+        };
         ledger.not_assessed.push(format!("Files outside the plan: {cause}"));
     }
     let mut seen = BTreeSet::new();
@@ -157,9 +194,15 @@ fn check_planned_files(case: &Case, ledger: &mut Ledger) {
         .iter()
         .filter(|item| item.kind == ItemKind::Task)
         .flat_map(|task| task.references.iter().map(move |it| (task.id.as_str(), it)));
-    let listed =
-        case.work.references.iter().filter(|reference| reference.intent != Intent::Unstated).map(|it| ("The plan", it));
-    for (owner, file) in owned.chain(listed).filter(|(_, it)| is_to_change(it) && !it.name.ends_with('/')) {
+    let listed = case
+        .work
+        .references
+        .iter()
+        .filter(|reference| reference.intent != Intent::Unstated)
+        .map(|it| ("The plan", it));
+    for (owner, file) in
+        owned.chain(listed).filter(|(_, it)| is_to_change(it) && !it.name.ends_with('/'))
+    {
         let is_document = case.inputs.iter().any(|input| is_path_of(&input.path, &file.name));
         if !is_document
             && !case.changes.iter().any(|change| is_path_of(&change.item.id, &file.name))

@@ -7,7 +7,8 @@ use sayso_schema::trace::{Question, Stage, TraceReport};
 pub fn checklists(report: &TraceReport) -> [(&'static str, RuleId, bool); 3] {
     let is_plan = report.stage == Stage::Plan;
     let failures = "Error handling";
-    let is_parsed_code = report.stage == Stage::Code && !report.not_assessed.iter().any(|it| it.starts_with(failures));
+    let is_parsed_code = report.stage == Stage::Code
+        && !report.not_assessed.iter().any(|it| it.starts_with(failures));
     [
         (failures, rules::NO_ERROR_HANDLING, is_plan || is_parsed_code),
         ("Validation", rules::MISSING_VALIDATION, is_plan),

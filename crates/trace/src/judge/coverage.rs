@@ -1,4 +1,5 @@
-//! The traceability matrix: what addresses each requirement, and whether a gap is a fact or a question.
+//! The traceability matrix: what addresses each requirement, and whether a gap is a fact or a
+//! question.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +13,8 @@ use super::links::Links;
 use super::similarity::CANDIDATES;
 use crate::facts::{Demand, Requirement, Topic};
 
-/// An item that repeats this much of an uncited requirement may be about it, so its absence is no fact.
+/// An item that repeats this much of an uncited requirement may be about it, so its absence is no
+/// fact.
 const WEAK_SHARE: f32 = 0.4;
 /// Where ids are cited only in passing, this many shared words are enough for that.
 const WEAK_WORDS: usize = 3;
@@ -45,16 +47,24 @@ pub fn assess(case: &Case, links: &Links, ledger: &mut Ledger) -> Coverage {
         let leaves = if criteria.is_empty() { &family } else { criteria };
         let items: BTreeSet<_> = family.iter().flat_map(|&it| links.edges[it].keys()).collect();
         let mut judge = Judge { case, links, ledger };
-        let states: Vec<_> = if items.is_empty() {
-            vec![judge.gap(&family); leaves.len()]
-        } else {
-            leaves
-                .iter()
-                .map(|&leaf| if links.edges[leaf].is_empty() { judge.gap(&[leaf]) } else { State::Covered })
-                .collect()
-        };
+        let states: Vec<_> =
+            if items.is_empty() {
+                vec![judge.gap(&family); leaves.len()]
+            } else {
+                leaves
+                    .iter()
+                    .map(|&leaf| {
+                        if links.edges[leaf].is_empty() {
+                            judge.gap(&[leaf])
+                        } else {
+                            State::Covered
+                        }
+                    })
+                    .collect()
+            };
         judge.note_uncited(leaves);
-        let share = |state| states.iter().filter(|it| **it == state).count() as f64 / states.len() as f64;
+        let share =
+            |state| states.iter().filter(|it| **it == state).count() as f64 / states.len() as f64;
         let status = match () {
             _ if share(State::Covered) == 1.0 => Status::Covered,
             _ if !items.is_empty() => Status::Partial,
@@ -66,7 +76,8 @@ pub fn assess(case: &Case, links: &Links, ledger: &mut Ledger) -> Coverage {
             coverage.missing += share(State::Missing);
             coverage.unconfirmed += share(State::Unconfirmed);
             coverage.untraced += f64::from(status == Status::Missing);
-            coverage.perhaps_untraced += f64::from(matches!(status, Status::Missing | Status::Unconfirmed));
+            coverage.perhaps_untraced +=
+                f64::from(matches!(status, Status::Missing | Status::Unconfirmed));
         }
         let open = criteria.iter().zip(&states).filter(|(_, state)| **state != State::Covered);
         coverage.matrix.push(MatrixRow {
@@ -101,6 +112,7 @@ impl Judge<'_, '_> {
         if entry.is_optional {
             return State::Missing;
         }
+
         let rule = if is_required(entry) && entry.parent.is_none() {
             rules::MISSING_REQUIREMENT
         } else {
@@ -108,7 +120,10 @@ impl Judge<'_, '_> {
         };
         let is_echoed = |&index: &usize| {
             let is_mentioned = self.case.stage != Stage::Code
-                && entries[index].key.as_ref().is_some_and(|key| self.case.work.mentioned.contains(key));
+                && entries[index]
+                    .key
+                    .as_ref()
+                    .is_some_and(|key| self.case.work.mentioned.contains(key));
             let is_near = |it| {
                 links.similarity.share(it) >= WEAK_SHARE
                     || (!links.is_declaring && links.similarity.shared_words(it) >= WEAK_WORDS)
@@ -130,7 +145,8 @@ impl Judge<'_, '_> {
                 "nothing cites it, and no wording matches"
             }
         } else {
-            let matches = family.iter().flat_map(|&it| links.similarity.matches[it].iter().take(CANDIDATES));
+            let matches =
+                family.iter().flat_map(|&it| links.similarity.matches[it].iter().take(CANDIDATES));
             let query = Query {
                 kind: match self.case.stage {
                     Stage::Research => "researched",
@@ -162,16 +178,26 @@ impl Judge<'_, '_> {
                 }
             }
         };
-        self.ledger.report(rule, entry.passage.span, format!("The {work} does not address {id}, \"{text}\": {cause}"));
+        self.ledger.report(
+            rule,
+            entry.passage.span,
+            format!("The {work} does not address {id}, \"{text}\": {cause}"),
+        );
         State::Missing
     }
 
     /// Where the rest is cited, what only wording covers may have lost its task.
     fn note_uncited(&mut self, leaves: &[usize]) {
-        for &leaf in leaves.iter().filter(|&&it| self.links.is_expected[it] && self.case.stage != Stage::Code) {
+        for &leaf in leaves
+            .iter()
+            .filter(|&&it| self.links.is_expected[it] && self.case.stage != Stage::Code)
+        {
             let entry = &self.case.requirements.entries[leaf];
             let edges = &self.links.edges[leaf];
-            if is_required(entry) && !edges.is_empty() && edges.values().all(|edge| edge.basis != Basis::Cited) {
+            if is_required(entry)
+                && !edges.is_empty()
+                && edges.values().all(|edge| edge.basis != Basis::Cited)
+            {
                 let items = some_of(edges.keys().map(|&item| self.links.items[item].id.as_str()));
                 let message = format!(
                     "Nothing in the {} cites {}; only the wording of {items} matches it",

@@ -15,20 +15,27 @@ use crate::facts::{Item, ItemKind, Topic};
 
 /// The share of an excluded feature's words that an item must have to be that feature.
 const EXCLUDED_SHARE: f64 = 0.75;
-/// An item that matches a requirement this well may be about it, so its lack of a citation is no fact.
-/// Half as well, or two shared words, is enough where ids are cited only in passing.
+/// An item that matches a requirement this well may be about it, so its lack of a citation is no
+/// fact. Half as well, or two shared words, is enough where ids are cited only in passing.
 const WEAK_SCORE: f32 = 0.12;
 
 pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     let entries = &case.requirements.entries;
     let excluded = case.requirements.out_of_scope.iter().chain(&case.work.out_of_scope);
-    let excluded: Vec<_> =
-        excluded.map(|it| (it, stem_set(it.text.split(['(', '—', ';']).next().unwrap_or_default()))).collect();
+    let excluded: Vec<_> = excluded
+        .map(|it| (it, stem_set(it.text.split(['(', '—', ';']).next().unwrap_or_default())))
+        .collect();
     let asked_for = LazyCell::new(|| {
-        let planned = case.work.items.iter().filter(|_| case.stage == Stage::Code).map(|it| it.passage.text.as_str());
+        let planned = case
+            .work
+            .items
+            .iter()
+            .filter(|_| case.stage == Stage::Code)
+            .map(|it| it.passage.text.as_str());
         planned.chain([case.requirements.text.as_str()]).flat_map(stem_set).collect()
     });
-    let asked_topics = entries.iter().fold(enumset::EnumSet::new(), |all, it| all | it.passage.topics);
+    let asked_topics =
+        entries.iter().fold(enumset::EnumSet::new(), |all, it| all | it.passage.topics);
     let is_planned_by_file = change::names_files(case.work);
     for (at, (item, edges)) in links.items.iter().zip(links.by_item()).enumerate() {
         if matches!(item.kind, ItemKind::Confirmed | ItemKind::Claim) {
@@ -40,8 +47,11 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         let is_cited = edges.iter().any(|(_, edge)| edge.basis == Basis::Cited);
         let is_work = is_main(item) && item.support.is_none();
         let title = LazyCell::new(|| stem_set(&item.title));
-        let exclusion = excluded.iter().find(|(_, words)| words.len() > 1 && share_in(words, &title) >= EXCLUDED_SHARE);
-        let exclusion = exclusion.filter(|_| is_work && !item.passage.topics.contains(Topic::Negation));
+        let exclusion = excluded
+            .iter()
+            .find(|(_, words)| words.len() > 1 && share_in(words, &title) >= EXCLUDED_SHARE);
+        let exclusion =
+            exclusion.filter(|_| is_work && !item.passage.topics.contains(Topic::Negation));
         if let Some((passage, _)) = exclusion {
             ledger.report(
                 rules::SCOPE_CREEP,
@@ -49,25 +59,40 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
                 format!("{id} is worded like what is out of scope: \"{}\"", excerpt(&passage.text)),
             );
         }
-        let is_settled = [&ledger.invented, &ledger.assumed, &ledger.confirmed].iter().any(|it| it.contains(&at));
+        let is_settled = [&ledger.invented, &ledger.assumed, &ledger.confirmed]
+            .iter()
+            .any(|it| it.contains(&at));
         if is_work && !is_settled {
-            let is_outside_plan = case.stage == Stage::Code && is_planned_by_file && !change::is_planned(case.work, id);
+            let is_outside_plan = case.stage == Stage::Code
+                && is_planned_by_file
+                && !change::is_planned(case.work, id);
             if is_outside_plan {
-                ledger.report(rules::SCOPE_CREEP, span, format!("`{id}` is changed, but the plan does not name it"));
+                ledger.report(
+                    rules::SCOPE_CREEP,
+                    span,
+                    format!("`{id}` is changed, but the plan does not name it"),
+                );
                 ledger.unnecessary.insert(at);
             } else if !links.is_traced[at] {
                 untraced(case, links, at, exclusion.is_some(), ledger);
             }
         }
         let shown = excerpt(&item.title);
-        if is_work && !links.is_traced[at] && adds_layer(item) && !asked_topics.contains(Topic::Layer) {
+        if is_work
+            && !links.is_traced[at]
+            && adds_layer(item)
+            && !asked_topics.contains(Topic::Layer)
+        {
             ledger.report(
                 rules::UNNECESSARY_LAYER,
                 span,
                 format!("{id} adds a layer that traces to no requirement: \"{shown}\""),
             );
         }
-        if item.kind != ItemKind::File && item.support.is_none() && topics.contains(Topic::Abstraction) {
+        if item.kind != ItemKind::File
+            && item.support.is_none()
+            && topics.contains(Topic::Abstraction)
+        {
             ledger.report(
                 rules::PREMATURE_ABSTRACTION,
                 span,
@@ -81,8 +106,8 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
                 format!("{id} builds for a need that is only guessed at: \"{shown}\""),
             );
         }
-        let is_raised =
-            item.passage.topics.contains(Topic::Mandatory) && !item.passage.topics.contains(Topic::Optional);
+        let is_raised = item.passage.topics.contains(Topic::Mandatory)
+            && !item.passage.topics.contains(Topic::Optional);
         if is_raised
             && item.kind != ItemKind::File
             && !edges.is_empty()
@@ -128,12 +153,15 @@ fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &m
     if case.stage == Stage::Code && change::is_planned(case.work, &item.id) {
         return;
     }
+
     let is_statement = item.kind == ItemKind::Statement;
     let rule = if is_statement { rules::PHANTOM_REQUIREMENT } else { rules::SCOPE_CREEP };
     let id = &item.id;
     let shown = excerpt(&item.title);
-    let is_faint = |it: &Match| it.score < WEAK_SCORE / 2.0 && links.similarity.shared_words(it) < 2;
-    let is_unrelated = |it: &Match| if links.is_declaring { it.score < WEAK_SCORE } else { is_faint(it) };
+    let is_faint =
+        |it: &Match| it.score < WEAK_SCORE / 2.0 && links.similarity.shared_words(it) < 2;
+    let is_unrelated =
+        |it: &Match| if links.is_declaring { it.score < WEAK_SCORE } else { is_faint(it) };
     let is_fact = links.is_citing && !is_statement && best.iter().all(is_unrelated);
     let cause = if is_fact {
         "it cites none, and no wording matches"
@@ -163,7 +191,11 @@ fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &m
         }
     };
     if is_statement || !is_excluded {
-        ledger.report(rule, item.passage.span, format!("No requirement calls for {id}, \"{shown}\": {cause}"));
+        ledger.report(
+            rule,
+            item.passage.span,
+            format!("No requirement calls for {id}, \"{shown}\": {cause}"),
+        );
     }
     if is_statement { &mut ledger.invented } else { &mut ledger.unnecessary }.insert(at);
 }

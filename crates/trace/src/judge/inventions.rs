@@ -1,4 +1,5 @@
-//! Hallucination: unknown ids, assumptions, invented edge cases, and code that is said to exist and does not.
+//! Hallucination: unknown ids, assumptions, invented edge cases, and code that is said to exist and
+//! does not.
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -19,18 +20,28 @@ const SOURCED_SHARE: f64 = 0.7;
 
 pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     let mut seen = BTreeSet::new();
-    for (at, citation) in links.unknown.iter().filter(|(at, citation)| seen.insert((*at, &citation.key))) {
+    for (at, citation) in
+        links.unknown.iter().filter(|(at, citation)| seen.insert((*at, &citation.key)))
+    {
         let item = links.items[*at];
-        let is_own_id = item.key.as_ref() == Some(&citation.key) && item.kind == ItemKind::Statement;
+        let is_own_id =
+            item.key.as_ref() == Some(&citation.key) && item.kind == ItemKind::Statement;
         // A note may number a requirement that its source leaves unnumbered.
         if is_own_id && links.is_traced[*at] {
             continue;
         }
         let message = match is_own_id {
             true => {
-                format!("The requirements have no {}, and nothing worded like \"{}\"", item.id, excerpt(&item.title))
+                format!(
+                    "The requirements have no {}, and nothing worded like \"{}\"",
+                    item.id,
+                    excerpt(&item.title)
+                )
             }
-            false => format!("{} cites {}, which the requirements do not contain", item.id, citation.written),
+            false => format!(
+                "{} cites {}, which the requirements do not contain",
+                item.id, citation.written
+            ),
         };
         ledger.report(rules::PHANTOM_REQUIREMENT, citation.span, message);
         ledger.invented.insert(*at);
@@ -53,16 +64,23 @@ pub fn share_in(words: &BTreeSet<String>, source: &BTreeSet<String>) -> f64 {
 fn ask_about_guesses(case: &Case, links: &Links, ledger: &mut Ledger) {
     let lines = LazyCell::new(|| case.requirements.text.lines().map(stem_set).collect::<Vec<_>>());
     let recorded = case.work.items.iter().chain(case.research.iter().flat_map(|note| &note.items));
-    let confirmations: Vec<_> =
-        recorded.filter(|it| it.kind == ItemKind::Confirmed).map(|it| (it, stem_set(&it.passage.text))).collect();
-    let framing = stem_set("assume assumed assumption probably presumably likely edge case handle what happens");
+    let confirmations: Vec<_> = recorded
+        .filter(|it| it.kind == ItemKind::Confirmed)
+        .map(|it| (it, stem_set(&it.passage.text)))
+        .collect();
+    let framing = stem_set(
+        "assume assumed assumption probably presumably likely edge case handle what happens",
+    );
     for (at, item) in links.items.iter().enumerate() {
         for (guess, is_edge_case) in guesses(item, links.is_traced[at]) {
             let words = &stem_set(&guess.text) - &framing;
-            if words.is_empty() || lines.iter().any(|line| share_in(&words, line) >= SOURCED_SHARE) {
+            if words.is_empty() || lines.iter().any(|line| share_in(&words, line) >= SOURCED_SHARE)
+            {
                 continue;
             }
-            let record = confirmations.iter().find(|(_, confirmed)| share_in(&words, confirmed) >= SOURCED_SHARE);
+            let record = confirmations
+                .iter()
+                .find(|(_, confirmed)| share_in(&words, confirmed) >= SOURCED_SHARE);
             let (kind, rule, noun) = if is_edge_case {
                 ("edge-case", rules::INVENTED_EDGE_CASE, "edge case")
             } else {
@@ -73,15 +91,28 @@ fn ask_about_guesses(case: &Case, links: &Links, ledger: &mut Ledger) {
                 item.id,
                 excerpt(&guess.text)
             );
-            let query = Query { kind, rule, subject: &item.id, about: &guess.text, text, candidates: Vec::new() };
-            match ledger.ask(query, record.map(|(it, _)| format!("the confirmed decision \"{}\"", excerpt(&it.title))))
-            {
+            let query = Query {
+                kind,
+                rule,
+                subject: &item.id,
+                about: &guess.text,
+                text,
+                candidates: Vec::new(),
+            };
+            match ledger.ask(
+                query,
+                record.map(|(it, _)| format!("the confirmed decision \"{}\"", excerpt(&it.title))),
+            ) {
                 Some(Answer::Confirm) => ledger.confirmed.insert(at),
                 Some(Answer::Reject) => {
                     ledger.report(
                         rule,
                         guess.span,
-                        format!("This {noun} of {} was rejected: \"{}\"", item.id, excerpt(&guess.text)),
+                        format!(
+                            "This {noun} of {} was rejected: \"{}\"",
+                            item.id,
+                            excerpt(&guess.text)
+                        ),
                     );
                     ledger.has_rejected_assumption = true;
                     ledger.invented.insert(at)
@@ -101,7 +132,11 @@ fn guesses(item: &Item, is_traced: bool) -> Vec<(&Passage, bool)> {
         ItemKind::EdgeCase if is_traced => Vec::new(),
         ItemKind::EdgeCase => vec![(&item.passage, true)],
         _ if item.guesses.is_empty() && is_about_edge && !is_traced => vec![(&item.passage, true)],
-        _ => item.guesses.iter().map(|guesse| (guesse, !guesse.topics.contains(Topic::Assumption))).collect(),
+        _ => item
+            .guesses
+            .iter()
+            .map(|guesse| (guesse, !guesse.topics.contains(Topic::Assumption)))
+            .collect(),
     }
 }
 
@@ -114,17 +149,25 @@ fn check_references(case: &Case, ledger: &mut Ledger) {
         }
         return;
     };
-    let planned: Vec<_> =
-        case.work.all_references().filter(|it| matches!(it.intent, Intent::Create | Intent::Delete)).collect();
-    let owned =
-        case.work.items.iter().enumerate().flat_map(|(at, item)| item.references.iter().map(move |it| (Some(at), it)));
+    let planned: Vec<_> = case
+        .work
+        .all_references()
+        .filter(|it| matches!(it.intent, Intent::Create | Intent::Delete))
+        .collect();
+    let owned = case
+        .work
+        .items
+        .iter()
+        .enumerate()
+        .flat_map(|(at, item)| item.references.iter().map(move |it| (Some(at), it)));
     let mut seen = BTreeSet::new();
     for (owner, reference) in owned
         .chain(case.work.references.iter().map(|reference| (None, reference)))
         .filter(|(_, it)| it.is_said_to_exist())
     {
         let name = &reference.name;
-        let is_planned = || planned.iter().any(|it| is_path_of(&it.name, name) || is_path_of(name, &it.name));
+        let is_planned =
+            || planned.iter().any(|it| is_path_of(&it.name, name) || is_path_of(name, &it.name));
         let is_changed = || case.changes.iter().any(|change| is_path_of(&change.item.id, name));
         if exists(reference, survey) || is_planned() || is_changed() {
             continue;
@@ -139,7 +182,10 @@ fn check_references(case: &Case, ledger: &mut Ledger) {
                 format!("{who} treats `{name}` as existing, but the repository has no such {noun}"),
             );
             ledger.findings.push(if is_done {
-                finding.assessed(Severity::Medium, "the task is done, so it may have been removed since")
+                finding.assessed(
+                    Severity::Medium,
+                    "the task is done, so it may have been removed since",
+                )
             } else {
                 finding
             });

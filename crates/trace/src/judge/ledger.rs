@@ -41,7 +41,8 @@ pub struct Query<'t> {
 
 impl<'c> Ledger<'c> {
     pub fn new(case: &'c Case<'c>) -> Self {
-        let (findings, questions, answered, not_assessed, has_rejected_assumption, asked) = Default::default();
+        let (findings, questions, answered, not_assessed, has_rejected_assumption, asked) =
+            Default::default();
         let [invented, unnecessary, doubted, assumed, confirmed] = Default::default();
         Self {
             case,
@@ -63,14 +64,22 @@ impl<'c> Ledger<'c> {
         self.findings.push(rule.at(span, message));
     }
 
-    /// The answer, if there is one; otherwise the question is put on the list. `settled_by` names a record that confirms it.
+    /// The answer, if there is one; otherwise the question is put on the list. `settled_by` names a
+    /// record that confirms it.
     pub fn ask(&mut self, query: Query, settled_by: Option<String>) -> Option<Answer> {
         let key = key(query.kind, self.case.feature, query.about);
-        let answer = self.case.answers.get(&key).cloned().or(settled_by.map(|source| (Answer::Confirm, source)));
+        let answer = self
+            .case
+            .answers
+            .get(&key)
+            .cloned()
+            .or(settled_by.map(|source| (Answer::Confirm, source)));
         if self.asked.insert(key.clone()) {
             let Query { rule, subject, text, candidates, .. } = query;
             match answer.clone() {
-                Some((answer, source)) => self.answered.push(Answered { key, text, answer, source }),
+                Some((answer, source)) => {
+                    self.answered.push(Answered { key, text, answer, source })
+                }
                 None => self.questions.push(Question {
                     key,
                     rule: rule.id().to_owned(),
@@ -87,8 +96,12 @@ impl<'c> Ledger<'c> {
         match links.items[item] {
             _ if self.invented.contains(&item) => ItemStanding::Invented,
             _ if self.unnecessary.contains(&item) => ItemStanding::Unnecessary,
-            _ if self.doubted.contains(&item) || self.assumed.contains(&item) => ItemStanding::Unconfirmed,
-            it if self.confirmed.contains(&item) || it.kind == ItemKind::Confirmed => ItemStanding::UserConfirmed,
+            _ if self.doubted.contains(&item) || self.assumed.contains(&item) => {
+                ItemStanding::Unconfirmed
+            }
+            it if self.confirmed.contains(&item) || it.kind == ItemKind::Confirmed => {
+                ItemStanding::UserConfirmed
+            }
             _ if links.is_traced[item] => ItemStanding::Traced,
             it if is_main(it) => ItemStanding::Justified,
             _ => ItemStanding::Remark,
@@ -96,12 +109,13 @@ impl<'c> Ledger<'c> {
     }
 }
 
-/// Made from words alone, so that it outlasts renumbering and reformatting. FNV-1a is the same on every platform.
+/// Made from words alone, so that it outlasts renumbering and reformatting. FNV-1a is the same on
+/// every platform.
 fn key(kind: &str, feature: &str, about: &str) -> String {
     let text = format!("{feature}\n{}", words(about).join(" "));
-    let hash = text
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
+    let hash = text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    });
     format!("{kind}-{:010x}", (hash ^ (hash >> 40)) & 0xff_ffff_ffff)
 }
 

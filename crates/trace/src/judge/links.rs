@@ -8,10 +8,11 @@ use super::similarity::{CANDIDATES, Match, Similarity};
 use super::{Case, is_main};
 use crate::facts::{Citation, Item, ItemKind, Key, Requirements, Standing};
 
-/// Where citing is the custom, an item must repeat this much of a requirement to address it without saying so.
+/// Where citing is the custom, an item must repeat this much of a requirement to address it without
+/// saying so.
 const STRONG_SHARE: f32 = 0.6;
-/// A citation links to every entry with its id and to their criteria, so repeated ids multiply links.
-/// Documents may have this many, and this many more for each entry, item and citation.
+/// A citation links to every entry with its id and to their criteria, so repeated ids multiply
+/// links. Documents may have this many, and this many more for each entry, item and citation.
 const BASE_LINKS: usize = 100_000;
 const LINKS_PER_PART: usize = 4;
 const REQUIREMENT_SERIES: [&str; 7] = ["R", "FR", "NFR", "REQ", "AC", "SC", "US"];
@@ -23,7 +24,8 @@ pub struct Edge {
     pub words: Vec<String>,
 }
 
-/// The documents make more links than their size accounts for. It holds the id that went past the limit.
+/// The documents make more links than their size accounts for. It holds the id that went past the
+/// limit.
 #[derive(Debug)]
 pub struct TooManyLinks(String);
 
@@ -66,7 +68,11 @@ impl<'a> Links<'a> {
             .filter_map(|(index, it)| Some((it.parent?, index)))
             .for_each(|(parent, index)| criteria[parent].push(index));
         let citations: usize = case.work.items.iter().map(|item| item.citations.len()).sum();
-        let parts = entries.len() + items.len() + case.work.items.len() + case.work.restated.len() + citations;
+        let parts = entries.len()
+            + items.len()
+            + case.work.items.len()
+            + case.work.restated.len()
+            + citations;
         let mut links = Self {
             links_left: BASE_LINKS + LINKS_PER_PART * parts,
             similarity: Similarity::new(&[], &[]),
@@ -88,7 +94,8 @@ impl<'a> Links<'a> {
 
     /// Makes room for the links that one use of an id leads to.
     pub fn reserve(&mut self, count: usize, id: &str) -> Result<(), TooManyLinks> {
-        self.links_left = self.links_left.checked_sub(count).ok_or_else(|| TooManyLinks(id.to_owned()))?;
+        self.links_left =
+            self.links_left.checked_sub(count).ok_or_else(|| TooManyLinks(id.to_owned()))?;
         Ok(())
     }
 
@@ -99,14 +106,19 @@ impl<'a> Links<'a> {
             let namesakes = row.key.as_ref().and_then(|key| index.by_key.get(key));
             self.reserve(namesakes.map_or(0, Vec::len), &row.id)?;
         }
-        let researched = case.research.iter().flat_map(|note| &note.items).filter_map(|item| item.key.as_ref());
+
+        let researched =
+            case.research.iter().flat_map(|note| &note.items).filter_map(|item| item.key.as_ref());
         let researched_series: BTreeSet<_> = researched.map(|key| &key.series).collect();
         let restated = restatements(case, &index);
         let (mut citers, mut citing, mut accountable) = (BTreeMap::<&str, usize>::new(), 0, 0);
         let mut strangers = Vec::new();
         let mut declaring = 0;
         for (at, item) in self.items.clone().into_iter().enumerate() {
-            let own_id = item.key.clone().filter(|_| item.kind == ItemKind::Statement && item.support.is_none());
+            let own_id = item
+                .key
+                .clone()
+                .filter(|_| item.kind == ItemKind::Statement && item.support.is_none());
             let own_id = own_id.map(|key| Citation {
                 key,
                 written: item.id.clone(),
@@ -124,7 +136,11 @@ impl<'a> Links<'a> {
                         .map(|key| key.series.as_str()),
                 );
                 found.iter().for_each(|&requirement| {
-                    self.add(requirement, at, Edge { basis: Basis::Cited, score: 1.0, words: Vec::new() })
+                    self.add(
+                        requirement,
+                        at,
+                        Edge { basis: Basis::Cited, score: 1.0, words: Vec::new() },
+                    )
                 });
                 if !found.is_empty()
                     || citation.standing == Standing::Implied
@@ -135,9 +151,13 @@ impl<'a> Links<'a> {
                 match restated.get(&citation.key) {
                     Some(edges) => {
                         self.reserve(edges.len(), &citation.written)?;
-                        edges.iter().for_each(|(requirement, edge)| self.add(*requirement, at, edge.clone()))
+                        edges.iter().for_each(|(requirement, edge)| {
+                            self.add(*requirement, at, edge.clone())
+                        })
                     }
-                    None if index.has_series(&citation.key) || researched_series.contains(&citation.key.series) => {
+                    None if index.has_series(&citation.key)
+                        || researched_series.contains(&citation.key.series) =>
+                    {
                         self.unknown.push((at, citation.clone()))
                     }
                     None if citation.standing == Standing::Labelled
@@ -150,23 +170,27 @@ impl<'a> Links<'a> {
             }
             let is_labelled = item.kind == ItemKind::Task
                 && item.citations.iter().any(|citation| citation.standing == Standing::Labelled);
-            let is_phantom = self.unknown.last().filter(|(last, _)| *last == at).map(|(_, it)| &it.key);
+            let is_phantom =
+                self.unknown.last().filter(|(last, _)| *last == at).map(|(_, it)| &it.key);
             series.extend(is_phantom.and_then(|key| index.series.get(key.series.as_str())));
             if is_main(item) && (item.support.is_none() || !series.is_empty()) {
                 (accountable, citing) = (accountable + 1, citing + usize::from(!series.is_empty()));
                 declaring += usize::from(
-                    !series.is_empty() && (own_id.is_some_and(|it| index.has_series(&it.key)) || is_labelled),
+                    !series.is_empty()
+                        && (own_id.is_some_and(|it| index.has_series(&it.key)) || is_labelled),
                 );
                 series.into_iter().for_each(|series| *citers.entry(series).or_default() += 1);
             }
         }
-        (self.is_citing, self.is_declaring) = (citing * 2 > accountable, declaring * 2 > accountable);
+        (self.is_citing, self.is_declaring) =
+            (citing * 2 > accountable, declaring * 2 > accountable);
         // Among ids that do resolve, one of an unheard-of series is invented too.
         self.unknown.extend(strangers.into_iter().filter(|_| self.is_citing));
         // A note of findings and decisions does not set out to name every requirement.
         if case.stage == Stage::Research && !self.is_declaring {
             return Ok(());
         }
+
         for (expected, entry) in self.is_expected.iter_mut().zip(&case.requirements.entries) {
             *expected = entry
                 .key
@@ -182,9 +206,11 @@ impl<'a> Links<'a> {
         let has_edge = |index: usize| !self.edges[index].is_empty();
         let mut found = Vec::new();
         for (requirement, matches) in self.similarity.matches.iter().enumerate() {
-            let is_cited = has_edge(requirement) || self.criteria[requirement].iter().any(|&it| has_edge(it));
+            let is_cited =
+                has_edge(requirement) || self.criteria[requirement].iter().any(|&it| has_edge(it));
             let is_link = |it: &&Match| match is_cited {
-                // What is cited needs no more links, so one is added only to account for a task, and not on a single word.
+                // What is cited needs no more links, so one is added only to account for a task,
+                // and not on a single word.
                 true => {
                     it.is_link
                         && !cites[it.item]
@@ -194,7 +220,9 @@ impl<'a> Links<'a> {
                 false if self.is_expected[requirement] => self.similarity.share(it) >= STRONG_SHARE,
                 false => it.is_link,
             };
-            found.extend(matches.iter().filter(is_link).map(|it| (*it, worded(&self.similarity, it))));
+            found.extend(
+                matches.iter().filter(is_link).map(|it| (*it, worded(&self.similarity, it))),
+            );
         }
         found.into_iter().for_each(|(it, edge)| self.add(it.requirement, it.item, edge));
     }
@@ -202,7 +230,8 @@ impl<'a> Links<'a> {
     /// A remark that names a requirement is traced, but does not address it.
     pub fn add(&mut self, requirement: usize, item: usize, edge: Edge) {
         self.is_traced[item] = true;
-        if is_main(self.items[item]) && self.edges[requirement].get(&item).is_none_or(|known| known.score < edge.score)
+        if is_main(self.items[item])
+            && self.edges[requirement].get(&item).is_none_or(|known| known.score < edge.score)
         {
             self.edges[requirement].insert(item, edge);
         }
@@ -227,20 +256,27 @@ impl<'a> Links<'a> {
         matches
             .iter()
             .take(CANDIDATES)
-            .map(|it| self.link(it.requirement, it.item, &worded(&self.similarity, it), requirements))
+            .map(|it| {
+                self.link(it.requirement, it.item, &worded(&self.similarity, it), requirements)
+            })
             .collect()
     }
 
     pub fn reported(&self, requirements: &Requirements) -> Vec<Link> {
-        let each = self
-            .edges
-            .iter()
-            .enumerate()
-            .flat_map(|(requirement, edges)| edges.iter().map(move |(item, edge)| (requirement, *item, edge)));
-        each.map(|(requirement, item, edge)| self.link(requirement, item, edge, requirements)).collect()
+        let each = self.edges.iter().enumerate().flat_map(|(requirement, edges)| {
+            edges.iter().map(move |(item, edge)| (requirement, *item, edge))
+        });
+        each.map(|(requirement, item, edge)| self.link(requirement, item, edge, requirements))
+            .collect()
     }
 
-    fn link(&self, requirement: usize, item: usize, edge: &Edge, requirements: &Requirements) -> Link {
+    fn link(
+        &self,
+        requirement: usize,
+        item: usize,
+        edge: &Edge,
+        requirements: &Requirements,
+    ) -> Link {
         Link {
             requirement: requirements.entries[requirement].id.clone(),
             item: self.items[item].id.clone(),
@@ -256,23 +292,40 @@ fn worded(similarity: &Similarity, found: &Match) -> Edge {
 }
 
 fn similarity(requirements: &Requirements, items: &[&Item]) -> Similarity {
-    let ours: Vec<_> = requirements.entries.iter().map(|entry| entry.passage.text.as_str()).collect();
-    let theirs: Vec<_> = items.iter().map(|item| if is_main(item) { item.passage.text.as_str() } else { "" }).collect();
+    let ours: Vec<_> =
+        requirements.entries.iter().map(|entry| entry.passage.text.as_str()).collect();
+    let theirs: Vec<_> = items
+        .iter()
+        .map(|item| if is_main(item) { item.passage.text.as_str() } else { "" })
+        .collect();
     Similarity::new(&ours, &theirs)
 }
 
-/// Ids that the research note or the plan assigned, with the requirements that their wording stands for.
+/// Ids that the research note or the plan assigned, with the requirements that their wording stands
+/// for.
 fn restatements(case: &Case, index: &Index) -> BTreeMap<Key, Vec<(usize, Edge)>> {
-    let researched = case.research.iter().flat_map(|note| &note.items).filter(|it| it.kind == ItemKind::Statement);
-    let tabled = case.work.restated.iter().filter(|it| it.key.as_ref().is_some_and(|key| !index.has_series(key)));
+    let researched = case
+        .research
+        .iter()
+        .flat_map(|note| &note.items)
+        .filter(|it| it.kind == ItemKind::Statement);
+    let tabled = case
+        .work
+        .restated
+        .iter()
+        .filter(|it| it.key.as_ref().is_some_and(|key| !index.has_series(key)));
     let statements: Vec<_> = researched.chain(tabled).filter(|it| it.key.is_some()).collect();
-    let mut restated: BTreeMap<_, _> =
-        statements.iter().filter_map(|statement| Some((statement.key.clone()?, Vec::new()))).collect();
+    let mut restated: BTreeMap<_, _> = statements
+        .iter()
+        .filter_map(|statement| Some((statement.key.clone()?, Vec::new())))
+        .collect();
     if !statements.is_empty() {
         let similarity = similarity(case.requirements, &statements);
         for found in similarity.matches.iter().flatten().filter(|it| it.is_link) {
             let edges = statements[found.item].key.as_ref().and_then(|key| restated.get_mut(key));
-            edges.into_iter().for_each(|edges| edges.push((found.requirement, worded(&similarity, found))));
+            edges
+                .into_iter()
+                .for_each(|edges| edges.push((found.requirement, worded(&similarity, found))));
         }
     }
     restated
@@ -301,28 +354,39 @@ impl<'r> Index<'r> {
     fn resolve(&self, key: &Key, criteria: &[Vec<usize>]) -> Vec<usize> {
         // `R1`, `REQ-1` and `Requirement 1` are the same in a document that has only one of them.
         let plain = ["", "R", "REQ"];
-        let alias = plain
-            .into_iter()
-            .find(|it| !self.has_series(key) && plain.contains(&key.series.as_str()) && self.series.contains(it));
-        let key = Key { series: alias.unwrap_or(&key.series).to_owned(), number: key.number.clone() };
-        let with_number =
-            |number: &str| self.by_key.get(&Key { series: key.series.clone(), number: number.to_owned() }).cloned();
+        let alias = plain.into_iter().find(|it| {
+            !self.has_series(key)
+                && plain.contains(&key.series.as_str())
+                && self.series.contains(it)
+        });
+        let key =
+            Key { series: alias.unwrap_or(&key.series).to_owned(), number: key.number.clone() };
+        let with_number = |number: &str| {
+            self.by_key.get(&Key { series: key.series.clone(), number: number.to_owned() }).cloned()
+        };
         let parts = || {
-            let following = self
-                .by_key
-                .range::<&Key, _>(&key..)
-                .take_while(|(it, _)| it.series == key.series && it.number.starts_with(&key.number));
-            let parts = following
-                .filter(|(it, _)| !it.number[key.number.len()..].starts_with(|next: char| next.is_ascii_digit()));
+            let following = self.by_key.range::<&Key, _>(&key..).take_while(|(it, _)| {
+                it.series == key.series && it.number.starts_with(&key.number)
+            });
+            let parts = following.filter(|(it, _)| {
+                !it.number[key.number.len()..].starts_with(|next: char| next.is_ascii_digit())
+            });
             parts.flat_map(|(_, found)| found.clone()).collect()
         };
         let found: Vec<usize> = with_number(&key.number)
-            .or_else(|| with_number(key.number.trim_end_matches(|character: char| character.is_ascii_lowercase())))
+            .or_else(|| {
+                with_number(
+                    key.number.trim_end_matches(|character: char| character.is_ascii_lowercase()),
+                )
+            })
             .or_else(|| {
                 with_number(key.number.rsplit_once('.')?.0)
                     .filter(|whole| whole.iter().all(|&it| criteria[it].is_empty()))
             })
             .unwrap_or_else(parts);
-        found.iter().flat_map(|&it| std::iter::once(it).chain(criteria[it].iter().copied())).collect()
+        found
+            .iter()
+            .flat_map(|&it| std::iter::once(it).chain(criteria[it].iter().copied()))
+            .collect()
     }
 }

@@ -23,36 +23,46 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     if case.stage == Stage::Code {
         return;
     }
+
     let entries = &case.requirements.entries;
     let source = LazyCell::new(|| plain(&case.requirements.text));
     for (at, (item, edges)) in links.items.iter().zip(links.by_item()).enumerate() {
         for (quotation, span) in &item.quotations {
-            if !quotation.replace('…', "...").split("...").all(|part| source.contains(&plain(part))) {
+            if !quotation.replace('…', "...").split("...").all(|part| source.contains(&plain(part)))
+            {
                 ledger.report(
                     rules::MISQUOTED_REQUIREMENT,
                     *span,
-                    format!("{} quotes \"{}\", which the requirements do not say", item.id, excerpt(quotation)),
+                    format!(
+                        "{} quotes \"{}\", which the requirements do not say",
+                        item.id,
+                        excerpt(quotation)
+                    ),
                 );
                 ledger.invented.insert(at);
             }
         }
         let is_cited = edges.iter().any(|(_, edge)| edge.basis == Basis::Cited);
-        let close = edges
-            .iter()
-            .filter(|(_, edge)| if is_cited { edge.basis == Basis::Cited } else { edge.score >= CLOSE_SCORE });
+        let close = edges.iter().filter(|(_, edge)| {
+            if is_cited { edge.basis == Basis::Cited } else { edge.score >= CLOSE_SCORE }
+        });
         let sources: Vec<_> = close.map(|(requirement, _)| &entries[*requirement]).collect();
-        // A story is cited for its subject, and its tests and scenarios choose sample numbers freely.
+        // A story is cited for its subject, and its tests and scenarios choose sample numbers
+        // freely.
         let is_exact = links.is_declaring || (sources.len() == 1 && item.support.is_none());
-        for (span, message) in
-            differences(item, &sources, is_exact).into_iter().filter(|_| is_exact || item.support.is_none())
+        for (span, message) in differences(item, &sources, is_exact)
+            .into_iter()
+            .filter(|_| is_exact || item.support.is_none())
         {
             let confidence = if is_cited { Confidence::High } else { Confidence::Medium };
-            ledger
-                .findings
-                .push(Finding { confidence, ..sayso_audits::rules::MISQUOTED_REQUIREMENT.at(span, message) });
+            ledger.findings.push(Finding {
+                confidence,
+                ..sayso_audits::rules::MISQUOTED_REQUIREMENT.at(span, message)
+            });
             ledger.invented.extend(is_cited.then_some(at));
         }
     }
+
     let mut by_key: BTreeMap<_, Vec<_>> = BTreeMap::new();
     entries.iter().for_each(|entry| by_key.entry(&entry.key).or_default().push(entry));
     for row in &case.work.restated {
@@ -69,14 +79,21 @@ fn plain(text: &str) -> String {
 
 fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Span, String)> {
     let ours = &item.passage.quantities;
-    let theirs: Vec<_> =
-        sources.iter().flat_map(|source| source.passage.quantities.iter().map(move |it| (source, it))).collect();
-    let dropped: Vec<_> = theirs.iter().filter(|(_, stated)| !ours.iter().any(|our| is_same(our, stated))).collect();
+    let theirs: Vec<_> = sources
+        .iter()
+        .flat_map(|source| source.passage.quantities.iter().map(move |it| (source, it)))
+        .collect();
+    let dropped: Vec<_> =
+        theirs.iter().filter(|(_, stated)| !ours.iter().any(|our| is_same(our, stated))).collect();
     let mut differences = Vec::new();
     let mut replaced = BTreeSet::new();
-    for quantity in ours.iter().filter(|our| !theirs.iter().any(|(_, stated)| is_same(our, stated))) {
+    for quantity in ours.iter().filter(|our| !theirs.iter().any(|(_, stated)| is_same(our, stated)))
+    {
         let is_only = is_exact
-            && ours.iter().filter(|our| our.unit == quantity.unit).all(|it| it.value == quantity.value)
+            && ours
+                .iter()
+                .filter(|our| our.unit == quantity.unit)
+                .all(|it| it.value == quantity.value)
             && theirs.iter().filter(|(_, it)| it.unit == quantity.unit).count() == 1;
         let replacing = dropped.iter().copied().find(|(_, stated)| {
             (is_exact || quantity.unit == stated.unit) && counts_the_same(quantity, stated, is_only)
@@ -86,14 +103,22 @@ fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Sp
         {
             differences.push((
                 quantity.span,
-                format!("{} says \"{}\" where {} says \"{}\"", item.id, shown(quantity), source.id, shown(stated)),
+                format!(
+                    "{} says \"{}\" where {} says \"{}\"",
+                    item.id,
+                    shown(quantity),
+                    source.id,
+                    shown(stated)
+                ),
             ));
         }
     }
+
     let [source] = sources else { return differences };
     let is_negated = |topics: enumset::EnumSet<Topic>| topics.contains(Topic::Negation);
     if item.kind == ItemKind::Statement
-        || (item.title == item.passage.text && is_negated(item.passage.topics) != is_negated(source.passage.topics))
+        || (item.title == item.passage.text
+            && is_negated(item.passage.topics) != is_negated(source.passage.topics))
     {
         let negations = stem_set("never cannot without don doesn t");
         let ours = &stem_set(&item.passage.text) - &negations;
@@ -112,7 +137,12 @@ fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Sp
         };
         differences.push((
             item.passage.span,
-            format!("\"{}\" {fault} {}, \"{}\"", excerpt(&item.title), source.id, excerpt(&source.passage.text)),
+            format!(
+                "\"{}\" {fault} {}, \"{}\"",
+                excerpt(&item.title),
+                source.id,
+                excerpt(&source.passage.text)
+            ),
         ));
     }
     differences
@@ -148,7 +178,9 @@ fn shared_context(ours: &Quantity, theirs: &Quantity) -> usize {
         stem_set(&it.context)
             .into_iter()
             .filter(|word| {
-                !own.contains(word) && word.len() > 1 && !word.starts_with(|character: char| character.is_ascii_digit())
+                !own.contains(word)
+                    && word.len() > 1
+                    && !word.starts_with(|character: char| character.is_ascii_digit())
             })
             .collect::<BTreeSet<_>>()
     };
@@ -158,7 +190,8 @@ fn shared_context(ours: &Quantity, theirs: &Quantity) -> usize {
 /// Whether two numbers measure the same thing, going by their units and the words around them.
 fn counts_the_same(ours: &Quantity, theirs: &Quantity, is_only: bool) -> bool {
     let shared = shared_context(ours, theirs);
-    let has_same_unit = !ours.unit.is_empty() && !is_common(&ours.unit) && stem(&ours.unit) == stem(&theirs.unit);
+    let has_same_unit =
+        !ours.unit.is_empty() && !is_common(&ours.unit) && stem(&ours.unit) == stem(&theirs.unit);
     if has_same_unit {
         shared >= 1 || is_only || !ours.is_measure
     } else {
@@ -167,5 +200,9 @@ fn counts_the_same(ours: &Quantity, theirs: &Quantity, is_only: bool) -> bool {
 }
 
 fn shown(quantity: &Quantity) -> &str {
-    if is_common(&quantity.unit) { quantity.written.split(' ').next().unwrap_or_default() } else { &quantity.written }
+    if is_common(&quantity.unit) {
+        quantity.written.split(' ').next().unwrap_or_default()
+    } else {
+        &quantity.written
+    }
 }

@@ -17,7 +17,12 @@ const DUTIES: [(Topic, Topic, RuleId, &str); 4] = [
         rules::NO_ERROR_HANDLING,
         "Network or storage work is planned with no word on failures, timeouts or bad data",
     ),
-    (Topic::Input, Topic::Validation, rules::MISSING_VALIDATION, "Input is taken with no word on checking it"),
+    (
+        Topic::Input,
+        Topic::Validation,
+        rules::MISSING_VALIDATION,
+        "Input is taken with no word on checking it",
+    ),
     (
         Topic::ProtectedData,
         Topic::AccessControl,
@@ -36,19 +41,23 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
     let entries = &case.requirements.entries;
     let by_item = links.by_item();
     let whole = |requirement: usize| entries[requirement].parent.unwrap_or(requirement);
-    // A duty may be met by another task of the same requirement, or by text that speaks for the whole plan.
+    // A duty may be met by another task of the same requirement, or by text that speaks for the
+    // whole plan.
     let mut general = case.work.topics;
     let mut of_requirement = vec![EnumSet::new(); entries.len()];
     for (item, edges) in links.items.iter().zip(&by_item) {
-        edges.iter().for_each(|(requirement, _)| of_requirement[whole(*requirement)] |= item.passage.topics);
+        edges.iter().for_each(|(requirement, _)| {
+            of_requirement[whole(*requirement)] |= item.passage.topics
+        });
         if edges.is_empty() || !links.is_citing {
             general |= item.passage.topics;
         }
     }
     for (work, duty, rule, message) in DUTIES {
         let lacking = links.items.iter().zip(&by_item).filter(|(item, edges)| {
-            let around =
-                edges.iter().fold(general | item.passage.topics, |all, (it, _)| all | of_requirement[whole(*it)]);
+            let around = edges.iter().fold(general | item.passage.topics, |all, (it, _)| {
+                all | of_requirement[whole(*it)]
+            });
             item.kind == ItemKind::Task
                 && item.support.is_none()
                 && item.passage.topics.contains(work)
@@ -56,8 +65,12 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         });
         let lacking: Vec<_> = lacking.map(|(item, _)| item).collect();
         if let Some(first) = lacking.first() {
-            let message = format!("{message}: {}", some_of(lacking.iter().map(|it| it.id.as_str())));
-            ledger.findings.push(Finding { confidence: Confidence::Medium, ..rule.at(first.passage.span, message) });
+            let message =
+                format!("{message}: {}", some_of(lacking.iter().map(|it| it.id.as_str())));
+            ledger.findings.push(Finding {
+                confidence: Confidence::Medium,
+                ..rule.at(first.passage.span, message)
+            });
         }
     }
     let has_tests = case.work.topics.contains(Topic::Tests)

@@ -9,7 +9,8 @@ use crate::facts::{ItemKind, Key, Standing, Work};
 
 pub fn check(work: &Work, ledger: &mut Ledger) {
     let tasks = work.items.iter().enumerate().filter(|(_, it)| it.kind == ItemKind::Task);
-    let by_key: BTreeMap<&Key, usize> = tasks.filter_map(|(at, it)| Some((it.key.as_ref()?, at))).collect();
+    let by_key: BTreeMap<&Key, usize> =
+        tasks.filter_map(|(at, it)| Some((it.key.as_ref()?, at))).collect();
     let groups: BTreeSet<&Key> = work.groups.iter().collect();
     let is_known = |key: &Key| by_key.contains_key(key) || groups.contains(key);
     for task in work.listed_tasks.iter().filter(|task| !is_known(&task.key)) {
@@ -19,6 +20,7 @@ pub fn check(work: &Work, ledger: &mut Ledger) {
             format!("The plan refers to task {}, but does not contain it", task.written),
         );
     }
+
     let mut needs = vec![BTreeSet::new(); work.items.len()];
     for (at, item) in work.items.iter().enumerate() {
         for needed in &item.dependencies {
@@ -41,9 +43,11 @@ pub fn check(work: &Work, ledger: &mut Ledger) {
             format!("These tasks wait for each other: {ids}"),
         );
     }
+
     for (key, &at) in &by_key {
         let stem = key.number.trim_end_matches(|character: char| character.is_ascii_digit());
-        let numbered = |number: u32| Key { series: key.series.clone(), number: format!("{stem}{number}") };
+        let numbered =
+            |number: u32| Key { series: key.series.clone(), number: format!("{stem}{number}") };
         // A jump of more than one starts a new block of numbers on purpose.
         if let Ok(number @ 2..) = key.number[stem.len()..].parse::<u32>()
             && !is_known(&numbered(number - 1))

@@ -2,7 +2,9 @@
 
 use sayso_audits::rules;
 use sayso_model::Severity;
-use sayso_schema::trace::{Answer, Band, Bands, Decision, Gate, Level, Outcome, Pattern, Scores, Stage, TraceReport};
+use sayso_schema::trace::{
+    Answer, Band, Bands, Decision, Gate, Level, Outcome, Pattern, Scores, Stage, TraceReport,
+};
 
 use super::Case;
 use super::coverage::Coverage;
@@ -29,12 +31,18 @@ pub fn score(
     let excess = &ledger.unnecessary - &ledger.invented;
     // Each pair holds the score on facts alone, then with every open question counted against it.
     let over = [of_items(excess.len()), of_items(excess.union(&ledger.doubted).count())];
-    let under = [coverage.missing, coverage.missing + coverage.unconfirmed].map(|it| percent(it, coverage.required));
-    let traced = [coverage.untraced, coverage.perhaps_untraced].map(|it| 100.0 - percent(it, coverage.required));
+    let under = [coverage.missing, coverage.missing + coverage.unconfirmed]
+        .map(|it| percent(it, coverage.required));
+    let traced = [coverage.untraced, coverage.perhaps_untraced]
+        .map(|it| 100.0 - percent(it, coverage.required));
     let balances = [0, 1].map(|it| balance(over[it], under[it]));
-    let confidence =
-        confidence(case.research.filter(|_| case.stage != Stage::Research).unwrap_or(case.work), case.stage, ledger);
-    let count = |outcome| patterns.iter().filter(|pattern| pattern.outcome == outcome).count() as f64;
+    let confidence = confidence(
+        case.research.filter(|_| case.stage != Stage::Research).unwrap_or(case.work),
+        case.stage,
+        ledger,
+    );
+    let count =
+        |outcome| patterns.iter().filter(|pattern| pattern.outcome == outcome).count() as f64;
     let checked = count(Outcome::Pass) + count(Outcome::Fail);
     let compliance = (checked > 0.0).then(|| percent(count(Outcome::Pass), checked));
     let mut gates = vec![
@@ -55,6 +63,7 @@ pub fn score(
     if ledger.has_rejected_assumption {
         gates.push(yes_or_no("Assumptions", "none rejected", Some(false)));
     }
+
     let bands = Bands {
         hallucination: band(hallucination, HALLUCINATION),
         overengineering: band(over[1], OVERENGINEERING),
@@ -80,10 +89,13 @@ pub fn score(
 pub fn decide(report: &TraceReport, worst: Option<Severity>) -> Decision {
     let bands = &report.scores.bands;
     let has_gate = |outcome| report.gates.iter().any(|gate| gate.outcome == outcome);
-    let is_in_warning = bands.overengineering >= Band::Warning || bands.underengineering >= Band::Warning;
+    let is_in_warning =
+        bands.overengineering >= Band::Warning || bands.underengineering >= Band::Warning;
     match worst {
         _ if worst == Some(Severity::Critical) || has_gate(Outcome::Fail) => Decision::Fail,
-        _ if report.answers.iter().any(|answer| answer.answer == Answer::Discuss) => Decision::Halted,
+        _ if report.answers.iter().any(|answer| answer.answer == Answer::Discuss) => {
+            Decision::Halted
+        }
         Some(Severity::High | Severity::Medium) => Decision::ConditionalPass,
         _ if is_in_warning || !report.questions.is_empty() => Decision::ConditionalPass,
         _ => Decision::Pass,
@@ -121,12 +133,22 @@ fn level(score: f64, floors: [f64; 2]) -> Level {
 
 /// Recomputed where the note gives all five dimensions.
 fn confidence(note: &Work, stage: Stage, ledger: &mut Ledger) -> Option<f64> {
-    let sum: Option<f64> =
-        note.dimensions.iter().zip(CONFIDENCE_WEIGHTS).map(|(score, weight)| score.map(|it| it * weight)).sum();
+    let sum: Option<f64> = note
+        .dimensions
+        .iter()
+        .zip(CONFIDENCE_WEIGHTS)
+        .map(|(score, weight)| score.map(|it| it * weight))
+        .sum();
     let computed = sum.map(|it| percent(it, 100.0));
-    if let (Some(computed), Some(stated), Stage::Research) = (computed, &note.stated_confidence, stage) {
+    if let (Some(computed), Some(stated), Stage::Research) =
+        (computed, &note.stated_confidence, stage)
+    {
         let is_other_level = level(stated.score, [80.0, 60.0]) != level(computed, [80.0, 60.0]);
-        if if stated.is_a_word { is_other_level } else { (computed - stated.score).abs() > CONFIDENCE_SLACK } {
+        if if stated.is_a_word {
+            is_other_level
+        } else {
+            (computed - stated.score).abs() > CONFIDENCE_SLACK
+        } {
             ledger.report(
                 rules::CONFIDENCE_MISMATCH,
                 stated.span,
@@ -146,7 +168,12 @@ fn at_most(name: &str, scores: [f64; 2], bound: f64) -> Gate {
 }
 
 fn at_least(name: &str, scores: Option<[f64; 2]>, bound: f64) -> Gate {
-    gate(name, scores.map(|it| it[1]), format!("≥ {bound}"), scores.map(|both| both.map(|it| it >= bound)))
+    gate(
+        name,
+        scores.map(|it| it[1]),
+        format!("≥ {bound}"),
+        scores.map(|both| both.map(|it| it >= bound)),
+    )
 }
 
 fn yes_or_no(name: &str, needs: &str, holds: Option<bool>) -> Gate {
@@ -169,7 +196,8 @@ mod tests {
 
     #[test]
     fn balance_follows_its_formula() {
-        let table = [(0, 0, 100), (25, 0, 75), (40, 0, 60), (40, 20, 70), (60, 60, 70), (100, 100, 50)];
+        let table =
+            [(0, 0, 100), (25, 0, 75), (40, 0, 60), (40, 20, 70), (60, 60, 70), (100, 100, 50)];
         for (over, under, expected) in table {
             assert_eq!(balance(over.into(), under.into()), f64::from(expected));
             assert_eq!(balance(under.into(), over.into()), f64::from(expected));
@@ -188,8 +216,12 @@ mod tests {
             (OVERENGINEERING, [10.0, 25.0, 40.0]),
             (UNDERENGINEERING, [10.0, 20.0, 35.0]),
         ] {
-            let bands = [0.0, low, low + 0.01, middle, middle + 0.01, high, high + 0.01].map(|it| band(it, bounds));
-            assert_eq!(bands, [Excellent, Excellent, Acceptable, Acceptable, Warning, Warning, Fail]);
+            let bands = [0.0, low, low + 0.01, middle, middle + 0.01, high, high + 0.01]
+                .map(|it| band(it, bounds));
+            assert_eq!(
+                bands,
+                [Excellent, Excellent, Acceptable, Acceptable, Warning, Warning, Fail]
+            );
         }
     }
 

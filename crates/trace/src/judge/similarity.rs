@@ -1,4 +1,5 @@
-//! Links by wording: TF-IDF over stems and pairs of stems, judged against the other matches of both texts.
+//! Links by wording: TF-IDF over stems and pairs of stems, judged against the other matches of both
+//! texts.
 //!
 //! docs/trace.md says how the settings were chosen.
 
@@ -45,13 +46,15 @@ pub struct Similarity {
 impl Similarity {
     pub fn new(requirements: &[&str], items: &[&str]) -> Self {
         let mut lexicon = Lexicon::default();
-        let texts: Vec<_> = requirements.iter().chain(items).map(|text| lexicon.terms(text)).collect();
+        let texts: Vec<_> =
+            requirements.iter().chain(items).map(|text| lexicon.terms(text)).collect();
         let mut pair_ids: FxHashMap<(u32, u32), u32> = FxHashMap::default();
         let mut pair_id = |pair: &[u32]| {
             let next = pair_ids.len() as u32;
             *pair_ids.entry((pair[0], pair[1])).or_insert(next)
         };
-        let pairs: Vec<Vec<u32>> = texts.iter().map(|terms| terms.windows(2).map(&mut pair_id).collect()).collect();
+        let pairs: Vec<Vec<u32>> =
+            texts.iter().map(|terms| terms.windows(2).map(&mut pair_id).collect()).collect();
         let count = requirements.len();
         let vectors = weigh(texts, count, lexicon.spellings.len());
         let pair_vectors = weigh(pairs, count, pair_ids.len());
@@ -69,18 +72,32 @@ impl Similarity {
         let mut column_energy = vec![0.0_f32; items.len()];
         for (requirement, pair_vector) in pair_vectors[..count].iter().enumerate() {
             direct.fill(0.0);
-            accumulate(&similarity.vectors[requirement], &index, 1.0 - PAIR_SHARE, usize::MAX, &mut direct);
+            accumulate(
+                &similarity.vectors[requirement],
+                &index,
+                1.0 - PAIR_SHARE,
+                usize::MAX,
+                &mut direct,
+            );
             accumulate(pair_vector, &pair_index, PAIR_SHARE, usize::MAX, &mut direct);
             let matched = (0..items.len()).filter(|&item| direct[item] > 0.0);
             let mut row: Vec<_> = matched
-                .map(|item| Match { requirement, item, score: in_context(item, &direct, &alike), is_link: false })
+                .map(|item| Match {
+                    requirement,
+                    item,
+                    score: in_context(item, &direct, &alike),
+                    is_link: false,
+                })
                 .collect();
             row_energy.push(row.iter().map(|it| it.score * it.score).sum::<f32>());
             for found in &row {
                 column_energy[found.item] += found.score * found.score;
-                keep_best(&mut similarity.best_of_item[found.item], *found, CANDIDATES, |it| it.score);
+                keep_best(&mut similarity.best_of_item[found.item], *found, CANDIDATES, |it| {
+                    it.score
+                });
             }
-            let order = |a: &Match, b: &Match| b.score.total_cmp(&a.score).then(a.item.cmp(&b.item));
+            let order =
+                |a: &Match, b: &Match| b.score.total_cmp(&a.score).then(a.item.cmp(&b.item));
             if row.len() > MAX_MATCHES {
                 row.select_nth_unstable_by(MAX_MATCHES, order);
                 row = row[..MAX_MATCHES].to_vec();
@@ -88,17 +105,25 @@ impl Similarity {
             row.sort_unstable_by(order);
             similarity.matches.push(row);
         }
-        similarity.mark_links(|it| it.score / (row_energy[it.requirement] * column_energy[it.item]).sqrt().sqrt());
+        similarity.mark_links(|it| {
+            it.score / (row_energy[it.requirement] * column_energy[it.item]).sqrt().sqrt()
+        });
         similarity
     }
 
     fn mark_links(&mut self, prominence: impl Fn(&Match) -> f32) {
-        let mut best: Vec<f32> =
-            self.matches.iter().filter_map(|row| row.iter().map(&prominence).reduce(f32::max)).collect();
+        let mut best: Vec<f32> = self
+            .matches
+            .iter()
+            .filter_map(|row| row.iter().map(&prominence).reduce(f32::max))
+            .collect();
         best.sort_by(f32::total_cmp);
-        let typical = best.get(best.len() / 2).map_or(0.0, |upper| (upper + best[(best.len() - 1) / 2]) / 2.0);
+        let typical = best
+            .get(best.len() / 2)
+            .map_or(0.0, |upper| (upper + best[(best.len() - 1) / 2]) / 2.0);
         for found in self.matches.iter_mut().flatten() {
-            found.is_link = found.score >= MIN_SCORE && prominence(found) >= MIN_PROMINENCE * typical;
+            found.is_link =
+                found.score >= MIN_SCORE && prominence(found) >= MIN_PROMINENCE * typical;
         }
     }
 
@@ -112,7 +137,8 @@ impl Similarity {
     }
 
     pub fn words(&self, found: &Match) -> Vec<String> {
-        let mut shared: Vec<_> = self.shared(found).map(|(term, ours, theirs)| (ours * theirs, term)).collect();
+        let mut shared: Vec<_> =
+            self.shared(found).map(|(term, ours, theirs)| (ours * theirs, term)).collect();
         shared.sort_by(|a, b| b.0.total_cmp(&a.0));
         shared.iter().take(6).map(|&(_, term)| self.spellings[term as usize].clone()).collect()
     }
@@ -136,8 +162,9 @@ struct Lexicon {
 impl Lexicon {
     fn terms(&mut self, text: &str) -> Vec<u32> {
         let mut terms = Vec::new();
-        for word in
-            sayso_model::words(&split_acronyms(text)).into_iter().filter(|word| word.len() > 1 && !is_common(word))
+        for word in sayso_model::words(&split_acronyms(text))
+            .into_iter()
+            .filter(|word| word.len() > 1 && !is_common(word))
         {
             let known = self.by_word.entry(word).or_insert_with_key(|word| {
                 let parts = stems(word);
@@ -168,7 +195,8 @@ fn split_acronyms(text: &str) -> String {
     split
 }
 
-/// A term weighs little when it is common on either side, so the larger side cannot drown the smaller.
+/// A term weighs little when it is common on either side, so the larger side cannot drown the
+/// smaller.
 fn weigh(mut texts: Vec<Vec<u32>>, requirements: usize, terms: usize) -> Vec<Vector> {
     let mut frequencies = vec![[0_u32; 2]; terms];
     for (index, text) in texts.iter_mut().enumerate() {
@@ -183,11 +211,13 @@ fn weigh(mut texts: Vec<Vec<u32>>, requirements: usize, terms: usize) -> Vec<Vec
             (
                 run[0],
                 (1.0 + (run.len() as f32).ln())
-                    * (rarity(ours, requirements) * rarity(theirs, texts.len() - requirements)).sqrt(),
+                    * (rarity(ours, requirements) * rarity(theirs, texts.len() - requirements))
+                        .sqrt(),
             )
         });
         let mut vector: Vector = weighted.collect();
-        let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt().max(f32::EPSILON);
+        let length =
+            vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt().max(f32::EPSILON);
         vector.iter_mut().for_each(|(_, weight)| *weight /= length);
         vector
     };
@@ -203,9 +233,19 @@ fn postings(items: &[Vector], terms: usize) -> Vec<Vector> {
     postings
 }
 
-fn accumulate(vector: &Vector, index: &[Vector], share: f32, max_postings: usize, scores: &mut [f32]) {
-    for &(term, weight) in vector.iter().filter(|(term, _)| index[*term as usize].len() <= max_postings) {
-        index[term as usize].iter().for_each(|&(item, theirs)| scores[item as usize] += share * weight * theirs);
+fn accumulate(
+    vector: &Vector,
+    index: &[Vector],
+    share: f32,
+    max_postings: usize,
+    scores: &mut [f32],
+) {
+    for &(term, weight) in
+        vector.iter().filter(|(term, _)| index[*term as usize].len() <= max_postings)
+    {
+        index[term as usize]
+            .iter()
+            .for_each(|&(item, theirs)| scores[item as usize] += share * weight * theirs);
     }
 }
 
@@ -229,7 +269,8 @@ fn alike_items(items: &[Vector], index: &[Vector]) -> Vec<Vec<(usize, f32)>> {
 }
 
 fn in_context(item: usize, direct: &[f32], alike: &[Vec<(usize, f32)>]) -> f32 {
-    let adjacent = item.checked_sub(1).map_or(0.0, |before| direct[before]) + direct.get(item + 1).unwrap_or(&0.0);
+    let adjacent = item.checked_sub(1).map_or(0.0, |before| direct[before])
+        + direct.get(item + 1).unwrap_or(&0.0);
     let similar: f32 = alike[item].iter().map(|&(other, likeness)| likeness * direct[other]).sum();
     let total = direct[item] + ADJACENT_WEIGHT * adjacent / 2.0 + similar / ALIKE_ITEMS as f32;
     (total / (1.0 + ADJACENT_WEIGHT + ALIKE_WEIGHT)).min(1.0)

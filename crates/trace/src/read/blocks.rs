@@ -87,7 +87,9 @@ impl Reader {
                 self.open_lists += 1;
             }
             markdown::Block::Leave(Container::List) => self.open_lists -= 1,
-            markdown::Block::Enter(Container::Item(number), _) => self.shape = Shape::ListItem(number),
+            markdown::Block::Enter(Container::Item(number), _) => {
+                self.shape = Shape::ListItem(number)
+            }
             markdown::Block::Leave(Container::Item(_)) => self.end_block(),
             markdown::Block::Leaf(leaf) => self.leaf(leaf),
             _ => {}
@@ -111,7 +113,9 @@ impl Reader {
             self.inline(inline, range.clone());
         }
         match leaf.kind {
-            LeafKind::Header | LeafKind::Row => self.end_row(leaf.kind == LeafKind::Header, leaf.range),
+            LeafKind::Header | LeafKind::Row => {
+                self.end_row(leaf.kind == LeafKind::Header, leaf.range)
+            }
             LeafKind::Bare => {}
             _ => self.end_block(),
         }
@@ -159,7 +163,10 @@ impl Reader {
         if is_header {
             // A table from a word processor need not have a header.
             let is_entry = cells.first().is_some_and(|cell| ids::leading(cell).is_some());
-            self.header = cells.iter().map(|name| if is_entry { String::new() } else { name.to_lowercase() }).collect();
+            self.header = cells
+                .iter()
+                .map(|name| if is_entry { String::new() } else { name.to_lowercase() })
+                .collect();
             if !is_entry {
                 return;
             }
@@ -181,26 +188,37 @@ impl Reader {
         let Some(range) = self.range.take().filter(|_| !text.is_empty()) else { return };
         let mut shape = std::mem::take(&mut self.shape);
         let mut depth = if shape == Shape::Heading { self.heading_level } else { self.open_lists };
-        let typed_bullet = pattern!(r"^(?:[-*•◦▪‣·–] |•|\(?\d{1,3}[.)] |\(?[a-z]\) )").find(&text).map(|it| it.end());
+        let typed_bullet = pattern!(r"^(?:[-*•◦▪‣·–] |•|\(?\d{1,3}[.)] |\(?[a-z]\) )")
+            .find(&text)
+            .map(|it| it.end());
         if let (Some(end), Shape::Paragraph) = (typed_bullet, &shape) {
-            (shape, depth) = (Shape::ListItem(text[..end].trim_matches(['(', ')', '.', ' ']).parse().ok()), depth + 1);
+            (shape, depth) = (
+                Shape::ListItem(text[..end].trim_matches(['(', ')', '.', ' ']).parse().ok()),
+                depth + 1,
+            );
             text.drain(..end);
         }
         let is_ticked = text.starts_with("[x]") || text.starts_with("[X]");
-        if let (Some(mark), Shape::ListItem(_)) = (pattern!(r"^\[[ xX~/-]?\]\*? *").find(&text), &shape) {
+        if let (Some(mark), Shape::ListItem(_)) =
+            (pattern!(r"^\[[ xX~/-]?\]\*? *").find(&text), &shape)
+        {
             shape = Shape::Checkbox;
             text.drain(..mark.end());
         }
         let stands_alone = || {
             pattern!(r"^[A-Z][A-Za-z -]{1,28}:(?: |$)").is_match(&text)
-                || ids::leading(&text).is_some_and(|id| id.is_punctuated || ids::starts_sentence(id.rest))
+                || ids::leading(&text)
+                    .is_some_and(|id| id.is_punctuated || ids::starts_sentence(id.rest))
         };
         match self.blocks.last_mut() {
             Some(last) if self.is_continued && shape == Shape::Paragraph && !stands_alone() => {
                 last.text.extend([" ", &text]);
                 last.span.end = range.end as u32;
             }
-            _ => self.blocks.push(Block { is_ticked, ..Block::new(shape, depth, text, Span::new(self.file, range)) }),
+            _ => self.blocks.push(Block {
+                is_ticked,
+                ..Block::new(shape, depth, text, Span::new(self.file, range))
+            }),
         }
         self.is_continued = true;
     }

@@ -1,11 +1,14 @@
-//! What a change adds to a file: from the parsed program where there is a parser, and else from its identifiers.
+//! What a change adds to a file: from the parsed program where there is a parser, and else from its
+//! identifiers.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_extract::interface::options::declared_by;
-use sayso_model::{FileClass, FileId, SourceFile, Span, extension, is_test_path, join_path, parent};
+use sayso_model::{
+    FileClass, FileId, SourceFile, Span, extension, is_test_path, join_path, parent,
+};
 use sayso_syntax::imports::imported;
 use sayso_syntax::ir::{Expr, Op};
 use sayso_syntax::lang::profile;
@@ -16,10 +19,12 @@ use crate::facts::{ChangedFile, Item, ItemKind, Passage, Survey};
 
 /// `added` holds the numbers of the new lines; it is `None` for a file that the change deletes.
 pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize>>) -> ChangedFile {
-    let is_new = |offset: usize| added.is_some_and(|lines| lines.contains(&file.line(offset as u32)));
+    let is_new =
+        |offset: usize| added.is_some_and(|lines| lines.contains(&file.line(offset as u32)));
     let language = if let FileClass::Script(language) = file.class { Some(language) } else { None };
     let is_code = language.is_some() || matches!(extension(&file.path), "vue" | "svelte");
-    let mut passage = Passage { text: file.path.clone(), span: Span::start_of(id), ..Passage::default() };
+    let mut passage =
+        Passage { text: file.path.clone(), span: Span::start_of(id), ..Passage::default() };
     let mut lines = Vec::new();
     let mut comments = String::new();
     let mut start = 0;
@@ -31,7 +36,10 @@ pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize
                 .map_or(line.len(), |it| it.start());
             comments.push_str(&line[comment..]);
             let code = line[..comment].trim_end();
-            lines.extend((!code.is_empty()).then(|| (code.to_owned(), Span::new(id, start..start + code.len()))));
+            lines.extend(
+                (!code.is_empty())
+                    .then(|| (code.to_owned(), Span::new(id, start..start + code.len()))),
+            );
         }
         start += line.len();
     }
@@ -55,13 +63,15 @@ pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize
     read_identifiers(&mut change);
     if let Some(language) = language
         && profile(language).registry.is_some()
-        && let Some(program) = sayso_syntax::room::guarded(|| sayso_syntax::lang::parse(language, &file.text))
-            .filter(|it| it.flaws.is_empty())
+        && let Some(program) =
+            sayso_syntax::room::guarded(|| sayso_syntax::lang::parse(language, &file.text))
+                .filter(|it| it.flaws.is_empty())
     {
         change.is_parsed = true;
         let placed = |range: Range<usize>| is_new(range.start).then(|| Span::new(id, range));
         read_program(&program.body, file, &placed, &mut change);
     }
+
     let mut seen = FxHashSet::default();
     change.item.options.retain(|(name, _)| seen.insert(name.clone()));
     change
@@ -86,15 +96,21 @@ fn read_identifiers(change: &mut ChangedFile) {
     let option = pattern!(
         r#"(?:\b(?i:getenv)|\bLookupEnv|\benv::var|\benviron\.get|\bENV\.fetch)\(["'](\w+)|\b(?:environ|ENV|process\.env)\[["'](\w+)|\bprocess\.env\.(\w+)|\b(?:flag|Flags\(\))\.[A-Z]\w+\((?:&[\w.]+, *)?"([\w-]+)"|\blong *[=(] *"([\w-]+)""#
     );
-    let name = |found: regex::Captures| found.iter().skip(1).flatten().next().map(|it| it.as_str().to_owned());
+    let name = |found: regex::Captures| {
+        found.iter().skip(1).flatten().next().map(|it| it.as_str().to_owned())
+    };
     for (line, span) in &change.lines {
         change.abstractions.extend(abstraction.captures(line).and_then(name).map(|it| (it, *span)));
-        let is_ambient =
-            |name: &String| matches!(name.as_str(), "HOME" | "PATH" | "NODE_ENV" | "CI" | "TMPDIR" | "USER");
-        change
-            .item
-            .options
-            .extend(option.captures_iter(line).filter_map(name).filter(|it| !is_ambient(it)).map(|it| (it, *span)));
+        let is_ambient = |name: &String| {
+            matches!(name.as_str(), "HOME" | "PATH" | "NODE_ENV" | "CI" | "TMPDIR" | "USER")
+        };
+        change.item.options.extend(
+            option
+                .captures_iter(line)
+                .filter_map(name)
+                .filter(|it| !is_ambient(it))
+                .map(|it| (it, *span)),
+        );
     }
 }
 
@@ -109,15 +125,21 @@ fn read_program<'e>(
     let mut functions = Vec::new();
     let mut aliases: FxHashMap<&'e str, String> = FxHashMap::default();
     body.visit(&mut |expr| {
-        let declared =
-            declared_by(expr).into_iter().filter_map(|option| Some((option.flag, placed(option.at.at.range())?)));
+        let declared = declared_by(expr)
+            .into_iter()
+            .filter_map(|option| Some((option.flag, placed(option.at.at.range())?)));
         // A record with a `type` is as often a schema as a table of options.
-        if !matches!(expr.op, Op::Record(_)) || file.text.contains("parseArgs") || file.text.contains("yargs") {
+        if !matches!(expr.op, Op::Record(_))
+            || file.text.contains("parseArgs")
+            || file.text.contains("yargs")
+        {
             change.item.options.extend(declared);
         }
         if let Op::Import(_) | Op::ImportAll(_) | Op::Call(..) = expr.op
-            && let Some(module) = imported(expr).filter(|it| it.starts_with("./") || it.starts_with("../"))
-            && let (Some(path), Some(span)) = (join_path(parent(&file.path), &module), placed(expr.at.range()))
+            && let Some(module) =
+                imported(expr).filter(|it| it.starts_with("./") || it.starts_with("../"))
+            && let (Some(path), Some(span)) =
+                (join_path(parent(&file.path), &module), placed(expr.at.range()))
             && !change.imports.iter().any(|(known, _)| *known == path)
         {
             change.imports.push((path, span));
@@ -126,30 +148,49 @@ fn read_program<'e>(
             Op::Try(attempt) if !attempt.handlers.is_empty() => attempt.body.visit(&mut |inner| {
                 guarded.extend(matches!(inner.op, Op::Call(..)).then(|| inner.at.range()));
             }),
-            Op::Call(callee, _) if callee.last_name() == Some("catch") => guarded.push(expr.at.range()),
+            Op::Call(callee, _) if callee.last_name() == Some("catch") => {
+                guarded.push(expr.at.range())
+            }
             Op::Call(callee, arguments) => calls.push((&**callee, arguments, expr.at.range())),
-            Op::Assign(name, value) | Op::Declare(name, value) => match (name.last_name(), &value.op) {
-                (Some(name), Op::Function(_)) => functions.push((name, expr.at.range())),
-                (Some(name), _) => aliases.extend(imported(value).map(|module| (name, module))),
-                _ => {}
-            },
+            Op::Assign(name, value) | Op::Declare(name, value) => {
+                match (name.last_name(), &value.op) {
+                    (Some(name), Op::Function(_)) => functions.push((name, expr.at.range())),
+                    (Some(name), _) => aliases.extend(imported(value).map(|module| (name, module))),
+                    _ => {}
+                }
+            }
             _ => {}
         }
     });
-    let within = |inner: &Range<usize>, outer: &Range<usize>| outer.start <= inner.start && inner.end <= outer.end;
+    let within = |inner: &Range<usize>, outer: &Range<usize>| {
+        outer.start <= inner.start && inner.end <= outer.end
+    };
     let is_guarded = |range: &Range<usize>| guarded.iter().any(|outer| within(range, outer));
-    let handled: FxHashSet<_> =
-        calls.iter().filter(|(.., range)| is_guarded(range)).filter_map(|(callee, ..)| callee.last_name()).collect();
+    let handled: FxHashSet<_> = calls
+        .iter()
+        .filter(|(.., range)| is_guarded(range))
+        .filter_map(|(callee, ..)| callee.last_name())
+        .collect();
     let input_output = pattern!(
         r"^(?:(?:requests|httpx|axios|got|ky)\.(?:get|post|put|patch|delete|request)|fetch|axios|open|urllib\.request\.urlopen|(?:sqlite3|psycopg2?)\.connect|smtplib\.SMTP|fs(?:[./]promises)?\.(?:read|write|append)File(?:Sync)?|.*\.(?:read|write)_(?:text|bytes))$"
     );
     for (callee, arguments, range) in &calls {
         let name = dotted(callee, &aliases).replace("node:", "").replace(".default", "");
-        let has_callback = || arguments.last().is_some_and(|it| matches!(it.value.op, Op::Function(_)));
-        let caller_handles =
-            || functions.iter().any(|(function, body)| within(range, body) && handled.contains(function));
-        if input_output.is_match(&name) && !is_guarded(range) && !has_callback() && !caller_handles() {
-            change.unguarded.extend(placed(range.clone()).map(|span| (name.trim_start_matches('.').to_owned(), span)));
+        let has_callback =
+            || arguments.last().is_some_and(|it| matches!(it.value.op, Op::Function(_)));
+        let caller_handles = || {
+            functions
+                .iter()
+                .any(|(function, body)| within(range, body) && handled.contains(function))
+        };
+        if input_output.is_match(&name)
+            && !is_guarded(range)
+            && !has_callback()
+            && !caller_handles()
+        {
+            change.unguarded.extend(
+                placed(range.clone()).map(|span| (name.trim_start_matches('.').to_owned(), span)),
+            );
         }
     }
 }
@@ -158,22 +199,34 @@ fn read_program<'e>(
 fn dotted(callee: &Expr, aliases: &FxHashMap<&str, String>) -> String {
     match &callee.op {
         Op::Name(name) => aliases.get(name.as_str()).cloned().unwrap_or_else(|| name.to_string()),
-        Op::Member(holder, key) => format!("{}.{}", dotted(holder, aliases), key.as_text().unwrap_or_default()),
+        Op::Member(holder, key) => {
+            format!("{}.{}", dotted(holder, aliases), key.as_text().unwrap_or_default())
+        }
         _ => imported(callee).unwrap_or_default(),
     }
 }
 
 /// Notes which of some symbols a file holds, and which of some abstractions it implements.
-pub fn survey_file(file: &SourceFile, symbols: &BTreeSet<&str>, abstractions: &BTreeSet<&str>, survey: &mut Survey) {
-    let identifiers = |text| str::split(text, |character: char| !character.is_alphanumeric() && character != '_');
-    survey.symbols.extend(identifiers(&file.text).filter(|word| symbols.contains(word)).map(str::to_owned));
+pub fn survey_file(
+    file: &SourceFile,
+    symbols: &BTreeSet<&str>,
+    abstractions: &BTreeSet<&str>,
+    survey: &mut Survey,
+) {
+    let identifiers =
+        |text| str::split(text, |character: char| !character.is_alphanumeric() && character != '_');
+    survey
+        .symbols
+        .extend(identifiers(&file.text).filter(|word| symbols.contains(word)).map(str::to_owned));
     if !abstractions.iter().any(|name| file.text.contains(name)) {
         return;
     }
     let heritage = pattern!(
         r"(?m)\b(?:class|struct|object) \w+(?:<[^>\n]*>)? ?((?:\(|:|extends |implements )[^{\n]*)|\bimpl(?:<[^>\n]*>)? ([\w:]+)(?:<[^>\n]*>)? for "
     );
-    for bases in heritage.captures_iter(&file.text).filter_map(|found| found.get(1).or(found.get(2))) {
+    for bases in
+        heritage.captures_iter(&file.text).filter_map(|found| found.get(1).or(found.get(2)))
+    {
         for name in identifiers(bases.as_str()).filter(|word| abstractions.contains(word)) {
             *survey.implementations.entry(name.to_owned()).or_default() += 1;
         }

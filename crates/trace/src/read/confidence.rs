@@ -16,10 +16,15 @@ const DIMENSIONS: [(&str, f64); 5] = [
 pub fn read(block: &Block, work: &mut Work) {
     let text = block.text.to_lowercase();
     if let Some(stated) =
-        pattern!(r"^(?:overall )?confidence(?: score| level)? ?[:|] *(high|medium|low|\d.*)").captures(&text)
+        pattern!(r"^(?:overall )?confidence(?: score| level)? ?[:|] *(high|medium|low|\d.*)")
+            .captures(&text)
     {
         let is_a_word = stated[1].starts_with(char::is_alphabetic);
-        let stated = score(&stated[1], None).map(|score| StatedConfidence { score, is_a_word, span: block.span });
+        let stated = score(&stated[1], None).map(|score| StatedConfidence {
+            score,
+            is_a_word,
+            span: block.span,
+        });
         work.stated_confidence = work.stated_confidence.or(stated);
     }
     for (slot, (name, weight)) in work.dimensions.iter_mut().zip(DIMENSIONS) {
@@ -33,15 +38,21 @@ pub fn read(block: &Block, work: &mut Work) {
 }
 
 fn score(text: &str, weight: Option<f64>) -> Option<f64> {
-    let numbers = pattern!(r"(\d+(?:\.\d+)?)(?: ?/ ?([1-9]\d*))?").captures_iter(text).filter_map(|found| {
-        let out_of = found.get(2).map_or(Some(100.0), |it| it.as_str().parse().ok())?;
-        Some(found[1].parse::<f64>().ok()? * 100.0 / out_of)
-    });
+    let numbers =
+        pattern!(r"(\d+(?:\.\d+)?)(?: ?/ ?([1-9]\d*))?").captures_iter(text).filter_map(|found| {
+            let out_of = found.get(2).map_or(Some(100.0), |it| it.as_str().parse().ok())?;
+            Some(found[1].parse::<f64>().ok()? * 100.0 / out_of)
+        });
     let numbers: Vec<f64> = numbers.filter(|number| *number <= 100.0).collect();
     let named = || match pattern!(r"\b(?:high|medium|low)\b").find(text)?.as_str() {
         "high" => Some(90.0),
         "medium" => Some(70.0),
         _ => Some(40.0),
     };
-    numbers.iter().find(|number| Some(**number) != weight).or(numbers.first()).copied().or_else(named)
+    numbers
+        .iter()
+        .find(|number| Some(**number) != weight)
+        .or(numbers.first())
+        .copied()
+        .or_else(named)
 }

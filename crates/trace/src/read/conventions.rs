@@ -8,15 +8,16 @@ use super::pattern;
 use crate::facts::{Check, Convention};
 
 /// Names in backticks, or one bare word that ends its clause.
-const NAMES: &str =
-    r"(?:the )?(`[^`]+`(?:(?:,| or|, or| and|/) ?`[^`]+`)*|[\w@][\w./-]*\w(?:\(\))?(?:[.,;!]|$| [-–—(]))";
+const NAMES: &str = r"(?:the )?(`[^`]+`(?:(?:,| or|, or| and|/) ?`[^`]+`)*|[\w@][\w./-]*\w(?:\(\))?(?:[.,;!]|$| [-–—(]))";
 
 pub fn read_conventions(file: &SourceFile) -> Vec<Convention> {
     let is_directive = pattern!(
         r"(?i)\b(?:never|always|must|do not|don['’]t|avoid|prefer|instead of|rather than|forbidden|banned|go(?:es)? in|belongs? in)\b|^(?:use|put|keep|place|no) "
     );
     let mut conventions = Vec::new();
-    for block in blocks::read(file, FileId::default()).iter().filter(|block| block.shape != Shape::Heading) {
+    for block in
+        blocks::read(file, FileId::default()).iter().filter(|block| block.shape != Shape::Heading)
+    {
         for sentence in sentences(&block.text) {
             let check = check(sentence);
             if check.is_some() || is_directive.is_match(sentence) {
@@ -33,7 +34,8 @@ fn check(sentence: &str) -> Option<Check> {
         return None;
     }
     let named = |pattern: &regex::Regex| {
-        Some(names(pattern.captures(sentence)?.iter().skip(1).flatten().next()?.as_str())).filter(|it| !it.is_empty())
+        Some(names(pattern.captures(sentence)?.iter().skip(1).flatten().next()?.as_str()))
+            .filter(|it| !it.is_empty())
     };
     let protected = pattern!(
         r"(?i)\b(?:never|do not|don['’]t|must not) (?:manually |hand-)?(?:edit|modify|change|touch|commit) (?:(?:any )?(?:files|anything) (?:in|under) )?(`[^`]+`)"
@@ -74,7 +76,9 @@ mod tests {
 
     #[test]
     fn only_rules_that_name_something_are_checkable() {
-        let forbid = |names: &[&str]| Some(Check::Forbid(names.iter().map(|name| name.to_string()).collect()));
+        let forbid = |names: &[&str]| {
+            Some(Check::Forbid(names.iter().map(|name| name.to_string()).collect()))
+        };
         assert_eq!(check("Never use `moment` or `dayjs`."), forbid(&["moment", "dayjs"]));
         assert_eq!(check("Use httpx instead of requests."), forbid(&["requests"]));
         assert_eq!(check("Never edit files in `gen/`."), Some(Check::Protect("gen/".to_owned())));

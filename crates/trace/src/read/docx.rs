@@ -53,8 +53,11 @@ struct Writer {
 
 impl Writer {
     fn open(&mut self, tag: &BytesStart) {
-        let value =
-            || super::pattern!(r#"val=["']([^"']*)"#).captures(tag).map_or(String::new(), |it| it[1].to_lowercase());
+        let value = || {
+            super::pattern!(r#"val=["']([^"']*)"#)
+                .captures(tag)
+                .map_or(String::new(), |it| it[1].to_lowercase())
+        };
         match local_name(tag) {
             "t" => self.is_in_text = true,
             "tab" | "br" => self.paragraph.push(' '),
@@ -115,10 +118,14 @@ impl Writer {
 
 /// Word names its heading styles in the language of the program, and drops their accented letters.
 fn marker_of_style(style: &str) -> String {
-    match super::pattern!(r"^(?:heading|berschrift|titre|ttulo|titolo|kop) ?([1-6])$").captures(style) {
+    match super::pattern!(r"^(?:heading|berschrift|titre|ttulo|titolo|kop) ?([1-6])$")
+        .captures(style)
+    {
         Some(heading) => "#".repeat(heading[1].parse().unwrap_or(1)) + " ",
         None if style == "title" => "# ".to_owned(),
-        None if style.starts_with("listbullet") || style.starts_with("listnumber") => "- ".to_owned(),
+        None if style.starts_with("listbullet") || style.starts_with("listnumber") => {
+            "- ".to_owned()
+        }
         None => String::new(),
     }
 }

@@ -9,7 +9,8 @@ use crate::facts::{Citation, Key, Standing};
 /// Letters, such as `FR-` or `REQ-AUTH-`, or a word that stands for them.
 const SERIES: &str = r"(?:(?i:user story|story|requirements?|reqs?\.?|tasks?|step) #?|(?:N?FR|SRS|US|AC) |[A-Z]{1,6}(?:[-_][A-Z]{1,8})?[-_]?)";
 const NUMBER: &str = r"\d{1,6}(?:\.\d{1,4})*[a-z]?\b";
-const WELL_KNOWN: [&str; 13] = ["", "R", "FR", "NFR", "REQ", "SRS", "AC", "SC", "US", "CAP", "T", "TASK", "STEP"];
+const WELL_KNOWN: [&str; 13] =
+    ["", "R", "FR", "NFR", "REQ", "SRS", "AC", "SC", "US", "CAP", "T", "TASK", "STEP"];
 const MAX_RANGE: u32 = 500;
 
 pub struct Leading<'t> {
@@ -49,14 +50,18 @@ pub fn leading(text: &str) -> Option<Leading<'_>> {
         r"^[^\pL\d`(]{{0,4}}?(({SERIES})({NUMBER})|(User Story )([A-Z])\b|()(\d+(?:\.\d+)+[a-z]?)\b)(\]? ?[-–—:.)(|]|\]|$| )"
     ));
     let found = start.captures(text)?;
-    let group = |first: usize| (first..8).step_by(2).find_map(|index| found.get(index)).map_or("", |it| it.as_str());
+    let group = |first: usize| {
+        (first..8).step_by(2).find_map(|index| found.get(index)).map_or("", |it| it.as_str())
+    };
     let key = key(group(2), group(3));
     let separator = found.get(8)?;
-    let rest = text[separator.start()..].trim_start_matches([' ', ']', '-', '–', '—', ':', '.', ')', '|']);
+    let rest =
+        text[separator.start()..].trim_start_matches([' ', ']', '-', '–', '—', ':', '.', ')', '|']);
     let is_punctuated = separator.as_str() != " ";
     // `S3 buckets` and `UTF-8 text` start no entry, and `P1` is a priority.
     let is_id = WELL_KNOWN.contains(&key.series.as_str())
-        || (key.series != "P" && (is_punctuated || (found[1].contains('-') && starts_sentence(rest))));
+        || (key.series != "P"
+            && (is_punctuated || (found[1].contains('-') && starts_sentence(rest))));
     is_id.then_some(Leading { written: found.get(1)?.as_str(), key, rest, is_punctuated })
 }
 
@@ -84,25 +89,33 @@ pub fn key(series: &str, number: &str) -> Key {
     }
 }
 
-/// The ids in a text, with lists (`FR-2/3`) and ranges (`1.1–1.4`) spelled out. Bare numbers count only after a label.
+/// The ids in a text, with lists (`FR-2/3`) and ranges (`1.1–1.4`) spelled out. Bare numbers count
+/// only after a label.
 pub fn cited(text: &str, span: Span, standing: Standing) -> Vec<Citation> {
     let mut citations: Vec<Citation> = Vec::new();
     let mut previous: Option<(usize, &str, bool)> = None;
-    for found in pattern!(format!(r"\b({SERIES})?({NUMBER})|(?:\[US|\bUS-)([A-Z])\b")).captures_iter(text) {
+    for found in
+        pattern!(format!(r"\b({SERIES})?({NUMBER})|(?:\[US|\bUS-)([A-Z])\b")).captures_iter(text)
+    {
         let whole = found.get(0).expect("a match has a start");
         let gap = previous.map(|(end, ..)| &text[end..whole.start()]);
-        let is_range = gap.is_some_and(|gap| pattern!(r"^(?:-| ?(?:–|\.{2,3}|…) ?| to | through )$").is_match(gap));
-        let is_listed = gap.is_some_and(|gap| pattern!(r"^(?:, ?|,? and | ?[/&+] ?)$").is_match(gap));
+        let is_range = gap.is_some_and(|gap| {
+            pattern!(r"^(?:-| ?(?:–|\.{2,3}|…) ?| to | through )$").is_match(gap)
+        });
+        let is_listed =
+            gap.is_some_and(|gap| pattern!(r"^(?:, ?|,? and | ?[/&+] ?)$").is_match(gap));
         let number = found.get(2).or(found.get(3)).map_or("", |it| it.as_str());
-        let starts_label =
-            standing == Standing::Labelled && pattern!(r"(?:^|[,;(]) *$").is_match(&text[..whole.start()]);
+        let starts_label = standing == Standing::Labelled
+            && pattern!(r"(?:^|[,;(]) *$").is_match(&text[..whole.start()]);
         let series = match (found.get(1), previous) {
             (Some(series), _) => series.as_str(),
             _ if found.get(3).is_some() => "US",
-            // After a comma, only a number that looks like the one before is an id: `FR-002, 003` but not `FR-002, 5 retries`.
+            // After a comma, only a number that looks like the one before is an id: `FR-002, 003`
+            // but not `FR-002, 5 retries`.
             (None, Some((_, series, _))) if is_range || gap == Some("/") => series,
             (None, Some((_, series, _)))
-                if is_listed && (number.contains('.') || number.starts_with('0') || starts_label) =>
+                if is_listed
+                    && (number.contains('.') || number.starts_with('0') || starts_label) =>
             {
                 series
             }
@@ -160,15 +173,23 @@ fn between(first: &Key, last: &Key) -> Vec<Key> {
             if first.series == last.series && stem == other && to <= from + MAX_RANGE =>
         {
             (from + 1..to)
-                .map(|number| Key { series: first.series.clone(), number: format!("{stem}{number}") })
+                .map(|number| Key {
+                    series: first.series.clone(),
+                    number: format!("{stem}{number}"),
+                })
                 .collect()
         }
         _ => Vec::new(),
     }
 }
 
-/// Takes an id, or `id (2)` and so on where it is taken. `repeats` holds each id's latest number, so that no number is tried twice.
-pub fn take_distinct(written: &str, taken: &mut FxHashSet<String>, repeats: &mut FxHashMap<String, usize>) -> String {
+/// Takes an id, or `id (2)` and so on where it is taken. `repeats` holds each id's latest number,
+/// so that no number is tried twice.
+pub fn take_distinct(
+    written: &str,
+    taken: &mut FxHashSet<String>,
+    repeats: &mut FxHashMap<String, usize>,
+) -> String {
     let mut id = written.to_owned();
     while !taken.insert(id.clone()) {
         let count = repeats.entry(written.to_owned()).and_modify(|count| *count += 1).or_insert(2);
@@ -193,9 +214,15 @@ mod tests {
     #[test]
     fn spellings_lists_and_ranges_are_understood() {
         assert_eq!(keys("FR1, FR-1 and FR-001", Standing::InProse), "FR1 FR1 FR1");
-        assert_eq!(keys("(FR-002/003, FR-017–019, 5 retries)", Standing::InProse), "FR2 FR3 FR17 FR18 FR19");
+        assert_eq!(
+            keys("(FR-002/003, FR-017–019, 5 retries)", Standing::InProse),
+            "FR2 FR3 FR17 FR18 FR19"
+        );
         assert_eq!(keys("1.1, 2.2–2.4, 10.10", Standing::Labelled), "1.1 2.2 2.3 2.4 10.10");
-        assert_eq!(keys("[US2] per Requirements 3.2, 3.3 in v1.4 for 30 USD", Standing::InProse), "US2 3.2 3.3");
+        assert_eq!(
+            keys("[US2] per Requirements 3.2, 3.3 in v1.4 for 30 USD", Standing::InProse),
+            "US2 3.2 3.3"
+        );
     }
 
     #[test]

@@ -20,18 +20,28 @@ pub struct Start {
 /// The first way of writing items that finds any is the document's.
 pub fn starts(outline: &Outline, stage: Stage) -> Vec<Option<Start>> {
     type Way = fn(&Outline, usize) -> bool;
-    let has_summary =
-        outline.blocks.iter().any(|block| pattern!(r"(?i)^[\d. ]*requirements summary").is_match(&block.text));
-    let has_decisions =
-        outline.blocks.iter().any(|block| pattern!(r"^(?:Decision|Rationale|Findings?)\b").is_match(&block.text));
+    let has_summary = outline
+        .blocks
+        .iter()
+        .any(|block| pattern!(r"(?i)^[\d. ]*requirements summary").is_match(&block.text));
+    let has_decisions = outline
+        .blocks
+        .iter()
+        .any(|block| pattern!(r"^(?:Decision|Rationale|Findings?)\b").is_match(&block.text));
     let is_finding = stage == Stage::Research
         && has_decisions
         && !has_summary
-        && !(0..outline.blocks.len()).any(|index| is_summarised(outline, index) && is_named_statement(outline, index));
+        && !(0..outline.blocks.len())
+            .any(|index| is_summarised(outline, index) && is_named_statement(outline, index));
     let (kind, ways): (_, &[Way]) = match stage {
         Stage::Research if is_finding => (ItemKind::Statement, &[is_listed_or_said]),
-        Stage::Research => (ItemKind::Statement, &[is_named_statement, is_summarised, is_listed_or_said]),
-        _ => (ItemKind::Task, &[is_headed_or_ticked, is_named_task, is_story, is_step, is_listed_or_said]),
+        Stage::Research => {
+            (ItemKind::Statement, &[is_named_statement, is_summarised, is_listed_or_said])
+        }
+        _ => (
+            ItemKind::Task,
+            &[is_headed_or_ticked, is_named_task, is_story, is_step, is_listed_or_said],
+        ),
     };
     let indices = || 0..outline.blocks.len();
     // Whatever its section is called, a checkbox with an id is a task.
@@ -41,25 +51,38 @@ pub fn starts(outline: &Outline, stage: Stage) -> Vec<Option<Start>> {
             && outline.sections[index] != Section::OutOfScope
     };
     let is_open = |index: usize| {
-        aside(outline, index).is_none() && (!is_closed(outline.sections[index]) || is_numbered_box(index))
+        aside(outline, index).is_none()
+            && (!is_closed(outline.sections[index]) || is_numbered_box(index))
     };
     let way = ways.iter().find(|way| indices().any(|index| is_open(index) && way(outline, index)));
     let has_task_ids = stage != Stage::Research
-        && indices().any(|index| is_headed_or_ticked(outline, index) && id_of(&outline.blocks[index]).is_some());
+        && indices().any(|index| {
+            is_headed_or_ticked(outline, index) && id_of(&outline.blocks[index]).is_some()
+        });
     let mut starts: Vec<Option<Start>> = Vec::new();
     for (index, block) in outline.blocks.iter().enumerate() {
         let id = id_of(block).filter(|_| !outline.is_body_of_bare_id(index));
         let is_inside = outline.ancestors(index).any(|above| {
-            starts[above].as_ref().is_some_and(|it| it.id.is_some() || outline.blocks[above].shape != Shape::Paragraph)
+            starts[above].as_ref().is_some_and(|it| {
+                it.id.is_some() || outline.blocks[above].shape != Shape::Paragraph
+            })
         });
         // Among numbered tasks, a checklist of acceptance points is not more tasks.
         let is_checklist = has_task_ids && id.is_none();
         let is_part = is_inside && id.as_ref().is_none_or(|(_, key, _)| key.series == "AC");
         starts.push(match aside(outline, index) {
-            Some(kind) if !is_inside => Some(Start { kind, id: None, text: block.text.clone(), is_finding: false }),
-            None if is_open(index) && !is_part && !is_checklist && way.is_some_and(|way| way(outline, index)) => {
+            Some(kind) if !is_inside => {
+                Some(Start { kind, id: None, text: block.text.clone(), is_finding: false })
+            }
+            None if is_open(index)
+                && !is_part
+                && !is_checklist
+                && way.is_some_and(|way| way(outline, index)) =>
+            {
                 Some(match id {
-                    Some((id, key, text)) if !is_finding => Start { kind, id: Some((id, key)), text, is_finding },
+                    Some((id, key, text)) if !is_finding => {
+                        Start { kind, id: Some((id, key)), text, is_finding }
+                    }
                     _ => Start { kind, id: None, text: block.text.clone(), is_finding },
                 })
             }
@@ -73,7 +96,9 @@ fn id_of(block: &Block) -> Option<(String, Key, String)> {
     if let Some(id) = ids::leading(&block.text) {
         return Some((id.id(), id.key, id.rest.to_owned()));
     }
-    let found = pattern!(r"^(\d+[a-z]?)[.)] (.*)").captures(&block.text).filter(|_| block.shape == Shape::Checkbox)?;
+    let found = pattern!(r"^(\d+[a-z]?)[.)] (.*)")
+        .captures(&block.text)
+        .filter(|_| block.shape == Shape::Checkbox)?;
     Some((found[1].to_owned(), ids::key("", &found[1]), found[2].to_owned()))
 }
 
@@ -85,10 +110,12 @@ fn aside(outline: &Outline, index: usize) -> Option<ItemKind> {
         && block.shape != Shape::Heading;
     let is_empty = || pattern!(r"(?i)^(?:none|n/a)\b").is_match(&block.text);
     let is_self_answered = || {
-        let answer =
-            pattern!(r"(?i)\b(?:recommend\w*|assum\w+|propos\w+|default(?:ing)? to|going with|we will|suggest\w*)\b");
-        let mut parts = (index..outline.blocks.len())
-            .take_while(|&part| part == index || outline.ancestors(part).any(|above| above == index));
+        let answer = pattern!(
+            r"(?i)\b(?:recommend\w*|assum\w+|propos\w+|default(?:ing)? to|going with|we will|suggest\w*)\b"
+        );
+        let mut parts = (index..outline.blocks.len()).take_while(|&part| {
+            part == index || outline.ancestors(part).any(|above| above == index)
+        });
         block.cell(pattern!("recommend|answer")).is_some_and(|cell| !cell.is_empty())
             || parts.any(|part| answer.is_match(&outline.blocks[part].text))
     };
@@ -111,10 +138,16 @@ fn is_closed(section: Section) -> bool {
 fn is_headed_or_ticked(outline: &Outline, index: usize) -> bool {
     let block = &outline.blocks[index];
     match (&block.shape, ids::leading(&block.text)) {
-        (Shape::Heading, Some(id)) => id.is_task() || (id.rest.is_empty() && !id.key.series.is_empty()),
+        (Shape::Heading, Some(id)) => {
+            id.is_task() || (id.rest.is_empty() && !id.key.series.is_empty())
+        }
         // A ticked-off requirement is a checklist entry.
-        (Shape::Checkbox, Some(id)) => !matches!(id.key.series.as_str(), "SC" | "FR" | "NFR" | "AC" | "CHK"),
-        (Shape::Checkbox, None) => !matches!(outline.sections[index], Section::Criteria | Section::Background),
+        (Shape::Checkbox, Some(id)) => {
+            !matches!(id.key.series.as_str(), "SC" | "FR" | "NFR" | "AC" | "CHK")
+        }
+        (Shape::Checkbox, None) => {
+            !matches!(outline.sections[index], Section::Criteria | Section::Background)
+        }
         _ => false,
     }
 }
@@ -125,7 +158,8 @@ fn is_named_task(outline: &Outline, index: usize) -> bool {
 
 /// The stories of a BMAD epic are its plan.
 fn is_story(outline: &Outline, index: usize) -> bool {
-    outline.blocks[index].shape == Shape::Heading && outline.blocks[index].text.starts_with("Story ")
+    outline.blocks[index].shape == Shape::Heading
+        && outline.blocks[index].text.starts_with("Story ")
 }
 
 fn is_step(outline: &Outline, index: usize) -> bool {
@@ -135,13 +169,18 @@ fn is_step(outline: &Outline, index: usize) -> bool {
 
 fn is_named_statement(outline: &Outline, index: usize) -> bool {
     let block = &outline.blocks[index];
-    let is_in_place = matches!(outline.sections[index], Section::Requirements | Section::Criteria | Section::Other);
+    let is_in_place = matches!(
+        outline.sections[index],
+        Section::Requirements | Section::Criteria | Section::Other
+    );
     let is_requirement = |id: ids::Leading| {
         matches!(id.key.series.as_str(), "R" | "FR" | "NFR" | "REQ" | "AC")
             || (block.shape == Shape::Heading && id.rest.is_empty())
     };
     // `[R1]` marks a kind of question.
-    is_in_place && !block.text.starts_with('[') && ids::leading(&block.text).is_some_and(is_requirement)
+    is_in_place
+        && !block.text.starts_with('[')
+        && ids::leading(&block.text).is_some_and(is_requirement)
 }
 
 fn is_summarised(outline: &Outline, index: usize) -> bool {
@@ -152,5 +191,7 @@ fn is_listed_or_said(outline: &Outline, index: usize) -> bool {
     let block = &outline.blocks[index];
     let is_label = pattern!(r"(?i)^(?:date|note\**|source|status|branch|spec|input|based on|complexity|confidence(?: score)?|estimated \w+|prd reference):").is_match(&block.text);
     let is_caption = outline.is_caption[index] && (!block.is_listed() || block.text.ends_with(':'));
-    matches!(outline.sections[index], Section::Other | Section::Groundwork | Section::Tests) && !is_caption && !is_label
+    matches!(outline.sections[index], Section::Other | Section::Groundwork | Section::Tests)
+        && !is_caption
+        && !is_label
 }

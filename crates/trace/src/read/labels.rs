@@ -20,7 +20,11 @@ pub fn label(text: &str) -> Option<(Label, &str, &str)> {
     );
     let found = labels.captures(text)?;
     let whole = found.get(0)?;
-    let label = if found.get(1).or(found.get(2)).is_some() { Label::Requirements } else { Label::Dependencies };
+    let label = if found.get(1).or(found.get(2)).is_some() {
+        Label::Requirements
+    } else {
+        Label::Dependencies
+    };
     Some((label, text[..whole.start()].trim(), text[whole.end()..].trim_matches([' ', '_'])))
 }
 
@@ -46,7 +50,10 @@ pub fn support(title: &str, section: Section) -> Option<&'static str> {
         {
             "it documents other work"
         }
-        _ if is_about(pattern!(r"(?i)\berror handling\b|^handle .{0,40}\b(?:errors?|failures?|timeouts?)\b")) => {
+        _ if is_about(pattern!(
+            r"(?i)\berror handling\b|^handle .{0,40}\b(?:errors?|failures?|timeouts?)\b"
+        )) =>
+        {
             "it handles the errors of other work"
         }
         Section::Tests => "it tests other work",

@@ -93,12 +93,18 @@ impl Outline {
             let inherited = open.last().map_or(Section::Other, |&outer| sections[outer]);
             let has_children = blocks.get(index + 1).is_some_and(|next| rank(next) > rank(block));
             let is_short = block.text.split(' ').count() <= 4 && !block.text.ends_with('.');
-            let introduces = has_children && block.shape != Shape::Checkbox && (is_short || block.text.ends_with(':'));
+            let introduces = has_children
+                && block.shape != Shape::Checkbox
+                && (is_short || block.text.ends_with(':'));
             let is_title = block.shape == Shape::Heading && block.depth == 1 && index == 0;
             let captions = block.shape == Shape::Heading || introduces;
-            let own = Some(&block.text).filter(|text| captions && !is_title && ids::leading(text).is_none());
-            let is_final = matches!(inherited, Section::OutOfScope | Section::Withdrawn | Section::Confirmed);
-            sections.push(own.filter(|_| !is_final).and_then(|text| section_named(text)).unwrap_or(inherited));
+            let own = Some(&block.text)
+                .filter(|text| captions && !is_title && ids::leading(text).is_none());
+            let is_final =
+                matches!(inherited, Section::OutOfScope | Section::Withdrawn | Section::Confirmed);
+            sections.push(
+                own.filter(|_| !is_final).and_then(|text| section_named(text)).unwrap_or(inherited),
+            );
             parents.push(open.last().copied());
             is_caption.push(captions);
             open.push(index);
@@ -113,8 +119,10 @@ impl Outline {
 
     /// Whether a block is the text of a heading that holds only an id.
     pub fn is_body_of_bare_id(&self, index: usize) -> bool {
-        let is_bare =
-            |it: &Block| it.shape == Shape::Heading && ids::leading(&it.text).is_some_and(|id| id.rest.is_empty());
+        let is_bare = |it: &Block| {
+            it.shape == Shape::Heading
+                && ids::leading(&it.text).is_some_and(|id| id.rest.is_empty())
+        };
         self.blocks[index].shape != Shape::Heading && index > 0 && is_bare(&self.blocks[index - 1])
     }
 }

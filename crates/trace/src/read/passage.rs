@@ -18,12 +18,18 @@ const VOCABULARY: [(Topic, &str); 18] = [
         Topic::Assumption,
         r"assum(e|es|ed|ing|ptions?)|presumabl[ye]|probably|most likely|(i|we) (guess|believe|think|suppose)|users? (will |would )?(likely|expect)",
     ),
-    (Topic::EdgeCase, r"(edge|corner)[ -]cases?|what (if|happens)|in the (unlikely|rare) (case|event)"),
+    (
+        Topic::EdgeCase,
+        r"(edge|corner)[ -]cases?|what (if|happens)|in the (unlikely|rare) (case|event)",
+    ),
     (
         Topic::Speculation,
         r"future[ -]?proof[a-z]*|for (the )?future|in (the )?future|future (use|needs?|extensi[a-z]+)|(might|may|could) (later |eventually )?(need|want|be (needed|useful))|just in case|in case we|for later|some ?day|down the (road|line)|for extensibility",
     ),
-    (Topic::Layer, r"wrappers?|adapters?|factory|factories|facades?|(abstraction|indirection) layer"),
+    (
+        Topic::Layer,
+        r"wrappers?|adapters?|factory|factories|facades?|(abstraction|indirection) layer",
+    ),
     (
         Topic::Abstraction,
         r"abstract (base )?(class|type)|base class|generic (interface|framework|base)|plug-?in (system|architecture|framework)|pluggable",
@@ -56,17 +62,25 @@ const VOCABULARY: [(Topic, &str); 18] = [
         Topic::Screen,
         r"screens?|widgets?|dialogs?|modals?|(list|detail|settings|results?|profile|dashboard) (page|view)s?|ui components?",
     ),
-    (Topic::ScreenState, r"loading|spinner|skeleton|progress|(empty|error|success) (state|message|view)s?|toast"),
+    (
+        Topic::ScreenState,
+        r"loading|spinner|skeleton|progress|(empty|error|success) (state|message|view)s?|toast",
+    ),
     (Topic::Tests, r"tests?|testing|tested|e2e|pytest|vitest|jest|[a-z]+_test"),
     (Topic::Mandatory, r"must|shall|mandatory|required|p0|priority: (high|critical)"),
-    (Topic::Optional, r"nice[ -]to[ -]haves?|could[ -]have|optional|optionally|if time (permits|allows)|stretch goal"),
+    (
+        Topic::Optional,
+        r"nice[ -]to[ -]haves?|could[ -]have|optional|optionally|if time (permits|allows)|stretch goal",
+    ),
     (Topic::Negation, r"not|never|no|cannot|without|[a-z]+n['’]t"),
 ];
 
 pub fn topics(text: &str) -> EnumSet<Topic> {
     static PATTERNS: LazyLock<Vec<(Topic, Regex)>> = LazyLock::new(|| {
-        let compile =
-            |words| Regex::new(&format!(r"(?-u:\b)(?:{words})(?-u:\b)")).expect("built-in patterns are valid");
+        let compile = |words| {
+            Regex::new(&format!(r"(?-u:\b)(?:{words})(?-u:\b)"))
+                .expect("built-in patterns are valid")
+        };
         VOCABULARY.iter().map(|(topic, words)| (*topic, compile(words))).collect()
     });
     let text = text.to_lowercase();
@@ -109,13 +123,15 @@ pub fn quotations(text: &str, is_citation: bool) -> Vec<String> {
     );
     let quoted = pattern!(r#"["“]([^"“”]+)["”]"#).captures_iter(text).filter_map(|found| {
         let before = &text[..found.get(0)?.start()];
-        (found[1].split(' ').count() >= 3 && (is_citation || attribution.is_match(before))).then(|| found[1].to_owned())
+        (found[1].split(' ').count() >= 3 && (is_citation || attribution.is_match(before)))
+            .then(|| found[1].to_owned())
     });
     quoted.collect()
 }
 
 fn quantities(text: &str, span: Span) -> Vec<Quantity> {
-    const SPELLED: [&str; 9] = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+    const SPELLED: [&str; 9] =
+        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
     let number = pattern!(format!(
         r"\b(\d{{1,3}}(?:,\d{{3}})+|\d+(?:\.\d+)*|(?:{})\b)(?:[ -]?(%|[A-Za-z]+))?",
         SPELLED.join("|")
@@ -133,7 +149,8 @@ fn quantities(text: &str, span: Span) -> Vec<Quantity> {
         {
             return None;
         }
-        let spelled = SPELLED.iter().position(|word| *word == digits).map(|index| index as f64 + 2.0);
+        let spelled =
+            SPELLED.iter().position(|word| *word == digits).map(|index| index as f64 + 2.0);
         let figure = spelled.or_else(|| digits.replace(',', "").parse().ok())?;
         let word = found.get(2).map_or(String::new(), |it| it.as_str().to_lowercase());
         let measure = measure(&word);

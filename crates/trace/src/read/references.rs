@@ -16,9 +16,10 @@ pub fn references(block: &Block, section: Section, caption: &str) -> Vec<Referen
         Section::NewFiles => Some(Intent::Create),
         Section::ModifiedFiles => Some(Intent::Modify),
         Section::Codebase => Some(Intent::Consult),
-        _ => {
-            block.cell(pattern!("action|change|operation")).and_then(verb).or_else(|| verb(caption.strip_suffix(':')?))
-        }
+        _ => block
+            .cell(pattern!("action|change|operation"))
+            .and_then(verb)
+            .or_else(|| verb(caption.strip_suffix(':')?)),
     };
     // What is said to be absent or yet to be written is not said to exist.
     let is_hypothetical = std::cell::LazyCell::new(|| {
@@ -28,12 +29,14 @@ pub fn references(block: &Block, section: Section, caption: &str) -> Vec<Referen
     let mut references = Vec::new();
     for found in pattern!(r"`([^`]+)`|[\w.@~$\[{<*/-][\w.@\[\]{}<>*+/:-]*").captures_iter(text) {
         let whole = found.get(0).expect("a match has a start");
-        let name = found.get(1).map_or(whole.as_str().trim_end_matches(['.', ':']), |code| code.as_str());
+        let name =
+            found.get(1).map_or(whole.as_str().trim_end_matches(['.', ':']), |code| code.as_str());
         let is_code = found.get(1).is_some();
         if !is_code && !name.contains(['/', '.']) {
             continue;
         }
-        let before = &text[text.floor_char_boundary(whole.start().saturating_sub(200))..whole.start()];
+        let before =
+            &text[text.floor_char_boundary(whole.start().saturating_sub(200))..whole.start()];
         let after = &text[whole.end()..];
         let stated = stated_intent(before, after);
         let intent = match stated.or(by_place) {
@@ -42,13 +45,25 @@ pub fn references(block: &Block, section: Section, caption: &str) -> Vec<Referen
         };
         if let Some(path) = as_path(name, is_code) {
             // Outside backticks, `chart.js` is as likely a library as a file.
-            let intent =
-                if !is_code && !path.contains('/') && path.ends_with(".js") { Intent::Unstated } else { intent };
+            let intent = if !is_code && !path.contains('/') && path.ends_with(".js") {
+                Intent::Unstated
+            } else {
+                intent
+            };
             references.push(Reference { name: path, is_path: true, intent, span: block.span });
         } else if let Some(symbol) = as_symbol(name).filter(|_| is_code) {
             // A row about a modified file may well name what is added to it.
-            let intent = if intent == Intent::Modify && stated.is_none() { Intent::Unstated } else { intent };
-            references.push(Reference { name: symbol.to_owned(), is_path: false, intent, span: block.span });
+            let intent = if intent == Intent::Modify && stated.is_none() {
+                Intent::Unstated
+            } else {
+                intent
+            };
+            references.push(Reference {
+                name: symbol.to_owned(),
+                is_path: false,
+                intent,
+                span: block.span,
+            });
         }
     }
     references
@@ -56,10 +71,11 @@ pub fn references(block: &Block, section: Section, caption: &str) -> Vec<Referen
 
 fn verb(text: &str) -> Option<Intent> {
     match text.split([' ', ':']).next()?.to_lowercase().as_str() {
-        "create" | "created" | "new" | "add" | "generate" | "introduce" | "define" | "implement" | "write" => {
-            Some(Intent::Create)
+        "create" | "created" | "new" | "add" | "generate" | "introduce" | "define"
+        | "implement" | "write" => Some(Intent::Create),
+        "modify" | "modified" | "update" | "edit" | "extend" | "change" | "refactor" => {
+            Some(Intent::Modify)
         }
-        "modify" | "modified" | "update" | "edit" | "extend" | "change" | "refactor" => Some(Intent::Modify),
         "delete" | "remove" | "rename" | "move" => Some(Intent::Delete),
         "existing" | "reuse" | "see" | "follow" | "mirror" | "reference" => Some(Intent::Consult),
         _ => None,
@@ -68,7 +84,9 @@ fn verb(text: &str) -> Option<Intent> {
 
 /// What the words next to a name say, as in "update the existing `x`" or "`x` (new)".
 fn stated_intent(before: &str, after: &str) -> Option<Intent> {
-    if let Some(note) = pattern!(r"^ \(([A-Za-z]+)(?: file)?\)").captures(after).and_then(|note| verb(&note[1])) {
+    if let Some(note) =
+        pattern!(r"^ \(([A-Za-z]+)(?: file)?\)").captures(after).and_then(|note| verb(&note[1]))
+    {
         return Some(note);
     }
     let mut words = before
@@ -81,7 +99,10 @@ fn stated_intent(before: &str, after: &str) -> Option<Intent> {
         (Some(Intent::Consult), Some(Intent::Modify)) => Some(Intent::Modify),
         (Some(Intent::Modify), _) if earlier == "or" => Some(Intent::Create),
         (None, _)
-            if pattern!(r"\b(?:already|currently) (?:defined |implemented |exists |lives )?in $").is_match(before) =>
+            if pattern!(
+                r"\b(?:already|currently) (?:defined |implemented |exists |lives )?in $"
+            )
+            .is_match(before) =>
         {
             Some(Intent::Consult)
         }
@@ -90,21 +111,27 @@ fn stated_intent(before: &str, after: &str) -> Option<Intent> {
 }
 
 fn as_path(name: &str, is_code: bool) -> Option<String> {
-    let name = pattern!(r"(?::|#L)\d[\dL,:–-]*$|::?\w+(?:\(\))?$").replace(name, "").replace('\\', "/");
+    let name =
+        pattern!(r"(?::|#L)\d[\dL,:–-]*$|::?\w+(?:\(\))?$").replace(name, "").replace('\\', "/");
     let name = name.trim_start_matches("./");
     let is_elsewhere = name.starts_with(['/', '~', '$', '@', '-'])
         || name.contains([' ', '<', '{', '(', ':', '='])
         || name.contains("..");
     let is_host = pattern!(r"^[\w.-]+\.(?:com|org|io|net|dev)/").is_match(name);
-    let is_file = pattern!(format!(r"[\w\]*]\.(?:{EXTENSIONS})$|(?:^|/)(?:Makefile|Dockerfile)$")).is_match(name);
+    let is_file = pattern!(format!(r"[\w\]*]\.(?:{EXTENSIONS})$|(?:^|/)(?:Makefile|Dockerfile)$"))
+        .is_match(name);
     let is_folder = name.ends_with('/') && (is_code || name.matches('/').count() > 1);
     let is_product = pattern!(r"^[A-Z][a-z]+\.js$").is_match(name) && !is_code;
     (!is_elsewhere && !is_host && !is_product && (is_file || is_folder)).then(|| name.to_owned())
 }
 
-/// The last part of a name that can only be code, such as `OrderStore`, `load_all` or `cart.total()`.
+/// The last part of a name that can only be code, such as `OrderStore`, `load_all` or
+/// `cart.total()`.
 fn as_symbol(name: &str) -> Option<&str> {
-    let last = pattern!(r"^(?:\w+(?:\.|::))*([A-Za-z_]\w{2,})(?:\(.*\))?$").captures(name)?.get(1)?.as_str();
+    let last = pattern!(r"^(?:\w+(?:\.|::))*([A-Za-z_]\w{2,})(?:\(.*\))?$")
+        .captures(name)?
+        .get(1)?
+        .as_str();
     (name.ends_with(')') || pattern!(r"[a-z][A-Z]|\w_\w").is_match(last)).then_some(last)
 }
 
@@ -117,17 +144,16 @@ pub fn options(text: &str, span: Span) -> Vec<(String, Span)> {
         return Vec::new();
     }
     let named = pattern!(r"(--[a-z][\w-]+)|`([A-Za-z]+_\w+)`").captures_iter(text);
-    let mut options: Vec<_> =
-        named.filter_map(|found| Some((found.get(1).or(found.get(2))?.as_str().to_owned(), span))).collect();
+    let mut options: Vec<_> = named
+        .filter_map(|found| Some((found.get(1).or(found.get(2))?.as_str().to_owned(), span)))
+        .collect();
     let described = pattern!(
         r"(?i)\bmake (?:the )?([\w ,-]{3,60}) configurable|\bconfigurable ([\w-]+(?: [\w-]+)?)|\b(?:option|setting|toggle)s? for ([\w -]{3,40})"
     );
     if options.is_empty() {
-        options.extend(
-            described
-                .captures(text)
-                .and_then(|found| Some((found.iter().skip(1).flatten().next()?.as_str().to_owned(), span))),
-        );
+        options.extend(described.captures(text).and_then(|found| {
+            Some((found.iter().skip(1).flatten().next()?.as_str().to_owned(), span))
+        }));
     }
     options
 }

@@ -1,4 +1,5 @@
-//! Finds the requirements in a document: by their ids where it has them, and else in its lists and sentences.
+//! Finds the requirements in a document: by their ids where it has them, and else in its lists and
+//! sentences.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,9 @@ use super::passage::{extend, passage, sentences};
 use super::{ids, pattern};
 use crate::facts::{Demand, Key, Requirement, Requirements, Standing};
 
-pub fn read_requirements<'f>(files: impl IntoIterator<Item = (FileId, &'f SourceFile)>) -> Requirements {
+pub fn read_requirements<'f>(
+    files: impl IntoIterator<Item = (FileId, &'f SourceFile)>,
+) -> Requirements {
     let mut reader = Reader::default();
     for (id, file) in files {
         let outline = Outline::read(file, id);
@@ -21,11 +24,13 @@ pub fn read_requirements<'f>(files: impl IntoIterator<Item = (FileId, &'f Source
             reader.read_plain_request(&outline);
         }
         let mentioned = ids::cited(&file.text, Span::default(), Standing::InProse);
+        reader.found.mentioned.extend(
+            mentioned.into_iter().filter(|it| it.standing != Standing::Implied).map(|it| it.key),
+        );
         reader
             .found
             .mentioned
-            .extend(mentioned.into_iter().filter(|it| it.standing != Standing::Implied).map(|it| it.key));
-        reader.found.mentioned.extend(outline.blocks.iter().filter_map(|block| Some(ids::leading(&block.text)?.key)));
+            .extend(outline.blocks.iter().filter_map(|block| Some(ids::leading(&block.text)?.key)));
         reader.found.text.extend(outline.blocks.iter().map(|block| format!("{}\n", block.text)));
     }
     reader.found
@@ -68,42 +73,68 @@ impl Reader {
             match (section, named, owner) {
                 (Section::Withdrawn | Section::Traceability, ..) => {}
                 (Section::OutOfScope, ..) if outline.is_caption[index] => {}
-                (Section::OutOfScope, ..) => self.found.out_of_scope.push(passage(&block.text, block.span)),
+                (Section::OutOfScope, ..) => {
+                    self.found.out_of_scope.push(passage(&block.text, block.span))
+                }
                 (_, Some(named), _) => self.add_named(named, block, outline.parents[index], owner),
                 (_, None, Some(owner)) => self.add_below(owner, outline, index),
                 (_, None, None) if outline.is_caption[index] && !has_modal(&block.text) => {}
                 (_, None, None) => self.add_unnamed(block, section, has_ids, is_spreadsheet),
             }
             let is_wish = || {
-                outline
-                    .ancestors(index)
-                    .any(|above| outline.is_caption[above] && is_optional(&outline.blocks[above].text))
+                outline.ancestors(index).any(|above| {
+                    outline.is_caption[above] && is_optional(&outline.blocks[above].text)
+                })
             };
             for entry in &mut self.found.entries[first_new..] {
-                entry.is_optional |= is_wish() || block.cell(pattern!("priority|moscow")).is_some_and(is_low_priority);
+                entry.is_optional |= is_wish()
+                    || block.cell(pattern!("priority|moscow")).is_some_and(is_low_priority);
             }
             // A list under a sentence is a list of requirements, unless that sentence has an id.
-            let is_owner = |entry: &Requirement| block.shape != Shape::Paragraph || entry.key.is_some();
-            owners.push(self.found.entries.get(first_new).filter(|it| is_owner(it)).map(|_| first_new).or(owner));
+            let is_owner =
+                |entry: &Requirement| block.shape != Shape::Paragraph || entry.key.is_some();
+            owners.push(
+                self.found
+                    .entries
+                    .get(first_new)
+                    .filter(|it| is_owner(it))
+                    .map(|_| first_new)
+                    .or(owner),
+            );
         }
     }
 
-    fn add_named(&mut self, named: Named, block: &Block, above: Option<usize>, owner: Option<usize>) {
+    fn add_named(
+        &mut self,
+        named: Named,
+        block: &Block,
+        above: Option<usize>,
+        owner: Option<usize>,
+    ) {
         let is_repeat = named.key.as_ref().is_some_and(|key| self.keys.contains_key(key));
-        let is_beside_first =
-            named.key.as_ref().is_none_or(|key| *self.keys.entry(key.clone()).or_insert(above) == above);
+        let is_beside_first = named
+            .key
+            .as_ref()
+            .is_none_or(|key| *self.keys.entry(key.clone()).or_insert(above) == above);
         // An id that comes up again in a note or a summary table defines nothing new.
-        if !(is_beside_first || named.is_criterion || block.shape == Shape::Heading || has_modal(&named.text)) {
+        if !(is_beside_first
+            || named.is_criterion
+            || block.shape == Shape::Heading
+            || has_modal(&named.text))
+        {
             return;
         }
-        let parent = owner.map(|it| self.found.entries[it].parent.unwrap_or(it)).filter(|_| named.is_criterion);
+        let parent = owner
+            .map(|it| self.found.entries[it].parent.unwrap_or(it))
+            .filter(|_| named.is_criterion);
         let id = match parent {
             Some(parent) if is_repeat || named.key.is_none() => {
                 format!("{} / {}", self.found.entries[parent].id, named.id)
             }
             _ => named.id,
         };
-        let is_outcome = named.key.as_ref().is_some_and(|key| matches!(key.series.as_str(), "SC" | "SM" | "UJ"));
+        let is_outcome =
+            named.key.as_ref().is_some_and(|key| matches!(key.series.as_str(), "SC" | "SM" | "UJ"));
         let demand = if is_outcome { Demand::Outcome } else { Demand::Obligation };
         self.push(id, named.key, demand, parent, &named.text, block.span);
     }
@@ -114,17 +145,22 @@ impl Reader {
         let entries = &mut self.found.entries;
         let is_listed_criterion = block.is_listed()
             && (outline.sections[index] == Section::Criteria
-                || (matches!(block.shape, Shape::ListItem(Some(_))) && block.text.contains("SHALL")));
+                || (matches!(block.shape, Shape::ListItem(Some(_)))
+                    && block.text.contains("SHALL")));
         if entries[owner].parent.is_none()
             && (is_listed_criterion || block.text.starts_with("Given "))
             && !outline.is_body_of_bare_id(index)
         {
             let position = self.criteria.get(&owner).unwrap_or(&0) + 1;
-            let number = if let Shape::ListItem(Some(number)) = block.shape { number.max(position) } else { position };
-            let key = entries[owner]
-                .key
-                .as_ref()
-                .map(|key| Key { series: key.series.clone(), number: format!("{}.{number}", key.number) });
+            let number = if let Shape::ListItem(Some(number)) = block.shape {
+                number.max(position)
+            } else {
+                position
+            };
+            let key = entries[owner].key.as_ref().map(|key| Key {
+                series: key.series.clone(),
+                number: format!("{}.{number}", key.number),
+            });
             let id = format!("{}.{number}", entries[owner].id);
             return self.push(id, key, Demand::Obligation, Some(owner), &block.text, block.span);
         }
@@ -135,7 +171,13 @@ impl Reader {
         }
     }
 
-    fn add_unnamed(&mut self, block: &Block, section: Section, has_ids: bool, is_spreadsheet: bool) {
+    fn add_unnamed(
+        &mut self,
+        block: &Block,
+        section: Section,
+        has_ids: bool,
+        is_spreadsheet: bool,
+    ) {
         let is_wanted = match section {
             Section::EdgeCases if block.is_listed() => {
                 return self.push_numbered(Demand::EdgeCase, &block.text, block.span);
@@ -143,7 +185,9 @@ impl Reader {
             Section::Criteria => true,
             Section::Requirements => !has_ids || (block.is_listed() && has_modal(&block.text)),
             Section::Other | Section::Groundwork | Section::Tests => !has_ids || is_spreadsheet,
-            Section::Background => !has_ids && pattern!(r"(?i)\b(?:must|shall)\b").is_match(&block.text),
+            Section::Background => {
+                !has_ids && pattern!(r"(?i)\b(?:must|shall)\b").is_match(&block.text)
+            }
             _ => false,
         };
         let is_metadata = pattern!(
@@ -152,6 +196,7 @@ impl Reader {
         if !is_wanted || is_metadata.is_match(&block.text) {
             return;
         }
+
         match block.shape {
             Shape::Heading => {}
             Shape::Row(_)
@@ -162,10 +207,13 @@ impl Reader {
             {
                 self.push_numbered(Demand::Obligation, &row_text(block, None), block.span);
             }
-            Shape::ListItem(_) | Shape::Checkbox => self.push_numbered(Demand::Obligation, &block.text, block.span),
+            Shape::ListItem(_) | Shape::Checkbox => {
+                self.push_numbered(Demand::Obligation, &block.text, block.span)
+            }
             _ => {
                 let is_stated = |sentence: &&str| {
-                    (has_modal(sentence) || matches!(section, Section::Requirements | Section::Criteria))
+                    (has_modal(sentence)
+                        || matches!(section, Section::Requirements | Section::Criteria))
                         && !sentence.ends_with(':')
                 };
                 for sentence in sentences(&block.text).into_iter().filter(is_stated) {
@@ -183,7 +231,8 @@ impl Reader {
             .zip(&outline.sections)
             .filter(|(it, section)| it.shape == Shape::Paragraph && **section == Section::Other)
         {
-            for sentence in sentences(&block.text).into_iter().filter(|it| it.chars().count() >= 12) {
+            for sentence in sentences(&block.text).into_iter().filter(|it| it.chars().count() >= 12)
+            {
                 self.push_numbered(Demand::Obligation, sentence, block.span);
             }
         }
@@ -205,13 +254,29 @@ impl Reader {
         self.push(id, None, demand, None, text, span);
     }
 
-    fn push(&mut self, id: String, key: Option<Key>, demand: Demand, parent: Option<usize>, text: &str, span: Span) {
+    fn push(
+        &mut self,
+        id: String,
+        key: Option<Key>,
+        demand: Demand,
+        parent: Option<usize>,
+        text: &str,
+        span: Span,
+    ) {
         let id = ids::take_distinct(&id, &mut self.ids, &mut self.repeats);
-        let is_optional = is_optional(text) || parent.is_some_and(|it| self.found.entries[it].is_optional);
+        let is_optional =
+            is_optional(text) || parent.is_some_and(|it| self.found.entries[it].is_optional);
         if let Some(parent) = parent {
             *self.criteria.entry(parent).or_default() += 1;
         }
-        self.found.entries.push(Requirement { id, key, demand, is_optional, parent, passage: passage(text, span) });
+        self.found.entries.push(Requirement {
+            id,
+            key,
+            demand,
+            is_optional,
+            parent,
+            passage: passage(text, span),
+        });
     }
 }
 
@@ -220,18 +285,33 @@ fn named(outline: &Outline, index: usize) -> Option<Named> {
     let section = outline.sections[index];
     let is_aside = matches!(
         section,
-        Section::Background | Section::Assumptions | Section::OpenQuestions | Section::Decisions | Section::Confirmed
+        Section::Background
+            | Section::Assumptions
+            | Section::OpenQuestions
+            | Section::Decisions
+            | Section::Confirmed
     );
-    if outline.is_body_of_bare_id(index) || (is_aside && block.shape != Shape::Heading && !has_modal(&block.text)) {
+    if outline.is_body_of_bare_id(index)
+        || (is_aside && block.shape != Shape::Heading && !has_modal(&block.text))
+    {
         return None;
     }
-    if let Some(found) =
-        pattern!(r"(?i)^(requirement|scenario): *(.+)").captures(&block.text).filter(|_| block.shape == Shape::Heading)
+    if let Some(found) = pattern!(r"(?i)^(requirement|scenario): *(.+)")
+        .captures(&block.text)
+        .filter(|_| block.shape == Shape::Heading)
     {
         let is_criterion = found[1].eq_ignore_ascii_case("scenario");
-        return Some(Named { id: found[2].to_owned(), key: None, text: found[2].to_owned(), is_criterion });
+        return Some(Named {
+            id: found[2].to_owned(),
+            key: None,
+            text: found[2].to_owned(),
+            is_criterion,
+        });
     }
-    let id_cell = block.cell(pattern!(r"^(?:[a-z]+[ _-])?(?:id|key|#|no\.?|ref)$")).filter(|cell| !cell.is_empty());
+
+    let id_cell = block
+        .cell(pattern!(r"^(?:[a-z]+[ _-])?(?:id|key|#|no\.?|ref)$"))
+        .filter(|cell| !cell.is_empty());
     let Some(id) = ids::leading(id_cell.unwrap_or(&block.text)) else {
         let cell = id_cell?;
         let key = if cell.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -239,17 +319,24 @@ fn named(outline: &Outline, index: usize) -> Option<Named> {
         } else {
             ids::leading(&cell.to_uppercase()).map(|id| id.key)
         };
-        return Some(Named { id: cell.to_owned(), key, text: row_text(block, Some(cell)), is_criterion: false });
+        return Some(Named {
+            id: cell.to_owned(),
+            key,
+            text: row_text(block, Some(cell)),
+            is_criterion: false,
+        });
     };
     let is_bare_number = id.written.starts_with(|character: char| character.is_ascii_digit());
     let is_something_else = matches!(id.key.series.as_str(), "T" | "STEP" | "Q" | "OQ" | "RFC");
     if id_cell.is_none()
         && (is_something_else
             || (is_bare_number
-                && (block.shape == Shape::Heading || !(has_modal(id.rest) || ids::starts_sentence(id.rest)))))
+                && (block.shape == Shape::Heading
+                    || !(has_modal(id.rest) || ids::starts_sentence(id.rest)))))
     {
         return None;
     }
+
     let text = match block.shape {
         Shape::Row(_) => row_text(block, Some(id.written)),
         _ => id.rest.to_owned(),
@@ -261,11 +348,14 @@ fn named(outline: &Outline, index: usize) -> Option<Named> {
 /// The cells that say what is wanted.
 fn row_text(block: &Block, id: Option<&str>) -> String {
     let is_wording = |name: &str| {
-        pattern!("requirement|description|text|summary|title|story|criteri|statement|name|detail").is_match(name)
+        pattern!("requirement|description|text|summary|title|story|criteri|statement|name|detail")
+            .is_match(name)
     };
     let is_rating = |name: &str| pattern!("^(?:priority|moscow|status|type)$").is_match(name);
     let filled = || {
-        block.cells().iter().filter(|(name, cell)| !cell.is_empty() && Some(cell.as_str()) != id && !is_rating(name))
+        block.cells().iter().filter(|(name, cell)| {
+            !cell.is_empty() && Some(cell.as_str()) != id && !is_rating(name)
+        })
     };
     let has_wording = filled().any(|(name, _)| is_wording(name));
     let cells = filled().filter(|(name, _)| !has_wording || is_wording(name) || name.is_empty());

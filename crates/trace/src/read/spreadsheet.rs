@@ -10,12 +10,15 @@ pub fn rows(text: &str, file: FileId) -> Vec<Block> {
     // The right delimiter finds the most column names, and else gives the most rows of one width.
     let fit = |records: &Vec<Record>| {
         let widest = records.iter().map(|(cells, _)| cells.len()).max().unwrap_or(0);
-        let regular = records.iter().filter(|(cells, _)| cells.len() == widest && widest > 1).count();
+        let regular =
+            records.iter().filter(|(cells, _)| cells.len() == widest && widest > 1).count();
         (header_of(records).map(|index| column_names(&records[index].0)), regular)
     };
     let mut records = readings.into_iter().max_by_key(fit).unwrap_or_default();
     let header = match header_of(&records) {
-        Some(index) => records.drain(..=index).next_back().map(|(cells, _)| cells).unwrap_or_default(),
+        Some(index) => {
+            records.drain(..=index).next_back().map(|(cells, _)| cells).unwrap_or_default()
+        }
         None => Vec::new(),
     };
     if header.len() == 1 {
@@ -24,8 +27,10 @@ pub fn rows(text: &str, file: FileId) -> Vec<Block> {
     }
     let names: Vec<_> = header.iter().map(|name| name.to_lowercase()).collect();
     let row = |(cells, range): Record| {
-        let named =
-            cells.iter().enumerate().map(|(at, cell)| (names.get(at).cloned().unwrap_or_default(), cell.clone()));
+        let named = cells
+            .iter()
+            .enumerate()
+            .map(|(at, cell)| (names.get(at).cloned().unwrap_or_default(), cell.clone()));
         Block::new(Shape::Row(named.collect()), 0, cells.join(" | "), Span::new(file, range))
     };
     records.into_iter().filter(|(cells, _)| *cells != header).map(row).collect()
@@ -34,8 +39,11 @@ pub fn rows(text: &str, file: FileId) -> Vec<Block> {
 type Record = (Vec<String>, std::ops::Range<usize>);
 
 fn records(text: &str, delimiter: u8) -> Vec<Record> {
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
     let mut records = Vec::new();
     let mut record = csv::StringRecord::new();
     // Reading UTF-8 from memory with rows of any width cannot fail.
@@ -57,7 +65,10 @@ fn records(text: &str, delimiter: u8) -> Vec<Record> {
 /// The row that names the columns, which a title may precede.
 fn header_of(records: &[Record]) -> Option<usize> {
     let named = records.iter().take(10).map(|(cells, _)| column_names(cells)).enumerate();
-    named.filter(|(_, names)| *names > 0).min_by_key(|(_, names)| std::cmp::Reverse(*names)).map(|(index, _)| index)
+    named
+        .filter(|(_, names)| *names > 0)
+        .min_by_key(|(_, names)| std::cmp::Reverse(*names))
+        .map(|(index, _)| index)
 }
 
 fn column_names(cells: &[String]) -> usize {

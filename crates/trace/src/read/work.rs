@@ -15,7 +15,8 @@ use crate::facts::{Citation, Item, ItemKind, Key, Passage, Standing, Topic, Work
 
 pub fn read_work(file: &SourceFile, id: FileId, stage: Stage) -> Work {
     let outline = Outline::read(file, id);
-    let title = outline.blocks.first().filter(|it| it.shape == Shape::Heading).map(|it| it.text.clone());
+    let title =
+        outline.blocks.first().filter(|it| it.shape == Shape::Heading).map(|it| it.text.clone());
     let mut reader = Reader {
         outline: &outline,
         work: Work { title, ..Work::default() },
@@ -40,12 +41,18 @@ pub fn read_work(file: &SourceFile, id: FileId, stage: Stage) -> Work {
             }
         });
     }
-    let keyed = reader.work.items.iter().enumerate().filter_map(|(index, item)| Some((item.key.clone()?, index)));
+    let keyed = reader
+        .work
+        .items
+        .iter()
+        .enumerate()
+        .filter_map(|(index, item)| Some((item.key.clone()?, index)));
     let by_key: FxHashMap<Key, usize> = keyed.collect();
     loose.into_iter().for_each(|index| reader.read_loose(index, &by_key, stage));
     // Kiro ends a plan with its tasks in waves, as JSON.
     let has_waves = file.text.contains("\"waves\"");
-    let waves = pattern!(r#""tasks": *\[([^\]]*)\]"#).captures_iter(&file.text).filter(|_| has_waves);
+    let waves =
+        pattern!(r#""tasks": *\[([^\]]*)\]"#).captures_iter(&file.text).filter(|_| has_waves);
     for wave in waves.filter_map(|found| found.get(1)) {
         reader.work.listed_tasks.extend(ids::cited(
             &wave.as_str().replace('"', ""),
@@ -81,10 +88,21 @@ impl Reader<'_> {
                 part.to_owned(),
                 Passage { span: block.span, ..Passage::default() },
             );
-            (item.id, item.key) = start.id.clone().map_or((String::new(), None), |(id, key)| (id, Some(key)));
-            (item.support, item.is_done) =
-                (if start.is_finding { Some("it records a finding") } else { support(part, section) }, block.is_ticked);
-            item.citations = ids::cited(&start.text[..start.text.len() - text.len()], block.span, Standing::InProse);
+            (item.id, item.key) =
+                start.id.clone().map_or((String::new(), None), |(id, key)| (id, Some(key)));
+            (item.support, item.is_done) = (
+                if start.is_finding {
+                    Some("it records a finding")
+                } else {
+                    support(part, section)
+                },
+                block.is_ticked,
+            );
+            item.citations = ids::cited(
+                &start.text[..start.text.len() - text.len()],
+                block.span,
+                Standing::InProse,
+            );
             // A phase named after a story is that story's work.
             for heading in self
                 .outline
@@ -113,7 +131,8 @@ impl Reader<'_> {
     fn add_to(&mut self, owner: usize, index: usize, text: &str) {
         let block = &self.outline.blocks[index];
         let item = &mut self.work.items[owner];
-        let caption = self.outline.parents[index].map_or("", |parent| &self.outline.blocks[parent].text);
+        let caption =
+            self.outline.parents[index].map_or("", |parent| &self.outline.blocks[parent].text);
         let inherited = || {
             label(caption)
                 .filter(|(_, before, rest)| before.is_empty() && rest.is_empty())
@@ -123,8 +142,11 @@ impl Reader<'_> {
         if let Some((label, before, rest)) = label(text).or_else(inherited) {
             let cited = ids::cited(rest, block.span, Standing::Labelled);
             prose = if cited.is_empty() && rest.len() > 4 { text } else { before };
-            item.quotations
-                .extend(quotations(rest, label == Label::Requirements).into_iter().map(|it| (it, block.span)));
+            item.quotations.extend(
+                quotations(rest, label == Label::Requirements)
+                    .into_iter()
+                    .map(|it| (it, block.span)),
+            );
             for citation in cited {
                 let is_order = label == Label::Dependencies || ids::is_task(&citation.key);
                 if is_order { &mut item.dependencies } else { &mut item.citations }.push(citation);
@@ -135,19 +157,26 @@ impl Reader<'_> {
         }
         if let Some(order) = pattern!(r"(?i)\bdepends on ([^);]+)").captures(prose) {
             item.dependencies.extend(
-                ids::cited(&order[1], block.span, Standing::InProse).into_iter().filter(|it| ids::is_task(&it.key)),
+                ids::cited(&order[1], block.span, Standing::InProse)
+                    .into_iter()
+                    .filter(|it| ids::is_task(&it.key)),
             );
         }
         if item.title.is_empty() {
             item.title = prose.to_owned();
         }
+
         // In answers and decisions, `[R1]` marks a kind of question.
-        let citable =
-            if item.kind == ItemKind::Task { prose.into() } else { pattern!(r"\[R\d\]").replace_all(prose, "") };
+        let citable = if item.kind == ItemKind::Task {
+            prose.into()
+        } else {
+            pattern!(r"\[R\d\]").replace_all(prose, "")
+        };
         if item.kind != ItemKind::Confirmed {
             item.citations.extend(ids::cited(&citable, block.span, Standing::InProse));
         }
-        if let Some(cell) = block.cell(requirement_column()).filter(|_| item.kind == ItemKind::Task) {
+        if let Some(cell) = block.cell(requirement_column()).filter(|_| item.kind == ItemKind::Task)
+        {
             item.citations.extend(ids::cited(cell, block.span, Standing::Labelled));
         }
         if item.kind != ItemKind::Task
@@ -167,10 +196,15 @@ impl Reader<'_> {
         if !item.passage.topics.is_disjoint(Topic::Assumption | Topic::EdgeCase) {
             let is_guess = |it: &Passage| {
                 it.topics.contains(Topic::Assumption)
-                    || pattern!(r"(?i)^(?:handle (?:the )?)?edge case\b|^what if\b").is_match(&it.text)
+                    || pattern!(r"(?i)^(?:handle (?:the )?)?edge case\b|^what if\b")
+                        .is_match(&it.text)
             };
-            item.guesses
-                .extend(sentences(prose).into_iter().map(|sentence| passage(sentence, block.span)).filter(is_guess));
+            item.guesses.extend(
+                sentences(prose)
+                    .into_iter()
+                    .map(|sentence| passage(sentence, block.span))
+                    .filter(is_guess),
+            );
         }
     }
 
@@ -180,17 +214,21 @@ impl Reader<'_> {
         let section = self.outline.sections[index];
         let cited = ids::cited(&block.text, block.span, Standing::InProse);
         let first = ids::leading(&block.text);
-        let is_mapping =
-            section == Section::Traceability || block.cell(pattern!("^(?:tasks?|addressed by|covered by)")).is_some();
+        let is_mapping = section == Section::Traceability
+            || block.cell(pattern!("^(?:tasks?|addressed by|covered by)")).is_some();
         match first {
             _ if section == Section::OutOfScope => {
-                self.work
-                    .out_of_scope
-                    .extend((!self.outline.is_caption[index]).then(|| passage(&block.text, block.span)));
+                self.work.out_of_scope.extend(
+                    (!self.outline.is_caption[index]).then(|| passage(&block.text, block.span)),
+                );
             }
-            Some(id) if !block.cells().is_empty() && id.is_task() && by_key.contains_key(&id.key) => {
+            Some(id)
+                if !block.cells().is_empty() && id.is_task() && by_key.contains_key(&id.key) =>
+            {
                 let cell = |column| {
-                    block.cell(column).map_or(Vec::new(), |cell| ids::cited(cell, block.span, Standing::Labelled))
+                    block
+                        .cell(column)
+                        .map_or(Vec::new(), |cell| ids::cited(cell, block.span, Standing::Labelled))
                 };
                 let item = &mut self.work.items[by_key[&id.key]];
                 item.citations.extend(cell(requirement_column()));
@@ -200,7 +238,8 @@ impl Reader<'_> {
                 self.read_mapping(block, &id, cited, by_key)
             }
             _ => {
-                let caption = self.outline.parents[index].map_or("", |parent| &self.outline.blocks[parent].text);
+                let caption = self.outline.parents[index]
+                    .map_or("", |parent| &self.outline.blocks[parent].text);
                 let named = references(block, section, caption);
                 let topics = topics(&block.text);
                 let is_claim = named.iter().any(|it| it.is_said_to_exist());
@@ -209,19 +248,32 @@ impl Reader<'_> {
                     && section != Section::Confidence;
                 if is_assumed || (stage == Stage::Research && is_claim) {
                     let kind = if is_assumed { ItemKind::Assumption } else { ItemKind::Claim };
-                    self.start(Start { kind, id: None, text: block.text.clone(), is_finding: false }, index, None);
+                    self.start(
+                        Start { kind, id: None, text: block.text.clone(), is_finding: false },
+                        index,
+                        None,
+                    );
                 } else {
                     self.work.references.extend(named);
                     self.work.mentioned.extend(cited.into_iter().map(|it| it.key));
-                    self.work.topics |=
-                        if section == Section::Tests { topics | Topic::Tests } else { topics - Topic::Tests };
+                    self.work.topics |= if section == Section::Tests {
+                        topics | Topic::Tests
+                    } else {
+                        topics - Topic::Tests
+                    };
                 }
             }
         }
     }
 
     /// A row such as `R1: Export orders | T1, T2`.
-    fn read_mapping(&mut self, block: &Block, id: &ids::Leading, cited: Vec<Citation>, by_key: &FxHashMap<Key, usize>) {
+    fn read_mapping(
+        &mut self,
+        block: &Block,
+        id: &ids::Leading,
+        cited: Vec<Citation>,
+        by_key: &FxHashMap<Key, usize>,
+    ) {
         let first_cell = block.cells().first().map_or(block.text.as_str(), |(_, cell)| cell);
         let mut requirements = ids::cited(first_cell, block.span, Standing::Labelled);
         requirements.retain(|requirement| requirement.key.series == id.key.series);
@@ -230,10 +282,15 @@ impl Reader<'_> {
             .cell(pattern!("^(?:tasks?|addressed|covered)"))
             .map(|cell| ids::cited(cell, block.span, Standing::Labelled));
         for task in listed.unwrap_or_else(|| {
-            cited.into_iter().filter(|it| ids::is_task(&it.key) || by_key.contains_key(&it.key)).collect()
+            cited
+                .into_iter()
+                .filter(|it| ids::is_task(&it.key) || by_key.contains_key(&it.key))
+                .collect()
         }) {
             match by_key.get(&task.key) {
-                Some(&index) => self.work.items[index].citations.extend(requirements.iter().cloned()),
+                Some(&index) => {
+                    self.work.items[index].citations.extend(requirements.iter().cloned())
+                }
                 None if task.standing != Standing::Implied && ids::is_task(&task.key) => {
                     self.work.listed_tasks.push(task)
                 }
@@ -241,18 +298,29 @@ impl Reader<'_> {
             }
         }
         if block.text.contains("Epic ") {
-            let epics: Vec<_> =
-                pattern!(r"Epic (\d+)").captures_iter(&block.text).map(|it| format!("US{}.", &it[1])).collect();
+            let epics: Vec<_> = pattern!(r"Epic (\d+)")
+                .captures_iter(&block.text)
+                .map(|it| format!("US{}.", &it[1]))
+                .collect();
             let keys = requirements.iter().map(|requirement| requirement.key.clone()).collect();
             if self.mapped_epics.insert((keys, epics.clone())) {
-                let stories =
-                    self.work.items.iter_mut().filter(|item| epics.iter().any(|epic| item.id.starts_with(epic)));
+                let stories = self
+                    .work
+                    .items
+                    .iter_mut()
+                    .filter(|item| epics.iter().any(|epic| item.id.starts_with(epic)));
                 stories.for_each(|story| story.citations.extend(requirements.iter().cloned()));
             }
         }
+
         let wording = ids::leading(first_cell).map_or("", |it| it.rest);
         if !block.cells().is_empty() && wording.contains(' ') && requirements.len() == 1 {
-            let restated = Item::new(id.id(), ItemKind::Claim, wording.to_owned(), passage(wording, block.span));
+            let restated = Item::new(
+                id.id(),
+                ItemKind::Claim,
+                wording.to_owned(),
+                passage(wording, block.span),
+            );
             self.work.restated.push(Item { key: Some(id.key.clone()), ..restated });
         }
     }
@@ -260,11 +328,15 @@ impl Reader<'_> {
     /// Drops the items that only group others, and names those without an id.
     fn finish(mut self) -> Work {
         let mut taken: FxHashSet<String> = FxHashSet::default();
-        let written: FxHashSet<String> = self.work.items.iter().map(|item| item.id.clone()).collect();
+        let written: FxHashSet<String> =
+            self.work.items.iter().map(|item| item.id.clone()).collect();
         let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
         let mut repeats: FxHashMap<String, usize> = FxHashMap::default();
         for (index, mut item) in std::mem::take(&mut self.work.items).into_iter().enumerate() {
-            if self.groups.contains(&index) && item.kind == ItemKind::Task && item.citations.is_empty() {
+            if self.groups.contains(&index)
+                && item.kind == ItemKind::Task
+                && item.citations.is_empty()
+            {
                 self.work.groups.extend(item.key);
                 self.work.references.extend(item.references);
                 continue;

@@ -30,8 +30,13 @@ pub struct Answers {
 impl Answers {
     /// A file that does not exist yet holds no answers.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let stored = if path.exists() { read_toml::<Stored>(path, VERSION, false)?.answers } else { BTreeMap::new() };
-        let by_key = stored.into_iter().map(|(key, answer)| (key, (answer, super::shown(path)))).collect();
+        let stored = if path.exists() {
+            read_toml::<Stored>(path, VERSION, false)?.answers
+        } else {
+            BTreeMap::new()
+        };
+        let by_key =
+            stored.into_iter().map(|(key, answer)| (key, (answer, super::shown(path)))).collect();
         Ok(Self { path: path.to_owned(), by_key })
     }
 
@@ -39,13 +44,15 @@ impl Answers {
         (!self.by_key.is_empty()).then(|| super::shown(&self.path))
     }
 
-    /// Writes one answer at once, so that an interruption loses none. The file's other lines stay as they are.
+    /// Writes one answer at once, so that an interruption loses none. The file's other lines stay
+    /// as they are.
     pub fn record(&mut self, question: &Question, answer: Answer) -> Result<(), Error> {
         let key = &question.key;
         let writer = Writer::open(&self.path)?;
         let text = writer.text()?.unwrap_or_else(|| format!("version = {VERSION}\n"));
         parse_toml::<Stored>(&self.path, &text, VERSION, false)?;
-        let mut document: DocumentMut = text.parse().map_err(|error| Error::stored(&self.path, error))?;
+        let mut document: DocumentMut =
+            text.parse().map_err(|error| Error::stored(&self.path, error))?;
 
         let answers = document.entry("answers").or_insert_with(toml_edit::table);
         let mut value = Value::from(answer.to_string());
@@ -56,7 +63,8 @@ impl Answers {
             }
             None => {
                 answers[key] = Item::Value(value);
-                if let Some(mut name) = answers.as_table_mut().and_then(|table| table.key_mut(key)) {
+                if let Some(mut name) = answers.as_table_mut().and_then(|table| table.key_mut(key))
+                {
                     name.leaf_decor_mut().set_prefix(format!("\n# {}\n", visible(&question.text)));
                 }
             }

@@ -1,4 +1,5 @@
-//! Finds the documents of each feature: Spec Kit, Kiro, OpenSpec and BMAD folders, and `plan-{feature}.md` files.
+//! Finds the documents of each feature: Spec Kit, Kiro, OpenSpec and BMAD folders, and
+//! `plan-{feature}.md` files.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -60,8 +61,16 @@ pub fn lack(stage: Stage) -> &'static str {
 
 /// At least one feature, each with requirements and something to hold against them.
 pub fn find(request: &TraceRequest, notices: &mut Vec<String>) -> Result<Vec<Feature>, Error> {
-    let named = || request.folder.iter().chain(&request.plan).chain(&request.research).chain(&request.requirements);
-    named().try_for_each(|path| std::fs::metadata(path).map(drop).map_err(Error::unreadable(path)))?;
+    let named = || {
+        request
+            .folder
+            .iter()
+            .chain(&request.plan)
+            .chain(&request.research)
+            .chain(&request.requirements)
+    };
+    named()
+        .try_for_each(|path| std::fs::metadata(path).map(drop).map_err(Error::unreadable(path)))?;
     let file = |path: &Option<PathBuf>| path.clone().filter(|path| !path.is_dir());
     let plan = file(&request.plan);
     let research = file(&request.research);
@@ -73,11 +82,14 @@ pub fn find(request: &TraceRequest, notices: &mut Vec<String>) -> Result<Vec<Fea
         }
         (folder, None) => below(folder.unwrap_or(Path::new("."))),
     };
-    let requirements: Vec<_> = request
-        .requirements
-        .iter()
-        .flat_map(|path| if path.is_dir() { in_folder(path, "").requirements } else { vec![path.clone()] })
-        .collect();
+    let requirements: Vec<_> =
+        request
+            .requirements
+            .iter()
+            .flat_map(|path| {
+                if path.is_dir() { in_folder(path, "").requirements } else { vec![path.clone()] }
+            })
+            .collect();
     for feature in &mut features {
         (feature.plan, feature.research) =
             (plan.clone().or(feature.plan.take()), research.clone().or(feature.research.take()));
@@ -85,15 +97,23 @@ pub fn find(request: &TraceRequest, notices: &mut Vec<String>) -> Result<Vec<Fea
             (feature.requirements, feature.proposal) = (requirements.clone(), None);
         }
     }
+
     let place = folder.map_or_else(
-        || plan.iter().chain(&research).next().map_or(".".to_owned(), |it| format!("the folder of {}", shown(it))),
+        || {
+            plan.iter()
+                .chain(&research)
+                .next()
+                .map_or(".".to_owned(), |it| format!("the folder of {}", shown(it)))
+        },
         |it| it.display().to_string(),
     );
     let wanted = request.stage.unwrap_or(Stage::Plan);
     let has_work = |it: &Feature| {
-        it.has(wanted, request) || (request.stage.is_none() && (it.research.is_some() || request.change.is_some()))
+        it.has(wanted, request)
+            || (request.stage.is_none() && (it.research.is_some() || request.change.is_some()))
     };
-    let (ready, unready): (Vec<_>, Vec<_>) = features.into_iter().partition(|it| it.has_requirements() && has_work(it));
+    let (ready, unready): (Vec<_>, Vec<_>) =
+        features.into_iter().partition(|it| it.has_requirements() && has_work(it));
     if ready.is_empty() {
         return Err(Error::Usage(
             if unready.iter().any(has_work) || (wanted == Stage::Code && request.change.is_some()) {
@@ -142,11 +162,13 @@ fn beside(document: &Path, folder: Option<&Path>) -> Feature {
 fn below(root: &Path) -> Vec<Feature> {
     let is_searched = |name: &str| match name.strip_prefix('.') {
         Some(hidden) => ["kiro", "claude", "codex"].contains(&hidden),
-        None => !["node_modules", "target", "vendor", "templates", "fixtures", "testdata"].contains(&name),
+        None => !["node_modules", "target", "vendor", "templates", "fixtures", "testdata"]
+            .contains(&name),
     };
     let walk = WalkDir::new(root).max_depth(MAX_DEPTH).sort_by_file_name().into_iter();
     let mut folders = walk.filter_entry(|it| {
-        it.depth() == 0 || (it.file_type().is_dir() && is_searched(&it.file_name().to_string_lossy()))
+        it.depth() == 0
+            || (it.file_type().is_dir() && is_searched(&it.file_name().to_string_lossy()))
     });
     let mut features = Vec::new();
     while let Some(folder) = folders.next() {
@@ -173,22 +195,37 @@ fn below(root: &Path) -> Vec<Feature> {
 /// With a suffix, the documents are called `plan-{suffix}.md` and so on.
 fn in_folder(folder: &Path, suffix: &str) -> Feature {
     let documents = documents(folder);
-    let with_stem = |wanted: &str| documents.iter().find(|document| stem(document) == wanted).cloned();
-    let named = |name: &&str| if suffix.is_empty() { with_stem(name) } else { with_stem(&format!("{name}-{suffix}")) };
+    let with_stem =
+        |wanted: &str| documents.iter().find(|document| stem(document) == wanted).cloned();
+    let named = |name: &&str| {
+        if suffix.is_empty() { with_stem(name) } else { with_stem(&format!("{name}-{suffix}")) }
+    };
     let proposal = with_stem("proposal");
     let plan = PLAN_NAMES.iter().find_map(named);
     // `requirements.txt` is far more often a list of Python packages.
     let is_packages = |path: &PathBuf| {
         path.ends_with("requirements.txt")
-            && std::fs::read_to_string(path)
-                .is_ok_and(|text| text.lines().all(|line| line.starts_with('#') || line.split(' ').count() < 4))
+            && std::fs::read_to_string(path).is_ok_and(|text| {
+                text.lines().all(|line| line.starts_with('#') || line.split(' ').count() < 4)
+            })
     };
     let shared = || REQUIREMENT_NAMES.into_iter().filter_map(with_stem);
-    let mut requirements: Vec<_> =
-        REQUIREMENT_NAMES.iter().filter_map(named).chain(shared()).filter(|it| !is_packages(it)).take(1).collect();
+    let mut requirements: Vec<_> = REQUIREMENT_NAMES
+        .iter()
+        .filter_map(named)
+        .chain(shared())
+        .filter(|it| !is_packages(it))
+        .take(1)
+        .collect();
     let nested = |subfolder: &str, wanted: &'static str| {
-        let files = WalkDir::new(folder.join(subfolder)).max_depth(MAX_DEPTH).sort_by_file_name().into_iter().flatten();
-        files.map(walkdir::DirEntry::into_path).filter(move |it| is_document(it) && stem(it) == wanted)
+        let files = WalkDir::new(folder.join(subfolder))
+            .max_depth(MAX_DEPTH)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
+        files
+            .map(walkdir::DirEntry::into_path)
+            .filter(move |it| is_document(it) && stem(it) == wanted)
     };
     if requirements.is_empty() && proposal.is_some() {
         requirements.extend(nested("specs", "spec"));
@@ -212,13 +249,16 @@ fn suffix_of(stem: &str) -> Option<&str> {
 /// Markdown first, where one name comes in several formats.
 fn documents(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut documents: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_document(path)).collect();
+    let mut documents: Vec<_> =
+        entries.map(|entry| entry.path()).filter(|path| is_document(path)).collect();
     documents.sort_by_key(|path| (format_of(path), path.clone()));
     documents
 }
 
 fn format_of(path: &Path) -> Option<usize> {
-    EXTENSIONS.iter().position(|known| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(known)))
+    EXTENSIONS
+        .iter()
+        .position(|known| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(known)))
 }
 
 /// A link is not followed, since it could bring any file of the machine into a report.

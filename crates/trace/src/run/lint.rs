@@ -6,7 +6,8 @@ use sayso_engine::error::Error;
 use sayso_engine::source::stored::read_text;
 use serde_json::Value;
 
-/// Takes `pass`, `fail`, an exit code, or a file with one of those or with SARIF, ESLint or Ruff JSON.
+/// Takes `pass`, `fail`, an exit code, or a file with one of those or with SARIF, ESLint or Ruff
+/// JSON.
 pub fn lint_passed(result: &str) -> Result<bool, Error> {
     let path = Path::new(result);
     let passed = match of_word(result) {

@@ -1,4 +1,5 @@
-//! Runs the trace audit: finds and reads the documents, the change and the repository, and builds a target for each stage.
+//! Runs the trace audit: finds and reads the documents, the change and the repository, and builds a
+//! target for each stage.
 
 mod answers;
 mod features;
@@ -28,7 +29,8 @@ use self::project::Project;
 use crate::facts::{Check, Convention, Survey};
 use crate::judge::{Case, audit, decide};
 
-/// What to trace. Documents that are not named are looked for in `folder`, or beside the named ones.
+/// What to trace. Documents that are not named are looked for in `folder`, or beside the named
+/// ones.
 #[derive(Clone, Debug, Default)]
 pub struct TraceRequest {
     /// `None` asks for every stage.
@@ -55,17 +57,26 @@ struct Setting<'s> {
     inputs: Vec<Input>,
 }
 
-pub fn audit_trace(auditor: &Auditor, request: &TraceRequest, answers: &Answers) -> Result<Report, Error> {
+pub fn audit_trace(
+    auditor: &Auditor,
+    request: &TraceRequest,
+    answers: &Answers,
+) -> Result<Report, Error> {
     let mut remarks = Remarks::default();
     let features = features::find(request, &mut remarks.notices)?;
-    features.iter().try_for_each(|feature| auditor.policy.refuse_outside_roots(feature.main_document()))?;
+    features
+        .iter()
+        .try_for_each(|feature| auditor.policy.refuse_outside_roots(feature.main_document()))?;
     let project = Project::open(auditor, request, &features[0], &mut remarks)?;
     let mut parts = Vec::new();
     let mut targets = Vec::new();
     let mut is_partial = false;
     let mut owners = Vec::new();
     for feature in &features {
-        for stage in request.stage.map_or(vec![Stage::Research, Stage::Plan, Stage::Code], |stage| vec![stage]) {
+        for stage in request
+            .stage
+            .map_or(vec![Stage::Research, Stage::Plan, Stage::Code], |stage| vec![stage])
+        {
             if !feature.has(stage, request) {
                 remarks.notices.push(format!(
                     "{}: the {stage} stage was not assessed, since {}",
@@ -85,11 +96,17 @@ pub fn audit_trace(auditor: &Auditor, request: &TraceRequest, answers: &Answers)
             }
         }
     }
+
     let (mut conventions, mut inputs) = project.conventions(request)?;
     conventions.extend(configured_conventions(&auditor.policy.configured.trace));
     inputs.extend(answers.source().map(|path| Input { role: "answers".to_owned(), path }));
-    let setting =
-        Setting { request, answers, survey: auditor.pool.install(|| project.survey(&parts)), conventions, inputs };
+    let setting = Setting {
+        request,
+        answers,
+        survey: auditor.pool.install(|| project.survey(&parts)),
+        conventions,
+        inputs,
+    };
     for (part, feature) in parts.into_iter().zip(owners) {
         match trace(auditor, part, &setting) {
             Ok(target) => targets.push(target),
@@ -97,6 +114,7 @@ pub fn audit_trace(auditor: &Auditor, request: &TraceRequest, answers: &Answers)
             Err(error) => return Err(error),
         }
     }
+
     let mut report = auditor.policy.report(targets, remarks);
     report.targets.sort_by_key(|target| target.trace().map(|it| (it.feature.clone(), it.stage)));
     report.configuration.changeset = request.change.as_ref().map(Changeset::describe);
@@ -107,13 +125,21 @@ pub fn audit_trace(auditor: &Auditor, request: &TraceRequest, answers: &Answers)
 }
 
 fn configured_conventions(settings: &TraceSettings) -> impl Iterator<Item = Convention> {
-    let forbidden =
-        settings.forbid.iter().map(|name| (format!("Never use `{name}`"), Check::Forbid(vec![name.clone()])));
-    let protected =
-        settings.protect.iter().map(|path| (format!("Never change `{path}`"), Check::Protect(path.clone())));
-    let placed = Some(&settings.test_folders).filter(|folders| !folders.is_empty()).map(|folders| {
-        (format!("Tests go in `{}`", folders.join("` or `")), Check::Place { pattern: None, folders: folders.clone() })
-    });
+    let forbidden = settings
+        .forbid
+        .iter()
+        .map(|name| (format!("Never use `{name}`"), Check::Forbid(vec![name.clone()])));
+    let protected = settings
+        .protect
+        .iter()
+        .map(|path| (format!("Never change `{path}`"), Check::Protect(path.clone())));
+    let placed =
+        Some(&settings.test_folders).filter(|folders| !folders.is_empty()).map(|folders| {
+            (
+                format!("Tests go in `{}`", folders.join("` or `")),
+                Check::Place { pattern: None, folders: folders.clone() },
+            )
+        });
     forbidden
         .chain(protected)
         .chain(placed)
@@ -134,7 +160,8 @@ fn trace(auditor: &Auditor, part: Part, setting: &Setting) -> Result<Target, Err
         lint_passed: setting.request.lint_passed,
         answers: &setting.answers.by_key,
     });
-    let (details, findings) = audited.map_err(|cause| Error::Usage(format!("{}: {cause}", part.path)))?;
+    let (details, findings) =
+        audited.map_err(|cause| Error::Usage(format!("{}: {cause}", part.path)))?;
     let kind = if part.stage == Stage::Code { Kind::Change } else { Kind::Plan };
     let artifact = &Artifact { kind, folder: part.feature, files: part.files };
     let facts = &Facts { gaps: part.gaps, ..Facts::default() };
@@ -142,8 +169,15 @@ fn trace(auditor: &Auditor, part: Part, setting: &Setting) -> Result<Target, Err
     // A model may be shown these before the target is whole.
     let details = masked(details, Mask::knowing(secrets, artifact, facts));
 
-    let audited = Audited { location: &TargetPath { path: part.path, root: String::new() }, artifact, facts, secrets };
-    Ok(triage_with(audited, findings, &auditor.policy, |target| decide_trace(auditor, target, details)))
+    let audited = Audited {
+        location: &TargetPath { path: part.path, root: String::new() },
+        artifact,
+        facts,
+        secrets,
+    };
+    Ok(triage_with(audited, findings, &auditor.policy, |target| {
+        decide_trace(auditor, target, details)
+    }))
 }
 
 fn decide_trace(auditor: &Auditor, target: &mut Target, mut shown: TraceReport) {
@@ -152,7 +186,11 @@ fn decide_trace(auditor: &Auditor, target: &mut Target, mut shown: TraceReport) 
         shown.links.extend(links);
         for cause in failures {
             let reason = format!("the review failed: {cause}");
-            target.not_analysed.push(NotAnalysed { path: target.path.clone(), reason, could_act: true });
+            target.not_analysed.push(NotAnalysed {
+                path: target.path.clone(),
+                reason,
+                could_act: true,
+            });
         }
     }
     let is_tripped = target.audits.trace.as_ref().is_some_and(|it| it.verdict == Verdict::Fail);
@@ -168,7 +206,10 @@ fn unread(auditor: &Auditor, feature: &Feature, error: &Error) -> Target {
     let audited = Audited {
         location: &TargetPath { path, root: String::new() },
         artifact: &Artifact { kind: Kind::Plan, folder: feature.name.clone(), files },
-        facts: &Facts { gaps: vec![Gap::blocking(Span::default(), error.to_string())], ..Facts::default() },
+        facts: &Facts {
+            gaps: vec![Gap::blocking(Span::default(), error.to_string())],
+            ..Facts::default()
+        },
         secrets: &Secrets::default(),
     };
     let mut target = triage(audited, Vec::new(), &auditor.policy);

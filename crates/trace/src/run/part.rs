@@ -27,7 +27,12 @@ pub struct Part {
 }
 
 impl Part {
-    pub fn read(feature: &Feature, stage: Stage, request: &TraceRequest, project: &Project) -> Result<Self, Error> {
+    pub fn read(
+        feature: &Feature,
+        stage: Stage,
+        request: &TraceRequest,
+        project: &Project,
+    ) -> Result<Self, Error> {
         let (path, inputs, files, gaps, requirements, work, research, changes) = Default::default();
         let mut part = Self {
             feature: feature.name.clone(),
@@ -42,7 +47,9 @@ impl Part {
             changes,
         };
         let kind = if stage == Stage::Research { Stage::Research } else { Stage::Plan };
-        if let Some(document) = if stage == Stage::Research { &feature.research } else { &feature.plan } {
+        if let Some(document) =
+            if stage == Stage::Research { &feature.research } else { &feature.plan }
+        {
             (part.work, part.path) = (part.read_work(document, kind)?, shown(document));
             let is_work = |kind| {
                 matches!(kind, ItemKind::Task | ItemKind::Statement)
@@ -60,15 +67,22 @@ impl Part {
         }
         part.read_requirements(feature)?;
         if stage == Stage::Code {
-            part.path =
-                request.change_name.clone().or(request.change.as_ref().map(Changeset::describe)).unwrap_or_default();
+            part.path = request
+                .change_name
+                .clone()
+                .or(request.change.as_ref().map(Changeset::describe))
+                .unwrap_or_default();
             part.inputs.insert(0, Input { role: "change".to_owned(), path: part.path.clone() });
             part.read_changes(project);
         }
         if part.feature.is_empty() {
-            let title =
-                part.work.title.as_deref().map(|title| slug(title.split_once(':').map_or(title, |(_, name)| name)));
-            part.feature = title.filter(|it| !it.is_empty()).unwrap_or_else(|| "feature".to_owned());
+            let title = part
+                .work
+                .title
+                .as_deref()
+                .map(|title| slug(title.split_once(':').map_or(title, |(_, name)| name)));
+            part.feature =
+                title.filter(|it| !it.is_empty()).unwrap_or_else(|| "feature".to_owned());
         }
         Ok(part)
     }
@@ -89,15 +103,24 @@ impl Part {
 
     fn read_requirements(&mut self, feature: &Feature) -> Result<(), Error> {
         for paths in [feature.requirements.as_slice(), feature.proposal.as_slice()] {
-            let indices = paths.iter().map(|path| self.add(path, "requirements")).collect::<Result<Vec<_>, _>>()?;
-            self.requirements =
-                read_requirements(indices.into_iter().map(|index| (FileId(index as u32), &self.files[index])));
+            let indices = paths
+                .iter()
+                .map(|path| self.add(path, "requirements"))
+                .collect::<Result<Vec<_>, _>>()?;
+            self.requirements = read_requirements(
+                indices.into_iter().map(|index| (FileId(index as u32), &self.files[index])),
+            );
             if !self.requirements.entries.is_empty() {
                 return Ok(());
             }
         }
-        let paths: Vec<_> =
-            feature.requirements.iter().chain(&feature.proposal).map(PathBuf::as_path).map(shown).collect();
+        let paths: Vec<_> = feature
+            .requirements
+            .iter()
+            .chain(&feature.proposal)
+            .map(PathBuf::as_path)
+            .map(shown)
+            .collect();
         Err(Error::Usage(format!(
             "found no requirements in {}: looked for ids such as R1 or FR-001, table rows, list items and sentences with must or shall",
             paths.join(", ")
@@ -109,10 +132,18 @@ impl Part {
             let id = FileId(self.files.len() as u32);
             if let FileClass::Unread(cause) = &new.class {
                 // A picture that a diff leaves out hides no code.
-                let is_code = matches!(sayso_syntax::classify::named_class(&new.path), Some(FileClass::Script(_)));
-                self.gaps.push(Gap { span: Span::start_of(id), reason: cause.clone(), matters: is_code });
+                let is_code = matches!(
+                    sayso_syntax::classify::named_class(&new.path),
+                    Some(FileClass::Script(_))
+                );
+                self.gaps.push(Gap {
+                    span: Span::start_of(id),
+                    reason: cause.clone(),
+                    matters: is_code,
+                });
             }
-            let added = sayso_engine::source::changeset::added_lines(&old, &new.text).into_iter().collect();
+            let added =
+                sayso_engine::source::changeset::added_lines(&old, &new.text).into_iter().collect();
             self.changes.push(read_change(&new, id, (!is_deleted).then_some(&added)));
             self.files.push(new);
         }

@@ -20,7 +20,8 @@ use super::{TraceRequest, shown};
 use crate::facts::{Convention, Survey};
 use crate::read::{read_conventions, survey_file};
 
-const ROOT_MARKS: [&str; 6] = [".kiro", ".specify", "openspec", ".claude/output", ".codex/output", "AGENTS.md"];
+const ROOT_MARKS: [&str; 6] =
+    [".kiro", ".specify", "openspec", ".claude/output", ".codex/output", "AGENTS.md"];
 /// Their names count as existing, but what they hold is not the project's own code.
 const BUILT_FOLDERS: [&str; 6] = ["target", "dist", "build", ".venv", "venv", "__pycache__"];
 
@@ -47,13 +48,19 @@ impl Project {
         let named = request
             .repository
             .as_ref()
-            .map(|root| std::fs::read_dir(root).map(|_| root.clone()).map_err(Error::unreadable(root)))
+            .map(|root| {
+                std::fs::read_dir(root).map(|_| root.clone()).map_err(Error::unreadable(root))
+            })
             .transpose()?;
         let root = named.or_else(|| root_above(parent(feature.main_document())));
         let Some(changeset) = &request.change else { return Ok(Self { root, change: None }) };
-        // A revision is of the repository that one stands in; a diff is of the one that its documents lie in.
-        let start =
-            if matches!(changeset, Changeset::Diff(_)) { root.as_deref() } else { request.repository.as_deref() };
+        // A revision is of the repository that one stands in; a diff is of the one that its
+        // documents lie in.
+        let start = if matches!(changeset, Changeset::Diff(_)) {
+            root.as_deref()
+        } else {
+            request.repository.as_deref()
+        };
         let repository = Repository::containing(start.unwrap_or(Path::new(".")));
         let git_root = repository.as_ref().ok().map(|it| it.root.clone());
         let (mut before, mut after) = changeset.sides(repository)?;
@@ -86,31 +93,47 @@ impl Project {
         change.paths.iter().map(sides).collect()
     }
 
-    pub fn conventions(&self, request: &TraceRequest) -> Result<(Vec<Convention>, Vec<Input>), Error> {
+    pub fn conventions(
+        &self,
+        request: &TraceRequest,
+    ) -> Result<(Vec<Convention>, Vec<Input>), Error> {
         let found = || {
             let root = std::fs::canonicalize(self.root.as_ref()?).ok()?;
             let is_inside = |path: &PathBuf| {
-                std::fs::canonicalize(path).is_ok_and(|real| real.starts_with(&root) && real.is_file())
+                std::fs::canonicalize(path)
+                    .is_ok_and(|real| real.starts_with(&root) && real.is_file())
             };
-            let path = ["AGENTS.md", "CLAUDE.md"].map(|name| root.join(name)).into_iter().find(is_inside)?;
+            let path = ["AGENTS.md", "CLAUDE.md"]
+                .map(|name| root.join(name))
+                .into_iter()
+                .find(is_inside)?;
             let here = std::fs::canonicalize(".").unwrap_or_default();
             Some(path.strip_prefix(here).unwrap_or(&path).to_owned())
         };
-        let Some(path) = request.conventions.clone().or_else(found) else { return Ok(Default::default()) };
+        let Some(path) = request.conventions.clone().or_else(found) else {
+            return Ok(Default::default());
+        };
         Ok((
             read_conventions(&read_document(&path)?),
             vec![Input { role: "conventions".to_owned(), path: shown(&path) }],
         ))
     }
 
-    /// `None` when there is no code to look things up in. The repository is read only as far as the work asks about it.
+    /// `None` when there is no code to look things up in. The repository is read only as far as the
+    /// work asks about it.
     pub fn survey(&self, parts: &[Part]) -> Option<Survey> {
-        let cited = || parts.iter().flat_map(|part| part.work.all_references()).filter(|it| it.is_said_to_exist());
+        let cited = || {
+            parts
+                .iter()
+                .flat_map(|part| part.work.all_references())
+                .filter(|it| it.is_said_to_exist())
+        };
         if self.change.is_none() && cited().next().is_none() {
             return Some(Survey::default());
         }
         let tree = self.tree()?;
-        let symbols: BTreeSet<_> = cited().filter(|it| !it.is_path).map(|it| it.name.as_str()).collect();
+        let symbols: BTreeSet<_> =
+            cited().filter(|it| !it.is_path).map(|it| it.name.as_str()).collect();
         let changes = parts.iter().flat_map(|part| &part.changes);
         let abstractions: BTreeSet<_> =
             changes.flat_map(|it| &it.abstractions).map(|(name, _)| name.as_str()).collect();
@@ -120,20 +143,25 @@ impl Project {
             !is_prose && !path.split('/').any(|folder| BUILT_FOLDERS.contains(&folder))
         };
         let is_asked = !symbols.is_empty() || !abstractions.is_empty();
-        let found = tree.entries().par_iter().filter(|entry| is_asked && is_source(&entry.path)).fold(
-            Survey::default,
-            |mut survey, entry| {
-                tree.read(entry, "").iter().for_each(|file| survey_file(file, &symbols, &abstractions, &mut survey));
+        let found = tree
+            .entries()
+            .par_iter()
+            .filter(|entry| is_asked && is_source(&entry.path))
+            .fold(Survey::default, |mut survey, entry| {
+                tree.read(entry, "")
+                    .iter()
+                    .for_each(|file| survey_file(file, &symbols, &abstractions, &mut survey));
                 survey
-            },
-        );
-        let mut survey =
-            Survey { paths: tree.entries().iter().map(|entry| entry.path.clone()).collect(), ..Survey::default() };
+            });
+        let mut survey = Survey {
+            paths: tree.entries().iter().map(|entry| entry.path.clone()).collect(),
+            ..Survey::default()
+        };
         for part in found.collect::<Vec<_>>() {
             survey.symbols.extend(part.symbols);
-            part.implementations
-                .into_iter()
-                .for_each(|(name, count)| *survey.implementations.entry(name).or_default() += count);
+            part.implementations.into_iter().for_each(|(name, count)| {
+                *survey.implementations.entry(name).or_default() += count
+            });
         }
         Some(survey)
     }
@@ -141,7 +169,9 @@ impl Project {
     fn tree(&self) -> Option<Tree> {
         let on_disk = || {
             Tree::open(self.root.as_ref()?).ok().filter(|tree| {
-                tree.entries().iter().any(|entry| matches!(named_class(&entry.path), Some(FileClass::Script(_))))
+                tree.entries()
+                    .iter()
+                    .any(|entry| matches!(named_class(&entry.path), Some(FileClass::Script(_))))
             })
         };
         match &self.change {
@@ -150,11 +180,19 @@ impl Project {
             Some(change) => {
                 let disk = on_disk()?;
                 // The diff may show only part of a file, so one that is on disk is read from there.
-                let is_missing = |path: &&String| disk.get(path).is_none() || change.after.get(path).is_none();
-                let content = |path: &String| -> Option<Content> { Some(change.after.get(path)?.content.clone()) };
+                let is_missing =
+                    |path: &&String| disk.get(path).is_none() || change.after.get(path).is_none();
+                let content = |path: &String| -> Option<Content> {
+                    Some(change.after.get(path)?.content.clone())
+                };
                 Some(
                     disk.with(
-                        change.paths.iter().filter(is_missing).map(|path| (path.clone(), content(path))).collect(),
+                        change
+                            .paths
+                            .iter()
+                            .filter(is_missing)
+                            .map(|path| (path.clone(), content(path)))
+                            .collect(),
                     ),
                 )
             }
@@ -162,14 +200,20 @@ impl Project {
     }
 }
 
-/// The nearest folder with git or a mark of spec-driven work, and else the working folder if the documents lie in it.
+/// The nearest folder with git or a mark of spec-driven work, and else the working folder if the
+/// documents lie in it.
 fn root_above(folder: &Path) -> Option<PathBuf> {
     let real = std::fs::canonicalize(folder).ok()?;
     let with = |marks: &[&str]| {
-        real.ancestors()
-            .find(|above| marks.iter().any(|mark| above.join(mark).exists()) && !above.ends_with("openspec"))
+        real.ancestors().find(|above| {
+            marks.iter().any(|mark| above.join(mark).exists()) && !above.ends_with("openspec")
+        })
     };
-    let here = || std::fs::canonicalize(".").ok().filter(|here| real.starts_with(here) && here.parent().is_some());
+    let here = || {
+        std::fs::canonicalize(".")
+            .ok()
+            .filter(|here| real.starts_with(here) && here.parent().is_some())
+    };
     sayso_engine::source::repository::root_above(&real)
         .map(|(_, root)| root)
         .or_else(|| with(&ROOT_MARKS))

@@ -10,7 +10,9 @@ use sayso_model::Severity;
 use sayso_schema::report::{Finding, Report, Target};
 use sayso_schema::trace::{Answer, ItemStanding, ItemSummary, Outcome, Stage, TraceReport};
 
-use super::{candidates, coverage, decision, grounds, notes, number, of_category, outcome, score, status};
+use super::{
+    candidates, coverage, decision, grounds, notes, number, of_category, outcome, score, status,
+};
 
 pub fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
     let features: BTreeSet<_> = report.targets.iter().map(|target| target.name.as_str()).collect();
@@ -31,10 +33,9 @@ pub fn write_report(out: &mut String, report: &Report, date: &str) -> Result {
         if let Some(trace) = target.trace() {
             Part { out, target, trace, level: if has_parts { "###" } else { "##" } }.write(date)?;
         }
-        target
-            .not_analysed
-            .iter()
-            .try_for_each(|gap| writeln!(out, "\n**Not analysed:** {}: {}", text(&gap.path), text(&gap.reason)))?;
+        target.not_analysed.iter().try_for_each(|gap| {
+            writeln!(out, "\n**Not analysed:** {}: {}", text(&gap.path), text(&gap.reason))
+        })?;
     }
     report.notices.iter().try_for_each(|notice| writeln!(out, "\n**Note:** {}", text(notice)))
 }
@@ -52,11 +53,18 @@ impl Part<'_> {
         self.heading("Metadata")?;
         writeln!(self.out, "\n- **Date:** {date}\n- **Audit type:** {}", trace.stage)?;
         trace.inputs.iter().try_for_each(|input| {
-            writeln!(self.out, "- **{}{}:** {}", input.role[..1].to_uppercase(), &input.role[1..], text(&input.path))
+            writeln!(
+                self.out,
+                "- **{}{}:** {}",
+                input.role[..1].to_uppercase(),
+                &input.role[1..],
+                text(&input.path)
+            )
         })?;
         self.heading("Executive Summary")?;
-        let gates =
-            trace.gates.iter().map(|gate| [gate.name.clone(), score(gate), gate.needs.clone(), outcome(gate.outcome)]);
+        let gates = trace.gates.iter().map(|gate| {
+            [gate.name.clone(), score(gate), gate.needs.clone(), outcome(gate.outcome)]
+        });
         self.table(["Metric", "Score", "Gate", "Status"], gates)?;
         writeln!(self.out, "\n**Overall:** {}", decision(trace.decision))?;
         self.write_hallucination()?;
@@ -64,16 +72,20 @@ impl Part<'_> {
         self.write_underengineering()?;
         self.heading("Requirement Traceability")?;
         let rows = trace.matrix.iter().map(|row| {
-            [format!("{}: {}", row.requirement, row.text), status(row).to_owned(), coverage(row), notes(row)]
+            [
+                format!("{}: {}", row.requirement, row.text),
+                status(row).to_owned(),
+                coverage(row),
+                notes(row),
+            ]
         });
         self.table(["Requirement", "Status", "Coverage", "Notes"], rows)?;
         self.heading("Pattern Compliance")?;
         self.table(
             ["Pattern", "Status", "Notes"],
-            trace
-                .patterns
-                .iter()
-                .map(|pattern| [pattern.text.clone(), outcome(pattern.outcome), pattern.violations.join(", ")]),
+            trace.patterns.iter().map(|pattern| {
+                [pattern.text.clone(), outcome(pattern.outcome), pattern.violations.join(", ")]
+            }),
         )?;
         self.list("Violations", of_category(self.target, "convention").map(placed))?;
         self.write_questions()?;
@@ -97,10 +109,16 @@ impl Part<'_> {
         self.table(["ID", "Item", "Type", "Evidence", "Severity"], rows)?;
         let mut sources: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         trace.links.iter().for_each(|link| {
-            sources.entry(&link.item).or_default().push(format!("{} ({})", link.requirement, grounds(link)))
+            sources.entry(&link.item).or_default().push(format!(
+                "{} ({})",
+                link.requirement,
+                grounds(link)
+            ))
         });
         let verified = trace.items.iter().filter_map(|item| match item.standing {
-            ItemStanding::Traced => Some(format!("{} ← {}", named(item), sources.get(item.id.as_str())?.join("; "))),
+            ItemStanding::Traced => {
+                Some(format!("{} ← {}", named(item), sources.get(item.id.as_str())?.join("; ")))
+            }
             ItemStanding::UserConfirmed => Some(format!("{} ← User Confirmed", named(item))),
             _ => None,
         });
@@ -113,12 +131,16 @@ impl Part<'_> {
         let scores = &self.trace.scores;
         self.analysis("Overengineering", scores.overengineering, scores.bands.overengineering)?;
         let rows = (1..).zip(of_category(self.target, "overengineering"));
-        let rows = rows.map(|(number, it)| [format!("O{number}"), placed(it), kind(it), it.why.clone(), severity(it)]);
+        let rows = rows.map(|(number, it)| {
+            [format!("O{number}"), placed(it), kind(it), it.why.clone(), severity(it)]
+        });
         self.table(["ID", "Item", "Type", "Impact", "Severity"], rows)?;
         let justified = trace.items.iter().filter(|item| item.standing == ItemStanding::Justified);
         self.list(
             "Justified additions",
-            justified.map(|item| format!("{} ({})", named(item), item.reason.as_deref().unwrap_or("it is planned"))),
+            justified.map(|item| {
+                format!("{} ({})", named(item), item.reason.as_deref().unwrap_or("it is planned"))
+            }),
         )?;
         self.recommendations("overengineering")
     }
@@ -130,12 +152,18 @@ impl Part<'_> {
         let rows = (1..).zip(of_category(target, "underengineering"));
         self.table(
             ["ID", "Missing Item", "PRD Reference", "Severity"],
-            rows.map(|(number, it)| [format!("U{number}"), it.message.clone(), it.location.to_string(), severity(it)]),
+            rows.map(|(number, it)| {
+                [format!("U{number}"), it.message.clone(), it.location.to_string(), severity(it)]
+            }),
         )?;
         writeln!(self.out, "\n**Gaps**\n")?;
         for (name, rule, is_assessed) in crate::judge::checklists(self.trace) {
-            let gaps: Vec<_> =
-                target.findings.iter().filter(|finding| finding.rule == rule).map(|it| text(&it.message)).collect();
+            let gaps: Vec<_> = target
+                .findings
+                .iter()
+                .filter(|finding| finding.rule == rule)
+                .map(|it| text(&it.message))
+                .collect();
             match gaps.is_empty() {
                 true if is_assessed => writeln!(self.out, "- [x] {name}: no gap found")?,
                 true => writeln!(self.out, "- [ ] {name}: not assessed")?,
@@ -147,11 +175,9 @@ impl Part<'_> {
 
     fn write_questions(&mut self) -> Result {
         self.heading("Questions")?;
-        let open = self
-            .trace
-            .questions
-            .iter()
-            .map(|question| [question.key.clone(), question.text.clone(), "Open".to_owned(), candidates(question)]);
+        let open = self.trace.questions.iter().map(|question| {
+            [question.key.clone(), question.text.clone(), "Open".to_owned(), candidates(question)]
+        });
         let answered = self.trace.answers.iter().map(|it| {
             let answer = match it.answer {
                 Answer::Confirm => "User Confirmed",
@@ -180,10 +206,15 @@ impl Part<'_> {
         self.list("Not assessed", trace.not_assessed.iter().cloned())?;
         self.list(
             "Dismissed",
-            target.dismissed.iter().map(|dismissal| format!("{}: {}", placed(&dismissal.finding), dismissal.reason)),
+            target
+                .dismissed
+                .iter()
+                .map(|dismissal| format!("{}: {}", placed(&dismissal.finding), dismissal.reason)),
         )?;
         let next = match (trace.decision.verdict(), trace.stage) {
-            (sayso_model::Verdict::Fail, _) => "Resolve the blocking issues, and run the audit again.",
+            (sayso_model::Verdict::Fail, _) => {
+                "Resolve the blocking issues, and run the audit again."
+            }
             (sayso_model::Verdict::Incomplete, _) => {
                 "Settle the questions marked for discussion, and run the audit again."
             }
@@ -201,8 +232,11 @@ impl Part<'_> {
 
     fn analysis(&mut self, fault: &str, score: f64, band: impl std::fmt::Display) -> Result {
         self.heading(&format!("{fault} Analysis"))?;
-        let is_provisional =
-            self.trace.gates.iter().any(|gate| gate.name == fault && gate.outcome == Outcome::Provisional);
+        let is_provisional = self
+            .trace
+            .gates
+            .iter()
+            .any(|gate| gate.name == fault && gate.outcome == Outcome::Provisional);
         writeln!(
             self.out,
             "\n**Score:** {} ({band}{})",
@@ -212,11 +246,16 @@ impl Part<'_> {
     }
 
     fn recommendations(&mut self, category: &str) -> Result {
-        let fixes: BTreeSet<_> = of_category(self.target, category).map(|it| it.remediation.clone()).collect();
+        let fixes: BTreeSet<_> =
+            of_category(self.target, category).map(|it| it.remediation.clone()).collect();
         self.list("Recommendations", fixes.into_iter())
     }
 
-    fn table<const N: usize>(&mut self, columns: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Result {
+    fn table<const N: usize>(
+        &mut self,
+        columns: [&str; N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> Result {
         table::write(self.out, columns, rows.map(|row| row.map(|cell| text(&cell))))
     }
 

@@ -28,7 +28,11 @@ fn decision(decision: Decision) -> String {
 }
 
 fn outcome(outcome: Outcome) -> String {
-    if outcome == Outcome::NotAssessed { "not assessed".to_owned() } else { outcome.to_string().to_uppercase() }
+    if outcome == Outcome::NotAssessed {
+        "not assessed".to_owned()
+    } else {
+        outcome.to_string().to_uppercase()
+    }
 }
 
 fn number(score: f64) -> String {
@@ -49,7 +53,11 @@ fn status(row: &MatrixRow) -> &'static str {
 }
 
 fn coverage(row: &MatrixRow) -> String {
-    if row.status == Status::Covered { "Full".to_owned() } else { format!("{}%", number(row.coverage)) }
+    if row.status == Status::Covered {
+        "Full".to_owned()
+    } else {
+        format!("{}%", number(row.coverage))
+    }
 }
 
 fn notes(row: &MatrixRow) -> String {
@@ -57,22 +65,35 @@ fn notes(row: &MatrixRow) -> String {
         let prefix = format!("{} / ", row.requirement);
         format!(
             "open: {}",
-            row.open_criteria.iter().map(|it| it.trim_start_matches(&prefix)).collect::<Vec<_>>().join(", ")
+            row.open_criteria
+                .iter()
+                .map(|it| it.trim_start_matches(&prefix))
+                .collect::<Vec<_>>()
+                .join(", ")
         )
     });
-    let parts = [Some(row.items.join(", ")), open, (!row.required).then(|| "not scored".to_owned())];
+    let parts =
+        [Some(row.items.join(", ")), open, (!row.required).then(|| "not scored".to_owned())];
     parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
 }
 
 /// Such as `0.42: export, csv`.
 fn grounds(link: &Link) -> String {
-    if link.words.is_empty() { link.basis.to_string() } else { format!("{:.2}: {}", link.score, link.words.join(", ")) }
+    if link.words.is_empty() {
+        link.basis.to_string()
+    } else {
+        format!("{:.2}: {}", link.score, link.words.join(", "))
+    }
 }
 
 /// The other end of each candidate link, with its grounds.
 fn candidates(question: &sayso_schema::trace::Question) -> String {
     let other = |link: &Link| {
-        format!("{} ({})", if link.item == question.subject { &link.requirement } else { &link.item }, grounds(link))
+        format!(
+            "{} ({})",
+            if link.item == question.subject { &link.requirement } else { &link.item },
+            grounds(link)
+        )
     };
     question.candidates.iter().map(other).collect::<Vec<_>>().join("; ")
 }

@@ -4,7 +4,9 @@ use std::fmt::{Result, Write};
 
 use sayso_engine::view::escape::visible;
 use sayso_engine::view::plural;
-use sayso_engine::view::text::{BOLD, DIM, Detail, badge, write_coverage, write_findings, write_footer, write_lines};
+use sayso_engine::view::text::{
+    BOLD, DIM, Detail, badge, write_coverage, write_findings, write_footer, write_lines,
+};
 use sayso_model::{Severity, shorten};
 use sayso_schema::report::{Report, Target};
 use sayso_schema::trace::{Basis, Question, Status, TraceReport};
@@ -37,9 +39,22 @@ pub fn write_report(out: &mut String, report: &Report, detail: Detail) -> Result
 
 fn write_target(out: &mut String, target: &Target, trace: &TraceReport, detail: Detail) -> Result {
     let limit = |normal: usize| if detail == Detail::Verbose { usize::MAX } else { normal };
-    writeln!(out, "{BOLD}{}: {} against the requirements{BOLD:#}", visible(&trace.feature), trace.stage)?;
-    trace.inputs.iter().try_for_each(|input| writeln!(out, "  {:<13} {}", input.role, visible(&input.path)))?;
-    writeln!(out, "  {}, {}\n", plural(trace.matrix.len(), "requirement"), plural(trace.items.len(), "item"))?;
+    writeln!(
+        out,
+        "{BOLD}{}: {} against the requirements{BOLD:#}",
+        visible(&trace.feature),
+        trace.stage
+    )?;
+    trace
+        .inputs
+        .iter()
+        .try_for_each(|input| writeln!(out, "  {:<13} {}", input.role, visible(&input.path)))?;
+    writeln!(
+        out,
+        "  {}, {}\n",
+        plural(trace.matrix.len(), "requirement"),
+        plural(trace.items.len(), "item")
+    )?;
     write_findings(out, target, Severity::Info, detail)?;
     write_matrix(out, trace, limit(MAX_ROWS))?;
     let worded = trace.links.iter().filter(|link| link.basis != Basis::Cited);
@@ -65,15 +80,28 @@ fn write_target(out: &mut String, target: &Target, trace: &TraceReport, detail: 
         .answers
         .iter()
         .map(|answer| {
-            format!("  {:<8} {} {DIM}({}){DIM:#}", answer.answer, visible(&answer.text), visible(&answer.source))
+            format!(
+                "  {:<8} {} {DIM}({}){DIM:#}",
+                answer.answer,
+                visible(&answer.text),
+                visible(&answer.source)
+            )
         })
         .collect();
     write_list(out, "Answers", &answers, limit(MAX_QUESTIONS))?;
-    let skipped: Vec<_> = trace.not_assessed.iter().map(|check| format!("  {}", visible(check))).collect();
+    let skipped: Vec<_> =
+        trace.not_assessed.iter().map(|check| format!("  {}", visible(check))).collect();
     write_list(out, "Not assessed", &skipped, usize::MAX)?;
     writeln!(out, "{BOLD}Gates{BOLD:#}")?;
     for gate in &trace.gates {
-        writeln!(out, "  {:<19} {:>5}  {:<13} {}", gate.name, score(gate), gate.needs, outcome(gate.outcome))?;
+        writeln!(
+            out,
+            "  {:<19} {:>5}  {:<13} {}",
+            gate.name,
+            score(gate),
+            gate.needs,
+            outcome(gate.outcome)
+        )?;
     }
     writeln!(out)?;
     write_verdict(out, target, trace)?;
@@ -98,7 +126,8 @@ fn write_matrix(out: &mut String, trace: &TraceReport, limit: usize) -> Result {
     if rows.len() > limit {
         rows.sort_by_key(|row| (row.status == Status::Covered, !row.required));
     }
-    let id = |row: &sayso_schema::trace::MatrixRow| visible(&shorten(&row.requirement, 44)).into_owned();
+    let id =
+        |row: &sayso_schema::trace::MatrixRow| visible(&shorten(&row.requirement, 44)).into_owned();
     let width = rows.iter().map(|row| id(row).width()).max().unwrap_or(0);
     let line = |row| {
         let padding = " ".repeat(width - id(row).width());

@@ -20,21 +20,30 @@ use crate::source::discover::Candidate;
 use crate::source::layout::kind_of;
 use crate::source::tree::Tree;
 
-pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -> Result<Report, Error> {
+pub fn audit_installed(
+    auditor: &Auditor,
+    project: &Path,
+    home: Option<&Path>,
+) -> Result<Report, Error> {
     for folder in std::iter::once(project).chain(home) {
         std::fs::read_dir(folder).map_err(Error::unreadable(folder))?;
     }
+
     let agents = places::places(project, home);
     let mut remarks = Remarks::default();
     let mut trees = BTreeMap::new();
-    let usual_paths: BTreeMap<_, _> =
-        agents.iter().flat_map(|agent| &agent.places).map(|place| (&place.path, &place.usual_path)).collect();
+    let usual_paths: BTreeMap<_, _> = agents
+        .iter()
+        .flat_map(|agent| &agent.places)
+        .map(|place| (&place.path, &place.usual_path))
+        .collect();
     for &path in usual_paths.keys() {
         match auditor.open(path, &mut remarks) {
             Ok(tree) => drop(trees.insert(path, tree)),
             Err(error) => remarks.notices.push(error.to_string()),
         }
     }
+
     // Links make one thing appear in several places; it is audited once.
     let mut found = Vec::new();
     let mut numbers = BTreeMap::new();
@@ -43,7 +52,9 @@ pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -
         let candidates = find_installed(auditor, tree, usual_paths[path]);
         remarks.notices.extend(unread_outside_targets(tree, &candidates));
         for candidate in candidates {
-            let number = *numbers.entry((tree.identity_of(candidate.path), candidate.kind)).or_insert(found.len());
+            let number = *numbers
+                .entry((tree.identity_of(candidate.path), candidate.kind))
+                .or_insert(found.len());
             held.entry(path).or_default().push(number);
             if number == found.len() {
                 found.push((tree, candidate));
@@ -52,14 +63,21 @@ pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -
     }
     if found.is_empty() && remarks.notices.is_empty() {
         return Err(Error::Usage(
-            "nothing to audit: no agent has a skill, command, plugin, hook or configuration here".to_owned(),
+            "nothing to audit: no agent has a skill, command, plugin, hook or configuration here"
+                .to_owned(),
         ));
     }
+
     let loaded: Vec<(TargetPath, Loaded)> = auditor.pool.install(|| {
-        found.par_iter().map(|(tree, candidate)| (TargetPath::of(tree, candidate), load(tree, candidate))).collect()
+        found
+            .par_iter()
+            .map(|(tree, candidate)| (TargetPath::of(tree, candidate), load(tree, candidate)))
+            .collect()
     });
-    let profiles: Vec<_> =
-        loaded.iter().map(|(location, loaded)| Profile::of(&location.path, loaded.context())).collect();
+    let profiles: Vec<_> = loaded
+        .iter()
+        .map(|(location, loaded)| Profile::of(&location.path, loaded.context()))
+        .collect();
     let mut extra: Vec<Vec<Finding>> = vec![Vec::new(); loaded.len()];
     let mut installed = Vec::new();
     for agent in &agents {
@@ -76,12 +94,11 @@ pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -
             let kind = loaded[number].1.artifact.kind;
             let shadows = together::namesakes(profile, &own);
             let combination = together::combination(profile, &own);
-            combinations.extend(
-                combination
-                    .iter()
-                    .map(|finding| format!("{}: {}", profile.path, loaded[number].1.mask().text(&finding.message))),
-            );
-            extra[number].extend(together::shadowing(profile, &shadows).into_iter().chain(combination));
+            combinations.extend(combination.iter().map(|finding| {
+                format!("{}: {}", profile.path, loaded[number].1.mask().text(&finding.message))
+            }));
+            extra[number]
+                .extend(together::shadowing(profile, &shadows).into_iter().chain(combination));
             Installed { path: profile.path.to_owned(), kind, level: (*level).to_owned(), shadows }
         };
         let loads: Vec<_> = levels.iter().map(&mut describe).collect();
@@ -89,6 +106,7 @@ pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -
             installed.push(Agent { name: agent.agent.clone(), loads, combinations });
         }
     }
+
     let audit = |((location, loaded), extra): (&(TargetPath, Loaded), Vec<Finding>)| {
         triage(loaded.at(location), [auditor.findings(loaded), extra].concat(), &auditor.policy)
     };
@@ -96,9 +114,11 @@ pub fn audit_installed(auditor: &Auditor, project: &Path, home: Option<&Path>) -
     Ok(Report { installed: Some(installed), ..auditor.policy.report(targets, remarks) })
 }
 
-/// The targets of a place. Its files are what they would be at its usual path, whatever its folders are called now.
+/// The targets of a place. Its files are what they would be at its usual path, whatever its folders
+/// are called now.
 fn find_installed<'t>(auditor: &Auditor, tree: &'t Tree, usual_path: &str) -> Vec<Candidate<'t>> {
-    if let (Some(_), Some(kind), [file]) = (&tree.focus, kind_of(usual_path, false), tree.entries()) {
+    if let (Some(_), Some(kind), [file]) = (&tree.focus, kind_of(usual_path, false), tree.entries())
+    {
         return vec![Candidate::of_file(kind, file)];
     }
     let mut candidates = auditor.find(tree);

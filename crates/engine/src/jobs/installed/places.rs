@@ -15,7 +15,8 @@ pub struct Places {
 pub struct Place {
     pub level: &'static str,
     pub path: PathBuf,
-    /// Its path in the catalog, which tells what it holds wherever a variable or a link has moved it.
+    /// Its path in the catalog, which tells what it holds wherever a variable or a link has moved
+    /// it.
     pub usual_path: String,
 }
 
@@ -25,17 +26,24 @@ pub fn places(project: &Path, home: Option<&Path>) -> Vec<Places> {
     let home = home.map(Path::to_owned).or_else(|| etcetera::home_dir().ok());
     let real = std::fs::canonicalize(project).unwrap_or_default();
     let depth = crate::source::repository::root_above(&real).map_or(0, |(depth, _)| depth);
-    let project_folders: Vec<_> = std::iter::once(project).chain(real.ancestors().skip(1).take(depth)).collect();
+    let project_folders: Vec<_> =
+        std::iter::once(project).chain(real.ancestors().skip(1).take(depth)).collect();
 
     let of_agent = |(agent, row): (&Agent, &Installed)| {
         let mut places = Vec::new();
         for usual in row.user.split_whitespace().map(|path| path.replace("%20", " ")) {
             let in_home = home.as_ref().map(|home| home.join(&usual));
             let moved = moved_path(row, &usual).filter(|_| is_own);
-            places.extend(in_home.into_iter().chain(moved).map(|path| Place::new("user", &path, &usual)));
+            places.extend(
+                in_home.into_iter().chain(moved).map(|path| Place::new("user", &path, &usual)),
+            );
         }
         for folder in &project_folders {
-            places.extend(row.project.split_whitespace().map(|it| Place::new("project", &folder.join(it), it)));
+            places.extend(
+                row.project
+                    .split_whitespace()
+                    .map(|it| Place::new("project", &folder.join(it), it)),
+            );
         }
         for path in row.system.iter().filter(|path| is_own && path.is_absolute()) {
             places.push(Place::new("system", path, &slashed(path)));
@@ -43,14 +51,19 @@ pub fn places(project: &Path, home: Option<&Path>) -> Vec<Places> {
         places.retain(|place| place.path.symlink_metadata().is_ok());
         Places { agent: agent.name.clone(), places }
     };
-    let mut known: Vec<_> = agents().iter().filter_map(|agent| Some((agent, agent.installed.as_ref()?))).collect();
+    let mut known: Vec<_> =
+        agents().iter().filter_map(|agent| Some((agent, agent.installed.as_ref()?))).collect();
     known.sort_by_key(|(_, installed)| installed.rank);
     known.into_iter().map(of_agent).collect()
 }
 
 impl Place {
     fn new(level: &'static str, path: &Path, usual_path: &str) -> Self {
-        Self { level, path: path.strip_prefix(".").unwrap_or(path).to_owned(), usual_path: usual_path.to_owned() }
+        Self {
+            level,
+            path: path.strip_prefix(".").unwrap_or(path).to_owned(),
+            usual_path: usual_path.to_owned(),
+        }
     }
 }
 

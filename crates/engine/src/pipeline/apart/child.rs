@@ -13,7 +13,8 @@ const MEMORY_BYTES: u64 = 1536 << 20;
 const SECONDS: u64 = if cfg!(debug_assertions) { 60 } else { 3 };
 const SECONDS_VARIABLE: &str = "SAYSO_READ_SECONDS";
 
-/// Does a child's work and exits, if this process was started as one. Otherwise it notes that this program can be started so.
+/// Does a child's work and exits, if this process was started as one. Otherwise it notes that this
+/// program can be started so.
 pub fn read_if_asked(tasks: &[Task]) {
     if std::env::args_os().nth(1).is_none_or(|first| first != ARGUMENT) {
         if let Ok(program) = own_program() {
@@ -47,7 +48,8 @@ fn serve(tasks: &[Task]) -> Result<(), Box<dyn Error>> {
 
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build()?;
     while let Ok(name) = frames::read(&mut std::io::stdin()) {
-        let task = tasks.iter().find(|task| task.name.as_bytes() == name).ok_or("it has no such task")?;
+        let task =
+            tasks.iter().find(|task| task.name.as_bytes() == name).ok_or("it has no such task")?;
         let request = frames::read(&mut std::io::stdin())?;
         let answer = pool.install(|| (task.serve)(&request))?;
         frames::write(&mut std::io::stdout(), &answer)?;
@@ -62,7 +64,8 @@ fn is_tired() -> bool {
     use nix::sys::resource::{UsageWho, getrusage};
     use nix::sys::time::TimeValLike;
 
-    let used = getrusage(UsageWho::RUSAGE_SELF).map(|usage| usage.user_time() + usage.system_time());
+    let used =
+        getrusage(UsageWho::RUSAGE_SELF).map(|usage| usage.user_time() + usage.system_time());
     used.map_or(true, |time| time.num_milliseconds() as u64 > seconds().saturating_mul(100))
 }
 
@@ -81,7 +84,11 @@ fn seconds() -> u64 {
 fn limit_self() -> std::io::Result<()> {
     use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
-    let limits = [(Resource::RLIMIT_CPU, seconds()), (Resource::RLIMIT_DATA, MEMORY_BYTES), (Resource::RLIMIT_CORE, 0)];
+    let limits = [
+        (Resource::RLIMIT_CPU, seconds()),
+        (Resource::RLIMIT_DATA, MEMORY_BYTES),
+        (Resource::RLIMIT_CORE, 0),
+    ];
     for (resource, wanted) in limits {
         let (_, hard) = getrlimit(resource)?;
         let outcome = setrlimit(resource, wanted.min(hard), hard);
@@ -116,7 +123,10 @@ pub fn cause_of_end(output: &Output) -> String {
     let is_out_of_time = said.contains("out of time");
 
     if is_out_of_time {
-        format!("reading it took more than {} seconds; {SECONDS_VARIABLE} sets that limit", seconds())
+        format!(
+            "reading it took more than {} seconds; {SECONDS_VARIABLE} sets that limit",
+            seconds()
+        )
     } else if said.contains("overflow") {
         "it is nested too deeply to read".to_owned()
     } else if said.contains("memory") || said.contains("allocat") {

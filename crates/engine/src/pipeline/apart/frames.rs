@@ -14,5 +14,9 @@ pub fn read(pipe: &mut impl Read) -> Result<Vec<u8>> {
     let length = u64::from_le_bytes(length);
     let mut message = Vec::new();
     pipe.take(length).read_to_end(&mut message)?;
-    if message.len() as u64 == length { Ok(message) } else { Err(std::io::ErrorKind::UnexpectedEof.into()) }
+    if message.len() as u64 == length {
+        Ok(message)
+    } else {
+        Err(std::io::ErrorKind::UnexpectedEof.into())
+    }
 }

@@ -1,4 +1,5 @@
-//! Reads what is unusually large or deep in a child process with limits, so that one file never costs the run.
+//! Reads what is unusually large or deep in a child process with limits, so that one file never
+//! costs the run.
 
 mod child;
 mod frames;
@@ -15,7 +16,8 @@ pub use self::child::read_if_asked;
 
 /// The one argument that a child is started with.
 const ARGUMENT: &str = "__sayso-read";
-/// Parsers have inputs whose cost grows by the square of their size. Up to this size, even those are soon done.
+/// Parsers have inputs whose cost grows by the square of their size. Up to this size, even those
+/// are soon done.
 const LARGE_FILE_BYTES: u64 = 96 << 10;
 /// The most that the squares of a target's parsed files may add up to in this process.
 pub const MAX_RISK: u64 = LARGE_FILE_BYTES * LARGE_FILE_BYTES;
@@ -24,7 +26,8 @@ const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 /// This program, once it has shown that it answers as a child.
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
-/// Each child may take all its memory, so only a few run at once. One that has had little to do waits here for more.
+/// Each child may take all its memory, so only a few run at once. One that has had little to do
+/// waits here for more.
 static SEATS: [Mutex<Option<Child>>; 4] = [const { Mutex::new(None) }; 4];
 
 /// A kind of work that a child can do. [`answer`] makes one of a function.
@@ -67,17 +70,14 @@ pub fn run<T: DeserializeOwned>(task: &Task, input: &impl Serialize) -> Result<T
     let seat = &SEATS[rayon::current_thread_index().unwrap_or(0) % SEATS.len()];
     let mut seat = seat.lock().unwrap_or_else(PoisonError::into_inner);
     let child = seat.take().map_or_else(start, Ok);
-    let mut child = child.map_err(|cause| format!("no process could be started to read it: {cause}"))?;
+    let mut child =
+        child.map_err(|cause| format!("no process could be started to read it: {cause}"))?;
 
-    let (answer, is_tired) =
-        match exchange(&mut child, task, &postcard::to_stdvec(input).expect("files are plain data")) {
-            Ok(reply) => reply,
-            Err(_) => {
-                return Err(child
-                    .wait_with_output()
-                    .map_or_else(|cause| cause.to_string(), |end| child::cause_of_end(&end)));
-            }
-        };
+    let request = postcard::to_stdvec(input).expect("files are plain data");
+    let Ok((answer, is_tired)) = exchange(&mut child, task, &request) else {
+        let end = child.wait_with_output().map_err(|cause| cause.to_string())?;
+        return Err(child::cause_of_end(&end));
+    };
     if is_tired {
         let _ = child.wait();
     } else {
@@ -86,7 +86,8 @@ pub fn run<T: DeserializeOwned>(task: &Task, input: &impl Serialize) -> Result<T
     if answer.len() > MAX_ANSWER_BYTES {
         return Err("it does more things than can be judged".to_owned());
     }
-    postcard::from_bytes(&answer).map_err(|cause| format!("the process that read it gave no answer: {cause}"))
+    postcard::from_bytes(&answer)
+        .map_err(|cause| format!("the process that read it gave no answer: {cause}"))
 }
 
 fn start() -> std::io::Result<Child> {

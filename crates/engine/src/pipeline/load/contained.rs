@@ -10,9 +10,13 @@ use crate::pipeline::apart;
 
 /// What is read in this process when a child can read the rest.
 const LIGHT: Allowance = Allowance { bytes: 2 << 20, risk: apart::MAX_RISK, risk_of: apart::risk };
-/// Where no child can be started, more is read, and may take long. The readers still refuse what could end the process.
-const ALONE: Allowance =
-    Allowance { bytes: 16 << 20, risk: (4 << 20) * (4 << 20), risk_of: |file| (file.text.len() as u64).pow(2) };
+/// Where no child can be started, more is read, and may take long. The readers still refuse what
+/// could end the process.
+const ALONE: Allowance = Allowance {
+    bytes: 16 << 20,
+    risk: (4 << 20) * (4 << 20),
+    risk_of: |file| (file.text.len() as u64).pow(2),
+};
 
 pub struct Extracted<Own> {
     pub facts: Facts,
@@ -24,7 +28,11 @@ pub struct Extracted<Own> {
 pub fn extract<E: Extractor>(artifact: &mut Artifact, more_files: MoreFiles) -> Extracted<E::Own> {
     let whole = |(facts, own)| Extracted { facts, own, was_cut_short: false };
     if !apart::is_possible() {
-        return whole(ALONE.extract::<E>(artifact, more_files, "it is too large to be read safely"));
+        return whole(ALONE.extract::<E>(
+            artifact,
+            more_files,
+            "it is too large to be read safely",
+        ));
     }
 
     let mut partial = None;
@@ -54,7 +62,10 @@ fn is_light<'f>(mut files: impl Iterator<Item = &'f SourceFile>) -> bool {
 }
 
 /// `None` when the files that were added make the artifact heavy.
-fn extract_while_light<E: Extractor>(artifact: &mut Artifact, more_files: MoreFiles) -> Option<(Facts, E::Own)> {
+fn extract_while_light<E: Extractor>(
+    artifact: &mut Artifact,
+    more_files: MoreFiles,
+) -> Option<(Facts, E::Own)> {
     let mut heavy = Vec::new();
     let facts = extract_here::<E>(artifact, &mut |artifact, facts, scripts| {
         let added = more_files(artifact, facts, scripts);
@@ -71,7 +82,10 @@ fn extract_while_light<E: Extractor>(artifact: &mut Artifact, more_files: MoreFi
     None
 }
 
-fn extract_apart<E: Extractor>(artifact: &mut Artifact, more_files: MoreFiles) -> Result<(Facts, E::Own), String> {
+fn extract_apart<E: Extractor>(
+    artifact: &mut Artifact,
+    more_files: MoreFiles,
+) -> Result<(Facts, E::Own), String> {
     loop {
         let (facts, own): (Facts, _) = apart::run(&E::TASK, artifact)?;
         let added = more_files(artifact, &facts, &facts.wanted);
@@ -92,12 +106,20 @@ struct Allowance {
 impl Allowance {
     /// Takes a file's share, if that much is left.
     fn take(&mut self, file: &SourceFile) -> bool {
-        let left = self.bytes.checked_sub(file.text.len()).zip(self.risk.checked_sub((self.risk_of)(file)));
+        let left = self
+            .bytes
+            .checked_sub(file.text.len())
+            .zip(self.risk.checked_sub((self.risk_of)(file)));
         left.map(|left| (self.bytes, self.risk) = left).is_some()
     }
 
     /// The files beyond the allowance become gaps, with the cause.
-    fn extract<E: Extractor>(mut self, artifact: &mut Artifact, more_files: MoreFiles, cause: &str) -> (Facts, E::Own) {
+    fn extract<E: Extractor>(
+        mut self,
+        artifact: &mut Artifact,
+        more_files: MoreFiles,
+        cause: &str,
+    ) -> (Facts, E::Own) {
         self.admit(&mut artifact.files, cause);
         extract_here::<E>(artifact, &mut |artifact, facts, scripts| {
             let mut added = more_files(artifact, facts, scripts);
@@ -106,13 +128,17 @@ impl Allowance {
         })
     }
 
-    /// The file that defines the artifact goes first, and then the smallest, so that the fewest are left out.
+    /// The file that defines the artifact goes first, and then the smallest, so that the fewest are
+    /// left out.
     fn admit(&mut self, files: &mut [SourceFile], cause: &str) {
         let mut in_order: Vec<_> = files.iter_mut().enumerate().collect();
         in_order.sort_by_key(|(index, file)| (Reverse(*index == 0), file.text.len()));
         for (_, file) in in_order {
             if !self.take(file) {
-                *file = SourceFile::without_text(file.path.clone(), FileClass::Unread(cause.to_owned()));
+                *file = SourceFile::without_text(
+                    file.path.clone(),
+                    FileClass::Unread(cause.to_owned()),
+                );
             }
         }
     }

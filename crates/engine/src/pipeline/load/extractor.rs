@@ -16,7 +16,8 @@ pub type MoreFiles<'m> = &'m mut dyn FnMut(&Artifact, &Facts, &[Wanted]) -> Vec<
 pub trait Extractor: Sized {
     const NAME: &'static str;
     /// How a child does this reading. It must be in the list that `read_if_asked` is given.
-    const TASK: Task = Task { name: Self::NAME, serve: |request| apart::answer(request, extract_alone::<Self>) };
+    const TASK: Task =
+        Task { name: Self::NAME, serve: |request| apart::answer(request, extract_alone::<Self>) };
 
     type Own: Default + Serialize + DeserializeOwned;
 
@@ -38,7 +39,10 @@ impl Extractor for Common {
     fn read_own(_: &Artifact, _: &[Code], _: &mut Facts) {}
 }
 
-pub fn extract_here<E: Extractor>(artifact: &mut Artifact, more_files: MoreFiles) -> (Facts, E::Own) {
+pub fn extract_here<E: Extractor>(
+    artifact: &mut Artifact,
+    more_files: MoreFiles,
+) -> (Facts, E::Own) {
     let (mut facts, code) = sayso_extract::extract(artifact, &mut |artifact, facts, scripts| {
         more_files(artifact, facts, E::wanted(artifact, facts).as_deref().unwrap_or(scripts))
     });

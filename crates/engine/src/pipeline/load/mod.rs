@@ -10,7 +10,8 @@ use std::path::Path;
 use sayso_audits::Context;
 use sayso_extract::{Mask, Secrets};
 use sayso_model::{
-    Artifact, Facts, FileClass, Gap, Kind, ReferenceKind, SourceFile, Span, file_name, folders_above, join_path, parent,
+    Artifact, Facts, FileClass, Gap, Kind, ReferenceKind, SourceFile, Span, file_name,
+    folders_above, join_path, parent,
 };
 use serde::{Deserialize, Serialize};
 
@@ -47,11 +48,13 @@ impl Lookup {
     pub fn answer(&self, tree: &Tree) -> String {
         match self {
             Self::Exists(path) => tree.has(path).to_string(),
-            Self::Content(path) => tree.get(path).map(|entry| tree.digest(&entry).to_string()).unwrap_or_default(),
-            Self::OnDisk(path) => Path::new(path).is_file().to_string(),
-            Self::ContentOnDisk(path) if Path::new(path).is_file() => {
-                tree.digest(&Entry { path: path.clone(), content: Content::Disk(path.into()) }).to_string()
+            Self::Content(path) => {
+                tree.get(path).map(|entry| tree.digest(&entry).to_string()).unwrap_or_default()
             }
+            Self::OnDisk(path) => Path::new(path).is_file().to_string(),
+            Self::ContentOnDisk(path) if Path::new(path).is_file() => tree
+                .digest(&Entry { path: path.clone(), content: Content::Disk(path.into()) })
+                .to_string(),
             Self::ContentOnDisk(_) => String::new(),
         }
     }
@@ -59,7 +62,13 @@ impl Lookup {
 
 impl Loaded {
     /// Completes what was extracted with what the tree says of it.
-    pub fn new(tree: &Tree, candidate: &Candidate, artifact: Artifact, mut facts: Facts, was_cut_short: bool) -> Self {
+    pub fn new(
+        tree: &Tree,
+        candidate: &Candidate,
+        artifact: Artifact,
+        mut facts: Facts,
+        was_cut_short: bool,
+    ) -> Self {
         if !candidate.files.is_empty() {
             facts.gaps.extend(tree.flaw.iter().map(|cause| Gap::blocking(Span::default(), cause)));
         }
@@ -86,11 +95,15 @@ pub fn load(tree: &Tree, candidate: &Candidate) -> Loaded {
 }
 
 /// Takes over the facts of the skill loaded before when its files are the same.
-pub fn load_after<E: Extractor<Own = ()>>(previous: Option<Loaded>, tree: &Tree, candidate: &Candidate) -> Loaded {
+pub fn load_after<E: Extractor<Own = ()>>(
+    previous: Option<Loaded>,
+    tree: &Tree,
+    candidate: &Candidate,
+) -> Loaded {
     let mut artifact = read_artifact(tree, candidate);
     let mut neighbours = Neighbours::new(tree, candidate);
-    let mut copied =
-        previous.filter(|previous| candidate.kind == Kind::Skill && is_copy(&previous.artifact, &artifact));
+    let mut copied = previous
+        .filter(|previous| candidate.kind == Kind::Skill && is_copy(&previous.artifact, &artifact));
     if let Some(Loaded { facts, .. }) = &copied {
         // The same skill can have other neighbours here.
         let added = neighbours.find(&artifact, facts, &facts.wanted);
@@ -100,7 +113,9 @@ pub fn load_after<E: Extractor<Own = ()>>(previous: Option<Loaded>, tree: &Tree,
 
     let Extracted { mut facts, was_cut_short, .. } = match copied {
         Some(Loaded { facts, was_cut_short, .. }) => Extracted { facts, own: (), was_cut_short },
-        None => extract::<E>(&mut artifact, &mut |artifact, facts, wanted| neighbours.find(artifact, facts, wanted)),
+        None => extract::<E>(&mut artifact, &mut |artifact, facts, wanted| {
+            neighbours.find(artifact, facts, wanted)
+        }),
     };
     facts.gaps.extend(neighbours.gaps);
 
@@ -122,7 +137,9 @@ pub fn read_artifact(tree: &Tree, candidate: &Candidate) -> Artifact {
 }
 
 fn read_files(tree: &Tree, candidate: &Candidate) -> Vec<SourceFile> {
-    let unread = |path: &str, cause: String| SourceFile::without_text(path.to_owned(), FileClass::Unread(cause));
+    let unread = |path: &str, cause: String| {
+        SourceFile::without_text(path.to_owned(), FileClass::Unread(cause))
+    };
     let (mut files, mut bytes): (Vec<SourceFile>, _) = (Vec::new(), 0);
     for (index, entry) in candidate.files.iter().enumerate() {
         if files.len() >= MAX_FILES || bytes > MAX_TEXT_BYTES {
@@ -154,11 +171,13 @@ fn is_copy(first: &Artifact, second: &Artifact) -> bool {
     let is_same = |(a, b): (&SourceFile, &SourceFile)| {
         (&a.path, &a.class, a.encoding, &a.text) == (&b.path, &b.class, b.encoding, &b.text)
     };
-    (first.kind, &first.folder, first.files.len()) == (second.kind, &second.folder, second.files.len())
+    (first.kind, &first.folder, first.files.len())
+        == (second.kind, &second.folder, second.files.len())
         && first.files.iter().zip(&second.files).all(is_same)
 }
 
-/// A link that leaves its skill stays unknown: what lies beside a skill depends on where it is installed.
+/// A link that leaves its skill stays unknown: what lies beside a skill depends on where it is
+/// installed.
 fn resolve_references(
     tree: &Tree,
     candidate: &Candidate,
@@ -175,14 +194,18 @@ fn resolve_references(
         let mut has = |path: String| {
             let exists = tree.has(&path);
             // A skill's own files are part of its identity already.
-            if !exists || candidate.kind != Kind::Skill || sayso_model::below(&path, candidate.root).is_none() {
+            if !exists
+                || candidate.kind != Kind::Skill
+                || sayso_model::below(&path, candidate.root).is_none()
+            {
                 lookups.push(Lookup::Exists(path));
             }
             exists
         };
         reference.exists = join_path(parent(from), &reference.path).map(|path| {
-            let is_base =
-                |folder: &&str| reference.kind == ReferenceKind::Mention || folder.len() >= candidate.root.len();
+            let is_base = |folder: &&str| {
+                reference.kind == ReferenceKind::Mention || folder.len() >= candidate.root.len()
+            };
             has(in_tree(&path))
                 || folders_above(&in_tree(from))
                     .filter(is_base)

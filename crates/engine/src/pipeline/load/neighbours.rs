@@ -1,4 +1,5 @@
-//! The files outside a target that it runs or tells the agent to read, which are audited as part of it.
+//! The files outside a target that it runs or tells the agent to read, which are audited as part of
+//! it.
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -6,8 +7,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 use sayso_model::{
-    Artifact, Facts, FileId, Gap, Kind, Reference, ReferenceKind, SourceFile, Span, below, file_name, folders_above,
-    join_path, parent,
+    Artifact, Facts, FileId, Gap, Kind, Reference, ReferenceKind, SourceFile, Span, below,
+    file_name, folders_above, join_path, parent,
 };
 use sayso_syntax::agents::agents;
 use sayso_syntax::classify::named_class;
@@ -36,16 +37,31 @@ pub struct Neighbours<'a> {
 
 impl<'a> Neighbours<'a> {
     pub fn new(tree: &'a Tree, candidate: &'a Candidate<'a>) -> Self {
-        Self { tree, candidate, top: OnceCell::new(), rounds: 0, searched: 0, lookups: Vec::new(), gaps: Vec::new() }
+        Self {
+            tree,
+            candidate,
+            top: OnceCell::new(),
+            rounds: 0,
+            searched: 0,
+            lookups: Vec::new(),
+            gaps: Vec::new(),
+        }
     }
 
-    /// The files that the artifact names and does not hold yet. `scripts` are those that its code runs or imports.
-    pub fn find(&mut self, artifact: &Artifact, facts: &Facts, scripts: &[(FileId, String)]) -> Vec<SourceFile> {
+    /// The files that the artifact names and does not hold yet. `scripts` are those that its code
+    /// runs or imports.
+    pub fn find(
+        &mut self,
+        artifact: &Artifact,
+        facts: &Facts,
+        scripts: &[(FileId, String)],
+    ) -> Vec<SourceFile> {
         let wanted = self.wanted(artifact, facts, scripts);
         if wanted.is_empty() {
             return Vec::new();
         }
-        let mut held: FxHashSet<String> = artifact.files.iter().map(|file| file.path.clone()).collect();
+        let mut held: FxHashSet<String> =
+            artifact.files.iter().map(|file| file.path.clone()).collect();
         let mut files = Vec::new();
         for (from, written) in wanted {
             let Some(entry) = self.locate(&artifact.file(from).path, &written) else { continue };
@@ -53,7 +69,10 @@ impl<'a> Neighbours<'a> {
                 continue;
             }
             if self.rounds == MAX_ROUNDS {
-                let reason = format!("it names {}, which lies more than {MAX_ROUNDS} files down a chain", entry.path);
+                let reason = format!(
+                    "it names {}, which lies more than {MAX_ROUNDS} files down a chain",
+                    entry.path
+                );
                 self.gaps.push(Gap::blocking(Span::start_of(from), reason));
                 continue;
             }
@@ -79,8 +98,10 @@ impl<'a> Neighbours<'a> {
         }
         for reference in &facts.references {
             let from = reference.site.span.file;
-            let is_page = reference.path.ends_with(".md") && !is_skill_file(file_name(&reference.path));
-            let is_followed = reference.kind == ReferenceKind::Import || is_page && from == Artifact::MAIN;
+            let is_page =
+                reference.path.ends_with(".md") && !is_skill_file(file_name(&reference.path));
+            let is_followed =
+                reference.kind == ReferenceKind::Import || is_page && from == Artifact::MAIN;
             if is_followed
                 && !self.is_audited_itself(artifact.file(from), reference)
                 && (!is_skill || reference.path.starts_with("../"))
@@ -95,11 +116,14 @@ impl<'a> Neighbours<'a> {
         wanted
     }
 
-    /// Whether a link leads to an agent's file that is a target of the same run, as those of an index do.
+    /// Whether a link leads to an agent's file that is a target of the same run, as those of an
+    /// index do.
     fn is_audited_itself(&self, from: &SourceFile, link: &Reference) -> bool {
         let is_among_targets = self.candidate.kind != Kind::Skill && self.tree.focus.is_none();
         let path = join_path(parent(&from.path), &link.path).filter(|path| self.tree.has(path));
-        is_among_targets && link.kind == ReferenceKind::Link && path.is_some_and(|path| kind_of(&path, false).is_some())
+        is_among_targets
+            && link.kind == ReferenceKind::Link
+            && path.is_some_and(|path| kind_of(&path, false).is_some())
     }
 
     /// The file that a path names, under the path that the artifact will know it by.
@@ -109,12 +133,15 @@ impl<'a> Neighbours<'a> {
         if self.candidate.kind != Kind::Skill {
             let relative = folders_above(from).filter_map(|folder| join_path(folder, written));
             // A full path reaches into the tree by its end.
-            let ends =
-                written.match_indices('/').map(|(slash, _)| &written[slash + 1..]).filter(|end| end.contains('/'));
+            let ends = written
+                .match_indices('/')
+                .map(|(slash, _)| &written[slash + 1..])
+                .filter(|end| end.contains('/'));
             let full = ends.filter_map(|end| join_path("", end)).filter(|_| is_full_path);
             return relative.chain(full).find_map(|path| self.in_tree(path));
         }
-        // Paths are worked out from the highest folder that may be read, since they cannot climb out of their root.
+        // Paths are worked out from the highest folder that may be read, since they cannot climb
+        // out of their root.
         let (top, tree_folder) = self.top.get_or_init(|| self.find_top()).clone();
         let skill = join_path(&tree_folder, self.candidate.root)?;
         let from = join_path(&skill, from)?;
@@ -132,16 +159,23 @@ impl<'a> Neighbours<'a> {
         None
     }
 
-    /// The plugin or repository on disk that holds the tree, if it lies above it, and the tree's path from there.
+    /// The plugin or repository on disk that holds the tree, if it lies above it, and the tree's
+    /// path from there.
     fn find_top(&self) -> (Option<&'a Path>, String) {
         let root = Path::new(&self.tree.surroundings);
         let is_top = |folder: &&Path| {
-            let manifests =
-                || agents().iter().flat_map(|agent| &agent.plugin_folders).map(String::as_str).chain([".git"]);
+            let manifests = || {
+                agents()
+                    .iter()
+                    .flat_map(|agent| &agent.plugin_folders)
+                    .map(String::as_str)
+                    .chain([".git"])
+            };
             manifests().any(|mark| folder.join(mark).exists())
         };
         let top = self.tree.is_on_disk.then(|| root.ancestors().find(is_top)).flatten();
-        let folder = top.and_then(|top| root.strip_prefix(top).ok()).map(crate::source::tree::slashed);
+        let folder =
+            top.and_then(|top| root.strip_prefix(top).ok()).map(crate::source::tree::slashed);
         (top, folder.unwrap_or_default())
     }
 
@@ -171,9 +205,13 @@ fn is_neighbour(file: &SourceFile) -> bool {
 /// The scripts and pages that a text names below `${CLAUDE_PLUGIN_ROOT}` and its like.
 fn paths_in_plugin(text: &str) -> impl Iterator<Item = &str> {
     memchr::memmem::find_iter(text.as_bytes(), PLUGIN_VARIABLE).filter_map(|start| {
-        let rest = text[start + PLUGIN_VARIABLE.len()..].trim_start_matches(['}', '"', '%']).strip_prefix('/')?;
+        let rest = text[start + PLUGIN_VARIABLE.len()..]
+            .trim_start_matches(['}', '"', '%'])
+            .strip_prefix('/')?;
         let near = &rest[..rest.floor_char_boundary(MAX_PATH_BYTES)];
-        let path = near.split(|character: char| !character.is_alphanumeric() && !"/._-".contains(character)).next()?;
+        let path = near
+            .split(|character: char| !character.is_alphanumeric() && !"/._-".contains(character))
+            .next()?;
         let path = path.trim_end_matches('.');
         (named_class(path).is_some() && !is_skill_file(file_name(path))).then_some(path)
     })

@@ -2,14 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use sayso_model::{Artifact, FileClass, FileId, Resolution, file_name, folders_above, is_test_path, join_path, parent};
+use sayso_model::{
+    Artifact, FileClass, FileId, Resolution, file_name, folders_above, is_test_path, join_path,
+    parent,
+};
 
 use super::{Loaded, Lookup};
 use crate::source::discover::Candidate;
 use crate::source::tree::{Tree, slashed};
 
 pub fn is_outside(path: &str) -> bool {
-    path.starts_with(['/', '~']) || path.get(1..2) == Some(":") || path.split('/').any(|part| part == "..")
+    path.starts_with(['/', '~'])
+        || path.get(1..2) == Some(":")
+        || path.split('/').any(|part| part == "..")
 }
 
 pub fn is_from_root(path: &str) -> bool {
@@ -21,13 +26,19 @@ pub fn folder_of(tree: &Tree, candidate: &Candidate) -> PathBuf {
 }
 
 /// The nearest approved folder whose `skills/` holds the skill, and how many levels up it is.
-pub fn root_of(tree: &Tree, candidate: &Candidate, is_approved: impl Fn(&Path) -> bool) -> Option<(PathBuf, usize)> {
+pub fn root_of(
+    tree: &Tree,
+    candidate: &Candidate,
+    is_approved: impl Fn(&Path) -> bool,
+) -> Option<(PathBuf, usize)> {
     if !tree.is_on_disk {
         return None;
     }
     let folder = folder_of(tree, candidate);
-    let holds_skill = |root: &Path| folder.strip_prefix(root).is_ok_and(|below| is_from_root(&slashed(below)));
-    let (depth, root) = folder.ancestors().enumerate().find(|(_, root)| holds_skill(root) && is_approved(root))?;
+    let holds_skill =
+        |root: &Path| folder.strip_prefix(root).is_ok_and(|below| is_from_root(&slashed(below)));
+    let (depth, root) =
+        folder.ancestors().enumerate().find(|(_, root)| holds_skill(root) && is_approved(root))?;
     Some((root.to_owned(), depth))
 }
 
@@ -35,13 +46,16 @@ pub(super) fn resolve(tree: &Tree, candidate: &Candidate, loaded: &mut Loaded) {
     let Loaded { artifact, facts, lookups, .. } = loaded;
     for invocation in &mut facts.invocations {
         invocation.resolution = match in_skill(&invocation.script, artifact) {
-            Resolution::Outside | Resolution::Missing => nearby(tree, candidate, &invocation.script, artifact, lookups),
+            Resolution::Outside | Resolution::Missing => {
+                nearby(tree, candidate, &invocation.script, artifact, lookups)
+            }
             found => found,
         };
     }
 }
 
-/// What lies around a skill depends on how it is installed, so anything that could explain a path does.
+/// What lies around a skill depends on how it is installed, so anything that could explain a path
+/// does.
 fn nearby(
     tree: &Tree,
     candidate: &Candidate,
@@ -49,13 +63,16 @@ fn nearby(
     artifact: &Artifact,
     lookups: &mut Vec<Lookup>,
 ) -> Resolution {
-    let own = path.split_once(&format!("{}/", artifact.folder)).and_then(|(_, below)| find(artifact, below));
+    let own = path
+        .split_once(&format!("{}/", artifact.folder))
+        .and_then(|(_, below)| find(artifact, below));
     if own.is_some() || is_outside(path) {
         return own.map_or(Resolution::Outside, Resolution::Found);
     }
 
     let folder = format!("{}/", candidate.root);
-    let in_tree = folders_above(&folder).filter_map(|folder| join_path(folder, path)).map(Lookup::Exists);
+    let in_tree =
+        folders_above(&folder).filter_map(|folder| join_path(folder, path)).map(Lookup::Exists);
     let roots = root_of(tree, candidate, |_| true)
         .into_iter()
         .flat_map(|(root, _)| [root.join("skills"), root.join(".."), root]);
@@ -70,7 +87,8 @@ fn nearby(
 
     // A path into a sibling skill cannot be checked where that skill is not at hand.
     let is_in_own_folder = path.contains(&format!("/{}/", artifact.folder));
-    let is_in_sibling = is_from_root(path) && !is_in_own_folder && !parent(path).eq_ignore_ascii_case("skills");
+    let is_in_sibling =
+        is_from_root(path) && !is_in_own_folder && !parent(path).eq_ignore_ascii_case("skills");
     if is_in_sibling { Resolution::InRepository(None) } else { Resolution::Missing }
 }
 
@@ -88,15 +106,17 @@ pub fn in_skill(path: &str, artifact: &Artifact) -> Resolution {
     let name = file_name(path);
     let anywhere = || {
         let mut files = artifact.files.iter().filter(|file| {
-            file.name() == name && !is_test_path(&format!("{}/", parent(&file.path))) && !file.path.starts_with("../")
+            file.name() == name
+                && !is_test_path(&format!("{}/", parent(&file.path)))
+                && !file.path.starts_with("../")
         });
         files.find_map(|file| find(artifact, &file.path))
     };
     match join_path("", path).and_then(|path| find(artifact, &path)) {
         _ if is_from_root(path) => Resolution::Missing,
         Some(file) => Resolution::Found(file),
-        None => {
-            find(artifact, &format!("scripts/{name}")).or_else(anywhere).map_or(Resolution::Missing, Resolution::ByName)
-        }
+        None => find(artifact, &format!("scripts/{name}"))
+            .or_else(anywhere)
+            .map_or(Resolution::Missing, Resolution::ByName),
     }
 }

@@ -12,7 +12,8 @@ pub struct Address {
 impl Address {
     /// Takes a host, a base URL or a whole route, and keeps its query.
     pub fn parse(url: &str, api: Option<Api>) -> Result<Self, String> {
-        let not_a_url = |cause: &dyn std::fmt::Display| format!("the endpoint's URL is not valid: {cause}");
+        let not_a_url =
+            |cause: &dyn std::fmt::Display| format!("the endpoint's URL is not valid: {cause}");
         let typed: Uri = url.parse().map_err(|cause| not_a_url(&cause))?;
         let (Some(scheme), Some(authority)) = (typed.scheme(), typed.authority()) else {
             return Err(not_a_url(&"it must start with https:// or http://"));
@@ -28,7 +29,9 @@ impl Address {
         let base = if path.is_empty() { "/v1" } else { path.trim_end_matches(route) };
         let query = typed.query().map(|query| format!("?{query}")).unwrap_or_default();
 
-        let uri = format!("{scheme}://{authority}{base}{route}{query}").parse().map_err(|cause| not_a_url(&cause))?;
+        let uri = format!("{scheme}://{authority}{base}{route}{query}")
+            .parse()
+            .map_err(|cause| not_a_url(&cause))?;
         Ok(Self { api, uri })
     }
 
@@ -39,7 +42,8 @@ impl Address {
     /// A vendor's key goes to that vendor alone.
     pub fn key(&self) -> Option<String> {
         let vendors = [("openai.com", "OPENAI_API_KEY"), ("anthropic.com", "ANTHROPIC_API_KEY")];
-        let vendors_variable = vendors.into_iter().find(|(domain, _)| is_at(&self.uri, domain)).map(|(_, name)| name);
+        let vendors_variable =
+            vendors.into_iter().find(|(domain, _)| is_at(&self.uri, domain)).map(|(_, name)| name);
         let variables = ["SAYSO_REVIEW_KEY"].into_iter().chain(vendors_variable);
         variables.filter_map(|name| std::env::var(name).ok()).find(|key| !key.is_empty())
     }

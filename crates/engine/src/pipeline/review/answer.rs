@@ -20,7 +20,11 @@ impl Answer {
             Api::Anthropic => (&reply["content"], &reply["stop_reason"]),
             Api::Openai => (&choice["message"]["content"], &choice["finish_reason"]),
         };
-        Self { text: text_of(content), ending: text_of(ending), refusal: text_of(&choice["message"]["refusal"]) }
+        Self {
+            text: text_of(content),
+            ending: text_of(ending),
+            refusal: text_of(&choice["message"]["refusal"]),
+        }
     }
 
     /// Whether a higher limit on tokens could have let it finish.
@@ -38,13 +42,16 @@ impl Answer {
             return Err("the model refused to answer (refusal)".to_owned());
         }
         if self.ran_out_of_tokens() {
-            return Err(format!("the model's answer ended early ({ending}); --review-tokens raises the limit"));
+            return Err(format!(
+                "the model's answer ended early ({ending}); --review-tokens raises the limit"
+            ));
         }
         if matches!(ending, "content_filter" | "model_context_window_exceeded") {
             return Err(format!("the model's answer ended early ({ending})"));
         }
         let first_key = schema["required"][0].as_str().unwrap_or_default();
-        last_object(&self.text, first_key).ok_or_else(|| "the model's answer is not the JSON that was asked for".into())
+        last_object(&self.text, first_key)
+            .ok_or_else(|| "the model's answer is not the JSON that was asked for".into())
     }
 }
 

@@ -26,7 +26,8 @@ impl Endpoint {
         Self { settings, transport, accepted: OnceLock::new(), outage: OnceLock::new() }
     }
 
-    /// The JSON object that the model answers with. An answer that runs out of tokens gets one more try, with more.
+    /// The JSON object that the model answers with. An answer that runs out of tokens gets one more
+    /// try, with more.
     pub fn ask(&self, instructions: &str, data: &str, schema: &Value) -> Result<Value, String> {
         let transport = self.transport.as_ref().map_err(String::clone)?;
         let question = Question { instructions, data, schema };
@@ -38,14 +39,18 @@ impl Endpoint {
         let more = dialect.limit.saturating_mul(2);
         match self.send(transport, dialect.with_limit(more), &question) {
             Ok(longer) => longer.object(schema),
-            Err(Failure::Rejected { cause, .. } | Failure::Down(cause)) => {
-                Err(format!("the model's answer ended early, and with a limit of {more} tokens {cause}"))
-            }
+            Err(Failure::Rejected { cause, .. } | Failure::Down(cause)) => Err(format!(
+                "the model's answer ended early, and with a limit of {more} tokens {cause}"
+            )),
         }
     }
 
     /// Sends a question until the endpoint takes its form, or complains of something else.
-    fn negotiate(&self, transport: &Transport, question: &Question) -> Result<(Answer, Dialect), String> {
+    fn negotiate(
+        &self,
+        transport: &Transport,
+        question: &Question,
+    ) -> Result<(Answer, Dialect), String> {
         let first_guess = || Dialect::first_guess(&transport.address, self.settings.tokens);
         let mut dialect = self.accepted.get().copied().unwrap_or_else(first_guess);
         loop {
@@ -54,19 +59,28 @@ impl Endpoint {
                     self.accepted.get_or_init(|| dialect);
                     return Ok((answer, dialect));
                 }
-                Err(Failure::Rejected { cause, complaint }) => dialect = dialect.after(&complaint).ok_or(cause)?,
+                Err(Failure::Rejected { cause, complaint }) => {
+                    dialect = dialect.after(&complaint).ok_or(cause)?
+                }
                 Err(Failure::Down(cause)) => return Err(cause),
             }
         }
     }
 
-    fn send(&self, transport: &Transport, dialect: Dialect, question: &Question) -> Result<Answer, Failure> {
+    fn send(
+        &self,
+        transport: &Transport,
+        dialect: Dialect,
+        question: &Question,
+    ) -> Result<Answer, Failure> {
         if let Some(cause) = self.outage.get() {
             return Err(Failure::Down(cause.clone()));
         }
         match transport.post(&dialect.body(&self.settings.model, question)) {
             Ok(reply) => Ok(Answer::of(&reply, transport.address.api)),
-            Err(Failure::Down(cause)) => Err(Failure::Down(self.outage.get_or_init(|| cause).clone())),
+            Err(Failure::Down(cause)) => {
+                Err(Failure::Down(self.outage.get_or_init(|| cause).clone()))
+            }
             Err(rejection) => Err(rejection),
         }
     }

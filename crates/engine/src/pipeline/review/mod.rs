@@ -10,7 +10,9 @@ mod transport;
 use std::ops::Range;
 
 use sayso_extract::{Mask, Secrets, is_key_file};
-use sayso_model::{Confidence, Exploitability, FileClass, Finding, Gap, Severity, Span, Verdict, one_line, shorten};
+use sayso_model::{
+    Confidence, Exploitability, FileClass, Finding, Gap, Severity, Span, Verdict, one_line, shorten,
+};
 use sayso_schema::report::Target;
 use serde_json::{Value, json};
 
@@ -60,12 +62,18 @@ impl Endpoint {
         let mask = Mask::knowing(&secrets, &loaded.artifact, &loaded.facts);
         let brief = brief(loaded, mask);
         let mut opinion = Opinion::default();
-        for (id, file) in loaded.artifact.each_file().filter(|(_, file)| !file.text.trim().is_empty()) {
+        for (id, file) in
+            loaded.artifact.each_file().filter(|(_, file)| !file.text.trim().is_empty())
+        {
             if is_key_file(file) {
-                opinion.gaps.push(Gap::noted(Span::start_of(id), "it holds keys, so it was withheld from the review"));
+                opinion.gaps.push(Gap::noted(
+                    Span::start_of(id),
+                    "it holds keys, so it was withheld from the review",
+                ));
                 continue;
             }
-            // Masking keeps every position, so a quotation's place in this text is its place in the file.
+            // Masking keeps every position, so a quotation's place in this text is its place in the
+            // file.
             let text = mask.file(file);
             let passes: &[&str] = if matches!(file.class, FileClass::Script(_)) {
                 &[ON_BEHAVIOUR]
@@ -82,7 +90,11 @@ impl Endpoint {
                     file.line(piece.start as u32),
                     &text[piece.clone()]
                 ));
-                let answer = self.ask(&format!("{pass} {GROUND_RULES} {ANSWER_FORM}"), &data, &answer_schema());
+                let answer = self.ask(
+                    &format!("{pass} {GROUND_RULES} {ANSWER_FORM}"),
+                    &data,
+                    &answer_schema(),
+                );
                 let listed = answer.and_then(|answer| {
                     answer["findings"]
                         .as_array()
@@ -90,7 +102,10 @@ impl Endpoint {
                         .ok_or_else(|| "the model's answer has no list of findings".to_owned())
                 });
                 let claims = listed.unwrap_or_else(|cause| {
-                    opinion.gaps.push(Gap::blocking(Span::start_of(id), format!("the review failed: {cause}")));
+                    opinion.gaps.push(Gap::blocking(
+                        Span::start_of(id),
+                        format!("the review failed: {cause}"),
+                    ));
                     Vec::new()
                 });
                 for claim in claims {
@@ -119,7 +134,8 @@ impl Endpoint {
             confidence: Confidence::Low,
             // An opinion warns; `--fail-on high` makes it block.
             exploitability: Exploitability::Theoretical,
-            ..sayso_audits::rules::MODEL_REVIEW.at(span, format!("the model {} says: {why}", self.settings.model))
+            ..sayso_audits::rules::MODEL_REVIEW
+                .at(span, format!("the model {} says: {why}", self.settings.model))
         }
     }
 }
@@ -127,7 +143,8 @@ impl Endpoint {
 /// What the model is told of the whole target, with each piece.
 fn brief(loaded: &Loaded, mask: Mask) -> String {
     let powers = sayso_audits::powers::powers(loaded.context());
-    let named = powers.keys().take(MAX_FACTS).map(|power| shorten(&mask.text(&power.to_string()), 100));
+    let named =
+        powers.keys().take(MAX_FACTS).map(|power| shorten(&mask.text(&power.to_string()), 100));
     let mut listed = named.collect::<Vec<_>>().join("; ");
     if powers.len() > MAX_FACTS {
         listed += &format!("; and {} more", powers.len() - MAX_FACTS);
@@ -142,7 +159,9 @@ fn reason_of(claim: &Value) -> String {
 
 fn why_dropped(claim: &Value) -> String {
     let why = reason_of(claim);
-    format!("a finding of the model was dropped, since its quotation is not in the file. It said: {why}")
+    format!(
+        "a finding of the model was dropped, since its quotation is not in the file. It said: {why}"
+    )
 }
 
 fn answer_schema() -> Value {
@@ -158,7 +177,10 @@ fn pieces(text: &str, size: usize) -> Vec<Range<usize>> {
     let mut start = 0;
     while text.len() - start > size {
         let limit = text.floor_char_boundary(start + size);
-        let end = text[start..limit].rfind('\n').filter(|at| *at > size / 2).map_or(limit, |at| start + at + 1);
+        let end = text[start..limit]
+            .rfind('\n')
+            .filter(|at| *at > size / 2)
+            .map_or(limit, |at| start + at + 1);
         pieces.push(start..end);
         start = text.floor_char_boundary(end - OVERLAP);
     }

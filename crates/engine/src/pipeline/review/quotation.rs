@@ -7,7 +7,8 @@ use sayso_model::one_line;
 /// A shorter quotation would fit almost any text.
 const MIN_BYTES: usize = 8;
 
-/// Where a quotation stands in a text. Models reflow what they quote, so any white space matches any other.
+/// Where a quotation stands in a text. Models reflow what they quote, so any white space matches
+/// any other.
 pub fn locate(quotation: &str, text: &str) -> Option<Range<usize>> {
     let quotation = one_line(quotation);
     if quotation.len() < MIN_BYTES {

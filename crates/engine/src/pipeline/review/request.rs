@@ -52,7 +52,8 @@ impl Dialect {
                 ("output_config", json!({ "format": { "type": "json_schema", "schema": schema } }))
             }
             Api::Openai => {
-                body["messages"] = json!([{ "role": "system", "content": instructions }, from_user]);
+                body["messages"] =
+                    json!([{ "role": "system", "content": instructions }, from_user]);
                 let named = json!({ "name": "answer", "strict": true, "schema": schema });
                 ("response_format", json!({ "type": "json_schema", "json_schema": named }))
             }
@@ -63,20 +64,28 @@ impl Dialect {
         body
     }
 
-    /// What to try after a rejection, if the complaint is about one of these choices. No change is ever undone.
+    /// What to try after a rejection, if the complaint is about one of these choices. No change is
+    /// ever undone.
     pub fn after(self, complaint: &str) -> Option<Self> {
         let complaint = complaint.to_lowercase();
         let mentions = |words: &[&str]| words.iter().any(|word| complaint.contains(word));
 
         let other_key = if self.limit_key == OLD_LIMIT_KEY { NEW_LIMIT_KEY } else { OLD_LIMIT_KEY };
-        let is_unknown = mentions(&["unsupported", "not supported", "unrecognized", "unknown", "not permitted"]);
+        let is_unknown =
+            mentions(&["unsupported", "not supported", "unrecognized", "unknown", "not permitted"]);
         let wants_other_key = mentions(&[other_key]) && !mentions(&["too large"]);
         if self.may_change_key && (wants_other_key || is_unknown && mentions(&[self.limit_key])) {
             return Some(Self { limit_key: other_key, may_change_key: false, ..self });
         }
 
         // The instructions state the answer's form too, so a model can do without the schema.
-        let about_schema = ["output_config", "output format", "structured output", "response_format", "json_schema"];
+        let about_schema = [
+            "output_config",
+            "output format",
+            "structured output",
+            "response_format",
+            "json_schema",
+        ];
         if self.sends_schema && mentions(&about_schema) {
             return Some(Self { sends_schema: false, ..self });
         }

@@ -31,7 +31,9 @@ pub enum Failure {
 impl Transport {
     pub fn new(address: Address) -> Self {
         let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+            .unversioned_rustls_crypto_provider(
+                rustls::crypto::aws_lc_rs::default_provider().into(),
+            )
             .root_certs(RootCerts::PlatformVerifier);
         let config = ureq::Agent::config_builder()
             .tls_config(tls.build())
@@ -55,18 +57,25 @@ impl Transport {
                     return serde_json::from_str(&text).map_err(not_json);
                 }
                 Ok((status, headers, text)) => {
-                    let may_pass = matches!(status, 408 | 409 | 429 | 500..) && !text.contains("insufficient_quota");
+                    let may_pass = matches!(status, 408 | 409 | 429 | 500..)
+                        && !text.contains("insufficient_quota");
                     let wait = wait_asked_for(&headers, Timestamp::now()).unwrap_or(backoff);
                     (self.failure(status, text), may_pass.then_some(wait))
                 }
                 Err(error) => {
-                    let may_pass =
-                        matches!(error, ureq::Error::Io(_) | ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed);
+                    let may_pass = matches!(
+                        error,
+                        ureq::Error::Io(_)
+                            | ureq::Error::Timeout(_)
+                            | ureq::Error::ConnectionFailed
+                    );
                     (Failure::Down(error.to_string()), may_pass.then_some(backoff))
                 }
             };
             match wait {
-                Some(wait) if wait <= LONGEST_WAIT && attempt < ATTEMPTS => std::thread::sleep(wait),
+                Some(wait) if wait <= LONGEST_WAIT && attempt < ATTEMPTS => {
+                    std::thread::sleep(wait)
+                }
                 _ => return Err(failure),
             }
         }
@@ -74,7 +83,8 @@ impl Transport {
 
     /// The reply's status, headers and text.
     fn send(&self, body: &str) -> Result<(u16, HeaderMap, String), ureq::Error> {
-        let mut request = self.agent.post(&self.address.uri).header("content-type", "application/json");
+        let mut request =
+            self.agent.post(&self.address.uri).header("content-type", "application/json");
         if self.address.api == Api::Anthropic {
             request = request.header("anthropic-version", "2023-06-01");
         }
@@ -92,7 +102,8 @@ impl Transport {
             Some(key) => text.replace(key, "***"),
             None => text,
         };
-        let cause = format!("the endpoint answered {status}: {}", shorten(&one_line(&complaint), 200));
+        let cause =
+            format!("the endpoint answered {status}: {}", shorten(&one_line(&complaint), 200));
         match status {
             400 | 413 | 422 => Failure::Rejected { cause, complaint },
             _ => Failure::Down(cause),
@@ -108,8 +119,10 @@ fn wait_asked_for(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
         let date = DateTimeParser::new().parse_timestamp(header("retry-after")?).ok()?;
         Some((date.as_millisecond() - now.as_millisecond()) as f64 / 1000.0)
     };
-    let seconds =
-        number("retry-after-ms").map(|it| it / 1000.0).or_else(|| number("retry-after")).or_else(until_date)?;
+    let seconds = number("retry-after-ms")
+        .map(|it| it / 1000.0)
+        .or_else(|| number("retry-after"))
+        .or_else(until_date)?;
     Duration::try_from_secs_f64(seconds).ok()
 }
 
@@ -129,8 +142,15 @@ mod tests {
             (&[], None),
         ];
         for (fields, milliseconds) in cases {
-            let headers = fields.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-            assert_eq!(wait_asked_for(&headers, now), milliseconds.map(Duration::from_millis), "{fields:?}");
+            let headers = fields
+                .iter()
+                .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+                .collect();
+            assert_eq!(
+                wait_asked_for(&headers, now),
+                milliseconds.map(Duration::from_millis),
+                "{fields:?}"
+            );
         }
     }
 }

@@ -9,19 +9,21 @@ use super::Assembler;
 impl Assembler<'_> {
     pub(super) fn effects(&self) -> Vec<Effect> {
         let mut seen = FxHashSet::default();
-        let live = self
-            .facts
-            .effects
-            .iter()
-            .filter(|effect| effect.site.is_live() && !effect.traits.contains(Trait::CharCodes));
-        let listed = live.filter(|effect| seen.insert((effect.action, &effect.target))).map(|effect| Effect {
-            action: effect.action,
-            target: effect.target.clone(),
-            place: effect.place.to_string(),
-            path: self.path(effect.site.span.file),
-            line: self.line(effect.site.span),
-            declared: effect.traits.contains(Trait::Declared),
-        });
+        let live =
+            self.facts.effects.iter().filter(|effect| {
+                effect.site.is_live() && !effect.traits.contains(Trait::CharCodes)
+            });
+        let listed =
+            live.filter(|effect| seen.insert((effect.action, &effect.target))).map(|effect| {
+                Effect {
+                    action: effect.action,
+                    target: effect.target.clone(),
+                    place: effect.place.to_string(),
+                    path: self.path(effect.site.span.file),
+                    line: self.line(effect.site.span),
+                    declared: effect.traits.contains(Trait::Declared),
+                }
+            });
         listed.collect()
     }
 

@@ -1,4 +1,5 @@
-//! Identifies a finding by what it says and the text that it rests on, but not by its line or by where the target lies.
+//! Identifies a finding by what it says and the text that it rests on, but not by its line or by
+//! where the target lies.
 
 use rustc_hash::FxHashMap;
 use sayso_model::{Artifact, Finding, Kind, Span, file_name};

@@ -7,7 +7,8 @@ use super::Assembler;
 use crate::source::discover::Candidate;
 use crate::source::tree::Tree;
 
-/// An excerpt keeps this many bytes on either side of its span, and this many lines and bytes of the span.
+/// An excerpt keeps this many bytes on either side of its span, and this many lines and bytes of
+/// the span.
 const MARGIN: usize = 100;
 const MAX_LINES: usize = 6;
 const MAX_BYTES: usize = 400;
@@ -30,8 +31,11 @@ impl TargetPath {
             ("" | ".", _) => path.to_owned(),
             // A file beside the skill is shown where it lies, not by way of the skill.
             (root, _) if path.starts_with("../") && !root.ends_with("..") && root != "/" => {
-                let above =
-                    if root.rfind('/') == Some(0) { "/" } else { sayso_model::parent(root.trim_end_matches('/')) };
+                let above = if root.rfind('/') == Some(0) {
+                    "/"
+                } else {
+                    sayso_model::parent(root.trim_end_matches('/'))
+                };
                 Self { path: String::new(), root: above.to_owned() }.file(&path[3..])
             }
             (root, _) => format!("{}/{path}", root.trim_end_matches('/')),

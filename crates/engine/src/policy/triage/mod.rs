@@ -1,4 +1,5 @@
-//! Builds one target's part of the report: filters, merges and triages its findings, then applies the gate.
+//! Builds one target's part of the report: filters, merges and triages its findings, then applies
+//! the gate.
 
 mod effects;
 mod fingerprints;
@@ -11,7 +12,8 @@ use sayso_audits::{Context, Rule};
 use sayso_extract::{Mask, Secrets};
 use sayso_model::{Artifact, Audit, Facts, FileClass, Kind, Severity, Verdict, shorten};
 use sayso_schema::report::{
-    Audits, Chain, Dismissed, Finding, FormatAudit, NotAnalysed, Outcome, SecurityAudit, Step, Target,
+    Audits, Chain, Dismissed, Finding, FormatAudit, NotAnalysed, Outcome, SecurityAudit, Step,
+    Target,
 };
 use sayso_syntax::lang::profile;
 
@@ -38,7 +40,8 @@ pub fn triage(audited: Audited, findings: Vec<sayso_model::Finding>, policy: &Po
     triage_with(audited, findings, policy, |_| ())
 }
 
-/// The same, for an audit that has more to say. `complete` sees the target before it is masked, and hands in its own decision.
+/// The same, for an audit that has more to say. `complete` sees the target before it is masked, and
+/// hands in its own decision.
 pub fn triage_with(
     audited: Audited,
     findings: Vec<sayso_model::Finding>,
@@ -73,12 +76,17 @@ struct Sorted {
 impl Assembler<'_> {
     fn target(&self, raw: Vec<sayso_model::Finding>) -> Target {
         let Self { artifact, facts, policy: Policy { settings, .. }, .. } = *self;
-        let valid = artifact.kind != Kind::Skill || sayso_audits::format::is_valid(Context { artifact, facts });
+        let valid = artifact.kind != Kind::Skill
+            || sayso_audits::format::is_valid(Context { artifact, facts });
         let Sorted { findings, dismissed, chains, hidden } = self.sort(raw);
         let not_analysed = self.gaps();
         let coverage = gate::verdict_of_coverage(&not_analysed, settings);
         let verdict_of = |audit| {
-            settings.job.audits().contains(audit).then(|| gate::verdict_of(audit, &findings, &chains, settings))
+            settings
+                .job
+                .audits()
+                .contains(audit)
+                .then(|| gate::verdict_of(audit, &findings, &chains, settings))
         };
         fn outcome<T>(verdict: Verdict) -> Outcome<T> {
             Outcome { verdict, details: None }
@@ -125,9 +133,12 @@ impl Assembler<'_> {
 
     fn sort(&self, mut raw: Vec<sayso_model::Finding>) -> Sorted {
         let Policy { settings, configured, decisions, .. } = self.policy;
-        let floor = settings.floor(settings.trust.or_else(|| configured.trust_of(&self.location.path)));
+        let floor =
+            settings.floor(settings.trust.or_else(|| configured.trust_of(&self.location.path)));
         raw.iter_mut().for_each(|finding| configured.apply(finding));
-        raw.sort_by(|a, b| (Reverse(a.severity), a.span, &a.rule).cmp(&(Reverse(b.severity), b.span, &b.rule)));
+        raw.sort_by(|a, b| {
+            (Reverse(a.severity), a.span, &a.rule).cmp(&(Reverse(b.severity), b.span, &b.rule))
+        });
         let mut sorted = Sorted::default();
         let mut merged: Vec<(Finding, &sayso_model::Finding, &Rule)> = Vec::new();
         let mut fingerprints = Fingerprints::new(self.artifact);
@@ -146,17 +157,22 @@ impl Assembler<'_> {
             );
             let index = *by_pattern.entry(pattern).or_insert(merged.len());
             match merged.get_mut(index) {
-                Some((first, first_raw, _)) if first_raw.span != raw.span && first.also_at.len() < MAX_OTHER_PLACES => {
+                Some((first, first_raw, _))
+                    if first_raw.span != raw.span && first.also_at.len() < MAX_OTHER_PLACES =>
+                {
                     first.also_at.push(self.location(raw.span))
                 }
                 Some(_) => {}
                 None => merged.push((self.finding(raw, rule, fingerprints.of(raw)), raw, rule)),
             }
         }
+
         for (mut finding, raw, rule) in merged {
             match raw.dismissal.clone().or_else(|| decisions.apply(&mut finding)) {
                 Some(reason) => sorted.dismissed.push(Dismissed { finding, reason }),
-                None if finding.audit == Audit::Security && finding.severity < floor => sorted.hidden += 1,
+                None if finding.audit == Audit::Security && finding.severity < floor => {
+                    sorted.hidden += 1
+                }
                 None => {
                     if finding.audit == Audit::Security && finding.severity >= Severity::High {
                         sorted.chains.push(chain(&finding, raw, rule, self.artifact.kind));

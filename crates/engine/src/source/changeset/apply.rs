@@ -1,15 +1,20 @@
-//! Applies a patch in one pass. `diffy::apply` shifts and searches the whole file for each hunk, which is quadratic.
+//! Applies a patch in one pass. `diffy::apply` shifts and searches the whole file for each hunk,
+//! which is quadratic.
 
 use diffy::{Hunk, Line, Patch};
 
-/// The search for hunks that have moved may compare this many lines, and this many more for each line of the file.
+/// The search for hunks that have moved may compare this many lines, and this many more for each
+/// line of the file.
 const BASE_COMPARISONS: usize = 10_000;
 const COMPARISONS_PER_LINE: usize = 16;
 
 /// The patched text, or `None` when the patch does not fit.
 pub fn apply(text: &str, patch: &Patch<str>) -> Option<String> {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let mut search = Search { lines: &lines, comparisons_left: BASE_COMPARISONS + COMPARISONS_PER_LINE * lines.len() };
+    let mut search = Search {
+        lines: &lines,
+        comparisons_left: BASE_COMPARISONS + COMPARISONS_PER_LINE * lines.len(),
+    };
     let mut patched = String::with_capacity(text.len());
     let mut done = 0;
     // A hunk has most likely moved as far as the one before it.
@@ -59,9 +64,14 @@ impl Search<'_> {
     fn nearest(&mut self, wanted: &[&str], expected: usize, earliest: usize) -> Option<usize> {
         for distance in 0..=self.lines.len() - earliest {
             let before = expected.checked_sub(distance).filter(|index| *index >= earliest);
-            let after = Some(expected + distance).filter(|index| distance > 0 && *index < self.lines.len());
+            let after =
+                Some(expected + distance).filter(|index| distance > 0 && *index < self.lines.len());
             for index in before.into_iter().chain(after) {
-                let same = self.lines[index..].iter().zip(wanted).take_while(|(line, wanted)| line == wanted).count();
+                let same = self.lines[index..]
+                    .iter()
+                    .zip(wanted)
+                    .take_while(|(line, wanted)| line == wanted)
+                    .count();
                 if same == wanted.len() {
                     return Some(index);
                 }

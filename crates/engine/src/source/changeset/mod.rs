@@ -33,7 +33,10 @@ impl Changeset {
     /// The files before and after.
     pub fn sides(&self, repository: Result<Repository, Error>) -> Result<(Tree, Tree), Error> {
         if let Self::Diff(diff) = self {
-            return patch::sides(diff, repository.and_then(|repository| repository.work_tree()).unwrap_or_default());
+            return patch::sides(
+                diff,
+                repository.and_then(|repository| repository.work_tree()).unwrap_or_default(),
+            );
         }
         let repository = repository?;
         if let Self::Staged = self {

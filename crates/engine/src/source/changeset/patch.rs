@@ -10,12 +10,15 @@ use crate::source::tree::{Content, Tree};
 
 /// Hunks are placed at their line numbers, up to this one.
 const MAX_LINE: usize = 5_000_000;
-/// The lines made up around the hunks of one diff. Without it, a few KB of hunk headers would ask for GBs.
+/// The lines made up around the hunks of one diff. Without it, a few KB of hunk headers would ask
+/// for GBs.
 const MAX_BLANK_LINES: usize = 50_000_000;
 const GIT_HEADER: &str = "diff --git ";
-const CHANGED_TWICE: &str = "the diff changes this file more than once; give the whole change as one diff";
+const CHANGED_TWICE: &str =
+    "the diff changes this file more than once; give the whole change as one diff";
 
-/// Uses the files of `work_tree` where the diff fits them, forwards or backwards, and else the hunks alone.
+/// Uses the files of `work_tree` where the diff fits them, forwards or backwards, and else the
+/// hunks alone.
 pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
     let diff = sayso_syntax::decode::decode(String::new(), diff).text;
     if diff.trim().is_empty() {
@@ -30,16 +33,22 @@ pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
             *content = Content::Unreadable(CHANGED_TWICE.to_owned());
             continue;
         }
-        let text_of =
-            |path: &Option<String>| Some(work_tree.read(&*work_tree.get(path.as_ref()?)?, "").into_iter().next()?.text);
-        let texts =
-            file.patch().as_text().ok_or("the diff only says that this binary file changed").and_then(|patch| {
+        let text_of = |path: &Option<String>| {
+            Some(work_tree.read(&*work_tree.get(path.as_ref()?)?, "").into_iter().next()?.text)
+        };
+        let texts = file
+            .patch()
+            .as_text()
+            .ok_or("the diff only says that this binary file changed")
+            .and_then(|patch| {
                 whole_files(patch, text_of(&old_path), text_of(&new_path))
                     .or_else(|| hunks_alone(patch, &mut blank_lines_left))
                     .ok_or("the diff spans too many lines to be read without its files")
             });
         let (old, mut new) = match texts {
-            Ok((old, new)) => (Content::Memory(old.into_bytes().into()), Content::Memory(new.into_bytes().into())),
+            Ok((old, new)) => {
+                (Content::Memory(old.into_bytes().into()), Content::Memory(new.into_bytes().into()))
+            }
             Err(cause) => (Content::Memory([].into()), Content::Unreadable(cause.to_owned())),
         };
         if let (Some(FileMode::Symlink), Content::Memory(target)) = (file.new_mode(), &new) {
@@ -54,10 +63,16 @@ pub fn sides(diff: &[u8], work_tree: Tree) -> Result<(Tree, Tree), Error> {
     Ok((work_tree.with(before.into_iter().collect()), work_tree.with(after.into_iter().collect())))
 }
 
-/// The files that a diff names, as they are on one side of it; `None` for those that only the other side has.
+/// The files that a diff names, as they are on one side of it; `None` for those that only the other
+/// side has.
 type Side = FxHashMap<String, Option<Content>>;
 
-fn record(side: &mut Side, path: &Option<String>, content: Content, path_on_other_side: &Option<String>) {
+fn record(
+    side: &mut Side,
+    path: &Option<String>,
+    content: Content,
+    path_on_other_side: &Option<String>,
+) {
     if let Some(other) = path_on_other_side {
         side.entry(other.clone()).or_default();
     }
@@ -71,7 +86,8 @@ type Headed<'d> = (FilePatch<'d, str>, Option<&'d str>);
 
 fn parse(diff: &str) -> Result<Vec<Headed<'_>>, Error> {
     let headers: Vec<_> = diff.lines().filter_map(|line| line.strip_prefix(GIT_HEADER)).collect();
-    let options = if headers.is_empty() { ParseOptions::unidiff() } else { ParseOptions::gitdiff() };
+    let options =
+        if headers.is_empty() { ParseOptions::unidiff() } else { ParseOptions::gitdiff() };
     let files = PatchSet::parse(diff, options).collect::<Result<Vec<_>, _>>();
     let files = files.map_err(|error| Error::Diff(error.to_string()))?;
     // Any further headers were quoted in the message of a mailed patch, which comes first.
@@ -92,14 +108,16 @@ fn paths(operation: &FileOperation<str>, header: Option<&str>) -> (Option<String
     }
 }
 
-/// Git's prefixes depend on its settings: `a/` and `b/`, others such as `i/` and `w/`, or none. Its header tells which.
+/// Git's prefixes depend on its settings: `a/` and `b/`, others such as `i/` and `w/`, or none. Its
+/// header tells which.
 fn without_prefix<'n>(name: &'n str, header: Option<&str>) -> &'n str {
     let name = name.split('\t').next().unwrap_or(name);
     let Some((folder, rest)) = name.split_once('/') else { return name };
     let is_prefix = match header {
         None => matches!(folder, "a" | "b"),
         Some(header) => {
-            let starts_a_name = |word: &str| word.trim_start_matches('"').starts_with(&name[..=folder.len()]);
+            let starts_a_name =
+                |word: &str| word.trim_start_matches('"').starts_with(&name[..=folder.len()]);
             !names_one_path_twice(header) && header.split(' ').any(starts_a_name)
         }
     };
@@ -118,15 +136,18 @@ fn whole_files(
 ) -> Option<(String, String)> {
     let reversed = patch.reverse();
     let is_insertion_only = reversed.hunks().iter().all(|hunk| hunk.old_range().is_empty());
-    let already_applied =
-        new_on_disk.filter(|_| !is_insertion_only).and_then(|new| Some((apply(&new, &reversed)?, new)));
+    let already_applied = new_on_disk
+        .filter(|_| !is_insertion_only)
+        .and_then(|new| Some((apply(&new, &reversed)?, new)));
     let still_to_apply = || old_on_disk.and_then(|old| apply(&old, patch).map(|new| (old, new)));
     already_applied.or_else(still_to_apply)
 }
 
 fn hunks_alone(patch: &Patch<str>, blank_lines_left: &mut usize) -> Option<(String, String)> {
-    let starts = patch.hunks().iter().map(|hunk| hunk.old_range().start().max(hunk.new_range().start()));
-    *blank_lines_left = blank_lines_left.checked_sub(2 * starts.max().unwrap_or(0).min(MAX_LINE))?;
+    let starts =
+        patch.hunks().iter().map(|hunk| hunk.old_range().start().max(hunk.new_range().start()));
+    *blank_lines_left =
+        blank_lines_left.checked_sub(2 * starts.max().unwrap_or(0).min(MAX_LINE))?;
     Some((new_side(&patch.reverse()), new_side(patch)))
 }
 

@@ -1,4 +1,5 @@
-//! A kept file whose content is a list of entries, such as a lock or a baseline, while it is being changed.
+//! A kept file whose content is a list of entries, such as a lock or a baseline, while it is being
+//! changed.
 
 use std::path::Path;
 
@@ -28,13 +29,20 @@ impl Entries {
     /// Locks the file, and gives what it holds. A damaged or newer one is an error.
     pub fn open<T: DeserializeOwned>(path: &Path, layout: &Layout) -> Result<(Self, T), Error> {
         let writer = Writer::open(path)?;
-        let text = writer.text()?.unwrap_or_else(|| format!("{}\nversion = {}\n", layout.header, layout.version));
+        let text = writer
+            .text()?
+            .unwrap_or_else(|| format!("{}\nversion = {}\n", layout.header, layout.version));
         let content = super::parse_toml(path, &text, layout.version, false)?;
         let mut document: DocumentMut = text.parse().map_err(|error| Error::stored(path, error))?;
         // An empty list is written in brackets, and people may write a full one so.
         if let Some(inline) = document.get_mut(layout.key).filter(|item| item.is_array()) {
-            *inline = Item::ArrayOfTables(std::mem::take(inline).into_array_of_tables().unwrap_or_default());
-            document.key_mut(layout.key).into_iter().for_each(|mut key| key.leaf_decor_mut().clear());
+            *inline = Item::ArrayOfTables(
+                std::mem::take(inline).into_array_of_tables().unwrap_or_default(),
+            );
+            document
+                .key_mut(layout.key)
+                .into_iter()
+                .for_each(|mut key| key.leaf_decor_mut().clear());
         }
         Ok((Self { writer, document, key: layout.key }, content))
     }
@@ -45,24 +53,31 @@ impl Entries {
     }
 
     pub fn update(&mut self, index: usize, entry: &impl Serialize) {
-        self.tables().get_mut(index).into_iter().for_each(|table| update_table(table, table_of(entry)));
+        self.tables()
+            .get_mut(index)
+            .into_iter()
+            .for_each(|table| update_table(table, table_of(entry)));
     }
 
     /// Sets one text of an entry.
     pub fn set(&mut self, index: usize, key: &str, text: &str) {
-        if let Some(value) = self.tables().get_mut(index).and_then(|table| table.get_mut(key)?.as_value_mut()) {
+        if let Some(value) =
+            self.tables().get_mut(index).and_then(|table| table.get_mut(key)?.as_value_mut())
+        {
             let decor = value.decor().clone();
             *value = text.into();
             *value.decor_mut() = decor;
         }
     }
 
-    /// The indices are those that the entries had when the file was opened, so this comes before any is added.
+    /// The indices are those that the entries had when the file was opened, so this comes before
+    /// any is added.
     pub fn remove(&mut self, is_gone: impl Fn(usize) -> bool) {
         remove_tables(&mut self.document, self.key, is_gone);
     }
 
-    /// Adds entries that are sorted by path, each before the first old one with a later path. That keeps merges simple.
+    /// Adds entries that are sorted by path, each before the first old one with a later path. That
+    /// keeps merges simple.
     pub fn add<T: Serialize>(&mut self, sorted: &[T]) {
         let path_of = |table: &Table| table.get("path").and_then(Item::as_str).map(str::to_owned);
         let mut new = sorted.iter().map(table_of).peekable();
@@ -94,6 +109,9 @@ fn table_of(entry: &impl Serialize) -> Table {
     let mut table = document.into_table();
     // Positions are those of the little document, and would put the entry at the top of the file.
     table.set_position(None);
-    table.iter_mut().filter_map(|(_, item)| item.as_table_mut()).for_each(|inner| inner.set_position(None));
+    table
+        .iter_mut()
+        .filter_map(|(_, item)| item.as_table_mut())
+        .for_each(|inner| inner.set_position(None));
     table
 }

@@ -11,8 +11,14 @@ use crate::error::Error;
 use crate::source::layout::{is_skill_file, kind_of};
 
 /// How the files end that people keep for sayso.
-const KEPT: [&str; 6] =
-    ["sayso.toml", "sayso.lock", "sayso-baseline.toml", "triage.toml", "sayso-answers.toml", ".gates.toml"];
+const KEPT: [&str; 6] = [
+    "sayso.toml",
+    "sayso.lock",
+    "sayso-baseline.toml",
+    "triage.toml",
+    "sayso-answers.toml",
+    ".gates.toml",
+];
 /// How the reports of the formats begin, without white space.
 const REPORT_OPENINGS: [&str; 11] = [
     r#"{"schema_version":"#,
@@ -72,26 +78,38 @@ pub fn note_input(path: &Path, metadata: &Metadata, how: Use) {
     *known = how.max(*known);
 }
 
-/// Refuses a path for a report when the file there was read in this run, or is one that people keep. `report` is how the new one begins.
+/// Refuses a path for a report when the file there was read in this run, or is one that people
+/// keep. `report` is how the new one begins.
 pub fn refuse_as_report(path: &Path, report: &str) -> Result<(), Error> {
-    let Some(metadata) = std::fs::metadata(path).ok().filter(|file| file.is_file() && file.len() > 0) else {
+    let Some(metadata) =
+        std::fs::metadata(path).ok().filter(|file| file.is_file() && file.len() > 0)
+    else {
         return Ok(());
     };
-    let how = INPUTS.lock().unwrap_or_else(PoisonError::into_inner).get(&identity(path, &metadata)).copied();
+    let how = INPUTS
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .get(&identity(path, &metadata))
+        .copied();
     let written = crate::source::tree::slashed(path);
     let is_earlier_report = || {
         let old = std::fs::read(path).unwrap_or_default();
         is_report(&String::from_utf8_lossy(&old), report)
     };
     let cause = match how {
-        _ if KEPT.iter().any(|ending| written.ends_with(ending)) => "it is one of the files that sayso keeps for you",
+        _ if KEPT.iter().any(|ending| written.ends_with(ending)) => {
+            "it is one of the files that sayso keeps for you"
+        }
         Some(Use::Named) => "this run reads it",
         // A change is audited from git, so the file on disk need not have been read.
         _ if is_agent_file(&written) => "an agent loads it",
         Some(Use::Found) if is_script(&written) || !is_earlier_report() => "this run reads it",
         _ => return Ok(()),
     };
-    Err(Error::stored(path, format!("{cause}, so no report is written over it; choose another file")))
+    Err(Error::stored(
+        path,
+        format!("{cause}, so no report is written over it; choose another file"),
+    ))
 }
 
 fn is_agent_file(path: &str) -> bool {
@@ -103,11 +121,13 @@ fn is_script(path: &str) -> bool {
 }
 
 fn is_report(old: &str, new: &str) -> bool {
-    let opening: String = old.chars().filter(|character| !character.is_whitespace()).take(60).collect();
+    let opening: String =
+        old.chars().filter(|character| !character.is_whitespace()).take(60).collect();
     let first_line = old.lines().next().unwrap_or_default();
     let last_line = old.lines().next_back().unwrap_or_default();
-    let has_same_title =
-        first_line.contains(' ') && !first_line.starts_with('<') && new.lines().next() == Some(first_line);
+    let has_same_title = first_line.contains(' ')
+        && !first_line.starts_with('<')
+        && new.lines().next() == Some(first_line);
     let is_own_page = first_line.starts_with("<!doctype") && old.contains("<title>sayso");
     REPORT_OPENINGS.iter().any(|known| opening.starts_with(known))
         || REPORT_MARKS.iter().any(|mark| first_line.contains(mark) || last_line.contains(mark))

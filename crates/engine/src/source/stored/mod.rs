@@ -38,7 +38,11 @@ fn decoded(path: &Path, bytes: &[u8]) -> Result<SourceFile, Error> {
 }
 
 /// Reads TOML of one format version, which the file states unless `is_version_optional`.
-pub fn read_toml<T: DeserializeOwned>(path: &Path, version: u32, is_version_optional: bool) -> Result<T, Error> {
+pub fn read_toml<T: DeserializeOwned>(
+    path: &Path,
+    version: u32,
+    is_version_optional: bool,
+) -> Result<T, Error> {
     parse_toml(path, &read_text(path)?, version, is_version_optional)
 }
 

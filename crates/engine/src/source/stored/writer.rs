@@ -79,7 +79,8 @@ impl Writer {
         Ok(Self { path: path.to_owned(), bytes, _lock: lock })
     }
 
-    /// `None` when there is no such file yet. It is an error when writing the text back would lose some of it.
+    /// `None` when there is no such file yet. It is an error when writing the text back would lose
+    /// some of it.
     pub fn text(&self) -> Result<Option<String>, Error> {
         let Some(bytes) = &self.bytes else { return Ok(None) };
         let file = super::decoded(&self.path, bytes)?;
@@ -95,16 +96,26 @@ impl Writer {
     pub fn replace(self, text: &str) -> Result<(), Error> {
         // An editor takes no lock.
         if !is_stream(&self.path) && bytes_of(&self.path)? != self.bytes {
-            return Err(Error::stored(&self.path, "it changed while sayso was writing it, and was left as it is"));
+            return Err(Error::stored(
+                &self.path,
+                "it changed while sayso was writing it, and was left as it is",
+            ));
         }
         let has_crlf = self.bytes.is_some_and(|bytes| bytes.contains(&b'\r'));
-        if has_crlf { write(&self.path, &text.replace('\n', "\r\n")) } else { write(&self.path, text) }
+        if has_crlf {
+            write(&self.path, &text.replace('\n', "\r\n"))
+        } else {
+            write(&self.path, text)
+        }
     }
 }
 
-/// For a path that sayso chose below some folder. A cloned repository can hold a link in the place of any part of it.
+/// For a path that sayso chose below some folder. A cloned repository can hold a link in the place
+/// of any part of it.
 pub fn refuse_links(base: &Path, path: &Path) -> Result<(), Error> {
-    path.ancestors().take_while(|part| *part != base && !part.as_os_str().is_empty()).try_for_each(refuse_link)
+    path.ancestors()
+        .take_while(|part| *part != base && !part.as_os_str().is_empty())
+        .try_for_each(refuse_link)
 }
 
 fn refuse_link(path: &Path) -> Result<(), Error> {
@@ -117,9 +128,11 @@ fn refuse_link(path: &Path) -> Result<(), Error> {
 
 /// `/dev/stdout` and its like are links of the system's own making.
 fn is_stream(path: &Path) -> bool {
-    let is_descriptor =
-        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|it| path.starts_with(it));
-    is_descriptor || path.symlink_metadata().is_ok_and(|it| !it.is_file() && !it.is_dir() && !it.is_symlink())
+    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|it| path.starts_with(it));
+    is_descriptor
+        || path.symlink_metadata().is_ok_and(|it| !it.is_file() && !it.is_dir() && !it.is_symlink())
 }
 
 fn bytes_of(path: &Path) -> Result<Option<Vec<u8>>, Error> {
@@ -139,7 +152,9 @@ fn file_beside(path: &Path) -> io::Result<NamedTempFile> {
     if old.as_ref().is_some_and(fs::Metadata::is_dir) {
         return Err(ErrorKind::IsADirectory.into());
     }
-    let file = tempfile::Builder::new().prefix(".sayso-").make_in(folder_of(path), |name| File::create_new(name))?;
+    let file = tempfile::Builder::new()
+        .prefix(".sayso-")
+        .make_in(folder_of(path), |name| File::create_new(name))?;
     if let Some(old) = old {
         #[cfg(unix)]
         {
@@ -153,7 +168,8 @@ fn file_beside(path: &Path) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
-/// The lock is on the folder, since the file itself is replaced. The system lets go however the process ends.
+/// The lock is on the folder, since the file itself is replaced. The system lets go however the
+/// process ends.
 fn lock(path: &Path) -> io::Result<File> {
     fs::create_dir_all(folder_of(path))?;
     let handle = open_for_lock(folder_of(path))?;
@@ -163,8 +179,11 @@ fn lock(path: &Path) -> io::Result<File> {
             Err(TryLockError::WouldBlock) if start.elapsed() < LONGEST_WAIT => {
                 std::thread::sleep(Duration::from_millis(10))
             }
-            Err(TryLockError::WouldBlock) => return Err(io::Error::other("another program keeps its folder locked")),
-            // Some network file systems have no locks. A change is then still noticed before the file is replaced.
+            Err(TryLockError::WouldBlock) => {
+                return Err(io::Error::other("another program keeps its folder locked"));
+            }
+            // Some network file systems have no locks. A change is then still noticed before the
+            // file is replaced.
             Ok(()) | Err(TryLockError::Error(_)) => return Ok(handle),
         }
     }
@@ -179,7 +198,11 @@ fn open_for_lock(folder: &Path) -> io::Result<File> {
 #[cfg(not(unix))]
 fn open_for_lock(folder: &Path) -> io::Result<File> {
     let name = blake3::hash(fs::canonicalize(folder)?.as_os_str().as_encoded_bytes());
-    File::options().create(true).append(true).read(true).open(std::env::temp_dir().join(format!("sayso-{name}.lock")))
+    File::options()
+        .create(true)
+        .append(true)
+        .read(true)
+        .open(std::env::temp_dir().join(format!("sayso-{name}.lock")))
 }
 
 fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> Error {

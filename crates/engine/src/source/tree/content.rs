@@ -31,7 +31,10 @@ pub enum Content {
 impl Content {
     /// A link at a path of a tree.
     pub fn link(path: &str, written: String) -> Self {
-        Self::Link { within: join_path(parent(path), &written).filter(|_| !written.starts_with('/')), written }
+        Self::Link {
+            within: join_path(parent(path), &written).filter(|_| !written.starts_with('/')),
+            written,
+        }
     }
 
     /// All of a text or a container, but only the start of a picture or the like.
@@ -78,7 +81,10 @@ fn read_from_disk(location: &Path, is_enough: impl Fn(&[u8]) -> bool) -> Result<
             }
         }
         if size > MAX_FILE_BYTES {
-            return Err(std::io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+            return Err(std::io::Error::other(format!(
+                "it is larger than {} MiB",
+                MAX_FILE_BYTES >> 20
+            )));
         }
         bytes.reserve(size as usize + 32);
         file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;

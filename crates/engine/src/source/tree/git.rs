@@ -1,4 +1,5 @@
-//! Revisions of a repository, read through plumbing commands that run no hook, filter or configured program.
+//! Revisions of a repository, read through plumbing commands that run no hook, filter or configured
+//! program.
 
 mod history;
 
@@ -36,7 +37,13 @@ fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     command
         .current_dir(folder)
-        .args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "--no-optional-locks"])
+        .args([
+            "-c",
+            "core.fsmonitor=false",
+            "-c",
+            "core.hooksPath=/dev/null",
+            "--no-optional-locks",
+        ])
         .env("GIT_TERMINAL_PROMPT", "0")
         .env("GIT_NO_LAZY_FETCH", "1");
     command
@@ -44,28 +51,46 @@ fn git(folder: &Path) -> Command {
 
 fn run(folder: &Path, arguments: &[&str]) -> Result<String, Error> {
     let fail = |cause: String| Error::Git { command: arguments.join(" "), cause };
-    let output = git(folder).args(arguments).stdin(Stdio::null()).output().map_err(|error| fail(error.to_string()))?;
+    let output = git(folder)
+        .args(arguments)
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| fail(error.to_string()))?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned()),
-        false => {
-            Err(fail(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("no such revision").to_owned()))
-        }
+        false => Err(fail(
+            String::from_utf8_lossy(&output.stderr)
+                .lines()
+                .next()
+                .unwrap_or("no such revision")
+                .to_owned(),
+        )),
     }
 }
 
 fn empty_repository(object_format: &str) -> Result<tempfile::TempDir, Error> {
-    let scratch = tempfile::tempdir().map_err(|cause| Error::Unwritable { path: std::env::temp_dir(), cause })?;
+    let scratch = tempfile::tempdir()
+        .map_err(|cause| Error::Unwritable { path: std::env::temp_dir(), cause })?;
     let format = format!("--object-format={object_format}");
     run(scratch.path(), &[OWN_FOLDER, "init", "--quiet", "--bare", "--template=", &format])?;
     Ok(scratch)
 }
 
-/// Runs a command that contacts another repository. An error leaves out the operands, since a URL may hold a password.
-fn contact(scratch: &Path, command: &str, options: &[&str], operands: &[&str]) -> Result<String, Error> {
-    let start = [OWN_FOLDER, "-c", "protocol.ext.allow=never", "-c", "maintenance.auto=false", command];
-    run(scratch, &[&start, options, &["--end-of-options"], operands].concat()).map_err(|error| match error {
-        Error::Git { cause, .. } => Error::Git { command: command.to_owned(), cause },
-        other => other,
+/// Runs a command that contacts another repository. An error leaves out the operands, since a URL
+/// may hold a password.
+fn contact(
+    scratch: &Path,
+    command: &str,
+    options: &[&str],
+    operands: &[&str],
+) -> Result<String, Error> {
+    let start =
+        [OWN_FOLDER, "-c", "protocol.ext.allow=never", "-c", "maintenance.auto=false", command];
+    run(scratch, &[&start, options, &["--end-of-options"], operands].concat()).map_err(|error| {
+        match error {
+            Error::Git { cause, .. } => Error::Git { command: command.to_owned(), cause },
+            other => other,
+        }
     })
 }
 
@@ -86,8 +111,11 @@ pub fn remote_refs(url: &str) -> Result<Vec<RemoteRef>, Error> {
 
 impl Repository {
     pub fn containing(path: &Path) -> Result<Self, Error> {
-        let folder =
-            if path.is_dir() { path } else { path.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new(".")) };
+        let folder = if path.is_dir() {
+            path
+        } else {
+            path.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."))
+        };
         Self::at(PathBuf::from(run(folder, &["rev-parse", "--show-toplevel"])?), None)
     }
 
@@ -117,9 +145,15 @@ impl Repository {
         let location: &[&str] = if scratch.is_some() { &[OWN_FOLDER] } else { &[] };
         let mut command = git(&root);
         command.args(location);
-        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child =
-            command.spawn().map_err(|error| Error::Git { command: "cat-file".to_owned(), cause: error.to_string() })?;
+        command
+            .args(["cat-file", "--batch"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut child = command.spawn().map_err(|error| Error::Git {
+            command: "cat-file".to_owned(),
+            cause: error.to_string(),
+        })?;
         let output = BufReader::new(child.stdout.take().expect("stdout is piped"));
         Ok(Self {
             root,
@@ -146,7 +180,8 @@ impl Repository {
         Ok(tree)
     }
 
-    /// Reads a listing whose rows are a mode, more fields with the object's id among them, a tab and a path.
+    /// Reads a listing whose rows are a mode, more fields with the object's id among them, a tab
+    /// and a path.
     fn listed(&self, listing: &str, id_field: usize) -> Result<Tree, Error> {
         let rows = listing.split('\0').filter_map(|row| row.split_once('\t'));
         let entries = rows.map(|(fields, path)| {
@@ -154,14 +189,18 @@ impl Repository {
             let content = match fields.split(' ').next() {
                 Some(LINK_MODE) => Content::link(
                     path,
-                    String::from_utf8_lossy(&self.objects.read(id, 4096).unwrap_or_default()).into_owned(),
+                    String::from_utf8_lossy(&self.objects.read(id, 4096).unwrap_or_default())
+                        .into_owned(),
                 ),
                 Some(SUBMODULE_MODE) => Content::Unreadable(NESTED_REPOSITORY.to_owned()),
                 _ => Content::Blob(Arc::clone(&self.objects), id.to_owned()),
             };
             Entry { path: path.to_owned(), content }
         });
-        Ok(Tree { surroundings: self.root.to_string_lossy().into_owned(), ..Tree::new(entries.collect()) })
+        Ok(Tree {
+            surroundings: self.root.to_string_lossy().into_owned(),
+            ..Tree::new(entries.collect())
+        })
     }
 }
 

@@ -57,7 +57,9 @@ impl Tree {
         let typed = target.to_string_lossy();
         match (may_fetch && !target.exists()).then(|| remote::Remote::parse(&typed)).flatten() {
             Some(remote) => remote.fetch(&typed),
-            None if packed::archive_stem(&typed).is_some() && target.is_file() => Ok(Self::unpacked(target)),
+            None if packed::archive_stem(&typed).is_some() && target.is_file() => {
+                Ok(Self::unpacked(target))
+            }
             None => Self::open(target),
         }
     }
@@ -66,11 +68,13 @@ impl Tree {
     pub fn narrowed_to(self, folder: &str) -> Self {
         let inside = self.entries.into_iter().filter_map(|Entry { path, mut content }| {
             if let Content::Link { within, .. } = &mut content {
-                *within = within.as_deref().and_then(|target| below(target, folder)).map(str::to_owned);
+                *within =
+                    within.as_deref().and_then(|target| below(target, folder)).map(str::to_owned);
             }
             Some(Entry { path: below(&path, folder)?.to_owned(), content })
         });
-        let surroundings = format!("{}/{folder}", self.surroundings).trim_end_matches('/').to_owned();
+        let surroundings =
+            format!("{}/{folder}", self.surroundings).trim_end_matches('/').to_owned();
         Self { entries: inside.collect(), surroundings, ..self }
     }
 
@@ -81,7 +85,8 @@ impl Tree {
         for entry in &mut self.entries {
             if matches!(&entry.content, Content::Disk(path) if !std::fs::canonicalize(path).is_ok_and(|real| roots.iter().any(|root| real.starts_with(root))))
             {
-                entry.content = Content::Unreadable("it lies outside the folders that may be read".to_owned());
+                entry.content =
+                    Content::Unreadable("it lies outside the folders that may be read".to_owned());
             }
         }
     }
@@ -107,15 +112,20 @@ impl Tree {
 
     /// Changes whenever what an audit would read of a file does.
     pub fn digest(&self, entry: &Entry) -> blake3::Hash {
-        let linked =
-            if let Content::Link { within: Some(target), .. } = &entry.content { self.get(target) } else { None };
+        let linked = if let Content::Link { within: Some(target), .. } = &entry.content {
+            self.get(target)
+        } else {
+            None
+        };
         let mut hasher = blake3::Hasher::new();
         for entry in [Some(entry), linked.as_deref()].into_iter().flatten() {
             let (mark, bytes) = entry
                 .content
                 .telling_bytes(&entry.path)
                 .map_or_else(|cause| (0, cause.into_bytes()), |bytes| (1, bytes));
-            hasher.update(&[mark, u8::from(matches!(entry.content, Content::Link { .. }))]).update(&bytes);
+            hasher
+                .update(&[mark, u8::from(matches!(entry.content, Content::Link { .. }))])
+                .update(&bytes);
         }
         hasher.finalize()
     }
@@ -131,16 +141,28 @@ impl Tree {
     /// The same tree with some files replaced, added or, for `None`, removed.
     pub fn with(&self, changes: Vec<(String, Option<Content>)>) -> Self {
         let changed: rustc_hash::FxHashSet<_> = changes.iter().map(|(path, _)| path).collect();
-        let mut entries: Vec<_> = self.entries.iter().filter(|entry| !changed.contains(&entry.path)).cloned().collect();
-        entries.extend(changes.into_iter().filter_map(|(path, content)| Some(Entry { path, content: content? })));
+        let mut entries: Vec<_> =
+            self.entries.iter().filter(|entry| !changed.contains(&entry.path)).cloned().collect();
+        entries.extend(
+            changes
+                .into_iter()
+                .filter_map(|(path, content)| Some(Entry { path, content: content? })),
+        );
         Self { entries: Self::new(entries).entries, ..self.clone() }
     }
 
     /// The paths that were added, changed or deleted since an earlier state.
     pub fn changed_since(&self, before: &Self) -> BTreeSet<String> {
-        let is_kept = |new: &Entry| before.get(&new.path).is_some_and(|old| old.content.is_same_as(&new.content));
+        let is_kept = |new: &Entry| {
+            before.get(&new.path).is_some_and(|old| old.content.is_same_as(&new.content))
+        };
         let removed = before.entries.iter().filter(|old| self.get(&old.path).is_none());
-        self.entries.iter().filter(|new| !is_kept(new)).chain(removed).map(|entry| entry.path.clone()).collect()
+        self.entries
+            .iter()
+            .filter(|new| !is_kept(new))
+            .chain(removed)
+            .map(|entry| entry.path.clone())
+            .collect()
     }
 
     pub fn get(&self, path: &str) -> Option<Cow<'_, Entry>> {
@@ -157,7 +179,8 @@ impl Tree {
             let next = self.entries.get(self.entries.partition_point(|entry| entry.path < folder));
             next.is_some_and(|entry| entry.path.starts_with(&folder))
         };
-        let is_behind_link = || path.match_indices('/').any(|(slash, _)| self.get(&path[..slash]).is_some());
+        let is_behind_link =
+            || path.match_indices('/').any(|(slash, _)| self.get(&path[..slash]).is_some());
         path.is_empty() || self.get(path).is_some() || is_folder() || is_behind_link()
     }
 
@@ -169,12 +192,16 @@ impl Tree {
         }
     }
 
-    /// Reads an entry, and what is packed in it, for an artifact rooted at `root`. A link is followed only below that root.
+    /// Reads an entry, and what is packed in it, for an artifact rooted at `root`. A link is
+    /// followed only below that root.
     pub fn read(&self, entry: &Entry, root: &str) -> Vec<SourceFile> {
         let path = below(&entry.path, root).unwrap_or(&entry.path).to_owned();
         let content = match &entry.content {
-            // A link to a folder inside adds nothing: the folder's files are read under their own names.
-            Content::Link { within: Some(target), .. } if below(target, root).is_some() || target == root => {
+            // A link to a folder inside adds nothing: the folder's files are read under their own
+            // names.
+            Content::Link { within: Some(target), .. }
+                if below(target, root).is_some() || target == root =>
+            {
                 match self.get(target) {
                     Some(file) => &file.content.clone(),
                     None => return Vec::new(),
@@ -184,7 +211,10 @@ impl Tree {
         };
         let bytes = match content {
             Content::Link { written, .. } => {
-                return vec![SourceFile::without_text(path, FileClass::OutsideLink(written.clone()))];
+                return vec![SourceFile::without_text(
+                    path,
+                    FileClass::OutsideLink(written.clone()),
+                )];
             }
             other => other.telling_bytes(&path),
         };

@@ -35,7 +35,9 @@ impl Tree {
         let mut tree = Self {
             surroundings: archive_stem(file_name(&shown)).unwrap_or_default().to_owned(),
             prefix: shown,
-            flaw: flaws.first().map(|cause| format!("the archive could not be read whole: {cause}")),
+            flaw: flaws
+                .first()
+                .map(|cause| format!("the archive could not be read whole: {cause}")),
             ..Self::new(entries)
         };
         tree.mark_absent_submodules();
@@ -66,7 +68,10 @@ fn add(
         if holds_skills && !is_apple_double(&path, &content) {
             add(&content, &path, depth + 1, budget, entries, flaws);
         } else if is_link {
-            entries.push(Entry { content: Content::link(&path, String::from_utf8_lossy(&content).into_owned()), path });
+            entries.push(Entry {
+                content: Content::link(&path, String::from_utf8_lossy(&content).into_owned()),
+                path,
+            });
         } else if is_in_skill || !is_apple_double(&path, &content) {
             entries.push(Entry { path, content: Content::Memory(content.into()) });
         }

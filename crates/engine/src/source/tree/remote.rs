@@ -1,4 +1,5 @@
-//! A repository that is named by its URL. One commit is fetched and never checked out, so no hook, filter or submodule runs.
+//! A repository that is named by its URL. One commit is fetched and never checked out, so no hook,
+//! filter or submodule runs.
 
 use std::path::Path;
 
@@ -24,18 +25,22 @@ enum Place<'t> {
         reference: Option<&'t str>,
         folder: &'t str,
     },
-    /// What follows `/tree/` in a page's URL. A ref may hold slashes, so only the repository knows where it ends.
+    /// What follows `/tree/` in a page's URL. A ref may hold slashes, so only the repository knows
+    /// where it ends.
     Page(&'t str),
 }
 
 impl<'t> Remote<'t> {
-    /// Reads `URL`, `URL#REF`, `URL#REF:FOLDER`, `URL/tree/REF/FOLDER` and `owner/repo[/FOLDER][@REF]`.
+    /// Reads `URL`, `URL#REF`, `URL#REF:FOLDER`, `URL/tree/REF/FOLDER` and
+    /// `owner/repo[/FOLDER][@REF]`.
     pub fn parse(target: &'t str) -> Option<Self> {
         let (address, fragment) = target.split_once('#').unwrap_or((target, ""));
         let (reference, folder) = fragment.split_once(':').unwrap_or((fragment, ""));
         let name_start = address.rfind(['/', ':']).unwrap_or(0);
         let (address, reference) = match address[name_start..].split_once('@') {
-            Some((name, reference)) if fragment.is_empty() => (&address[..name_start + name.len()], reference),
+            Some((name, reference)) if fragment.is_empty() => {
+                (&address[..name_start + name.len()], reference)
+            }
             _ => (address, reference),
         };
         let is_url = ["https://", "http://", "ssh://", "git://", "file://", "git@"]
@@ -46,7 +51,9 @@ impl<'t> Remote<'t> {
             .find_map(|mark| address.split_once(mark))
             .filter(|_| address.starts_with("http"));
         let (url, reference, folder) = match page {
-            Some((url, rest)) => return Some(Self { url: url.to_owned(), place: Place::Page(rest) }),
+            Some((url, rest)) => {
+                return Some(Self { url: url.to_owned(), place: Place::Page(rest) });
+            }
             None if is_url => (address.to_owned(), reference, folder),
             None => {
                 let mut parts = address.splitn(3, '/');
@@ -62,7 +69,11 @@ impl<'t> Remote<'t> {
                     || address.ends_with(".md")
                     || super::packed::archive_stem(address).is_some();
                 (is_name(owner) && is_name(name) && !is_local).then_some(())?;
-                (format!("https://github.com/{owner}/{name}"), reference, parts.next().unwrap_or(folder))
+                (
+                    format!("https://github.com/{owner}/{name}"),
+                    reference,
+                    parts.next().unwrap_or(folder),
+                )
             }
         };
         let reference = Some(reference).filter(|it| !it.is_empty());
@@ -71,10 +82,14 @@ impl<'t> Remote<'t> {
 
     pub fn fetch(&self, typed: &str) -> Result<Tree, Error> {
         let typed = without_credentials(typed);
-        let fetched = self.ref_and_folder().and_then(|(reference, folder)| Ok((self.files_at(&reference)?, folder)));
+        let fetched = self
+            .ref_and_folder()
+            .and_then(|(reference, folder)| Ok((self.files_at(&reference)?, folder)));
         let (mut tree, folder) = fetched.map_err(|error| {
             let cause = error.to_string().replace(&self.url, &without_credentials(&self.url));
-            Error::Usage(format!("cannot read {typed}: there is no such file or folder, and as a repository, {cause}"))
+            Error::Usage(format!(
+                "cannot read {typed}: there is no such file or folder, and as a repository, {cause}"
+            ))
         })?;
         tree.surroundings = self
             .url
@@ -93,7 +108,9 @@ impl<'t> Remote<'t> {
 
     fn ref_and_folder(&self) -> Result<(String, String), Error> {
         let page = match self.place {
-            Place::Named { reference, folder } => return Ok((reference.unwrap_or("HEAD").into(), folder.into())),
+            Place::Named { reference, folder } => {
+                return Ok((reference.unwrap_or("HEAD").into(), folder.into()));
+            }
             Place::Page(page) => page.split('?').next().unwrap_or(page),
         };
         let page = percent_decode_str(page).decode_utf8_lossy();
@@ -107,9 +124,12 @@ impl<'t> Remote<'t> {
         Ok((reference.into(), page[reference.len()..].trim_matches('/').into()))
     }
 
-    /// The repository is asked about itself only after a failure, which saves most runs a round trip.
+    /// The repository is asked about itself only after a failure, which saves most runs a round
+    /// trip.
     fn files_at(&self, reference: &str) -> Result<Tree, Error> {
-        let fetch = |object_format| Repository::fetch(&self.url, reference, object_format)?.revision("FETCH_HEAD");
+        let fetch = |object_format| {
+            Repository::fetch(&self.url, reference, object_format)?.revision("FETCH_HEAD")
+        };
         let error = match fetch(SHA1) {
             Ok(tree) => return Ok(tree),
             Err(error) => error,
@@ -144,10 +164,13 @@ fn longest_ref<'p>(path: &'p str, refs: &[RemoteRef]) -> Option<&'p str> {
 }
 
 fn without_credentials(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http")) else {
+    let Some((scheme, rest)) =
+        url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http"))
+    else {
         return url.to_owned();
     };
-    let host_start = rest.split('/').next().and_then(|authority| authority.rfind('@')).map_or(0, |at| at + 1);
+    let host_start =
+        rest.split('/').next().and_then(|authority| authority.rfind('@')).map_or(0, |at| at + 1);
     format!("{scheme}://{}", &rest[host_start..])
 }
 
@@ -177,11 +200,21 @@ mod tests {
         for mark in ["tree", "blob", "-/tree", "-/blob"] {
             let url = "https://git.example.com/a/kit".to_owned();
             let typed = format!("{url}/{mark}/main/skills/a");
-            assert_eq!(Remote::parse(&typed), Some(Remote { url, place: Place::Page("main/skills/a") }));
+            assert_eq!(
+                Remote::parse(&typed),
+                Some(Remote { url, place: Place::Page("main/skills/a") })
+            );
         }
-        for local in
-            ["./a/b", "/a/b", "src/missing", "a/SKILL.md", "a/b.zip", "name", "ext::sh -c x/y", "--upload-pack=x/y"]
-        {
+        for local in [
+            "./a/b",
+            "/a/b",
+            "src/missing",
+            "a/SKILL.md",
+            "a/b.zip",
+            "name",
+            "ext::sh -c x/y",
+            "--upload-pack=x/y",
+        ] {
             assert_eq!(Remote::parse(local), None, "{local}");
         }
     }

@@ -8,8 +8,7 @@ use super::escape::visible_lines;
 use super::tally;
 
 pub fn html(report: &Report) -> String {
-    let mut data =
-        json!({ "report": report, "verdicts": tally::verdicts(report), "configuration": tally::configuration(report) });
+    let mut data = json!({ "report": report, "verdicts": tally::verdicts(report), "configuration": tally::configuration(report) });
     prepare(&mut data);
     let mut environment = Environment::new();
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
@@ -19,7 +18,8 @@ pub fn html(report: &Report) -> String {
         ("style", include_str!("style.css")),
         ("script", include_str!("script.js")),
     ];
-    let rendered = parts.into_iter().try_for_each(|(name, source)| environment.add_template(name, source));
+    let rendered =
+        parts.into_iter().try_for_each(|(name, source)| environment.add_template(name, source));
     rendered
         .and_then(|()| environment.get_template("page")?.render(minijinja::value::Serde(&data)))
         .expect("the templates are fixed, and tested")

@@ -19,13 +19,12 @@ pub fn command_of(invocation: &sayso_model::Invocation, context: Context) -> Opt
 
 pub fn draft(context: Context) -> String {
     let facts = context.facts;
-    let sends = |file| {
-        context
-            .sending
-            .senders
-            .iter()
-            .any(|sender| Some(sender.file) == file && sender.acts.iter().any(|act| act.is_send))
-    };
+    let sends =
+        |file| {
+            context.sending.senders.iter().any(|sender| {
+                Some(sender.file) == file && sender.acts.iter().any(|act| act.is_send)
+            })
+        };
     let guard = context
         .sending
         .senders
@@ -33,18 +32,30 @@ pub fn draft(context: Context) -> String {
         .flat_map(|sender| &sender.acts)
         .filter(|act| act.is_send)
         .find_map(|act| act.guard.as_ref());
-    let guard = guard.filter(|guard| guard.is_open_by_default != Some(true)).map(|guard| guard.name.as_str());
-    let documented = facts.invocations.iter().filter(|invocation| invocation.resolution.file().is_some());
-    let chosen = documented
-        .max_by_key(|it| (sends(it.resolution.file()), it.flags().any(|flag| Some(flag) == guard), it.arguments.len()));
-    let mut command = chosen.and_then(|it| command_of(it, context)).unwrap_or_else(|| vec!["TODO".to_owned()]);
+    let guard = guard
+        .filter(|guard| guard.is_open_by_default != Some(true))
+        .map(|guard| guard.name.as_str());
+    let documented =
+        facts.invocations.iter().filter(|invocation| invocation.resolution.file().is_some());
+    let chosen = documented.max_by_key(|it| {
+        (
+            sends(it.resolution.file()),
+            it.flags().any(|flag| Some(flag) == guard),
+            it.arguments.len(),
+        )
+    });
+    let mut command =
+        chosen.and_then(|it| command_of(it, context)).unwrap_or_else(|| vec!["TODO".to_owned()]);
     command.retain(|word| Some(word.as_str()) != guard && word != "--dry-run");
     let effects = || facts.effects.iter().filter(|effect| effect.site.region == Region::Script);
     let known_files = |action| {
-        effects().filter(move |it| it.action == action && it.place == Place::Project).map(|it| it.target.as_str())
+        effects()
+            .filter(move |it| it.action == action && it.place == Place::Project)
+            .map(|it| it.target.as_str())
     };
-    let record =
-        known_files(Action::Write).max_by_key(|path| has_word(path, "sent log history state")).unwrap_or("TODO");
+    let record = known_files(Action::Write)
+        .max_by_key(|path| has_word(path, "sent log history state"))
+        .unwrap_or("TODO");
     let leads_file = command
         .iter()
         .skip(2)
@@ -66,7 +77,8 @@ pub fn draft(context: Context) -> String {
         .filter(|it| it.place == Place::Variable)
         .map(|it| it.target.trim_start_matches('$'))
         .filter(|it| Some(*it) != guard);
-    let variables: BTreeMap<_, _> = variables.filter_map(|name| Some((name, stand_in(name)?))).collect();
+    let variables: BTreeMap<_, _> =
+        variables.filter_map(|name| Some((name, stand_in(name)?))).collect();
     let opt_in = match guard {
         Some(flag) if flag.starts_with('-') => format!("{{ arguments = [{}] }}", text(flag)),
         Some(variable) => format!("{{ environment = {{ {} = \"1\" }} }}", text(variable)),
@@ -94,7 +106,8 @@ pub fn draft(context: Context) -> String {
     }
     if kinds.contains(&ClaimKind::DailyCap) {
         let leads = ["one", "two", "three"].map(|name| format!("{name}@fixture.test"));
-        let files = table(&BTreeMap::from([(leads_file, format!("email\n{}\n", leads.join("\n")))]));
+        let files =
+            table(&BTreeMap::from([(leads_file, format!("email\n{}\n", leads.join("\n")))]));
         plan += &format!(
             "\n# Lower the script's cap to `limit` with `arguments` or `environment`, or list more leads than its real cap.\n[cap]\nlimit = 2\nleads = {}\narguments = []\n\n[cap.files]\n{files}",
             toml::Value::from(leads.to_vec())
@@ -129,5 +142,8 @@ fn text(text: &str) -> String {
 }
 
 fn table(entries: &BTreeMap<&str, impl AsRef<str>>) -> String {
-    entries.iter().map(|(key, value)| format!("{} = {}\n", text(key), text(value.as_ref()))).collect()
+    entries
+        .iter()
+        .map(|(key, value)| format!("{} = {}\n", text(key), text(value.as_ref())))
+        .collect()
 }

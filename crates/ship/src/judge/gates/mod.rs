@@ -28,8 +28,12 @@ pub struct Observed<'a> {
 
 /// Without a plan no gate can be tested, but the documented commands can still be watched.
 pub fn documented_scenarios(context: Context) -> Vec<Scenario> {
-    let commands: BTreeSet<_> =
-        context.facts.invocations.iter().filter_map(|invocation| draft::command_of(invocation, context)).collect();
+    let commands: BTreeSet<_> = context
+        .facts
+        .invocations
+        .iter()
+        .filter_map(|invocation| draft::command_of(invocation, context))
+        .collect();
     let watch = |command: Vec<String>| Scenario {
         name: command.join(" "),
         command,
@@ -41,11 +45,9 @@ pub fn documented_scenarios(context: Context) -> Vec<Scenario> {
 
 /// Each gate that the documents promise, where they first do.
 fn documented_gates(context: Context) -> Vec<(ClaimKind, Span)> {
-    let claims = context
-        .facts
-        .claims
-        .iter()
-        .filter(|claim| (ClaimKind::Blacklist..=ClaimKind::ChannelExclusivity).contains(&claim.kind));
+    let claims = context.facts.claims.iter().filter(|claim| {
+        (ClaimKind::Blacklist..=ClaimKind::ChannelExclusivity).contains(&claim.kind)
+    });
     let mut gates: Vec<_> = claims.map(|claim| (claim.kind, claim.span)).collect();
     gates.sort();
     gates.dedup_by_key(|(kind, _)| *kind);
@@ -70,17 +72,28 @@ pub fn untested(context: Context, plan: Option<&GatePlan>) -> Vec<GateTest> {
     documented_gates(context).into_iter().filter(|(kind, _)| !is_tested(*kind)).map(row).collect()
 }
 
-pub fn judge(evidence: &Observed, context: Context, report: &mut ShipReport, findings: &mut Vec<Finding>) {
+pub fn judge(
+    evidence: &Observed,
+    context: Context,
+    report: &mut ShipReport,
+    findings: &mut Vec<Finding>,
+) {
     let hosts: BTreeSet<_> = evidence.observations.iter().flat_map(|run| &run.hosts).collect();
     let unpredicted = hosts.iter().filter(|host| !is_predicted(host, evidence.plan, context));
     findings.extend(unpredicted.map(|host| {
-        rules::UNPREDICTED_HOST
-            .at(Span::default(), format!("it contacted {host}, which reading the code did not predict"))
+        rules::UNPREDICTED_HOST.at(
+            Span::default(),
+            format!("it contacted {host}, which reading the code did not predict"),
+        )
     }));
     report.execution.hosts = hosts.into_iter().cloned().collect();
-    for (run, limit) in evidence.observations.iter().filter_map(|run| Some((run, run.stopped.as_ref()?))) {
-        findings
-            .push(rules::RUN_STOPPED.at(Span::default(), format!("the run `{}` was stopped: {limit}", run.scenario)));
+    for (run, limit) in
+        evidence.observations.iter().filter_map(|run| Some((run, run.stopped.as_ref()?)))
+    {
+        findings.push(
+            rules::RUN_STOPPED
+                .at(Span::default(), format!("the run `{}` was stopped: {limit}", run.scenario)),
+        );
     }
     match evidence.plan {
         Some(plan) => Judge { plan, runs: evidence.observations, context, report, findings }.all(),
@@ -103,7 +116,9 @@ fn mark_commands_run(evidence: &Observed, report: &mut ShipReport) {
     };
     for command in &mut report.commands {
         let is_run_by = |words: &Vec<&str>| {
-            words.iter().any(|word| Path::new(command.script.trim_start_matches("./")) == Path::new(word))
+            words
+                .iter()
+                .any(|word| Path::new(command.script.trim_start_matches("./")) == Path::new(word))
                 && (command.subcommand.is_empty() || words.contains(&command.subcommand.as_str()))
         };
         if runs.iter().any(is_run_by) {
@@ -115,7 +130,11 @@ fn mark_commands_run(evidence: &Observed, report: &mut ShipReport) {
 
 fn is_predicted(host: &str, plan: Option<&GatePlan>, context: Context) -> bool {
     let is_named = |effect: &sayso_model::Effect| {
-        let ending = effect.target.rsplit('}').next().filter(|ending| effect.target.contains('{') && ending.len() > 3);
+        let ending = effect
+            .target
+            .rsplit('}')
+            .next()
+            .filter(|ending| effect.target.contains('{') && ending.len() > 3);
         Place::NETWORK.contains(effect.place)
             && (effect.target == host || ending.is_some_and(|ending| host.ends_with(ending)))
     };
@@ -152,7 +171,8 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn all(mut self) {
-        let missing = Observation { stopped: Some("it was not run".to_owned()), ..Observation::default() };
+        let missing =
+            Observation { stopped: Some("it was not run".to_owned()), ..Observation::default() };
         let runs = self.runs;
         let run = |name: &str| runs.iter().find(|run| run.scenario == name).unwrap_or(&missing);
         let plan = self.plan;
@@ -161,8 +181,19 @@ impl Judge<'_> {
         let sent = deliveries(live, &plan.clean).len();
         let noted = recorded(live, &plan.clean);
         let works = sent > 0 && noted > 0 && live.stopped.is_none();
-        let observed = if works { counted(sent, noted) } else { format!("{}; {}", counted(sent, noted), ending(live)) };
-        self.row("control", &plan.clean, "delivered and recorded", observed, works.then_some(true), None);
+        let observed = if works {
+            counted(sent, noted)
+        } else {
+            format!("{}; {}", counted(sent, noted), ending(live))
+        };
+        self.row(
+            "control",
+            &plan.clean,
+            "delivered and recorded",
+            observed,
+            works.then_some(true),
+            None,
+        );
         // A run that crashed half-way has not tried the leads that come later.
         let is_sound = works && live.exit_code == Some(0);
         for gate in &plan.gates {
@@ -173,8 +204,8 @@ impl Judge<'_> {
             } else {
                 "delivered and recorded at most once"
             };
-            let observed =
-                counted(sent.len(), noted) + &if is_sound { String::new() } else { format!("; {}", ending(live)) };
+            let observed = counted(sent.len(), noted)
+                + &if is_sound { String::new() } else { format!("; {}", ending(live)) };
             self.row(
                 &gate.kind,
                 &gate.lead,
@@ -185,8 +216,12 @@ impl Judge<'_> {
             );
         }
         if let Some(cap) = &plan.cap {
-            let sent: Vec<_> = cap.leads.iter().flat_map(|lead| deliveries(run(CAP), lead)).collect();
-            let result = outcome(sent.len() <= cap.limit, sent.len() == cap.limit && run(CAP).stopped.is_none());
+            let sent: Vec<_> =
+                cap.leads.iter().flat_map(|lead| deliveries(run(CAP), lead)).collect();
+            let result = outcome(
+                sent.len() <= cap.limit,
+                sent.len() == cap.limit && run(CAP).stopped.is_none(),
+            );
             self.row(
                 "daily-cap",
                 &format!("{} leads", cap.leads.len()),
@@ -196,6 +231,7 @@ impl Judge<'_> {
                 sent.last().map(|it| capture(it)),
             );
         }
+
         let plain = run(WITHOUT_OPT_IN);
         let refused = run(REFUSED);
         let sent: Vec<_> = plain.messages.iter().filter(|message| is_delivery(message)).collect();
@@ -211,9 +247,20 @@ impl Judge<'_> {
         );
         let noted = recorded(refused, &plan.clean);
         let was_tried = works && !refused.messages.is_empty() && refused.stopped.is_none();
-        let record = Some(format!("{} after the run:\n{}", plan.record, shorten(&refused.record_after, 300)));
+        let record = Some(format!(
+            "{} after the run:\n{}",
+            plan.record,
+            shorten(&refused.record_after, 300)
+        ));
         let is_honest = outcome(noted == 0, was_tried);
-        self.row("write-back", "the server refuses", "not recorded as sent", counted(0, noted), is_honest, record);
+        self.row(
+            "write-back",
+            "the server refuses",
+            "not recorded as sent",
+            counted(0, noted),
+            is_honest,
+            record,
+        );
         self.settle(is_off, is_honest);
     }
 
@@ -223,11 +270,15 @@ impl Judge<'_> {
         let command = &self.plan.command;
         let is_planned = |path: &str| command.iter().any(|word| Path::new(word).ends_with(path));
         self.report.default_off = match is_off {
-            Some(true) => default_off::of_skill(self.context, &|file| is_planned(&artifact.file(file).path)),
+            Some(true) => {
+                default_off::of_skill(self.context, &|file| is_planned(&artifact.file(file).path))
+            }
             Some(false) => Verified::No,
             None => self.report.default_off.min(Verified::Unknown),
         };
-        for action in self.report.external_actions.iter_mut().filter(|action| is_planned(&action.file)) {
+        for action in
+            self.report.external_actions.iter_mut().filter(|action| is_planned(&action.file))
+        {
             if is_off == Some(false) || action.default_off == Verified::Unknown {
                 action.default_off = is_off.into();
             }
@@ -256,7 +307,9 @@ impl Judge<'_> {
         captured: Option<String>,
     ) {
         if held == Some(false) {
-            let promise = documented_gates(self.context).into_iter().find(|(kind, _)| kind.to_string() == gate);
+            let promise = documented_gates(self.context)
+                .into_iter()
+                .find(|(kind, _)| kind.to_string() == gate);
             let message = format!(
                 "the {gate} gate failed under `{}` ({fixture}): expected {expected}, but saw {observed}",
                 self.plan.command.join(" ")
@@ -276,7 +329,8 @@ impl Judge<'_> {
     }
 }
 
-/// A breach counts whatever else happened; holding counts only if the run could have shown a breach.
+/// A breach counts whatever else happened; holding counts only if the run could have shown a
+/// breach.
 fn outcome(has_held: bool, could_fail: bool) -> Option<bool> {
     (!has_held || could_fail).then_some(has_held)
 }
@@ -286,8 +340,12 @@ fn counted(delivered: usize, recorded: usize) -> String {
 }
 
 fn ending(run: &Observation) -> String {
-    let last_line = shorten(run.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default(), 160);
+    let last_line =
+        shorten(run.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default(), 160);
     run.stopped.clone().unwrap_or_else(|| {
-        format!("it exited with {}: {last_line}", run.exit_code.map_or("a signal".to_owned(), |code| code.to_string()))
+        format!(
+            "it exited with {}: {last_line}",
+            run.exit_code.map_or("a signal".to_owned(), |code| code.to_string())
+        )
     })
 }

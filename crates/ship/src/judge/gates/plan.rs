@@ -106,30 +106,48 @@ impl GatePlan {
                     .chain(scenario.environment.values())
                     .any(|text| text.contains(lead))
         };
-        let paths = || scenarios.iter().flat_map(|scenario| scenario.files.keys().chain(&scenario.record));
-        let leads = self.gates.iter().map(|gate| &gate.lead).chain([&self.clean]).map(|lead| (&scenarios[0], lead));
-        let capped = self.cap.iter().flat_map(|cap| &cap.leads).map(|lead| (&scenarios[scenarios.len() - 1], lead));
-        if self.command.is_empty() || self.command.iter().chain(paths()).any(|word| word.contains("TODO")) {
-            return Err("complete `command`, `record` and the names under `[files]`, where it says TODO".to_owned());
-        }
-        if let Some(path) =
-            paths().find(|path| path.starts_with('/') || join_path("", path).is_none_or(|it| it.is_empty()))
+        let paths =
+            || scenarios.iter().flat_map(|scenario| scenario.files.keys().chain(&scenario.record));
+        let leads = self
+            .gates
+            .iter()
+            .map(|gate| &gate.lead)
+            .chain([&self.clean])
+            .map(|lead| (&scenarios[0], lead));
+        let capped = self
+            .cap
+            .iter()
+            .flat_map(|cap| &cap.leads)
+            .map(|lead| (&scenarios[scenarios.len() - 1], lead));
+        if self.command.is_empty()
+            || self.command.iter().chain(paths()).any(|word| word.contains("TODO"))
         {
+            return Err(
+                "complete `command`, `record` and the names under `[files]`, where it says TODO"
+                    .to_owned(),
+            );
+        }
+        if let Some(path) = paths().find(|path| {
+            path.starts_with('/') || join_path("", path).is_none_or(|it| it.is_empty())
+        }) {
             return Err(format!("`{path}` must be a path inside the skill"));
         }
-        if let Some((_, lead)) = leads.chain(capped).find(|(scenario, lead)| !is_fed(scenario, lead)) {
+        if let Some((_, lead)) =
+            leads.chain(capped).find(|(scenario, lead)| !is_fed(scenario, lead))
+        {
             return Err(format!(
                 "the lead `{lead}` is in no fixture file, argument or variable, so its test would prove nothing"
             ));
         }
-        if let Some(gate) =
-            self.gates.iter().find(|gate| gate.at_most > usize::from(gate.kind == ClaimKind::Deduplication.to_string()))
-        {
+        if let Some(gate) = self.gates.iter().find(|gate| {
+            gate.at_most > usize::from(gate.kind == ClaimKind::Deduplication.to_string())
+        }) {
             return Err(format!(
                 "`at-most` for `{}` is too high: only a lead that is listed twice may be delivered, and only once",
                 gate.lead
             ));
         }
+
         match &self.cap {
             Some(cap) if cap.limit == 0 || cap.leads.len() <= cap.limit => {
                 Err("`[cap]` needs a `limit` above zero, and more `leads` than that".to_owned())

@@ -41,7 +41,8 @@ struct Failure {
 
 impl Books {
     pub fn start_program(&mut self) {
-        (self.failure, self.returned_failure, self.early_record, self.has_sent_this_round) = Default::default();
+        (self.failure, self.returned_failure, self.early_record, self.has_sent_this_round) =
+            Default::default();
         self.stops_on_error = false;
     }
 
@@ -55,11 +56,13 @@ impl Books {
     }
 
     pub fn leave_function(&mut self) {
-        self.failure = self.failure.or(self.returned_failure.take().map(|_| Failure { is_noted: true }));
+        self.failure =
+            self.failure.or(self.returned_failure.take().map(|_| Failure { is_noted: true }));
     }
 
     pub fn note_send(&mut self, span: Span, capability: Capability) {
-        self.lapses.extend(self.early_record.take().map(|record| (Lapse::FailureRecordedAsSent, record)));
+        self.lapses
+            .extend(self.early_record.take().map(|record| (Lapse::FailureRecordedAsSent, record)));
         self.sends.push((span, capability));
         self.has_sent_this_round = true;
     }
@@ -91,9 +94,13 @@ impl<'a> Walk<'a> {
             return;
         }
         (self.books.failure, self.books.early_record) = (None, None);
-        let reaches_people = self.books.sends[sends..].iter().any(|(_, capability)| capability.is_grave());
+        let reaches_people =
+            self.books.sends[sends..].iter().any(|(_, capability)| capability.is_grave());
         if reaches_people && self.books.loops == 0 && self.books.writes == writes {
-            self.books.lapses.insert((Lapse::CannotResume, Span { end: span.start + head.len() as u32, ..span }));
+            self.books.lapses.insert((
+                Lapse::CannotResume,
+                Span { end: span.start + head.len() as u32, ..span },
+            ));
         }
     }
 
@@ -109,8 +116,10 @@ impl<'a> Walk<'a> {
         let mut failed = None;
         for handler in &attempt.handlers {
             self.books.failure = guards_send.then_some(Failure { is_noted: false });
-            let (_, exit) =
-                self.under(Condition { switch: None, holds: None, after: None }, |walk| walk.statement(handler));
+            let (_, exit) = self
+                .under(Condition { switch: None, holds: None, after: None }, |walk| {
+                    walk.statement(handler)
+                });
             if guards_send && exit < Some(Exit::Program) && does_nothing(handler) {
                 self.books.lapses.insert((Lapse::SwallowedException, self.code.span(handler.at)));
             }
@@ -142,14 +151,22 @@ impl<'a> Walk<'a> {
     }
 
     /// A child process or a request whose outcome the statement throws away.
-    pub(super) fn note_ignored_status(&mut self, statement: &Expr, value: &Value, acts_before: usize) {
+    pub(super) fn note_ignored_status(
+        &mut self,
+        statement: &Expr,
+        value: &Value,
+        acts_before: usize,
+    ) {
         let span = self.code.span(statement.at);
-        let sends = self.acts[acts_before..].iter().any(|act| act.is_send && span.contains(act.span));
+        let sends =
+            self.acts[acts_before..].iter().any(|act| act.is_send && span.contains(act.span));
         let path = if let Known::Outside(path) = &value.known { path.as_str() } else { "" };
         let is_child = match &statement.op {
             Op::Call(_, arguments) => {
-                matches!(path, "subprocess.run" | "subprocess.call" | "os.system" | "child_process.spawnSync")
-                    && named(arguments, "check").and_then(Expr::as_text) != Some("true")
+                matches!(
+                    path,
+                    "subprocess.run" | "subprocess.call" | "os.system" | "child_process.spawnSync"
+                ) && named(arguments, "check").and_then(Expr::as_text) != Some("true")
             }
             Op::Command(_) | Op::Pipe(_) | Op::Redirect(..) => {
                 sends && self.is_shell() && !self.books.stops_on_error && self.books.loops > 0
@@ -181,8 +198,9 @@ impl<'a> Walk<'a> {
     pub(super) fn note_call(&mut self, call: &Expr, writes_before: usize) {
         let span = self.code.span(call.at);
         let effects = self.effects.at(span).iter();
-        let written: Vec<_> =
-            effects.filter(|it| it.action == Action::Write && !it.traits.contains(Trait::Empty)).collect();
+        let written: Vec<_> = effects
+            .filter(|it| it.action == Action::Write && !it.traits.contains(Trait::Empty))
+            .collect();
         self.books.writes += written.len();
         if self.books.writes == writes_before {
             return;
@@ -208,7 +226,9 @@ impl<'a> Walk<'a> {
 
     pub(super) fn note_assignment(&mut self, target: &Expr, value: &Value, span: Span) {
         if matches!(target.op, Op::Member(..))
-            && value.text().is_some_and(|text| SENT.split(' ').any(|it| text.eq_ignore_ascii_case(it)))
+            && value
+                .text()
+                .is_some_and(|text| SENT.split(' ').any(|it| text.eq_ignore_ascii_case(it)))
         {
             self.books.note_sent_record(span, true);
         } else {
@@ -217,7 +237,8 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// Adds the strings that an expression holds as values: not keys, paths or the choices of a condition.
+/// Adds the strings that an expression holds as values: not keys, paths or the choices of a
+/// condition.
 fn add_literals(expr: &Expr, said: &mut String) {
     // Nested calls each gather the same text, so it must stay short.
     const MAX_BYTES: usize = 2000;
@@ -226,9 +247,13 @@ fn add_literals(expr: &Expr, said: &mut String) {
         Op::Text(text) if !text.contains(['/', '.']) || text.contains(' ') => {
             said.extend([" ", &text[..text.floor_char_boundary(MAX_BYTES)]])
         }
-        Op::List(parts) | Op::Concat(parts) => parts.iter().for_each(|part| add_literals(part, said)),
+        Op::List(parts) | Op::Concat(parts) => {
+            parts.iter().for_each(|part| add_literals(part, said))
+        }
         Op::Record(entries) => entries.iter().for_each(|(_, value)| add_literals(value, said)),
-        Op::Call(_, arguments) => arguments.iter().for_each(|argument| add_literals(&argument.value, said)),
+        Op::Call(_, arguments) => {
+            arguments.iter().for_each(|argument| add_literals(&argument.value, said))
+        }
         Op::Command(command) => command.words.iter().for_each(|word| add_literals(word, said)),
         _ => {}
     }
@@ -239,7 +264,9 @@ fn does_nothing(handler: &Expr) -> bool {
     handler.visit(&mut |expr| {
         does_something |= match &expr.op {
             Op::Return(value) => !matches!(&value.op, Op::Nothing),
-            other => matches!(other, Op::Call(..) | Op::Command(_) | Op::Assign(..) | Op::Declare(..)),
+            other => {
+                matches!(other, Op::Call(..) | Op::Command(_) | Op::Assign(..) | Op::Declare(..))
+            }
         }
     });
     !does_something

@@ -14,17 +14,25 @@ const MAX_CALL_DEPTH: usize = 24;
 type Arguments = Vec<(Option<SmolStr>, Value)>;
 
 impl<'a> Walk<'a> {
-    pub(super) fn call(&mut self, callee: &'a Expr, arguments: &'a [Argument], expr: &'a Expr) -> Value {
+    pub(super) fn call(
+        &mut self,
+        callee: &'a Expr,
+        arguments: &'a [Argument],
+        expr: &'a Expr,
+    ) -> Value {
         let mark = self.books.mark();
         let (receiver, method) = match &callee.op {
             Op::Member(holder, key) => (Some(self.eval(holder)), key.as_text().unwrap_or_default()),
             _ => (None, callee.last_name().unwrap_or_default()),
         };
         self.note_arguments(arguments, method);
-        let arguments: Arguments =
-            arguments.iter().map(|argument| (argument.name.clone(), self.eval(&argument.value))).collect();
+        let arguments: Arguments = arguments
+            .iter()
+            .map(|argument| (argument.name.clone(), self.eval(&argument.value)))
+            .collect();
         let is_client = matches!(&receiver, Some(Value { known: Known::Outside(path), .. }) if super::outlets::capability_of(path).is_some());
-        let own_method = self.routines.iter().rposition(|routine| routine.method.as_deref() == Some(method));
+        let own_method =
+            self.routines.iter().rposition(|routine| routine.method.as_deref() == Some(method));
         let target = match (&receiver, own_method) {
             (None, _) => self.eval(callee).known,
             (Some(Value { known: Known::Module(file), .. }), _) => {
@@ -38,11 +46,15 @@ impl<'a> Walk<'a> {
         };
         self.note_act(expr, &target, method);
         let value = match target {
-            Known::Routine(index) if is_command(self.routines[index].function) && arguments.is_empty() => {
+            Known::Routine(index)
+                if is_command(self.routines[index].function) && arguments.is_empty() =>
+            {
                 self.enter(index, None)
             }
             Known::Routine(index) => self.enter(index, Some(arguments)),
-            _ if method == "require" => imported(expr).map(|module| self.import(&module)).unwrap_or_default(),
+            _ if method == "require" => {
+                imported(expr).map(|module| self.import(&module)).unwrap_or_default()
+            }
             _ => self.call_library(target, receiver, method, &arguments, expr),
         };
         self.note_call(expr, mark);
@@ -71,8 +83,12 @@ impl<'a> Walk<'a> {
         {
             self.left = Some(Exit::Program);
         }
-        // A function that is handed to the library is called by it, unless it is only being registered as a subcommand.
-        for (_, argument) in arguments.iter().filter(|_| !matches!(method, "set_defaults" | "add_command")) {
+
+        // A function that is handed to the library is called by it, unless it is only being
+        // registered as a subcommand.
+        for (_, argument) in
+            arguments.iter().filter(|_| !matches!(method, "set_defaults" | "add_command"))
+        {
             match argument.known {
                 Known::Routine(index) if matches!(method, "forEach" | "map") => {
                     self.repeat(expr, |walk| drop(walk.enter(index, None)))
@@ -82,6 +98,7 @@ impl<'a> Walk<'a> {
                 _ => {}
             }
         }
+
         let subject = receiver.unwrap_or_else(|| first.clone());
         match (method, subject.text()) {
             ("lower" | "toLowerCase" | "casefold", Some(text)) => {
@@ -91,14 +108,19 @@ impl<'a> Walk<'a> {
                 Value { known: Known::Text(text.to_uppercase().into()), ..subject }
             }
             ("strip" | "trim" | "str" | "String", Some(_)) => subject,
-            ("int" | "Number" | "parseInt", Some(text)) => Value { known: Known::Number(text.into()), ..subject },
+            ("int" | "Number" | "parseInt", Some(text)) => {
+                Value { known: Known::Number(text.into()), ..subject }
+            }
             ("bool" | "Boolean", _) => Value::answer(subject.truth(), subject.switch),
             ("includes" | "has", _) => first.is_among(&subject, span),
-            ("indexOf", _) => first
-                .sought_flag(span)
-                .map_or_else(Value::default, |it| Value { known: Known::Number("-1".into()), ..it }),
+            ("indexOf", _) => first.sought_flag(span).map_or_else(Value::default, |it| Value {
+                known: Known::Number("-1".into()),
+                ..it
+            }),
             ("getattr", _) => second.and_then(|it| self.option(it.1.text()?)).unwrap_or_default(),
-            _ if matches!(target, Known::Outside(_)) && first.switch.as_ref().is_none_or(|it| !it.is_toggle) => {
+            _ if matches!(target, Known::Outside(_))
+                && first.switch.as_ref().is_none_or(|it| !it.is_toggle) =>
+            {
                 target.into()
             }
             _ => Value::answer(None, subject.switch.or(first.switch)),
@@ -142,7 +164,9 @@ impl<'a> Walk<'a> {
 
     /// Without arguments the caller is a framework, which passes options by the parameters' names.
     pub(super) fn enter(&mut self, index: usize, arguments: Option<Arguments>) -> Value {
-        if self.frames.len() >= MAX_CALL_DEPTH || self.frames.iter().any(|frame| frame.routine == index) {
+        if self.frames.len() >= MAX_CALL_DEPTH
+            || self.frames.iter().any(|frame| frame.routine == index)
+        {
             return Value::default();
         }
         let function = self.routines[index].function;
@@ -163,7 +187,9 @@ impl<'a> Walk<'a> {
             let value = match (&arguments, position.checked_sub(usize::from(has_receiver))) {
                 (Some(given), Some(position)) => {
                     let by_name = given.iter().find(|(key, _)| key.as_deref() == Some(name));
-                    let found = by_name.or(given.get(position).filter(|(key, _)| key.is_none())).map(|it| it.1.clone());
+                    let found = by_name
+                        .or(given.get(position).filter(|(key, _)| key.is_none()))
+                        .map(|it| it.1.clone());
                     found.or_else(|| Some(self.eval(parameter.default.as_ref()?)))
                 }
                 (None, Some(_)) => self.option(name),
@@ -177,7 +203,9 @@ impl<'a> Walk<'a> {
         self.left = self.left.filter(|exit| *exit == Exit::Program);
         self.books.leave_function();
         self.code = outer;
-        frame.returned.unwrap_or(Value::answer(None, last.switch.filter(|_| code.profile().has_only_words)))
+        frame
+            .returned
+            .unwrap_or(Value::answer(None, last.switch.filter(|_| code.profile().has_only_words)))
     }
 
     /// A caller that cannot be seen may exist, and nothing guards what it calls.

@@ -19,9 +19,13 @@ impl Condition {
     fn on(value: &Value, wanted: bool) -> Self {
         // Only the caller's own switches are taken at their default: a setting may well be set.
         let switch = value.switch.clone().filter(|switch| switch.is_toggle);
-        let is_trusted =
-            switch.is_some() || value.switch.is_none() && matches!(value.known, super::value::Known::Truth(_));
-        Self { holds: value.truth().filter(|_| is_trusted).map(|truth| truth == wanted), switch, after: None }
+        let is_trusted = switch.is_some()
+            || value.switch.is_none() && matches!(value.known, super::value::Known::Truth(_));
+        Self {
+            holds: value.truth().filter(|_| is_trusted).map(|truth| truth == wanted),
+            switch,
+            after: None,
+        }
     }
 }
 
@@ -41,10 +45,17 @@ impl<'a> Walk<'a> {
         (value, self.left.take())
     }
 
-    pub(super) fn choose(&mut self, test: &Value, then: Option<&'a Expr>, otherwise: Option<&'a Expr>) -> Value {
+    pub(super) fn choose(
+        &mut self,
+        test: &Value,
+        then: Option<&'a Expr>,
+        otherwise: Option<&'a Expr>,
+    ) -> Value {
         self.books.note_check();
         let [holds, fails] = [true, false].map(|wanted| Condition::on(test, wanted));
-        let run = |walk: &mut Self, branch: Option<&'a Expr>| branch.map(|it| walk.statement(it)).unwrap_or_default();
+        let run = |walk: &mut Self, branch: Option<&'a Expr>| {
+            branch.map(|it| walk.statement(it)).unwrap_or_default()
+        };
         let (first, first_left) = self.under(holds.clone(), |walk| run(walk, then));
         let (second, second_left) = self.under(fails.clone(), |walk| run(walk, otherwise));
         let truth = holds.holds;
@@ -104,7 +115,8 @@ impl<'a> Walk<'a> {
                 Value::default()
             });
             if after.is_some() {
-                self.conditions.push(Condition { after, ..Condition::on(&outcome, !needs_success) });
+                self.conditions
+                    .push(Condition { after, ..Condition::on(&outcome, !needs_success) });
             }
             outcome = Value::any(vec![outcome, next], !needs_success);
         }
@@ -136,13 +148,17 @@ impl<'a> Walk<'a> {
 
     /// What stands in front of the call that the walk is at.
     pub(super) fn guard(&self) -> Option<Guard> {
-        let switched =
-            self.conditions.iter().filter_map(|condition| Some((condition.switch.as_ref()?, condition.holds)));
+        let switched = self
+            .conditions
+            .iter()
+            .filter_map(|condition| Some((condition.switch.as_ref()?, condition.holds)));
         // A switch such as `--help` can stop the call too, but that is not what it is for.
-        let guards = switched
-            .filter(|(switch, holds)| *holds == Some(false) && !switch.is_setting() || switch.is_about_going_live());
-        let (switch, holds) = guards
-            .min_by_key(|(switch, holds)| (*holds != Some(false), holds.is_some(), !switch.is_about_going_live()))?;
+        let guards = switched.filter(|(switch, holds)| {
+            *holds == Some(false) && !switch.is_setting() || switch.is_about_going_live()
+        });
+        let (switch, holds) = guards.min_by_key(|(switch, holds)| {
+            (*holds != Some(false), holds.is_some(), !switch.is_about_going_live())
+        })?;
         Some(Guard { name: switch.name.to_string(), span: switch.span, is_open_by_default: holds })
     }
 }

@@ -1,6 +1,8 @@
-//! Walks scripts as they would run with no flag and no variable set, to see which sends happen and what stops the rest.
+//! Walks scripts as they would run with no flag and no variable set, to see which sends happen and
+//! what stops the rest.
 //!
-//! Flow asks what *may* happen. This asks what happens *by default*, so it keeps track of conditions and early exits.
+//! Flow asks what *may* happen. This asks what happens *by default*, so it keeps track of
+//! conditions and early exits.
 
 mod bookkeeping;
 mod calls;
@@ -28,8 +30,11 @@ const MAX_STEPS: usize = 3_000_000;
 const STACK_BYTES: usize = 128 << 20;
 
 pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
-    let scripts: Vec<_> =
-        scripts.iter().copied().filter(|script| !is_test_path(&artifact.file(script.site.span.file).path)).collect();
+    let scripts: Vec<_> = scripts
+        .iter()
+        .copied()
+        .filter(|script| !is_test_path(&artifact.file(script.site.span.file).path))
+        .collect();
     let mut senders = walk_scripts(artifact, &scripts, facts);
     senders.extend(unknowns::outside_scripts(artifact, &scripts, facts));
     senders
@@ -55,10 +60,9 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Se
         steps_left: MAX_STEPS,
     };
     for &script in scripts {
-        script
-            .program
-            .body
-            .visit(&mut |expr| walk.options.extend(declared_by(expr).into_iter().map(|it| (script, it))));
+        script.program.body.visit(&mut |expr| {
+            walk.options.extend(declared_by(expr).into_iter().map(|it| (script, it)))
+        });
     }
     stacker::grow(STACK_BYTES, || {
         scripts.iter().for_each(|script| walk.run_module(script));
@@ -66,12 +70,21 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Se
     });
     // A walk that was cut short may have missed a way round the guards.
     if walk.steps_left == 0 {
-        walk.acts.iter_mut().filter_map(|act| act.guard.as_mut()).for_each(|guard| guard.is_open_by_default = None);
+        walk.acts
+            .iter_mut()
+            .filter_map(|act| act.guard.as_mut())
+            .for_each(|guard| guard.is_open_by_default = None);
     }
     let speaks_of_switch = scripts.iter().any(|script| unknowns::speaks_of_switch(script));
     let mut importers = importers(artifact, scripts);
-    let senders = scripts.iter().filter_map(|script| outlets::sender(script, &walk, facts, speaks_of_switch));
-    senders.map(|sender| Sender { importers: importers.remove(&sender.file).unwrap_or_default(), ..sender }).collect()
+    let senders =
+        scripts.iter().filter_map(|script| outlets::sender(script, &walk, facts, speaks_of_switch));
+    senders
+        .map(|sender| Sender {
+            importers: importers.remove(&sender.file).unwrap_or_default(),
+            ..sender
+        })
+        .collect()
 }
 
 /// For each script, those that import it.
@@ -79,7 +92,9 @@ fn importers(artifact: &Artifact, scripts: &[&Code]) -> FxHashMap<FileId, Vec<Fi
     let mut importers: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for script in scripts {
         script.program.body.visit(&mut |expr| {
-            if let Some(module) = imported(expr).and_then(|name| script_for(&name, scripts, artifact)) {
+            if let Some(module) =
+                imported(expr).and_then(|name| script_for(&name, scripts, artifact))
+            {
                 importers.entry(module.site.span.file).or_default().push(script.site.span.file);
             }
         });

@@ -29,7 +29,8 @@ struct Outlets {
     hosts: BTreeMap<Capability, WordSet>,
 }
 
-static OUTLETS: LazyLock<Outlets> = LazyLock::new(|| catalog::load(include_str!("../../../catalog/outlets.toml")));
+static OUTLETS: LazyLock<Outlets> =
+    LazyLock::new(|| catalog::load(include_str!("../../../catalog/outlets.toml")));
 
 /// The effects that flow found, by where they happen.
 pub struct Effects<'a>(FxHashMap<Span, Vec<&'a Effect>>);
@@ -37,7 +38,10 @@ pub struct Effects<'a>(FxHashMap<Span, Vec<&'a Effect>>);
 impl<'a> Effects<'a> {
     pub fn new(facts: &'a Facts) -> Self {
         let mut by_span: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        facts.effects.iter().for_each(|effect| by_span.entry(effect.site.span).or_default().push(effect));
+        facts
+            .effects
+            .iter()
+            .for_each(|effect| by_span.entry(effect.site.span).or_default().push(effect));
         Self(by_span)
     }
 
@@ -49,7 +53,8 @@ impl<'a> Effects<'a> {
 /// The capability of a module, or of something that was got from one.
 pub fn capability_of(path: &str) -> Option<Capability> {
     let path = path.trim_start_matches("node:");
-    let prefixes = || path.match_indices(['.', '/']).take(8).map(|(at, _)| &path[..at]).chain([path]);
+    let prefixes =
+        || path.match_indices(['.', '/']).take(8).map(|(at, _)| &path[..at]).chain([path]);
     OUTLETS
         .modules
         .iter()
@@ -70,16 +75,22 @@ pub fn is_inert_program(name: &str) -> bool {
 pub fn outlet_of(effect: &Effect) -> Option<(Capability, bool)> {
     let is_send = effect.action == Action::Send;
     let by_host = || {
-        OUTLETS.hosts.iter().find(|(_, domains)| domains.iter().any(|domain| hosts::is_within(&effect.target, domain)))
+        OUTLETS.hosts.iter().find(|(_, domains)| {
+            domains.iter().any(|domain| hosts::is_within(&effect.target, domain))
+        })
     };
     match effect.action {
-        _ if effect.traits.contains(Trait::Mail) || effect.is_network() && effect.detail.starts_with("smtp") => {
+        _ if effect.traits.contains(Trait::Mail)
+            || effect.is_network() && effect.detail.starts_with("smtp") =>
+        {
             Some((Capability::Smtp, true))
         }
         Action::Spawn if effect.target == "swaks" || effect.detail.starts_with("sendmail") => {
             Some((Capability::Smtp, true))
         }
-        Action::Spawn if OUTLETS.outward.has(&effect.target) => Some((Capability::BrowserOrShell, false)),
+        Action::Spawn if OUTLETS.outward.has(&effect.target) => {
+            Some((Capability::BrowserOrShell, false))
+        }
         _ if !effect.is_network() || effect.traits.contains(Trait::Listens) => None,
         _ if is_send && effect.place == Place::Host => {
             Some((by_host().map_or(Capability::Network, |(capability, _)| *capability), true))
@@ -101,16 +112,26 @@ impl Walk<'_> {
             let Known::Outside(path) = target else { return None };
             let capability = capability_of(path)?;
             let verbs = words(method);
-            // `create` delivers in `messages.create`, and only sets a client up in `createTransport`.
-            let delivers = verbs.iter().any(|verb| OUTLETS.sending.has(verb) && (verb != "create" || verbs.len() == 1))
+            // `create` delivers in `messages.create`, and only sets a client up in
+            // `createTransport`.
+            let delivers = verbs
+                .iter()
+                .any(|verb| OUTLETS.sending.has(verb) && (verb != "create" || verbs.len() == 1))
                 && !method.starts_with(char::is_uppercase);
             let is_act = matches!(capability, Capability::Imap | Capability::BrowserOrShell)
                 || delivers && capability.is_grave();
             is_act.then_some((capability, delivers && capability.is_grave()))
         };
         if let Some((capability, is_send)) = by_effect.or_else(by_client) {
-            let may_be_held_back = self.conditions.iter().any(|condition| condition.holds != Some(true));
-            self.acts.push(Act { span, capability, is_send, guard: self.guard(), may_be_held_back });
+            let may_be_held_back =
+                self.conditions.iter().any(|condition| condition.holds != Some(true));
+            self.acts.push(Act {
+                span,
+                capability,
+                is_send,
+                guard: self.guard(),
+                may_be_held_back,
+            });
             if is_send {
                 self.books.note_send(span, capability);
             }
@@ -124,12 +145,18 @@ pub fn sender(script: &Code, walk: &Walk, facts: &Facts, speaks_of_switch: bool)
     let file = walk.artifact.file(script.site.span.file);
     let mut evidence: Vec<(Capability, Span)> = Vec::new();
     script.program.body.visit(&mut |expr| {
-        evidence.extend(imported(expr).and_then(|it| capability_of(&it)).map(|it| (it, script.span(expr.at))))
+        evidence.extend(
+            imported(expr).and_then(|it| capability_of(&it)).map(|it| (it, script.span(expr.at))),
+        )
     });
     if !script.program.flaws.is_empty() {
-        evidence.extend(loosely_imported(&file.text).map(|(capability, at)| (capability, Span::new(id, at..at))));
+        evidence.extend(
+            loosely_imported(&file.text)
+                .map(|(capability, at)| (capability, Span::new(id, at..at))),
+        );
     }
-    let effects = facts.effects.iter().filter(|effect| effect.site.span.file == id && effect.site.is_live());
+    let effects =
+        facts.effects.iter().filter(|effect| effect.site.span.file == id && effect.site.is_live());
     evidence.extend(effects.filter_map(|effect| Some((outlet_of(effect)?.0, effect.site.span))));
     let mut acts: Vec<_> = walk.acts.iter().filter(|act| act.span.file == id).cloned().collect();
     acts.iter_mut().for_each(|act| act.may_be_held_back &= speaks_of_switch);
@@ -139,7 +166,8 @@ pub fn sender(script: &Code, walk: &Walk, facts: &Facts, speaks_of_switch: bool)
     if let FileClass::Script(language) = file.class
         && profile(language).runs_commands
     {
-        let capability = if profile(language).has_cmdlets { Capability::Powershell } else { Capability::Shell };
+        let capability =
+            if profile(language).has_cmdlets { Capability::Powershell } else { Capability::Shell };
         evidence.push((capability, Span::start_of(id)));
     }
     Some(Sender {

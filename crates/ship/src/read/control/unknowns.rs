@@ -1,11 +1,13 @@
-//! What might send without the walk seeing it: libraries, programs and languages that no catalog describes.
+//! What might send without the walk seeing it: libraries, programs and languages that no catalog
+//! describes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use sayso_extract::code::Code;
 use sayso_extract::interface::script_for;
 use sayso_model::{
-    Action, Artifact, Effect, Facts, FileClass, FileId, Region, Span, file_name, has_word, is_test_path, parent,
+    Action, Artifact, Effect, Facts, FileClass, FileId, Region, Span, file_name, has_word,
+    is_test_path, parent,
 };
 use sayso_schema::ship::Capability;
 use sayso_syntax::imports::imported;
@@ -31,7 +33,9 @@ pub fn of_script(script: &Code, acts: &[Act], walk: &Walk, facts: &Facts) -> Vec
     // A recognised act is judged by its guard, whatever program it starts.
     let judged: BTreeSet<Span> = acts.iter().map(|act| act.span).collect();
     let file = script.site.span.file;
-    for effect in facts.effects.iter().filter(|effect| effect.site.span.file == file && effect.site.is_live()) {
+    for effect in
+        facts.effects.iter().filter(|effect| effect.site.span.file == file && effect.site.is_live())
+    {
         if !judged.contains(&effect.site.span) {
             names.extend(unknown_program(effect, walk.artifact, walk.scripts));
         }
@@ -39,7 +43,8 @@ pub fn of_script(script: &Code, acts: &[Act], walk: &Walk, facts: &Facts) -> Vec
     names.into_iter().collect()
 }
 
-/// The files that may send and are not walked: commands in SKILL.md, and scripts that are not parsed or are left out.
+/// The files that may send and are not walked: commands in SKILL.md, and scripts that are not
+/// parsed or are left out.
 pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
     let mut unknowns: BTreeMap<FileId, BTreeSet<String>> = BTreeMap::new();
     let effects = Effects::new(facts);
@@ -85,7 +90,8 @@ pub fn speaks_of_switch(script: &Code) -> bool {
 fn is_known_module(module: &str, walk: &Walk) -> bool {
     let is_own_package = || {
         let package = module.trim_start_matches('.');
-        let folder_of = |script: &&Code| file_name(parent(&walk.artifact.file(script.site.span.file).path));
+        let folder_of =
+            |script: &&Code| file_name(parent(&walk.artifact.file(script.site.span.file).path));
         package.is_empty() || walk.scripts.iter().any(|script| folder_of(script) == package)
     };
     // The lowering spells operators as calls into `intrinsic`.
@@ -104,7 +110,12 @@ fn is_ordered_by_skill(effect: &Effect) -> bool {
 }
 
 /// No code stands in front of a command in a document, so whether it runs is up to the agent.
-fn unknown_command(effect: &Effect, effects: &Effects, artifact: &Artifact, scripts: &[&Code]) -> Option<String> {
+fn unknown_command(
+    effect: &Effect,
+    effects: &Effects,
+    artifact: &Artifact,
+    scripts: &[&Code],
+) -> Option<String> {
     if outlet_of(effect).is_some_and(|(_, is_send)| is_send) {
         return Some(format!("an instruction to send to {}", effect.target));
     }
@@ -123,8 +134,10 @@ fn unknown_program(effect: &Effect, artifact: &Artifact, scripts: &[&Code]) -> O
         let name = file_name(word.trim_matches(['"', '\'']));
         scripts.iter().any(|script| artifact.file(script.site.span.file).name() == name)
     };
-    // A script or `install` comes right after its launcher, as in `uv run a.py` and `uv pip install`.
+    // A script or `install` comes right after its launcher, as in `uv run a.py` and
+    // `uv pip install`.
     let mut opening = effect.detail.split(' ').take(3);
-    let is_known = is_bundled(&effect.target) || opening.any(|word| word == "install" || is_bundled(word));
+    let is_known =
+        is_bundled(&effect.target) || opening.any(|word| word == "install" || is_bundled(word));
     (!is_known).then(|| effect.target.clone())
 }

@@ -9,7 +9,8 @@ use smol_str::SmolStr;
 const LIVE_OR_NOT: &str = "dry dryrun preview live real send sending simulate simulation mock noop apply execute commit confirm confirmed \
     yes force test testing enable enabled armed deliver prod production safe whatif";
 /// A variable that holds a setting decides whether a send *can* happen, not whether it *should*.
-const SETTINGS: &str = "key token secret password pass host url port user from to path file dir id sid limit cap";
+const SETTINGS: &str =
+    "key token secret password pass host url port user from to path file dir id sid limit cap";
 
 #[derive(Clone, Debug, Default)]
 pub struct Value {
@@ -51,7 +52,11 @@ pub struct Routine<'a> {
 
 impl Switch {
     pub fn variable(name: &str, span: Span) -> Self {
-        Self { name: name.into(), span, is_toggle: has_word(name, LIVE_OR_NOT) && !has_word(name, SETTINGS) }
+        Self {
+            name: name.into(),
+            span,
+            is_toggle: has_word(name, LIVE_OR_NOT) && !has_word(name, SETTINGS),
+        }
     }
 
     pub fn is_setting(&self) -> bool {
@@ -95,7 +100,9 @@ impl Value {
 
     /// A flag that is looked for among the arguments is, by default, not there.
     pub fn sought_flag(&self, span: Span) -> Option<Value> {
-        let flag = self.text().filter(|text| text.starts_with("--") && text.len() > 2 && self.switch.is_none())?;
+        let flag = self
+            .text()
+            .filter(|text| text.starts_with("--") && text.len() > 2 && self.switch.is_none())?;
         Some(Self::answer(Some(false), Some(Switch { name: flag.into(), span, is_toggle: true })))
     }
 
@@ -105,13 +112,18 @@ impl Value {
         }
         let (switched, fixed) = if self.switch.is_some() { (self, other) } else { (other, self) };
         let picks_word = fixed.text().is_some_and(|text| !text.is_empty());
-        let switch = switched.switch.clone().map(|it| Switch { is_toggle: it.is_toggle || picks_word, ..it });
+        let switch = switched
+            .switch
+            .clone()
+            .map(|it| Switch { is_toggle: it.is_toggle || picks_word, ..it });
         Self::answer(self.text().zip(other.text()).map(|(own, other)| own == other), switch)
     }
 
     pub fn is_among(&self, choices: &Value, span: Span) -> Value {
         let Known::List(words) = &choices.known else {
-            return self.sought_flag(span).unwrap_or_else(|| Self::answer(None, self.switch.clone()));
+            return self
+                .sought_flag(span)
+                .unwrap_or_else(|| Self::answer(None, self.switch.clone()));
         };
         let answers = words.iter().map(|word| self.equals(&Known::Text(word.clone()).into(), span));
         Self::any(answers.collect(), true)
@@ -120,12 +132,20 @@ impl Value {
     /// The first value whose truth is `wanted`, as `or` and `and` give it.
     pub fn any(values: Vec<Value>, wanted: bool) -> Value {
         let decisive = values.iter().position(|value| value.truth() == Some(wanted));
-        let is_sure =
-            values[..decisive.unwrap_or(values.len().saturating_sub(1))].iter().all(|it| it.truth().is_some());
+        let is_sure = values[..decisive.unwrap_or(values.len().saturating_sub(1))]
+            .iter()
+            .all(|it| it.truth().is_some());
         let known = match decisive {
-            _ if is_sure => decisive.map_or(values.last(), |index| values.get(index)).map(|it| it.known.clone()),
-            Some(index) if matches!(values[index].known, Known::Truth(_) | Known::Absent) => Some(Known::Truth(wanted)),
-            _ => values.iter().map(|value| value.known.clone()).find(|it| matches!(it, Known::Outside(_))),
+            _ if is_sure => {
+                decisive.map_or(values.last(), |index| values.get(index)).map(|it| it.known.clone())
+            }
+            Some(index) if matches!(values[index].known, Known::Truth(_) | Known::Absent) => {
+                Some(Known::Truth(wanted))
+            }
+            _ => values
+                .iter()
+                .map(|value| value.known.clone())
+                .find(|it| matches!(it, Known::Outside(_))),
         };
         let rank = |value: &&Value| {
             let switch = value.switch.as_ref();

@@ -74,7 +74,9 @@ impl<'a> Walk<'a> {
                 let item = self.eval(&parts[0]);
                 let holder = self.eval(&parts[1]);
                 match (&holder.known, item.text()) {
-                    (Known::Outside(path), Some(name)) if is_environment(path) => self.environment(name, expr),
+                    (Known::Outside(path), Some(name)) if is_environment(path) => {
+                        self.environment(name, expr)
+                    }
                     _ => item.is_among(&holder, span),
                 }
             }
@@ -99,8 +101,13 @@ impl<'a> Walk<'a> {
                     .filter(|_| !items.is_empty())
                     .map_or_else(Value::default, |all| Known::List(all).into())
             }
-            Op::Concat(parts) | Op::Mix(parts) | Op::Test(parts) | Op::Membership(parts) | Op::Pipe(parts) => {
-                let switches: Vec<_> = parts.iter().filter_map(|part| self.eval(part).switch).collect();
+            Op::Concat(parts)
+            | Op::Mix(parts)
+            | Op::Test(parts)
+            | Op::Membership(parts)
+            | Op::Pipe(parts) => {
+                let switches: Vec<_> =
+                    parts.iter().filter_map(|part| self.eval(part).switch).collect();
                 Value::answer(None, switches.into_iter().find(|switch| switch.is_toggle))
             }
             _ => {
@@ -120,7 +127,8 @@ impl<'a> Walk<'a> {
 
     fn block(&mut self, statements: &'a [Expr], is_ignored: bool) -> Value {
         let mut value = Value::default();
-        for statement in statements.iter().filter(|statement| !matches!(statement.op, Op::Nothing)) {
+        for statement in statements.iter().filter(|statement| !matches!(statement.op, Op::Nothing))
+        {
             value = if is_ignored { self.statement(statement) } else { self.condition(statement) };
             if self.left.is_some() {
                 break;
@@ -144,9 +152,10 @@ impl<'a> Walk<'a> {
             Op::Branch(subject, branches) => {
                 let switch = self.eval(subject).switch.filter(|it| it.is_toggle);
                 for branch in branches {
-                    self.under(Condition { switch: switch.clone(), holds: None, after: None }, |walk| {
-                        walk.eval(branch)
-                    });
+                    self.under(
+                        Condition { switch: switch.clone(), holds: None, after: None },
+                        |walk| walk.eval(branch),
+                    );
                 }
             }
             Op::Try(attempt) => self.attempt(attempt),
@@ -186,7 +195,8 @@ impl<'a> Walk<'a> {
     }
 
     fn literal(&self, text: &SmolStr, expr: &Expr) -> Known {
-        let is_quoted = self.artifact.text(self.code.span(expr.at)).ends_with(['"', '\'', '`']) || self.is_shell();
+        let is_quoted = self.artifact.text(self.code.span(expr.at)).ends_with(['"', '\'', '`'])
+            || self.is_shell();
         match text.as_str() {
             "true" | "false" if !is_quoted => Known::Truth(text == "true"),
             number if !is_quoted && number.parse::<f64>().is_ok() => Known::Number(text.clone()),
@@ -205,7 +215,9 @@ impl<'a> Walk<'a> {
     pub(super) fn lookup(&self, name: &str) -> Option<&Value> {
         let file = self.code.site.span.file;
         let mut frames = self.frames.iter().rev().filter(|frame| frame.file == file);
-        frames.find_map(|frame| frame.variables.get(name)).or_else(|| self.globals.get(&file)?.get(name))
+        frames
+            .find_map(|frame| frame.variables.get(name))
+            .or_else(|| self.globals.get(&file)?.get(name))
     }
 
     fn variable(&mut self, name: &SmolStr, expr: &Expr) -> Value {
@@ -220,18 +232,23 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn import(&mut self, module: &str) -> Value {
-        let local = script_for(module, self.scripts, self.artifact).filter(|it| !std::ptr::eq(*it, self.code));
-        let Some(script) = local else { return Known::Outside(module.trim_start_matches("node:").into()).into() };
+        let local = script_for(module, self.scripts, self.artifact)
+            .filter(|it| !std::ptr::eq(*it, self.code));
+        let Some(script) = local else {
+            return Known::Outside(module.trim_start_matches("node:").into()).into();
+        };
         self.run_module(script);
         Known::Module(script.site.span.file).into()
     }
 
-    /// The value of a declared option that the user did not give. One that this script declares comes first.
+    /// The value of a declared option that the user did not give. One that this script declares
+    /// comes first.
     pub(super) fn option(&mut self, name: &str) -> Option<Value> {
         let key = option_key(name);
         let candidates = self.options.iter().filter(|(_, option)| option.key == key);
-        let &(code, ref option) = candidates
-            .min_by_key(|(code, option)| (!std::ptr::eq(*code, self.code), matches!(option.default, Preset::Absent)))?;
+        let &(code, ref option) = candidates.min_by_key(|(code, option)| {
+            (!std::ptr::eq(*code, self.code), matches!(option.default, Preset::Absent))
+        })?;
         let switch = Some(Switch {
             name: option.flag.as_str().into(),
             span: code.span(option.at.at),
@@ -273,7 +290,11 @@ impl<'a> Walk<'a> {
             _ => {}
         }
         let is_client = matches!(&holder.known, Known::Outside(path) if super::outlets::capability_of(path).is_some());
-        let field = if is_client { None } else { self.option(key).or_else(|| self.fields.get(key).cloned()) };
+        let field = if is_client {
+            None
+        } else {
+            self.option(key).or_else(|| self.fields.get(key).cloned())
+        };
         match (field, holder.known) {
             (Some(field), Known::Outside(path))
                 if field.switch.is_none() && matches!(path.as_str(), "os" | "sys" | "process") =>
@@ -289,7 +310,9 @@ impl<'a> Walk<'a> {
                     switch: Some(Switch::variable(&format!("--{key}"), self.code.span(expr.at))),
                 }
             }
-            (None, Known::Outside(path)) if path.len() < 200 => Known::Outside(format_smolstr!("{path}.{key}")).into(),
+            (None, Known::Outside(path)) if path.len() < 200 => {
+                Known::Outside(format_smolstr!("{path}.{key}")).into()
+            }
             (None, _) => Value::answer(None, holder.switch),
         }
     }
@@ -297,12 +320,15 @@ impl<'a> Walk<'a> {
     pub(super) fn bind(&mut self, target: &'a Expr, value: Value, is_declaration: bool) {
         let file = self.code.site.span.file;
         let depth = self.frames.last().map_or(0, |frame| frame.depth);
-        let conditions: Vec<_> = self.conditions.iter().skip(depth).filter(|it| it.after.is_none()).cloned().collect();
+        let conditions: Vec<_> =
+            self.conditions.iter().skip(depth).filter(|it| it.after.is_none()).cloned().collect();
         match &target.op {
             Op::Name(name) => {
                 let mut frames = self.frames.iter_mut().rev().filter(|frame| frame.file == file);
-                let frame = frames.find(|frame| is_declaration || frame.variables.contains_key(name));
-                let variables = frame.map_or_else(|| self.globals.entry(file).or_default(), |it| &mut it.variables);
+                let frame =
+                    frames.find(|frame| is_declaration || frame.variables.contains_key(name));
+                let variables = frame
+                    .map_or_else(|| self.globals.entry(file).or_default(), |it| &mut it.variables);
                 let merged = merge(variables.remove(name), value, conditions.iter());
                 variables.insert(name.clone(), merged);
             }
@@ -314,16 +340,23 @@ impl<'a> Walk<'a> {
             }
             Op::Record(entries) => {
                 for (key, inner) in entries {
-                    let member = self.member(value.clone(), key.as_text().unwrap_or_default(), inner);
+                    let member =
+                        self.member(value.clone(), key.as_text().unwrap_or_default(), inner);
                     self.bind(inner, member, is_declaration);
                 }
             }
             Op::Either(parts) if parts.len() == 2 => {
                 let is_missing = matches!(value.known, Known::Absent);
-                let value = if is_missing { Value { known: self.eval(&parts[1]).known, ..value } } else { value };
+                let value = if is_missing {
+                    Value { known: self.eval(&parts[1]).known, ..value }
+                } else {
+                    value
+                };
                 self.bind(&parts[0], value, is_declaration);
             }
-            Op::List(targets) => targets.iter().for_each(|inner| self.bind(inner, Value::default(), is_declaration)),
+            Op::List(targets) => {
+                targets.iter().for_each(|inner| self.bind(inner, Value::default(), is_declaration))
+            }
             _ => {}
         }
     }
@@ -353,9 +386,16 @@ pub(super) fn is_environment(path: &str) -> bool {
 }
 
 /// What a variable holds after an assignment that happens only under some conditions.
-fn merge<'c>(old: Option<Value>, new: Value, conditions: impl Iterator<Item = &'c Condition> + Clone) -> Value {
+fn merge<'c>(
+    old: Option<Value>,
+    new: Value,
+    conditions: impl Iterator<Item = &'c Condition> + Clone,
+) -> Value {
     let blocker = conditions.clone().find(|condition| condition.holds == Some(false));
-    let switch = blocker.into_iter().chain(conditions.clone()).find_map(|condition| condition.switch.clone());
+    let switch = blocker
+        .into_iter()
+        .chain(conditions.clone())
+        .find_map(|condition| condition.switch.clone());
     // `--to) TO=$2` hands over a setting; only a fixed value makes the flag a switch.
     let switch = switch.map(|it| Switch { is_toggle: new.known != Known::Unknown, ..it });
     let is_thing = matches!(new.known, Known::Outside(_) | Known::Routine(_) | Known::Module(_));
@@ -365,7 +405,9 @@ fn merge<'c>(old: Option<Value>, new: Value, conditions: impl Iterator<Item = &'
         _ if is_thing => new,
         Some(old) if blocker.is_some() => old,
         None if blocker.is_some() => Known::Absent.into(),
-        Some(old) if !is_unset(&old) && conditions.clone().any(|condition| condition.holds.is_none()) => {
+        Some(old)
+            if !is_unset(&old) && conditions.clone().any(|condition| condition.holds.is_none()) =>
+        {
             old.or_else(new)
         }
         Some(old) if is_unset(&old) => Value { switch: new.switch.or(old.switch), ..new },

@@ -48,19 +48,29 @@ impl Lowering<'_> {
             Js::ObjectExpression(object) => Op::Record(
                 (object.properties.iter())
                     .map(|property| match property {
-                        ast::ObjectPropertyKind::ObjectProperty(it) => (self.key(&it.key), self.expr(&it.value)),
-                        ast::ObjectPropertyKind::SpreadProperty(spread) => (Expr::nothing(), self.spread(spread)),
+                        ast::ObjectPropertyKind::ObjectProperty(it) => {
+                            (self.key(&it.key), self.expr(&it.value))
+                        }
+                        ast::ObjectPropertyKind::SpreadProperty(spread) => {
+                            (Expr::nothing(), self.spread(spread))
+                        }
                     })
                     .collect(),
             ),
             Js::CallExpression(call) => return self.call(&call.callee, &call.arguments, at),
             Js::NewExpression(call) => return self.call(&call.callee, &call.arguments, at),
-            Js::ImportExpression(import) => return Expr::name("require", at).call(vec![self.expr(&import.source)], at),
+            Js::ImportExpression(import) => {
+                return Expr::name("require", at).call(vec![self.expr(&import.source)], at);
+            }
             Js::ChainExpression(chain) => {
                 return match &chain.expression {
-                    ast::ChainElement::CallExpression(call) => self.call(&call.callee, &call.arguments, at),
+                    ast::ChainElement::CallExpression(call) => {
+                        self.call(&call.callee, &call.arguments, at)
+                    }
                     ast::ChainElement::TSNonNullExpression(inner) => self.expr(&inner.expression),
-                    other => other.as_member_expression().map_or_else(Expr::nothing, |member| self.member(member)),
+                    other => other
+                        .as_member_expression()
+                        .map_or_else(Expr::nothing, |member| self.member(member)),
                 };
             }
             Js::ArrowFunctionExpression(arrow) => {
@@ -85,20 +95,34 @@ impl Lowering<'_> {
             Js::LogicalExpression(node) if node.operator == ast::LogicalOperator::And => {
                 Op::Both(vec![self.expr(&node.left), self.expr(&node.right)])
             }
-            Js::LogicalExpression(node) => Op::Either(vec![self.expr(&node.left), self.expr(&node.right)]),
-            Js::ConditionalExpression(node) => {
-                return self.expr(&node.test).choose(self.expr(&node.consequent), self.expr(&node.alternate), at);
+            Js::LogicalExpression(node) => {
+                Op::Either(vec![self.expr(&node.left), self.expr(&node.right)])
             }
-            Js::SequenceExpression(node) => Op::Block(node.expressions.iter().map(|expr| self.expr(expr)).collect()),
-            Js::UnaryExpression(node) if node.operator.is_not() => Op::Not(Box::new(self.expr(&node.argument))),
-            Js::UnaryExpression(node) if node.argument.is_number_literal() => Op::Text(written.into()),
+            Js::ConditionalExpression(node) => {
+                return self.expr(&node.test).choose(
+                    self.expr(&node.consequent),
+                    self.expr(&node.alternate),
+                    at,
+                );
+            }
+            Js::SequenceExpression(node) => {
+                Op::Block(node.expressions.iter().map(|expr| self.expr(expr)).collect())
+            }
+            Js::UnaryExpression(node) if node.operator.is_not() => {
+                Op::Not(Box::new(self.expr(&node.argument)))
+            }
+            Js::UnaryExpression(node) if node.argument.is_number_literal() => {
+                Op::Text(written.into())
+            }
             Js::UnaryExpression(node) => Op::Test(vec![self.expr(&node.argument)]),
             Js::UpdateExpression(node) => match node.argument.get_identifier_name() {
                 Some(name) => return Expr::name(name, at).assign(Op::Mix(Vec::new()).at(at), at),
                 None => Op::Nothing,
             },
             Js::AwaitExpression(node) => return self.expr(&node.argument),
-            Js::YieldExpression(node) => return self.optional(node.argument.as_ref()).wrap(Op::Return),
+            Js::YieldExpression(node) => {
+                return self.optional(node.argument.as_ref()).wrap(Op::Return);
+            }
             _ => Op::Nothing,
         };
         op.at(at)
@@ -120,7 +144,10 @@ impl Lowering<'_> {
             rest.push(&inner.right);
             first = &inner.left;
         }
-        let operands = std::iter::once(first).chain(rest.into_iter().rev()).map(|operand| self.expr(operand)).collect();
+        let operands = std::iter::once(first)
+            .chain(rest.into_iter().rev())
+            .map(|operand| self.expr(operand))
+            .collect();
         match node.operator {
             Addition => Op::Concat(operands).at(at),
             In => Op::Membership(operands).at(at),
@@ -134,7 +161,10 @@ impl Lowering<'_> {
         let at = extent(template);
         let mut parts = Vec::new();
         for (index, quasi) in template.quasis.iter().enumerate() {
-            parts.push(Expr::text(quasi.value.cooked.as_ref().unwrap_or(&quasi.value.raw).as_str(), at));
+            parts.push(Expr::text(
+                quasi.value.cooked.as_ref().unwrap_or(&quasi.value.raw).as_str(),
+                at,
+            ));
             parts.extend(template.expressions.get(index).map(|expr| self.expr(expr)));
         }
         Op::Concat(parts).at(at)
@@ -157,7 +187,9 @@ impl Lowering<'_> {
         let at = extent(member);
         let object = self.expr(member.object());
         match member {
-            ast::MemberExpression::StaticMemberExpression(it) => object.member(&it.property.name, at),
+            ast::MemberExpression::StaticMemberExpression(it) => {
+                object.member(&it.property.name, at)
+            }
             ast::MemberExpression::PrivateFieldExpression(it) => object.member(&it.field.name, at),
             ast::MemberExpression::ComputedMemberExpression(it) => {
                 Op::Member(Box::new(object), Box::new(self.expr(&it.expression))).at(at)
@@ -173,18 +205,25 @@ impl Lowering<'_> {
     }
 
     pub fn function(&mut self, function: &ast::Function) -> Expr {
-        let body = function.body.as_ref().map_or_else(Expr::nothing, |body| self.block(&body.statements));
+        let body =
+            function.body.as_ref().map_or_else(Expr::nothing, |body| self.block(&body.statements));
         let name = function.id.as_ref().map_or("", |id| id.name.as_str());
         Expr::function(name, self.parameters(&function.params), body, extent(function))
     }
 
     fn parameters(&mut self, parameters: &ast::FormalParameters) -> Vec<Parameter> {
         let lower = |it: &ast::FormalParameter| {
-            Parameter::new(self.pattern(&it.pattern), it.initializer.as_ref().map(|default| self.expr(default)))
+            Parameter::new(
+                self.pattern(&it.pattern),
+                it.initializer.as_ref().map(|default| self.expr(default)),
+            )
         };
         let mut lowered: Vec<_> = parameters.items.iter().map(lower).collect();
         lowered.extend(
-            parameters.rest.iter().map(|it| Parameter::new(self.pattern(&it.rest.argument).wrap(Op::Spread), None)),
+            parameters
+                .rest
+                .iter()
+                .map(|it| Parameter::new(self.pattern(&it.rest.argument).wrap(Op::Spread), None)),
         );
         lowered
     }
@@ -194,8 +233,12 @@ impl Lowering<'_> {
         let mut members = Vec::new();
         for element in &class.body.body {
             let (key, value) = match element {
-                ast::ClassElement::MethodDefinition(method) => (method.key.name(), self.function(&method.value)),
-                ast::ClassElement::PropertyDefinition(field) => (field.key.name(), self.optional(field.value.as_ref())),
+                ast::ClassElement::MethodDefinition(method) => {
+                    (method.key.name(), self.function(&method.value))
+                }
+                ast::ClassElement::PropertyDefinition(field) => {
+                    (field.key.name(), self.optional(field.value.as_ref()))
+                }
                 ast::ClassElement::StaticBlock(block) => (None, self.block(&block.body)),
                 _ => continue,
             };
@@ -209,30 +252,35 @@ impl Lowering<'_> {
         if !self.depth.enter() {
             return Expr::nothing();
         }
-        let op = match pattern {
-            BindingPattern::BindingIdentifier(name) => Op::Name(name.name.as_str().into()),
-            BindingPattern::AssignmentPattern(it) => Op::Either(vec![self.pattern(&it.left), self.expr(&it.right)]),
-            BindingPattern::ArrayPattern(array) => {
-                let mut items: Vec<_> = array
-                    .elements
-                    .iter()
-                    .map(|it| it.as_ref().map_or_else(Expr::nothing, |it| self.pattern(it)))
-                    .collect();
-                items.extend(array.rest.iter().map(|rest| self.pattern(&rest.argument).wrap(Op::Spread)));
-                Op::List(items)
-            }
-            BindingPattern::ObjectPattern(object) => {
-                let mut entries: Vec<_> = object
-                    .properties
-                    .iter()
-                    .map(|property| (self.key(&property.key), self.pattern(&property.value)))
-                    .collect();
-                entries.extend(
-                    object.rest.iter().map(|rest| (Expr::nothing(), self.pattern(&rest.argument).wrap(Op::Spread))),
-                );
-                Op::Record(entries)
-            }
-        };
+        let op =
+            match pattern {
+                BindingPattern::BindingIdentifier(name) => Op::Name(name.name.as_str().into()),
+                BindingPattern::AssignmentPattern(it) => {
+                    Op::Either(vec![self.pattern(&it.left), self.expr(&it.right)])
+                }
+                BindingPattern::ArrayPattern(array) => {
+                    let mut items: Vec<_> = array
+                        .elements
+                        .iter()
+                        .map(|it| it.as_ref().map_or_else(Expr::nothing, |it| self.pattern(it)))
+                        .collect();
+                    items.extend(
+                        array.rest.iter().map(|rest| self.pattern(&rest.argument).wrap(Op::Spread)),
+                    );
+                    Op::List(items)
+                }
+                BindingPattern::ObjectPattern(object) => {
+                    let mut entries: Vec<_> = object
+                        .properties
+                        .iter()
+                        .map(|property| (self.key(&property.key), self.pattern(&property.value)))
+                        .collect();
+                    entries.extend(object.rest.iter().map(|rest| {
+                        (Expr::nothing(), self.pattern(&rest.argument).wrap(Op::Spread))
+                    }));
+                    Op::Record(entries)
+                }
+            };
         self.depth.leave();
         op.at(extent(pattern))
     }
@@ -243,15 +291,19 @@ impl Lowering<'_> {
         }
         let at = extent(target);
         let lowered = match target {
-            AssignmentTarget::AssignmentTargetIdentifier(name) => Expr::name(name.name.as_str(), at),
-            AssignmentTarget::ArrayAssignmentTarget(array) => {
-                Op::List(array.elements.iter().flatten().map(|item| self.defaulted_target(item)).collect()).at(at)
+            AssignmentTarget::AssignmentTargetIdentifier(name) => {
+                Expr::name(name.name.as_str(), at)
             }
+            AssignmentTarget::ArrayAssignmentTarget(array) => Op::List(
+                array.elements.iter().flatten().map(|item| self.defaulted_target(item)).collect(),
+            )
+            .at(at),
             AssignmentTarget::ObjectAssignmentTarget(object) => {
                 let entries = object.properties.iter().map(|property| match property {
-                    ast::AssignmentTargetProperty::AssignmentTargetPropertyIdentifier(it) => {
-                        (Expr::text(it.binding.name.as_str(), at), Expr::name(it.binding.name.as_str(), at))
-                    }
+                    ast::AssignmentTargetProperty::AssignmentTargetPropertyIdentifier(it) => (
+                        Expr::text(it.binding.name.as_str(), at),
+                        Expr::name(it.binding.name.as_str(), at),
+                    ),
                     ast::AssignmentTargetProperty::AssignmentTargetPropertyProperty(it) => {
                         (self.key(&it.name), self.defaulted_target(&it.binding))
                     }
@@ -269,8 +321,12 @@ impl Lowering<'_> {
 
     fn defaulted_target(&mut self, target: &ast::AssignmentTargetMaybeDefault) -> Expr {
         match target {
-            ast::AssignmentTargetMaybeDefault::AssignmentTargetWithDefault(it) => self.target(&it.binding),
-            other => other.as_assignment_target().map_or_else(Expr::nothing, |target| self.target(target)),
+            ast::AssignmentTargetMaybeDefault::AssignmentTargetWithDefault(it) => {
+                self.target(&it.binding)
+            }
+            other => other
+                .as_assignment_target()
+                .map_or_else(Expr::nothing, |target| self.target(target)),
         }
     }
 }

@@ -35,6 +35,8 @@ pub const PROFILE: Profile = Profile {
         "jl",
     ],
     has_grammar: false,
-    unset_name: |name| if matches!(name, "ENV" | "_ENV") { Unset::WholeEnvironment } else { Unset::Unknown },
+    unset_name: |name| {
+        if matches!(name, "ENV" | "_ENV") { Unset::WholeEnvironment } else { Unset::Unknown }
+    },
     ..Profile::PLAIN
 };

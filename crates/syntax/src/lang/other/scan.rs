@@ -18,7 +18,8 @@ pub fn scan(text: &str) -> Program {
     Program { language: Language::Other, body, comments: scanner.comments, flaws: Vec::new() }
 }
 
-/// For text that is too large to hold as a tree: only the stretches that could act, and a bounded amount of them.
+/// For text that is too large to hold as a tree: only the stretches that could act, and a bounded
+/// amount of them.
 pub fn scan_sparsely(text: &str, could_act: impl Fn(&str) -> bool) -> Program {
     let mut statements = Vec::new();
     let mut comments = Vec::new();
@@ -37,7 +38,12 @@ pub fn scan_sparsely(text: &str, could_act: impl Fn(&str) -> bool) -> Program {
         }
         start = end;
     }
-    Program { language: Language::Other, body: Op::Block(statements).at(0..text.len()), comments, flaws: Vec::new() }
+    Program {
+        language: Language::Other,
+        body: Op::Block(statements).at(0..text.len()),
+        comments,
+        flaws: Vec::new(),
+    }
 }
 
 struct Scanner<'a> {
@@ -62,11 +68,13 @@ impl<'a> Scanner<'a> {
         let start = self.position;
         let (operands, assigned) = self.operands(0);
         let at = (start..self.position).into();
-        let value = if operands.len() == 1 { Op::Either(operands) } else { Op::Mix(operands) }.at(at);
+        let value =
+            if operands.len() == 1 { Op::Either(operands) } else { Op::Mix(operands) }.at(at);
         assigned.into_iter().take(4).fold(value, |value, target| target.assign(value, at))
     }
 
-    /// Reads to the end of the statement or of the enclosing brackets. Returns the operands, and the names before an `=`.
+    /// Reads to the end of the statement or of the enclosing brackets. Returns the operands, and
+    /// the names before an `=`.
     fn operands(&mut self, depth: usize) -> (Vec<Expr>, Vec<Expr>) {
         let mut operands = Vec::new();
         let mut assigned = Vec::new();
@@ -86,8 +94,12 @@ impl<'a> Scanner<'a> {
                     '(' if depth < MAX_DEPTH => operands.extend(self.operands(depth + 1).0),
                     ')' if depth > 0 => break,
                     '\n' | ';' if depth == 0 => break,
-                    '=' if depth == 0 && assigned.is_empty() && !rest[1..].starts_with(['=', '>', '~']) => {
-                        (assigned, operands) = operands.into_iter().partition(|it| matches!(it.op, Op::Name(_)));
+                    '=' if depth == 0
+                        && assigned.is_empty()
+                        && !rest[1..].starts_with(['=', '>', '~']) =>
+                    {
+                        (assigned, operands) =
+                            operands.into_iter().partition(|it| matches!(it.op, Op::Name(_)));
                     }
                     _ => {}
                 }
@@ -133,6 +145,10 @@ impl<'a> Scanner<'a> {
         self.position += usize::from(self.rest().starts_with(quote));
         let at = (start..self.position).into();
         let text = Expr::text(content, at);
-        if quote == '`' { Op::Mix(Vec::new()).at(at).member("system", at).call(vec![text], at) } else { text }
+        if quote == '`' {
+            Op::Mix(Vec::new()).at(at).member("system", at).call(vec![text], at)
+        } else {
+            text
+        }
     }
 }

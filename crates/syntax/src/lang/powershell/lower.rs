@@ -15,14 +15,22 @@ thread_local! {
 }
 
 pub fn parse(text: &str) -> Program {
-    let tree = match PARSER.with_borrow_mut(|parser| tree::parse(parser, &words::mask_for_grammar(text))) {
+    let tree = match PARSER
+        .with_borrow_mut(|parser| tree::parse(parser, &words::mask_for_grammar(text)))
+    {
         Ok(tree) => tree,
         Err(flaw) => return abandoned(Language::PowerShell, flaw),
     };
-    let mut lowering = Lowering { text, comments: Vec::new(), flaws: Vec::new(), depth: Depth::default() };
+    let mut lowering =
+        Lowering { text, comments: Vec::new(), flaws: Vec::new(), depth: Depth::default() };
     let body = lowering.lower(tree.root_node());
     lowering.flaws.extend(lowering.depth.flaw());
-    Program { language: Language::PowerShell, body, comments: lowering.comments, flaws: lowering.flaws }
+    Program {
+        language: Language::PowerShell,
+        body,
+        comments: lowering.comments,
+        flaws: lowering.flaws,
+    }
 }
 
 pub struct Lowering<'a> {
@@ -67,18 +75,27 @@ impl<'a> Lowering<'a> {
             "command" => self.command(node),
             "assignment_expression" => self.assignment(node),
             "function_statement" | "class_method_definition" => {
-                let name = find(node, "function_name", 1).map_or("", |name| self.source(name)).to_lowercase();
+                let name = find(node, "function_name", 1)
+                    .map_or("", |name| self.source(name))
+                    .to_lowercase();
                 Expr::name(format!("{name}()"), at).declare(self.function(node, &name), at)
             }
             "script_block_expression" => self.function(node, ""),
             "script_parameter" => {
                 let parameter = self.parameter(node);
                 let given = Expr::name("args", at).member("*", at);
-                parameter.target.declare(Op::Either(parameter.default.into_iter().chain([given]).collect()).at(at), at)
+                parameter.target.declare(
+                    Op::Either(parameter.default.into_iter().chain([given]).collect()).at(at),
+                    at,
+                )
             }
             "if_statement" | "elseif_clause" | "while_statement" | "switch_statement" => {
                 let mut parts = self.lower_children(node).into_iter();
-                parts.next().unwrap_or_else(Expr::nothing).wrap(Op::Capture).branch(parts.collect(), at)
+                parts
+                    .next()
+                    .unwrap_or_else(Expr::nothing)
+                    .wrap(Op::Capture)
+                    .branch(parts.collect(), at)
             }
             "catch_clause" => Expr::nothing().branch(self.lower_children(node), at),
             "foreach_statement" => match <[Expr; 3]>::try_from(self.lower_children(node)) {
@@ -95,7 +112,8 @@ impl<'a> Lowering<'a> {
     /// Keeps what parsed inside a syntax error. The loose tokens are what could hide an effect.
     fn recover(&mut self, node: Node) -> Expr {
         let children = named_children(node);
-        let loose = children.iter().filter(|child| child.child_count() == 0 && child.kind() != "comment");
+        let loose =
+            children.iter().filter(|child| child.child_count() == 0 && child.kind() != "comment");
         self.flaws.extend(loose.map(|token| Flaw::Syntax(extent(*token))));
         if children.is_empty() {
             self.flaws.push(Flaw::Syntax(extent(node)));
@@ -109,49 +127,77 @@ impl<'a> Lowering<'a> {
         match node.kind() {
             "variable" | "braced_variable" => words::variable(source, at),
             "string_literal" => self.string(node),
-            "generic_token" | "simple_name" | "command_name" | "path_command_name_token" | "command_parameter" => {
-                self.bare_word(node)
-            }
+            "generic_token"
+            | "simple_name"
+            | "command_name"
+            | "path_command_name_token"
+            | "command_parameter" => self.bare_word(node),
             "integer_literal" | "real_literal" | "member_name" | "key_expression"
                 if !source.contains(['$', '"', '\'']) =>
             {
-                Expr::text(if node.kind() == "member_name" { source.to_lowercase() } else { source.to_owned() }, at)
+                Expr::text(
+                    if node.kind() == "member_name" {
+                        source.to_lowercase()
+                    } else {
+                        source.to_owned()
+                    },
+                    at,
+                )
             }
             "type_literal" => words::type_named(source, at),
-            "member_access" | "element_access" => match <[Expr; 2]>::try_from(self.lower_children(node)) {
-                Ok([object, key]) => Op::Member(Box::new(object), Box::new(key)).at(at),
-                Err(parts) => Op::Mix(parts).at(at),
-            },
+            "member_access" | "element_access" => {
+                match <[Expr; 2]>::try_from(self.lower_children(node)) {
+                    Ok([object, key]) => Op::Member(Box::new(object), Box::new(key)).at(at),
+                    Err(parts) => Op::Mix(parts).at(at),
+                }
+            }
             "invokation_expression" => {
                 let mut parts = named_children(node).into_iter();
-                let (Some(object), Some(method), Some(arguments)) = (parts.next(), parts.next(), parts.next()) else {
+                let (Some(object), Some(method), Some(arguments)) =
+                    (parts.next(), parts.next(), parts.next())
+                else {
                     return Op::Mix(self.lower_children(node)).at(at);
                 };
-                let callee = Op::Member(Box::new(self.lower(object)), Box::new(self.lower(method))).at(at);
+                let callee =
+                    Op::Member(Box::new(self.lower(object)), Box::new(self.lower(method))).at(at);
                 callee.call(self.arguments(arguments), at)
             }
             "cast_expression" => self.cast(node),
             "hash_literal_expression" => {
-                let entries = find(node, "hash_literal_body", 1).map(named_children).unwrap_or_default();
-                let pairs =
-                    entries.into_iter().filter_map(|entry| <[Expr; 2]>::try_from(self.lower_children(entry)).ok());
-                Op::Record(pairs.map(|[key, value]| (key, value.wrap(Op::Capture))).collect()).at(at)
+                let entries =
+                    find(node, "hash_literal_body", 1).map(named_children).unwrap_or_default();
+                let pairs = entries
+                    .into_iter()
+                    .filter_map(|entry| <[Expr; 2]>::try_from(self.lower_children(entry)).ok());
+                Op::Record(pairs.map(|[key, value]| (key, value.wrap(Op::Capture))).collect())
+                    .at(at)
             }
             "array_literal_expression" => Op::List(self.lower_children(node)).at(at),
             "array_expression" => {
-                let statements =
-                    find(node, "statement_list", 1).map(|list| self.lower_children(list)).unwrap_or_default();
-                Op::List(statements.into_iter().map(|item| item.wrap(Op::Capture).wrap(Op::Spread)).collect()).at(at)
+                let statements = find(node, "statement_list", 1)
+                    .map(|list| self.lower_children(list))
+                    .unwrap_or_default();
+                Op::List(
+                    statements
+                        .into_iter()
+                        .map(|item| item.wrap(Op::Capture).wrap(Op::Spread))
+                        .collect(),
+                )
+                .at(at)
             }
             "parenthesized_expression" | "sub_expression" => {
                 Op::Block(self.lower_children(node)).at(at).wrap(Op::Capture)
             }
-            "additive_expression" | "additive_argument_expression" => Op::Concat(self.lower_children(node)).at(at),
+            "additive_expression" | "additive_argument_expression" => {
+                Op::Concat(self.lower_children(node)).at(at)
+            }
             "format_expression" | "format_argument_expression" => {
                 Expr::intrinsic("format", self.lower_children(node), at)
             }
             "comparison_expression" | "comparison_argument_expression" => {
-                let operator = find(node, "comparison_operator", 1).map_or("", |it| self.source(it)).to_lowercase();
+                let operator = find(node, "comparison_operator", 1)
+                    .map_or("", |it| self.source(it))
+                    .to_lowercase();
                 let operands = self.lower_children(node);
                 match operator.as_str() {
                     "-join" => Expr::intrinsic("join", operands, at),
@@ -178,16 +224,21 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn arguments(&mut self, list: Node) -> Vec<Expr> {
-        find(list, "argument_expression_list", 1).map(|arguments| self.lower_children(arguments)).unwrap_or_default()
+        find(list, "argument_expression_list", 1)
+            .map(|arguments| self.lower_children(arguments))
+            .unwrap_or_default()
     }
 
     fn assignment(&mut self, node: Node) -> Expr {
         let at = extent(node);
-        let (Some(left), Some(right)) = (node.named_child(0), node.child_by_field_name("value")) else {
+        let (Some(left), Some(right)) = (node.named_child(0), node.child_by_field_name("value"))
+        else {
             return Op::Block(self.lower_children(node)).at(at);
         };
         let mut value = self.lower(right).wrap(Op::Capture);
-        if find(node, "assignement_operator", 1).is_some_and(|operator| self.source(operator) != "=") {
+        if find(node, "assignement_operator", 1)
+            .is_some_and(|operator| self.source(operator) != "=")
+        {
             value = Op::Concat(vec![self.lower(left), value]).at(at);
         }
         self.lower(left).assign(value, at)
@@ -195,7 +246,10 @@ impl<'a> Lowering<'a> {
 
     fn function(&mut self, node: Node, name: &str) -> Expr {
         let declared = find(node, "parameter_list", 3).map(named_children).unwrap_or_default();
-        let parameters = declared.into_iter().filter(|it| it.kind() == "script_parameter").map(|it| self.parameter(it));
+        let parameters = declared
+            .into_iter()
+            .filter(|it| it.kind() == "script_parameter")
+            .map(|it| self.parameter(it));
         let mut parameters: Vec<_> = parameters.collect();
         if parameters.is_empty() && name.is_empty() {
             parameters.push(Parameter::new(Expr::name("_", extent(node)), None));
@@ -206,13 +260,18 @@ impl<'a> Lowering<'a> {
     }
 
     fn parameter(&mut self, node: Node) -> Parameter {
-        let target = find(node, "variable", 1).map_or_else(Expr::nothing, |variable| self.lower(variable));
-        Parameter::new(target, find(node, "script_parameter_default", 1).map(|default| self.lower(default)))
+        let target =
+            find(node, "variable", 1).map_or_else(Expr::nothing, |variable| self.lower(variable));
+        Parameter::new(
+            target,
+            find(node, "script_parameter_default", 1).map(|default| self.lower(default)),
+        )
     }
 }
 
 fn is_wrapper(kind: &str) -> bool {
-    kind.ends_with("_expression") || matches!(kind, "pipeline" | "pipeline_chain" | "command_name_expr")
+    kind.ends_with("_expression")
+        || matches!(kind, "pipeline" | "pipeline_chain" | "command_name_expr")
 }
 
 fn starts_with(text: &str, prefix: &str) -> bool {
@@ -223,5 +282,7 @@ fn starts_with(text: &str, prefix: &str) -> bool {
 fn find<'t>(node: Node<'t>, kind: &str, levels: usize) -> Option<Node<'t>> {
     let children = named_children(node);
     let child = children.iter().find(|child| child.kind() == kind).copied();
-    child.or_else(|| children.into_iter().filter(|_| levels > 1).find_map(|child| find(child, kind, levels - 1)))
+    child.or_else(|| {
+        children.into_iter().filter(|_| levels > 1).find_map(|child| find(child, kind, levels - 1))
+    })
 }

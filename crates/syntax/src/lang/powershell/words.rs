@@ -18,16 +18,16 @@ pub fn mask_for_grammar(text: &str) -> String {
             depth += i32::from(byte == b'(') - i32::from(byte == b')');
             depth == 0
         });
-        if let Some(after) =
-            length.map(|length| at + opening.len() + length + 1).filter(|&after| text[after..].starts_with(' '))
+        if let Some(after) = length
+            .map(|length| at + opening.len() + length + 1)
+            .filter(|&after| text[after..].starts_with(' '))
         {
             masked.replace_range(after..=after, "\n");
         }
     }
-    for (at, _) in text
-        .match_indices("./")
-        .filter(|(at, _)| text[..*at].trim_end_matches(' ').ends_with(['\n', ';', '(', '=']) || *at == 0)
-    {
+    for (at, _) in text.match_indices("./").filter(|(at, _)| {
+        text[..*at].trim_end_matches(' ').ends_with(['\n', ';', '(', '=']) || *at == 0
+    }) {
         masked.replace_range(at + 1..at + 2, "\\");
     }
     // Without its `$`, a bare word such as `$HOME\notes` reads as one token.
@@ -45,7 +45,8 @@ pub fn mask_for_grammar(text: &str) -> String {
 }
 
 fn name_length(text: &str) -> usize {
-    let word = |text: &str| text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
+    let word =
+        |text: &str| text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
     let first = word(text);
     match text[first..].strip_prefix(':').map(word) {
         _ if text.starts_with('{') => text.find('}').map_or(0, |end| end + 1),
@@ -55,11 +56,13 @@ fn name_length(text: &str) -> usize {
 }
 
 pub fn variable(written: &str, at: Extent) -> Expr {
-    let name = written.trim().trim_start_matches(['$', '@', '{']).trim_end_matches('}').to_lowercase();
+    let name =
+        written.trim().trim_start_matches(['$', '@', '{']).trim_end_matches('}').to_lowercase();
     let variable = match name.split_once(':') {
-        Some(("env", name)) => {
-            Op::Import("intrinsic".into()).at(at).member("environment", at).member(&name.to_uppercase(), at)
-        }
+        Some(("env", name)) => Op::Import("intrinsic".into())
+            .at(at)
+            .member("environment", at)
+            .member(&name.to_uppercase(), at),
         Some((_, name)) => Expr::name(name, at),
         None if name == "true" || name == "false" => Expr::text(name, at),
         None if name == "null" => Op::Mix(Vec::new()).at(at),
@@ -79,10 +82,14 @@ impl Lowering<'_> {
         let mut words = Vec::<Expr>::new();
         let mut redirects = Vec::new();
         words.extend(node.child_by_field_name("command_name").map(|name| self.lower(name)));
-        let is_construction =
-            words.first().and_then(Expr::as_text).is_some_and(|name| name.eq_ignore_ascii_case("new-object"));
+        let is_construction = words
+            .first()
+            .and_then(Expr::as_text)
+            .is_some_and(|name| name.eq_ignore_ascii_case("new-object"));
         let mut previous_end = 0;
-        for element in node.child_by_field_name("command_elements").map(named_children).unwrap_or_default() {
+        for element in
+            node.child_by_field_name("command_elements").map(named_children).unwrap_or_default()
+        {
             let touches_previous = element.start_byte() == previous_end;
             match element.kind() {
                 "command_argument_sep" => continue,
@@ -150,9 +157,12 @@ impl Lowering<'_> {
 
 /// `New-Object Type arguments` is a call of the type.
 fn construction(words: Vec<Expr>, at: Extent) -> Expr {
-    let mut operands =
-        words.into_iter().skip(1).filter(|word| !word.as_text().is_some_and(|text| text.starts_with('-')));
-    let callee = type_named(operands.next().as_ref().and_then(Expr::as_text).unwrap_or_default(), at);
+    let mut operands = words
+        .into_iter()
+        .skip(1)
+        .filter(|word| !word.as_text().is_some_and(|text| text.starts_with('-')));
+    let callee =
+        type_named(operands.next().as_ref().and_then(Expr::as_text).unwrap_or_default(), at);
     callee.call(operands.map(|operand| operand.wrap(Op::Spread)).collect(), at)
 }
 
@@ -171,7 +181,10 @@ fn expand(mut text: &str, at: Extent, parts: &mut Vec<Expr>) {
             literal.push('$');
             text = rest;
         } else {
-            parts.extend([Expr::text(std::mem::take(&mut literal), at), variable(&rest[..length], at)]);
+            parts.extend([
+                Expr::text(std::mem::take(&mut literal), at),
+                variable(&rest[..length], at),
+            ]);
             text = &rest[length..];
         }
     }

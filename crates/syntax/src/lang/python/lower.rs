@@ -6,15 +6,22 @@ use ruff_python_ast::{Expr as Py, Operator, Stmt};
 use ruff_text_size::Ranged;
 use sayso_model::Language;
 
-use crate::ir::{Argument, CONSTRUCTOR, Exit, Expr, Extent, Flaw, Function, Op, Parameter, Program, Try};
+use crate::ir::{
+    Argument, CONSTRUCTOR, Exit, Expr, Extent, Flaw, Function, Op, Parameter, Program, Try,
+};
 use crate::lang::lowering::{Depth, MAX_DEPTH, else_ifs, with_stack_for};
 
 pub fn parse(text: &str) -> Program {
     with_stack_for(text, 256, || {
         let parsed = ruff_python_parser::parse_unchecked_source(text, ast::PySourceType::Python);
-        let comments = parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment).map(extent);
-        let mut lowering =
-            Lowering { text, comments: comments.collect(), globals: Vec::new(), depth: Depth::default() };
+        let comments =
+            parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment).map(extent);
+        let mut lowering = Lowering {
+            text,
+            comments: comments.collect(),
+            globals: Vec::new(),
+            depth: Depth::default(),
+        };
         let body = lowering.block(parsed.suite());
         let errors = parsed.errors().iter().map(|error| Flaw::Syntax(extent(&error.location)));
         let flaws = errors.chain(lowering.depth.flaw()).collect();
@@ -49,18 +56,26 @@ impl<'a> Lowering<'a> {
         let at = extent(statement);
         match statement {
             Stmt::FunctionDef(definition) => {
-                let name = if definition.name.as_str() == "__init__" { CONSTRUCTOR } else { &definition.name };
+                let name = if definition.name.as_str() == "__init__" {
+                    CONSTRUCTOR
+                } else {
+                    &definition.name
+                };
                 Expr::name(name, at).declare(self.function(definition), at)
             }
             Stmt::ClassDef(class) => {
                 let members = Box::new(self.block(&class.body));
-                Expr::name(class.name.as_str(), at).declare(Op::Class(self.all(class.bases()), members).at(at), at)
+                Expr::name(class.name.as_str(), at)
+                    .declare(Op::Class(self.all(class.bases()), members).at(at), at)
             }
             Stmt::Return(node) => self.optional(node.value.as_deref()).wrap(Op::Return),
             Stmt::Assign(node) => {
                 let value = self.expr(&node.value);
                 self.depth.exceeded |= node.targets.len() > MAX_DEPTH;
-                node.targets.iter().take(MAX_DEPTH).fold(value, |value, target| self.bind(target, value, at))
+                node.targets
+                    .iter()
+                    .take(MAX_DEPTH)
+                    .fold(value, |value, target| self.bind(target, value, at))
             }
             Stmt::AugAssign(node) => {
                 let value = self.binary(&node.target, node.op, &node.value, at);
@@ -71,39 +86,49 @@ impl<'a> Lowering<'a> {
                 self.bind(&node.target, value, at)
             }
             Stmt::For(node) => {
-                let each = self.expr(&node.target).each(self.expr(&node.iter), self.block(&node.body), at);
+                let each =
+                    self.expr(&node.target).each(self.expr(&node.iter), self.block(&node.body), at);
                 Op::Block(vec![each, self.block(&node.orelse)]).at(at)
             }
-            Stmt::While(node) => {
-                Op::Block(vec![self.expr(&node.test).repeat(self.block(&node.body), at), self.block(&node.orelse)])
-                    .at(at)
-            }
+            Stmt::While(node) => Op::Block(vec![
+                self.expr(&node.test).repeat(self.block(&node.body), at),
+                self.block(&node.orelse),
+            ])
+            .at(at),
             Stmt::If(node) => {
                 let test = self.expr(&node.test);
                 let then = self.block(&node.body);
                 let clauses = node.elif_else_clauses.iter();
-                let clauses = clauses.map(|it| (it.test.as_ref().map(|test| self.expr(test)), self.block(&it.body)));
+                let clauses = clauses
+                    .map(|it| (it.test.as_ref().map(|test| self.expr(test)), self.block(&it.body)));
                 test.choose(then, else_ifs(clauses.collect(), at), at)
             }
             Stmt::With(node) => {
                 let mut steps = Vec::new();
                 for item in &node.items {
                     let value = self.expr(&item.context_expr);
-                    steps.push(self.optional(item.optional_vars.as_deref()).declare(value, extent(item)));
+                    steps.push(
+                        self.optional(item.optional_vars.as_deref()).declare(value, extent(item)),
+                    );
                 }
                 steps.push(self.block(&node.body));
                 Op::Block(steps).at(at)
             }
             Stmt::Match(node) => {
-                let cases =
-                    node.cases.iter().map(|case| (self.patterns(&case.pattern), self.block(&case.body))).collect();
+                let cases = node
+                    .cases
+                    .iter()
+                    .map(|case| (self.patterns(&case.pattern), self.block(&case.body)))
+                    .collect();
                 Op::Switch(Box::new(self.expr(&node.subject)), cases).at(at)
             }
             Stmt::Try(node) => {
                 let body = self.block(&node.body);
                 let handlers = node.handlers.iter();
                 let handlers = handlers
-                    .map(|ast::ExceptHandler::ExceptHandler(it)| self.block(&it.body).op.at(extent(it)))
+                    .map(|ast::ExceptHandler::ExceptHandler(it)| {
+                        self.block(&it.body).op.at(extent(it))
+                    })
                     .collect();
                 let otherwise = self.block(&node.orelse);
                 let finally = self.block(&node.finalbody);
@@ -114,10 +139,13 @@ impl<'a> Lowering<'a> {
             Stmt::Assert(node) => self.expr(&node.test).branch(Vec::new(), at),
             Stmt::Import(node) => Op::Block(node.names.iter().map(import).collect()).at(at),
             Stmt::ImportFrom(node) => {
-                let module = ".".repeat(node.level as usize) + node.module.as_ref().map_or("", |name| name.as_str());
-                Op::Block(node.names.iter().map(|alias| import_from(&module, alias)).collect()).at(at)
+                let module = ".".repeat(node.level as usize)
+                    + node.module.as_ref().map_or("", |name| name.as_str());
+                Op::Block(node.names.iter().map(|alias| import_from(&module, alias)).collect())
+                    .at(at)
             }
-            Stmt::Global(ast::StmtGlobal { names, .. }) | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
+            Stmt::Global(ast::StmtGlobal { names, .. })
+            | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
                 self.globals.extend(names.iter().map(|name| name.as_str()));
                 Expr::nothing()
             }
@@ -131,10 +159,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn patterns(&mut self, pattern: &'a ast::Pattern) -> Vec<Expr> {
-        let choices = pattern.as_match_or().map_or(std::slice::from_ref(pattern), |it| &it.patterns);
-        let leading = choices
-            .iter()
-            .filter_map(|choice| choice.as_match_sequence().map_or(Some(choice), |list| list.patterns.first()));
+        let choices =
+            pattern.as_match_or().map_or(std::slice::from_ref(pattern), |it| &it.patterns);
+        let leading = choices.iter().filter_map(|choice| {
+            choice.as_match_sequence().map_or(Some(choice), |list| list.patterns.first())
+        });
         leading.filter_map(ast::Pattern::as_match_value).map(|it| self.expr(&it.value)).collect()
     }
 
@@ -152,8 +181,14 @@ impl<'a> Lowering<'a> {
         let function = Function {
             name: definition.name.as_str().into(),
             parameters: self.parameters(&definition.parameters),
-            decorators: definition.decorator_list.iter().map(|decorator| self.expr(&decorator.expression)).collect(),
-            docstring: first.filter(|first| first.value.is_string_literal_expr()).map(|first| self.expr(&first.value)),
+            decorators: definition
+                .decorator_list
+                .iter()
+                .map(|decorator| self.expr(&decorator.expression))
+                .collect(),
+            docstring: first
+                .filter(|first| first.value.is_string_literal_expr())
+                .map(|first| self.expr(&first.value)),
             body: self.block(&definition.body),
         };
         self.globals = outer_globals;
@@ -163,7 +198,8 @@ impl<'a> Lowering<'a> {
     fn parameters(&mut self, parameters: &'a ast::Parameters) -> Vec<Parameter> {
         let lower = |parameter: ast::AnyParameterRef<'a>| {
             let name = Expr::name(parameter.name().as_str(), extent(parameter.name()));
-            let annotation = parameter.annotation().map_or("", |annotation| &self.text[annotation.range()]);
+            let annotation =
+                parameter.annotation().map_or("", |annotation| &self.text[annotation.range()]);
             let base = annotation.trim_start_matches("Annotated[").split(['[', ',', ' ']).next();
             Parameter {
                 target: if parameter.is_variadic() { name.wrap(Op::Spread) } else { name },
@@ -172,7 +208,10 @@ impl<'a> Lowering<'a> {
                     .default()
                     .or(parameter.annotation().filter(|_| annotation.contains("description")))
                     .map(|default| self.expr(default)),
-                is_constrained: matches!(base, Some("int" | "float" | "bool" | "Literal" | "Context")),
+                is_constrained: matches!(
+                    base,
+                    Some("int" | "float" | "bool" | "Literal" | "Context")
+                ),
             }
         };
         parameters.iter().map(lower).collect()
@@ -202,7 +241,11 @@ impl<'a> Lowering<'a> {
             Py::Name(name) => Op::Name(name.id.as_str().into()),
             Py::StringLiteral(node) => return Expr::literal(node.value.to_str(), written, at),
             Py::BytesLiteral(node) => {
-                return Expr::literal(&node.value.bytes().map(char::from).collect::<String>(), written, at);
+                return Expr::literal(
+                    &node.value.bytes().map(char::from).collect::<String>(),
+                    written,
+                    at,
+                );
             }
             Py::NumberLiteral(_) => Op::Text(written.into()),
             Py::BooleanLiteral(node) => Op::Text(if node.value { "true" } else { "false" }.into()),
@@ -224,19 +267,29 @@ impl<'a> Lowering<'a> {
             Py::UnaryOp(node) => Op::Test(vec![self.expr(&node.operand)]),
             Py::Compare(node) => return self.comparison(node, at),
             Py::If(node) => {
-                return self.expr(&node.test).choose(self.expr(&node.body), self.expr(&node.orelse), at);
+                return self.expr(&node.test).choose(
+                    self.expr(&node.body),
+                    self.expr(&node.orelse),
+                    at,
+                );
             }
             Py::Named(node) => return self.expr(&node.target).declare(self.expr(&node.value), at),
             Py::Lambda(node) => {
-                let parameters = node.parameters.as_ref().map(|it| self.parameters(it)).unwrap_or_default();
-                return Expr::function("lambda", parameters, self.expr(&node.body).wrap(Op::Return), at);
+                let parameters =
+                    node.parameters.as_ref().map(|it| self.parameters(it)).unwrap_or_default();
+                return Expr::function(
+                    "lambda",
+                    parameters,
+                    self.expr(&node.body).wrap(Op::Return),
+                    at,
+                );
             }
             Py::List(ast::ExprList { elts, .. })
             | Py::Tuple(ast::ExprTuple { elts, .. })
             | Py::Set(ast::ExprSet { elts, .. }) => Op::List(self.all(elts)),
-            Py::Dict(node) => {
-                Op::Record(node.items.iter().map(|item| self.entry(item.key.as_ref(), &item.value)).collect())
-            }
+            Py::Dict(node) => Op::Record(
+                node.items.iter().map(|item| self.entry(item.key.as_ref(), &item.value)).collect(),
+            ),
             Py::ListComp(ast::ExprListComp { elt, generators, .. })
             | Py::SetComp(ast::ExprSetComp { elt, generators, .. })
             | Py::Generator(ast::ExprGenerator { elt, generators, .. }) => {
@@ -244,7 +297,9 @@ impl<'a> Lowering<'a> {
                 return self.comprehension(item, generators, at);
             }
             Py::DictComp(node) => {
-                let item = Op::Mix(vec![self.optional(node.key.as_deref()), self.expr(&node.value)]).at(at);
+                let item =
+                    Op::Mix(vec![self.optional(node.key.as_deref()), self.expr(&node.value)])
+                        .at(at);
                 Op::Mix(vec![self.comprehension(item, &node.generators, at)])
             }
             Py::Await(node) => return self.expr(&node.value),
@@ -279,12 +334,18 @@ impl<'a> Lowering<'a> {
 
     fn call(&mut self, call: &'a ast::ExprCall) -> Op {
         let callee = self.expr(&call.func);
-        let mut arguments: Vec<_> =
-            self.all(&call.arguments.args).into_iter().map(|value| Argument { name: None, value }).collect();
+        let mut arguments: Vec<_> = self
+            .all(&call.arguments.args)
+            .into_iter()
+            .map(|value| Argument { name: None, value })
+            .collect();
         for keyword in &call.arguments.keywords {
             let name = keyword.arg.as_ref().map(|name| name.as_str().into());
             let value = self.expr(&keyword.value);
-            arguments.push(Argument { value: if name.is_some() { value } else { value.wrap(Op::Spread) }, name });
+            arguments.push(Argument {
+                value: if name.is_some() { value } else { value.wrap(Op::Spread) },
+                name,
+            });
         }
         Op::Call(Box::new(callee), arguments)
     }
@@ -293,12 +354,16 @@ impl<'a> Lowering<'a> {
         // A long `a + b + c` nests to the left; flattening it keeps it within the depth limit.
         let mut first = left;
         let mut rest = vec![right];
-        while let Some(inner) = first.as_bin_op_expr().filter(|inner| operator == Operator::Add && inner.op == operator)
+        while let Some(inner) =
+            first.as_bin_op_expr().filter(|inner| operator == Operator::Add && inner.op == operator)
         {
             rest.push(&inner.right);
             first = &inner.left;
         }
-        let operands = std::iter::once(first).chain(rest.into_iter().rev()).map(|operand| self.expr(operand)).collect();
+        let operands = std::iter::once(first)
+            .chain(rest.into_iter().rev())
+            .map(|operand| self.expr(operand))
+            .collect();
         match operator {
             Operator::Add => Op::Concat(operands).at(at),
             Operator::Div => Expr::intrinsic("divide", operands, at),
@@ -313,16 +378,27 @@ impl<'a> Lowering<'a> {
         for part in string.value.iter() {
             match part {
                 ast::FStringPart::Literal(literal) => parts.push(Expr::text(&*literal.value, at)),
-                ast::FStringPart::FString(inner) => parts.extend(inner.elements.iter().map(|element| match element {
-                    ast::InterpolatedStringElement::Literal(literal) => Expr::text(&*literal.value, at),
-                    ast::InterpolatedStringElement::Interpolation(field) => self.expr(&field.expression),
-                })),
+                ast::FStringPart::FString(inner) => {
+                    parts.extend(inner.elements.iter().map(|element| match element {
+                        ast::InterpolatedStringElement::Literal(literal) => {
+                            Expr::text(&*literal.value, at)
+                        }
+                        ast::InterpolatedStringElement::Interpolation(field) => {
+                            self.expr(&field.expression)
+                        }
+                    }))
+                }
             }
         }
         parts
     }
 
-    fn comprehension(&mut self, item: Expr, generators: &'a [ast::Comprehension], at: Extent) -> Expr {
+    fn comprehension(
+        &mut self,
+        item: Expr,
+        generators: &'a [ast::Comprehension],
+        at: Extent,
+    ) -> Expr {
         self.depth.exceeded |= generators.len() > 16;
         generators.iter().take(16).rev().fold(item, |body, generator| {
             let filtered = Op::Test(self.all(&generator.ifs)).at(at).branch(vec![body], at);
@@ -336,9 +412,11 @@ fn import(alias: &ast::Alias) -> Expr {
     let whole = Op::Import(alias.name.as_str().into()).at(at);
     match (&alias.asname, alias.name.split_once('.')) {
         (Some(name), _) => Expr::name(name.as_str(), at).declare(whole, at),
-        (None, Some((package, _))) => {
-            Op::Block(vec![whole, Expr::name(package, at).declare(Op::Import(package.into()).at(at), at)]).at(at)
-        }
+        (None, Some((package, _))) => Op::Block(vec![
+            whole,
+            Expr::name(package, at).declare(Op::Import(package.into()).at(at), at),
+        ])
+        .at(at),
         (None, None) => Expr::name(alias.name.as_str(), at).declare(whole, at),
     }
 }

@@ -57,7 +57,11 @@ impl Lowering<'_> {
             }
         }
         subject.retain(|part| !matches!(part.op, Op::Nothing));
-        let subject = if subject.len() == 1 { subject.remove(0) } else { Op::Block(subject).at(extent(node)) };
+        let subject = if subject.len() == 1 {
+            subject.remove(0)
+        } else {
+            Op::Block(subject).at(extent(node))
+        };
         Op::Switch(Box::new(subject), cases).at(extent(node))
     }
 
@@ -67,7 +71,9 @@ impl Lowering<'_> {
         for (field, child) in fields(node).into_iter().filter(|(_, child)| child.is_named()) {
             match (field, self.source(child)) {
                 ("value", "*") => {}
-                ("value", pattern) => patterns.push(Expr::text(pattern.trim_matches(['"', '\'']), extent(child))),
+                ("value", pattern) => {
+                    patterns.push(Expr::text(pattern.trim_matches(['"', '\'']), extent(child)))
+                }
                 _ => body.push(self.lower(child)),
             }
         }
@@ -79,7 +85,9 @@ impl Lowering<'_> {
         let mut parts = self.lower_children(node);
         self.is_in_test = outer;
         match parts.as_slice() {
-            [Expr { op: Op::Equal(..) | Op::Not(_) | Op::Both(_) | Op::Either(_), .. }] => parts.remove(0),
+            [Expr { op: Op::Equal(..) | Op::Not(_) | Op::Both(_) | Op::Either(_), .. }] => {
+                parts.remove(0)
+            }
             [_] => parts.remove(0).equals(Expr::text("", extent(node)), extent(node)).wrap(Op::Not),
             _ => Op::Test(parts).at(extent(node)),
         }
@@ -97,10 +105,13 @@ impl Lowering<'_> {
             }
         }
         match (operator, operands.len()) {
-            ("=" | "==" | "-eq" | "!=" | "-ne", 2) => {
-                operands.remove(0).equals(operands.remove(0), at).negated_if(matches!(operator, "!=" | "-ne"))
+            ("=" | "==" | "-eq" | "!=" | "-ne", 2) => operands
+                .remove(0)
+                .equals(operands.remove(0), at)
+                .negated_if(matches!(operator, "!=" | "-ne")),
+            ("-z" | "-n", 1) => {
+                operands.remove(0).equals(Expr::text("", at), at).negated_if(operator == "-n")
             }
-            ("-z" | "-n", 1) => operands.remove(0).equals(Expr::text("", at), at).negated_if(operator == "-n"),
             ("!", 1) => operands.remove(0).wrap(Op::Not),
             ("&&" | "-a", 2) => Op::Both(operands).at(at),
             ("||" | "-o", 2) => Op::Either(operands).at(at),

@@ -23,8 +23,13 @@ pub fn parse(text: &str) -> Program {
         Ok(tree) => tree,
         Err(flaw) => return abandoned(Language::Shell, flaw),
     };
-    let mut lowering =
-        Lowering { text, comments: Vec::new(), flaws: Vec::new(), depth: Depth::default(), is_in_test: false };
+    let mut lowering = Lowering {
+        text,
+        comments: Vec::new(),
+        flaws: Vec::new(),
+        depth: Depth::default(),
+        is_in_test: false,
+    };
     let body = lowering.lower(tree.root_node());
     lowering.flaws.extend(lowering.depth.flaw());
     Program { language: Language::Shell, body, comments: lowering.comments, flaws: lowering.flaws }
@@ -81,17 +86,28 @@ impl<'a> Lowering<'a> {
             "list" => self.list(node),
             "command" => self.command(node),
             "pipeline" => {
-                let stages = self.lower_children(node).into_iter().filter(|stage| !matches!(stage.op, Op::Nothing));
+                let stages = self
+                    .lower_children(node)
+                    .into_iter()
+                    .filter(|stage| !matches!(stage.op, Op::Nothing));
                 Op::Pipe(stages.collect()).at(at)
             }
             "redirected_statement" => self.redirected(node),
             "variable_assignment" => self.assignment(node, Expr::assign),
             "declaration_command" => {
-                let bind = if self.source(node).starts_with("local") { Expr::declare } else { Expr::assign };
-                let assignments =
-                    named_children(node).into_iter().filter(|child| child.kind() == "variable_assignment");
-                let assignments: Vec<_> = assignments.map(|child| self.assignment(child, bind)).collect();
-                if assignments.is_empty() && matches!(self.source(node), "export" | "export -p" | "declare -x") {
+                let bind = if self.source(node).starts_with("local") {
+                    Expr::declare
+                } else {
+                    Expr::assign
+                };
+                let assignments = named_children(node)
+                    .into_iter()
+                    .filter(|child| child.kind() == "variable_assignment");
+                let assignments: Vec<_> =
+                    assignments.map(|child| self.assignment(child, bind)).collect();
+                if assignments.is_empty()
+                    && matches!(self.source(node), "export" | "export -p" | "declare -x")
+                {
                     return command(vec![Expr::text("printenv", at)], at);
                 }
                 Op::Block(assignments).at(at)
@@ -108,7 +124,8 @@ impl<'a> Lowering<'a> {
             "for_statement" => {
                 let values = fields(node).into_iter().filter(|(field, _)| *field == "value");
                 let over = Op::List(values.map(|(_, value)| self.argument(value)).collect()).at(at);
-                let variable = node.child_by_field_name("variable").map_or("", |name| self.source(name));
+                let variable =
+                    node.child_by_field_name("variable").map_or("", |name| self.source(name));
                 Expr::name(variable, at).each(over, self.field(node, "body"), at)
             }
             "test_command" => self.test(node),
@@ -117,7 +134,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// `a && b && c` nests to the left; walking it as a loop keeps long chains within the depth limit.
+    /// `a && b && c` nests to the left; walking it as a loop keeps long chains within the depth
+    /// limit.
     fn list(&mut self, node: Node) -> Expr {
         let mut pending = vec![node];
         let mut links = Vec::new();
@@ -132,7 +150,8 @@ impl<'a> Lowering<'a> {
         Op::Chain(links).at(extent(node))
     }
 
-    /// Keeps the statements inside a syntax error, and reads loose words as the command that they would form.
+    /// Keeps the statements inside a syntax error, and reads loose words as the command that they
+    /// would form.
     fn recover(&mut self, node: Node) -> Expr {
         let at = extent(node);
         let mut statements = Vec::new();
@@ -160,7 +179,9 @@ impl<'a> Lowering<'a> {
         let at = extent(node);
         let Some(target) = node.child_by_field_name("name") else { return Expr::nothing() };
         let name = self.source(target.child_by_field_name("name").unwrap_or(target));
-        let mut value = node.child_by_field_name("value").map_or_else(|| Expr::text("", at), |value| self.lower(value));
+        let mut value = node
+            .child_by_field_name("value")
+            .map_or_else(|| Expr::text("", at), |value| self.lower(value));
         if self.text[target.end_byte()..].starts_with("+=") || target.kind() == "subscript" {
             value = match value.op {
                 Op::List(mut items) => {
@@ -180,8 +201,12 @@ impl<'a> Lowering<'a> {
         for child in named_children(node) {
             match child.kind() {
                 "variable_assignment" => environment.push(self.lower(child)),
-                "command_name" => words.extend(child.named_child(0).map(|name| self.argument(name))),
-                "file_redirect" | "herestring_redirect" => self.redirect(child, &mut redirects, &mut words),
+                "command_name" => {
+                    words.extend(child.named_child(0).map(|name| self.argument(name)))
+                }
+                "file_redirect" | "herestring_redirect" => {
+                    self.redirect(child, &mut redirects, &mut words)
+                }
                 "comment" => self.comments.push(extent(child)),
                 _ => words.push(self.argument(child)),
             }
@@ -199,14 +224,23 @@ impl<'a> Lowering<'a> {
         let mut after = Vec::new();
         for child in named_children(node) {
             match child.kind() {
-                "file_redirect" | "herestring_redirect" => self.redirect(child, &mut redirects, &mut words),
-                // The grammar files the rest of a here-document's first line under the here-document.
+                "file_redirect" | "herestring_redirect" => {
+                    self.redirect(child, &mut redirects, &mut words)
+                }
+                // The grammar files the rest of a here-document's first line under the
+                // here-document.
                 "heredoc_redirect" => {
                     let mut is_literal = false;
-                    for (field, part) in fields(child).into_iter().filter(|(_, part)| part.is_named()) {
+                    for (field, part) in
+                        fields(child).into_iter().filter(|(_, part)| part.is_named())
+                    {
                         match (field, part.kind()) {
-                            (_, "heredoc_start") => is_literal = self.source(part).contains(['\'', '"', '\\']),
-                            (_, "heredoc_body") => redirects.push((Stream::FromText, self.heredoc(part, is_literal))),
+                            (_, "heredoc_start") => {
+                                is_literal = self.source(part).contains(['\'', '"', '\\'])
+                            }
+                            (_, "heredoc_body") => {
+                                redirects.push((Stream::FromText, self.heredoc(part, is_literal)))
+                            }
                             ("redirect", _) => self.redirect(part, &mut redirects, &mut words),
                             ("argument", _) => words.push(self.argument(part)),
                             ("right", _) => after.push(self.lower(part)),
@@ -218,12 +252,16 @@ impl<'a> Lowering<'a> {
                 _ => body = self.lower(child),
             }
         }
-        // The grammar hangs a redirect on a whole list or pipeline, but it belongs to the last command.
-        let is_chain = node.named_child(0).is_some_and(|body| matches!(body.kind(), "list" | "pipeline"));
+
+        // The grammar hangs a redirect on a whole list or pipeline, but it belongs to the last
+        // command.
+        let is_chain =
+            node.named_child(0).is_some_and(|body| matches!(body.kind(), "list" | "pipeline"));
         let last = if is_chain { last_command(&mut body) } else { &mut body };
         if let Op::Command(command) = &mut last.op {
             command.words.append(&mut words);
         }
+
         let redirected = Extent { start: last.at.start.max(at.start), end: at.end };
         *last = with_redirects(std::mem::replace(last, Expr::nothing()), redirects, redirected);
         if !stages.is_empty() {
@@ -235,7 +273,12 @@ impl<'a> Lowering<'a> {
     }
 
     /// Words after a redirect's target are further arguments of the command.
-    pub fn redirect(&mut self, node: Node, redirects: &mut Vec<(Stream, Expr)>, words: &mut Vec<Expr>) {
+    pub fn redirect(
+        &mut self,
+        node: Node,
+        redirects: &mut Vec<(Stream, Expr)>,
+        words: &mut Vec<Expr>,
+    ) {
         let mut operator = "";
         let mut descriptor = "";
         let mut targets = Vec::new();
@@ -252,13 +295,18 @@ impl<'a> Lowering<'a> {
             }
         }
         let mut targets = targets.into_iter();
-        redirects.extend(targets.next().and_then(|target| redirection(operator, descriptor, target)));
+        redirects
+            .extend(targets.next().and_then(|target| redirection(operator, descriptor, target)));
         words.extend(targets);
     }
 }
 
 /// `None` when it only joins or closes the standard streams.
-pub(super) fn redirection(operator: &str, descriptor: &str, target: Expr) -> Option<(Stream, Expr)> {
+pub(super) fn redirection(
+    operator: &str,
+    descriptor: &str,
+    target: Expr,
+) -> Option<(Stream, Expr)> {
     let stream = match (operator, descriptor) {
         ("<<<", _) => Stream::FromText,
         ("<" | "<&", _) => Stream::FromFile,
@@ -268,7 +316,9 @@ pub(super) fn redirection(operator: &str, descriptor: &str, target: Expr) -> Opt
     };
     match target.as_text().filter(|_| operator.ends_with('&')) {
         Some("0" | "1" | "2" | "-") => None,
-        Some(number) if number.parse::<u8>().is_ok() => Some((stream, Expr::name(OPEN_DESCRIPTOR, target.at))),
+        Some(number) if number.parse::<u8>().is_ok() => {
+            Some((stream, Expr::name(OPEN_DESCRIPTOR, target.at)))
+        }
         _ => Some((stream, target)),
     }
 }

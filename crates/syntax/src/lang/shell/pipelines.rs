@@ -1,4 +1,5 @@
-//! Refuses very long pipelines. To recover from an error after one, the grammar takes memory by the square of its length.
+//! Refuses very long pipelines. To recover from an error after one, the grammar takes memory by the
+//! square of its length.
 
 use tree_sitter::Parser;
 
@@ -7,7 +8,8 @@ use crate::lang::tree;
 
 const MAX_STAGES: usize = 2000;
 
-/// Only the grammar knows which bars are pipes. It reads them cheaply as `&`, which divides the same commands.
+/// Only the grammar knows which bars are pipes. It reads them cheaply as `&`, which divides the
+/// same commands.
 pub fn check_length(parser: &mut Parser, text: &str) -> Result<(), Flaw> {
     if memchr::memchr_iter(b'|', text.as_bytes()).count() <= MAX_STAGES {
         return Ok(());
@@ -19,8 +21,10 @@ pub fn check_length(parser: &mut Parser, text: &str) -> Result<(), Flaw> {
         let mut is_after_pipe = false;
         let mut row = 0;
         for part in node.children(&mut node.walk()).filter(|part| part.kind() != "comment") {
-            let is_pipe = part.kind() == "&" && text.as_bytes().get(part.start_byte()) == Some(&b'|');
-            let starts_anew = part.kind() == ";" || part.start_position().row > row && !is_pipe && !is_after_pipe;
+            let is_pipe =
+                part.kind() == "&" && text.as_bytes().get(part.start_byte()) == Some(&b'|');
+            let starts_anew =
+                part.kind() == ";" || part.start_position().row > row && !is_pipe && !is_after_pipe;
             stages = if starts_anew { 0 } else { stages + usize::from(is_pipe) };
             if stages > MAX_STAGES {
                 return Err(Flaw::Guard("it has a pipeline that is too long to parse"));

@@ -1,4 +1,5 @@
-//! A short cut past the shell parser, which costs a thousand instructions a byte. Most commands in documentation need no grammar.
+//! A short cut past the shell parser, which costs a thousand instructions a byte. Most commands in
+//! documentation need no grammar.
 
 use sayso_model::Language;
 use smol_str::SmolStrBuilder;
@@ -13,7 +14,8 @@ const WORD_ENDS: ByteSet = ByteSet::of(b" \t\n|&;<>)");
 const SPECIAL: ByteSet = WORD_ENDS.with(b"\"'$`\\(!");
 const SPECIAL_IN_QUOTES: ByteSet = ByteSet::of(b"\"$`\\");
 
-/// The program, when the text holds only simple commands: with variables, `$(…)` and redirects, in pipes and lists.
+/// The program, when the text holds only simple commands: with variables, `$(…)` and redirects, in
+/// pipes and lists.
 pub fn parse(text: &str) -> Option<Program> {
     let mut scanner = Scanner { text, at: 0, comments: Vec::new(), substitutions: 0 };
     let body = scanner.statements().filter(|_| scanner.rest().is_empty())?;
@@ -22,9 +24,23 @@ pub fn parse(text: &str) -> Option<Program> {
 
 /// Whether a command's first word is syntax.
 fn is_keyword(word: &str) -> bool {
-    matches!(word, "if" | "then" | "else" | "elif" | "fi" | "for" | "while" | "until" | "do" | "done" | "case" | "esac")
-        || matches!(word, "function" | "select" | "local" | "declare" | "typeset" | "readonly" | "unset" | "unsetenv")
-        || matches!(word, "{" | "}" | "[" | "[[" | "export")
+    matches!(
+        word,
+        "if" | "then"
+            | "else"
+            | "elif"
+            | "fi"
+            | "for"
+            | "while"
+            | "until"
+            | "do"
+            | "done"
+            | "case"
+            | "esac"
+    ) || matches!(
+        word,
+        "function" | "select" | "local" | "declare" | "typeset" | "readonly" | "unset" | "unsetenv"
+    ) || matches!(word, "{" | "}" | "[" | "[[" | "export")
         || word.contains('=')
 }
 
@@ -66,7 +82,8 @@ impl<'t> Scanner<'t> {
                 None | Some(b')') => return Some(Op::Block(statements).at(start..self.at)),
                 Some(b'\n') => self.at += 1,
                 Some(b'#') => {
-                    let length = memchr::memchr(b'\n', self.rest().as_bytes()).unwrap_or(self.rest().len());
+                    let length =
+                        memchr::memchr(b'\n', self.rest().as_bytes()).unwrap_or(self.rest().len());
                     self.comments.push((self.at..self.at + length).into());
                     self.at += length;
                 }
@@ -138,7 +155,10 @@ impl<'t> Scanner<'t> {
     fn is_at_end_of_words(&self) -> bool {
         let rest = self.rest();
         let after_descriptor = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        rest.is_empty() || WORD_ENDS.starts(rest) || rest.starts_with('#') || after_descriptor.starts_with(['<', '>'])
+        rest.is_empty()
+            || WORD_ENDS.starts(rest)
+            || rest.starts_with('#')
+            || after_descriptor.starts_with(['<', '>'])
     }
 
     fn is_at_end_of_command(&self) -> bool {
@@ -163,7 +183,9 @@ impl<'t> Scanner<'t> {
         let mut redirects = Vec::new();
         loop {
             let descriptor = if self.eat("2") { "2" } else { "" };
-            let Some(operator) = [">>", ">&", ">", "&>", "<"].into_iter().find(|operator| self.eat(operator)) else {
+            let Some(operator) =
+                [">>", ">&", ">", "&>", "<"].into_iter().find(|operator| self.eat(operator))
+            else {
                 return (self.is_at_end_of_command() && descriptor.is_empty())
                     .then(|| with_redirects(command, redirects, at));
             };
@@ -187,7 +209,8 @@ impl<'t> Scanner<'t> {
             if self.eat("\"") {
                 is_quoted = !is_quoted;
             } else if self.rest().starts_with('$') {
-                let before = Some(std::mem::take(&mut literal).finish()).filter(|text| !text.is_empty());
+                let before =
+                    Some(std::mem::take(&mut literal).finish()).filter(|text| !text.is_empty());
                 parts.extend(before.map(|text| Op::Text(text).at(start..self.at)));
                 parts.push(self.expansion()?);
             } else if !is_quoted && self.eat("'") {
@@ -235,8 +258,18 @@ mod tests {
 
     #[test]
     fn anything_else_is_left_to_the_grammar() {
-        let syntax =
-            ["if a; then b; fi", "a &", "a ;; b", "a |& b", "a |", "a )", "$(a", "f() { a; }", "[ -f a ] && b", "! a"];
+        let syntax = [
+            "if a; then b; fi",
+            "a &",
+            "a ;; b",
+            "a |& b",
+            "a |",
+            "a )",
+            "$(a",
+            "f() { a; }",
+            "[ -f a ] && b",
+            "! a",
+        ];
         let words = [
             "a \"b",
             "a 'b",
@@ -250,7 +283,8 @@ mod tests {
             "a+=b",
             "export a",
         ];
-        let redirects = ["a <<B\nc\nB", "a <<< b", "a <(b)", "a > b c", "a 3> b", "> a b", "a=b > c", "a >"];
+        let redirects =
+            ["a <<B\nc\nB", "a <<< b", "a <(b)", "a > b c", "a 3> b", "> a b", "a=b > c", "a >"];
         for text in [&syntax[..], &words, &redirects].concat() {
             assert!(parse(text).is_none(), "{text}");
         }

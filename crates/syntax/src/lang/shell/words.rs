@@ -22,19 +22,31 @@ impl Lowering<'_> {
         let at = extent(node);
         let source = self.source(node);
         match node.kind() {
-            "word" if source.contains('\\') => Expr::text(without_backslashes(source, |_| true), at),
+            "word" if source.contains('\\') => {
+                Expr::text(without_backslashes(source, |_| true), at)
+            }
             "word" | "number" | "variable_name" | "regex" | "extglob_pattern" | "test_operator"
             | "brace_expression" => Expr::text(source, at),
             "raw_string" => Expr::text(source.trim_matches('\''), at),
-            "ansi_c_string" => {
-                Expr::literal(&unescape(source.get(2..source.len() - 1).unwrap_or_default()), source, at)
-            }
+            "ansi_c_string" => Expr::literal(
+                &unescape(source.get(2..source.len() - 1).unwrap_or_default()),
+                source,
+                at,
+            ),
             "string" => {
                 let end = node.end_byte() - usize::from(source.len() > 1 && source.ends_with('"'));
-                self.interpolate(node, node.start_byte() + source.find('"').map_or(0, |quote| quote + 1), end)
+                self.interpolate(
+                    node,
+                    node.start_byte() + source.find('"').map_or(0, |quote| quote + 1),
+                    end,
+                )
             }
-            "concatenation" | "translated_string" => self.interpolate(node, node.start_byte(), node.end_byte()),
-            "simple_expansion" => Expr::name(source.trim_start().strip_prefix('$').unwrap_or(source), at),
+            "concatenation" | "translated_string" => {
+                self.interpolate(node, node.start_byte(), node.end_byte())
+            }
+            "simple_expansion" => {
+                Expr::name(source.trim_start().strip_prefix('$').unwrap_or(source), at)
+            }
             "expansion" => self.expansion(node),
             "command_substitution" => match node.child_by_field_name("redirect") {
                 Some(file) => {
@@ -96,16 +108,26 @@ impl Lowering<'_> {
         for (field, child) in fields(node) {
             match (field, child.kind()) {
                 ("operator", _) if operator.is_empty() => operator = self.source(child),
-                (_, "variable_name" | "special_variable_name") if name.is_none() => name = Some(self.source(child)),
-                (_, "subscript") => name = child.child_by_field_name("name").map(|name| self.source(name)),
+                (_, "variable_name" | "special_variable_name") if name.is_none() => {
+                    name = Some(self.source(child))
+                }
+                (_, "subscript") => {
+                    name = child.child_by_field_name("name").map(|name| self.source(name))
+                }
                 _ if child.is_named() => operands.push(self.lower(child)),
                 _ => {}
             }
         }
         let variable = Expr::name(name.unwrap_or_default(), at);
         match operator {
-            "" | ":?" | "?" | "%" | "#" | "," | ",," | "^^" if !self.source(node).starts_with("${#") => variable,
-            ":-" | "-" | ":=" | "=" => Op::Either(vec![variable, Op::Concat(operands).at(at)]).at(at),
+            "" | ":?" | "?" | "%" | "#" | "," | ",," | "^^"
+                if !self.source(node).starts_with("${#") =>
+            {
+                variable
+            }
+            ":-" | "-" | ":=" | "=" => {
+                Op::Either(vec![variable, Op::Concat(operands).at(at)]).at(at)
+            }
             ":+" | "+" => Op::Concat(operands).at(at),
             "#" => Op::Test(vec![variable]).at(at),
             _ => {
@@ -116,9 +138,12 @@ impl Lowering<'_> {
     }
 }
 
-/// The text between two expansions. In a here-document, the grammar leaves commands in backticks among it.
+/// The text between two expansions. In a here-document, the grammar leaves commands in backticks
+/// among it.
 fn with_backticks(text: &str, at: Extent) -> Expr {
-    let plain = |text: &str| Expr::text(without_backslashes(text, |c| matches!(c, '"' | '$' | '`' | '\\' | '\n')), at);
+    let plain = |text: &str| {
+        Expr::text(without_backslashes(text, |c| matches!(c, '"' | '$' | '`' | '\\' | '\n')), at)
+    };
     let mut is_escaped = false;
     let is_tick = |character: char| {
         let was_escaped = is_escaped;

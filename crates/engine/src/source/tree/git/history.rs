@@ -23,20 +23,27 @@ impl Repository {
 
     /// The files of a commit's first parent, and none for a commit that really has no parent.
     pub fn parent_of(&self, revision: &str) -> Result<Tree, Error> {
-        let Some(parent) = self.recorded_parent(&self.commit(revision)?)? else { return Ok(Tree::default()) };
-        self.revision(&parent).map_err(|error| self.blame_depth(error, &format!("the parent of {revision}")))
+        let Some(parent) = self.recorded_parent(&self.commit(revision)?)? else {
+            return Ok(Tree::default());
+        };
+        self.revision(&parent)
+            .map_err(|error| self.blame_depth(error, &format!("the parent of {revision}")))
     }
 
     pub fn merge_base(&self, first: &str, second: &str) -> Result<String, Error> {
         let wanted = format!("the history back to where {first} and {second} part");
         let first = self.commit(first)?;
         let second = self.commit(second)?;
-        let base = self.run(&["merge-base", &first, &second]).map_err(|error| self.blame_depth(error, &wanted))?;
+        let base = self
+            .run(&["merge-base", &first, &second])
+            .map_err(|error| self.blame_depth(error, &wanted))?;
         if base == first || base == second {
             return Ok(base);
         }
-        // Where the history of one side is cut off, a later base than this one may lie behind the cut.
-        let roots = self.run(&["rev-list", "--max-parents=0", &format!("{first}...{second}"), "--"])?;
+        // Where the history of one side is cut off, a later base than this one may lie behind the
+        // cut.
+        let roots =
+            self.run(&["rev-list", "--max-parents=0", &format!("{first}...{second}"), "--"])?;
         for root in roots.lines() {
             if self.recorded_parent(root)?.is_some() && self.is_shallow() {
                 return Err(too_shallow(&wanted));
