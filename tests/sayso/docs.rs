@@ -113,6 +113,7 @@ fn rules_cannot_reach_a_parser() {
     for parser in [
         "sayso-extract",
         "sayso-engine",
+        "sayso-syntax",
         "tree-sitter",
         "pulldown",
         "ruff",
