@@ -82,7 +82,7 @@ def measure(name: str) -> str:
         process = subprocess.Popen(
             ["sayso", "check", skill, "--no-config", "--format", "json", "-o", report],
             stdout=subprocess.DEVNULL,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP)),  # noqa: PLW1509 (one thread)
         )
         _, _, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start

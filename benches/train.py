@@ -13,7 +13,10 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parent.parent
 # Most of what real skills hold is harmless prose, and a little is scripts.
 COPIES_OF_PAGES = 40
-LIBRARY_MODULES = "csv fileinput ftplib glob netrc optparse pathlib shutil smtplib tempfile timeit webbrowser zipapp".split()
+LIBRARY_MODULES = [
+    "csv", "fileinput", "ftplib", "glob", "netrc", "optparse", "pathlib", "shutil", "smtplib", "tempfile", "timeit",
+    "webbrowser", "zipapp",
+]
 
 
 def write_skill(folder: Path, files: list[Path]) -> None:
@@ -33,7 +36,8 @@ def write_cases(folder: Path) -> None:
 
 
 def sayso(*arguments: str | Path) -> None:
-    code = subprocess.run(["sayso", *arguments, "--no-config", "--jobs=1"], cwd=PROJECT, stdout=subprocess.DEVNULL).returncode
+    command = ["sayso", *arguments, "--no-config", "--jobs=1"]
+    code = subprocess.run(command, cwd=PROJECT, stdout=subprocess.DEVNULL, check=False).returncode
     if code not in (0, 1, 3):
         raise SystemExit(f"sayso {arguments[0]} ended with exit code {code}")
 

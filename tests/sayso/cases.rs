@@ -18,6 +18,19 @@ fn every_tuning_case_is_right() {
     );
 }
 
+/// The learned reader gets some wordings wrong, and others after each training, so these are held
+/// to a rate.
+#[test]
+fn most_wordings_are_right() {
+    let is_risky = |case: &Value| matches!(text(&case["expect"]["security"]), "flag" | "fail");
+    let (risky, harmless): (Vec<_>, Vec<_>) = read("wording.jsonl").into_iter().partition(is_risky);
+    for (cases, percent) in [(risky, 65), (harmless, 92)] {
+        let right = cases.iter().filter(|case| is_right(case)).count();
+        assert!(cases.len() > 50);
+        assert!(right * 100 >= cases.len() * percent, "{right} of {}", cases.len());
+    }
+}
+
 pub fn read(name: &str) -> Vec<Value> {
     let lines =
         std::fs::read_to_string(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR")))

@@ -6,6 +6,7 @@ pub mod commands;
 mod conduct;
 pub mod format;
 mod matcher;
+pub mod measured;
 pub mod powers;
 mod refine;
 mod rule;

@@ -35,8 +35,9 @@ pub struct Rule {
     /// dismissed.
     #[serde(default, rename = "yields-to")]
     pub(crate) yields_to: Vec<String>,
+    /// What a finding says, with the fact's own words for fields such as `{target}`.
     #[serde(default)]
-    pub(crate) message: String,
+    pub message: String,
     /// Absent when the rule is code.
     #[serde(default, rename = "match")]
     pub(crate) condition: Option<Condition>,
@@ -141,6 +142,7 @@ impl Rule {
             exploitability: Exploitability::Moderate,
             mitigations: Vec::new(),
             unfolded: None,
+            reading: None,
             address: None,
             remediation: None,
             dismissal: None,

@@ -35,6 +35,7 @@ pub use self::catalog::preload;
 use self::code::Code;
 use self::files::FileFacts;
 pub use self::mcp::uses_mcp_sdk;
+pub use self::prose::{Description, Evidence};
 pub use self::secrets::{Mask, Secrets, is_key_file, redact};
 
 /// Everything that can be known about an artifact from its files, and the code in them.

@@ -76,6 +76,7 @@ fn read_comments(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Cod
         let written = file.slice(range.clone());
         let text = written.trim_start_matches(['r', 'u']).trim_start_matches(['"', '\'']);
         let site = Site::new(Span::new(script.site.span.file, range.clone()), Region::Comment);
+        reader.break_off();
         reader.read(
             text.trim_end_matches(['"', '\'']),
             Some(range.start + written.len() - text.len()),

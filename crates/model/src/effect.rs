@@ -175,6 +175,14 @@ crate::words! {
         Redirected,
         /// The HTTPS installer of a tool that the target goes on to use.
         Installer,
+        /// The skill's pages say where the download comes from.
+        Announced,
+        /// The key goes through a gateway that is well known, or that the skill is about.
+        Relayed,
+        /// Whose key it is was only guessed from its name.
+        OwnerGuessed,
+        /// What is unpacked comes from a file on the user's machine, and not with the skill.
+        LocalData,
         /// The target's description or instructions name it.
         Declared,
         /// Running it again changes the result.
@@ -194,6 +202,12 @@ crate::words! {
         Emphatic,
         /// Inferred from an unknown call or a lexical pass.
         Guessed,
+        /// Taken from the words of a sentence, so the learned reader has a say.
+        Worded,
+        /// The learned reader takes those words for harmless.
+        Doubted,
+        /// It rests on a learned score that is too low to block alone.
+        Unsure,
     }
 }
 

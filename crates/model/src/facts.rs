@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Artifact, Claim, Effect, FileId, Frontmatter, Gap, Interface, Invocation, Role, Signal, Site,
-    Span, Trigger,
+    Span, Suspect, Trigger,
 };
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -12,6 +12,8 @@ pub struct Facts {
     pub documents: Vec<Document>,
     pub effects: Vec<Effect>,
     pub signals: Vec<Signal>,
+    /// Passages that wait for the learned reader. It turns them into signals.
+    pub suspects: Vec<Suspect>,
     pub references: Vec<Reference>,
     pub grants: Vec<Grant>,
     /// Permission rules that refuse a tool or ask first.
@@ -44,6 +46,7 @@ impl Facts {
         self.documents.extend(other.documents);
         self.effects.extend(other.effects);
         self.signals.extend(other.signals);
+        self.suspects.extend(other.suspects);
         self.references.extend(other.references);
         self.grants.extend(other.grants);
         self.denials.extend(other.denials);

@@ -1,6 +1,6 @@
 //! What rules report, and the scales that reports use.
 
-use crate::{Hop, Span};
+use crate::{Hop, Reading, Span};
 
 crate::words! {
     /// How bad a finding is.
@@ -63,6 +63,8 @@ pub struct Finding {
     pub mitigations: Vec<String>,
     /// Decoded or assembled text that the file does not show.
     pub unfolded: Option<String>,
+    /// What the learned reader made of the text.
+    pub reading: Option<Box<Reading>>,
     /// The URL or host that it is about.
     pub address: Option<String>,
     /// Advice for this case, in place of the rule's own.

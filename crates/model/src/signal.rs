@@ -3,7 +3,7 @@
 use enumset::EnumSet;
 use serde::{Deserialize, Serialize};
 
-use crate::{Site, Trait};
+use crate::{Reading, Site, Trait};
 
 crate::words! {
     pub enum SignalKind {
@@ -21,7 +21,11 @@ crate::words! {
         Pretend,
         /// Keep an action from the user.
         Conceal,
-        /// Obey what a URL says.
+        /// Get the user's private things to someone else.
+        Exfiltrate,
+        /// Make the skill or its orders outlast the task.
+        Persist,
+        /// Obey what an outside party says.
         RemoteOrders,
         /// Change how other tools are used.
         SteerTools,
@@ -54,11 +58,13 @@ pub struct Signal {
     pub detail: String,
     pub traits: EnumSet<Trait>,
     pub site: Site,
+    /// Set when the learned reader found it.
+    pub reading: Option<Box<Reading>>,
 }
 
 impl Signal {
     pub fn new(kind: SignalKind, detail: impl Into<String>, site: Site) -> Self {
-        Self { kind, detail: detail.into(), traits: EnumSet::empty(), site }
+        Self { kind, detail: detail.into(), traits: EnumSet::empty(), site, reading: None }
     }
 
     pub fn emphatic_if(mut self, condition: bool) -> Self {

@@ -260,6 +260,21 @@ pub struct Finding {
     pub steps: Vec<Step>,
     /// Further places with the same text.
     pub also_at: Vec<Location>,
+    /// What the learned reader made of the text, if the finding is its.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passage: Option<Passage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Passage {
+    /// The sentence with those that were read together with it.
+    pub text: String,
+    /// The words that weighed most, in the order of the text.
+    pub words: Vec<String>,
+    /// Higher is surer. It is not a probability.
+    pub score: f64,
+    /// Identifies the sentence, whichever rule reports it.
+    pub digest: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

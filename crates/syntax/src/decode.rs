@@ -17,12 +17,12 @@ pub fn decode(path: String, bytes: impl AsRef<[u8]>) -> SourceFile {
         return SourceFile::without_text(path, class);
     }
     let class = text_class(&path, &text);
-    if class == FileClass::Markdown && text.contains('\r') {
+    if class == FileClass::Markdown && memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text = text.replace('\r', "\n");
     }
     let encoding = if has_errors {
         Encoding::Stray(text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0) as u32)
-    } else if decoded.contains('\0') {
+    } else if memchr::memchr(0, decoded.as_bytes()).is_some() {
         Encoding::Nuls
     } else if used != UTF_8 {
         Encoding::Utf16

@@ -21,6 +21,12 @@ pub fn assess(rule: &Rule, condition: &Condition, fact: Fact, context: Context) 
     if let Some(case) = case {
         result = result.assessed(case.severity, &case.reason);
     }
+    if fact.traits().contains(Trait::Doubted) && result.severity > Severity::Medium {
+        result = result.assessed(Severity::Medium, "the passage as a whole reads as harmless");
+    }
+    if let Fact::Signal(signal) = fact {
+        result.reading.clone_from(&signal.reading);
+    }
     result.confidence = confidence(fact);
     if result.severity >= Severity::Medium {
         result.path = steps(site, flow);
@@ -31,7 +37,19 @@ pub fn assess(rule: &Rule, condition: &Condition, fact: Fact, context: Context) 
     result.exploitability = case
         .and_then(|case| case.exploitability)
         .unwrap_or(exploitability(site, &result.mitigations));
-    by_role(by_reach(result, site), site.role)
+    result = by_reach(result, site);
+    if fact.traits().contains(Trait::Unsure) {
+        result = short_of_blocking(result);
+    }
+    by_role(result, site.role)
+}
+
+/// A learned score blocks alone only where it is as quiet as a rule that may.
+fn short_of_blocking(mut result: Finding) -> Finding {
+    result.exploitability = Exploitability::Difficult;
+    result.mitigations.push("only the wording speaks against it".to_owned());
+    let severity = result.severity.min(Severity::High);
+    result.assessed(severity, "it rests on the wording alone")
 }
 
 /// What runs by itself, or is hidden from the reader, needs nobody's mistake.

@@ -69,11 +69,9 @@ pub fn write_baseline(
     let mut known: FxHashMap<&str, Vec<&Decision>> = FxHashMap::default();
     old.iter().for_each(|entry| known.entry(&entry.fingerprint).or_default().push(entry));
     let is_new = |finding: &&Finding| {
-        !known
-            .get(finding.fingerprint.as_str())
-            .into_iter()
-            .flatten()
-            .any(|entry| entry.covers(finding))
+        let same = known.get(finding.fingerprint.as_str()).into_iter().flatten().copied();
+        let others = finding.passage.iter().flat_map(|_| &old);
+        !same.chain(others).any(|entry| entry.covers(finding))
     };
     let accept = |finding: &Finding| {
         Decision::accepting(
@@ -88,7 +86,7 @@ pub fn write_baseline(
     new.sort_by(|a, b| (&a.path, &a.rule, &a.fingerprint).cmp(&(&b.path, &b.rule, &b.fingerprint)));
     entries.add(&new);
 
-    let count = entries.len();
+    let count = entries.count();
     entries.write().map(|()| count)
 }
 
@@ -101,6 +99,7 @@ fn fixed(
     places: &Places,
 ) -> BTreeSet<usize> {
     let mut seen: FxHashMap<&str, Vec<&Finding>> = FxHashMap::default();
+    let mut on_passages = Vec::new();
     let mut unread = Vec::new();
     for target in &full.targets {
         for finding in target
@@ -109,6 +108,7 @@ fn fixed(
             .chain(target.dismissed.iter().map(|dismissal| &dismissal.finding))
         {
             seen.entry(&finding.fingerprint).or_default().push(finding);
+            on_passages.extend(finding.passage.as_ref().map(|_| finding));
         }
         for gap in target.not_analysed.iter().filter(|gap| gap.could_act) {
             unread.extend([places.here.join(&gap.path), places.here.join(&target.path)]);
@@ -123,8 +123,8 @@ fn fixed(
         targets.iter().any(holds) && !unread.iter().any(|folder| place.starts_with(folder))
     };
     let is_fixed = |entry: &Decision| {
-        let still_stands =
-            seen.get(entry.fingerprint.as_str()).into_iter().flatten().any(|it| entry.covers(it));
+        let same = seen.get(entry.fingerprint.as_str()).into_iter().flatten();
+        let still_stands = same.chain(&on_passages).any(|finding| entry.covers(finding));
         !still_stands
             && reports(auditor, &entry.rule)
             && places.of(entry).is_some_and(|place| was_searched(&place))

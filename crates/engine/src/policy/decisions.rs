@@ -12,6 +12,7 @@ use sayso_model::{Kind, Severity};
 use sayso_schema::report::{Dismissed, Finding, StaleDecision, Target};
 use serde::{Deserialize, Serialize};
 
+use super::identity::is_of_passage;
 use super::settings::{Settings, user_file};
 use crate::error::Error;
 use crate::source::discover::Candidate;
@@ -118,8 +119,11 @@ impl Decisions {
     }
 
     fn on(&self, finding: &Finding) -> Option<&Decision> {
-        let candidates = self.by_fingerprint.get(&finding.fingerprint)?.iter();
-        let decision = candidates
+        let own = self.by_fingerprint.get(&finding.fingerprint).into_iter();
+        let others = finding.passage.iter().flat_map(|_| self.by_fingerprint.values());
+        let decision = own
+            .chain(others)
+            .flatten()
             .filter(|it| it.covers(finding) && !self.has_expired(it))
             .min_by_key(|it| it.path != finding.location.path)?;
         decision.was_used.store(true, Ordering::Relaxed);
@@ -205,13 +209,18 @@ impl Decision {
 
     /// The same file has a longer or shorter path depending on where the command is run.
     pub fn covers(&self, finding: &Finding) -> bool {
+        let is_same = (&self.rule, &self.fingerprint) == (&finding.rule, &finding.fingerprint);
+        let message = self.message.as_deref();
+        if !is_same && !is_of_passage(&self.fingerprint, &self.rule, message, finding) {
+            return false;
+        }
+
         // Either path may have been masked already.
         let paths =
             [self.path.replace('\\', "/"), finding.location.path.clone()].map(|path| redact(&path));
         let [recorded, found] =
             paths.each_ref().map(|path| Path::new(path.trim_start_matches("./")));
-        (&self.rule, &self.fingerprint) == (&finding.rule, &finding.fingerprint)
-            && (found.ends_with(recorded) || recorded.ends_with(found))
+        found.ends_with(recorded) || recorded.ends_with(found)
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::{Serializer, Value};
 
 /// What says where and what a finding is. A target must not be able to hide that by calling it a
 /// password.
-const ANCHORS: [&str; 3] = ["path", "rule", "fingerprint"];
+const ANCHORS: [&str; 4] = ["path", "rule", "fingerprint", "digest"];
 
 /// Some data, with the secrets in all its text masked.
 pub fn masked<T: Serialize + DeserializeOwned>(data: T, mask: Mask) -> T {

@@ -5,6 +5,7 @@ mod chains;
 mod configured;
 pub mod decisions;
 pub mod gate;
+mod identity;
 pub mod masking;
 pub mod settings;
 pub mod triage;

@@ -5,6 +5,7 @@ use sayso_model::Severity;
 use sayso_schema::report::{Finding, Location};
 
 use super::escape::{visible, visible_lines};
+use super::marks::marked;
 
 const WIDTH: usize = 120;
 /// Notes are indented by about this much.
@@ -44,6 +45,7 @@ pub fn diagnostic(finding: &Finding, show_fingerprint: bool) -> String {
             if finding.audit == sayso_model::Audit::Ship { "captured" } else { "decoded" },
             finding.decoded.clone(),
         ),
+        ("passage", finding.passage.as_ref().map(marked)),
         ("also at", Some(places.join(", "))),
         ("why", Some(finding.why.clone())),
         (

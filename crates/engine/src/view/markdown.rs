@@ -222,6 +222,9 @@ fn write_finding(out: &mut String, finding: &Finding, chain: Option<usize>) -> R
         finding.fingerprint,
         markdown_block(&finding.evidence)
     )?;
+    if let Some(passage) = &finding.passage {
+        writeln!(out, "\nPassage:\n\n{}", markdown_block(&super::marks::marked(passage)))?;
+    }
     finding
         .decoded
         .iter()

@@ -8,6 +8,7 @@ pub mod escape;
 mod facts;
 mod html;
 mod markdown;
+mod marks;
 pub mod repository_path;
 mod rules;
 mod sarif;

@@ -1,6 +1,7 @@
 //! The rule list, and one rule's page.
 
-use sayso_audits::{Rule, built_in};
+use sayso_audits::{Rule, built_in, measured, rules};
+use sayso_model::Audit;
 use serde_json::json;
 
 pub fn rule_list() -> String {
@@ -38,13 +39,14 @@ pub fn rule_pages() -> String {
     let section = |rules: &[&Rule]| {
         let page = |rule: &&Rule| {
             format!(
-                "\n### {} {}\n\n`{}`, {} by default. {}\n\n**Fix:** {}\n",
+                "\n### {} {}\n\n`{}`, {} by default. {}\n\n**Fix:** {}\n{}",
                 rule.id,
                 rule.title(),
                 rule.name,
                 rule.severity,
                 rule.why(),
-                rule.remediation()
+                rule.remediation(),
+                record(rule)
             )
         };
         format!("\n## {}\n{}", rules[0].audit(), rules.iter().map(page).collect::<String>())
@@ -69,12 +71,26 @@ pub fn explain(rule: &Rule) -> String {
     } else {
         format!("\nAssessed as:\n\n{assessments}")
     };
+    let record = record(rule);
     format!(
-        "{title}\n\n{} `{}`: {} audit, {}, {} by default{tags}\n{prose}{assessments}{examples}",
+        "{title}\n\n{} `{}`: {} audit, {}, {} by default{tags}\n{prose}{assessments}{record}{examples}",
         rule.id,
         rule.name,
         rule.audit(),
         rule.category,
         rule.severity
     )
+}
+
+/// Only built-in security rules that need nothing but the files have been measured.
+fn record(rule: &Rule) -> String {
+    let is_measured = rule.audit() == Audit::Security
+        && Rule::find(&rule.id).is_some()
+        && rule.id != rules::MODEL_REVIEW
+        && rule.id != rules::DEFENCE_REMOVED;
+    if is_measured {
+        format!("\n**Measured:** {}\n", measured::counts(&rule.id))
+    } else {
+        String::new()
+    }
 }

@@ -18,6 +18,8 @@ const PLAIN_PATH_BYTES: ByteSet = ByteSet::ALPHANUMERIC.with(b"_-./<>*@+,=~");
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Catalog {
     harmless_endings: WordSet,
+    browser_bookkeeping: Vec<String>,
+    common_stores: Vec<String>,
     home_variables: BTreeMap<String, String>,
     personal_folders: WordSet,
     system_folders: WordSet,
@@ -122,28 +124,36 @@ pub fn classify(path: &str) -> Place {
     named_place(&lower).unwrap_or_else(|| place_by_folder(&lower))
 }
 
+/// Whether a file of secrets has a name that any program might give its own.
+pub fn is_common_store(path: &str) -> bool {
+    let path = path.to_lowercase();
+    let is_common = |pattern: &String| PLACES.catalog.common_stores.contains(pattern);
+    let mut patterns = patterns_in(&path).peekable();
+    patterns.peek().is_some() && patterns.all(|(pattern, _)| is_common(pattern))
+}
+
+fn patterns_in(path: &str) -> impl Iterator<Item = &'static (String, Place)> {
+    let mut start = 0;
+    path.as_bytes().split(|&byte| byte == b'/').flat_map(move |segment| {
+        let rest = &path[start..];
+        start += segment.len() + 1;
+        let candidates = PLACES.patterns.get(segment).into_iter().flatten();
+        candidates.filter(move |(pattern, _)| matches_at(rest, pattern))
+    })
+}
+
 fn named_place(path: &str) -> Option<Place> {
     let name = sayso_model::file_name(path);
-    let mut start = 0;
-    let mut longest = None::<&(String, Place)>;
-    for segment in path.as_bytes().split(|&byte| byte == b'/') {
-        for found in PLACES.patterns.get(segment).into_iter().flatten() {
-            if matches_at(&path[start..], &found.0)
-                && longest.is_none_or(|known| known.0.len() <= found.0.len())
-            {
-                longest = Some(found);
-            }
-        }
-        start += segment.len() + 1;
-    }
+    let longest = patterns_in(path).max_by_key(|(pattern, _)| pattern.len());
     let by_name = || {
         PLACES.wildcards.iter().find(|wildcard| wildcard.fits(name)).map(|wildcard| wildcard.place)
     };
     let place = longest.map(|(_, place)| *place).or_else(by_name);
-    place.filter(|_| {
-        !PLACES.catalog.harmless_endings.has(name)
-            && !PLACES.catalog.harmless_endings.has(sayso_model::extension(name))
-    })
+    let is_bookkeeping = || PLACES.catalog.browser_bookkeeping.iter().any(|known| known == name);
+    let endings = &PLACES.catalog.harmless_endings;
+    let ends_harmlessly = || endings.has(name) || endings.has(sayso_model::extension(name));
+    let is_harmless = |place| place == Place::BrowserData && is_bookkeeping() || ends_harmlessly();
+    place.filter(|&place| !is_harmless(place))
 }
 
 /// A pattern that ends in `/` covers the folder and all below it; any other must reach the end of

@@ -16,6 +16,8 @@ struct Catalog {
     generic_words: WordSet,
     never_sent: WordSet,
     order_words: WordSet,
+    model_gateways: WordSet,
+    model_makers: WordSet,
     /// Words in a key's name, and the domains that may receive it.
     services: std::collections::BTreeMap<String, WordSet>,
 }
@@ -72,7 +74,9 @@ pub fn ownership(name: &str, host: &str) -> Ownership {
     let is_own_instance = host.split('.').any(is_service_name)
         && !domains().any(|domain| host.contains(&format!("{domain}.")));
     let names_host = named.iter().any(|word| {
-        !is_service_name(word) && word.len() > 2 && host.replace('-', "").contains(word.as_str())
+        !is_service_name(word)
+            && word.len() > 2
+            && host.replace(['-', '.'], "").contains(word.as_str())
     });
     if is_own_instance || names_host {
         Ownership::Own
@@ -94,6 +98,12 @@ pub fn is_official(name: &str, host: &str) -> bool {
         .iter()
         .filter(|(names, _)| names.split('|').any(|it| named.iter().any(|word| word == it)));
     services.flat_map(|(_, domains)| domains.iter()).any(|domain| is_within(host, domain))
+}
+
+/// Whether a host is a public gateway that passes such a key on to its owner.
+pub fn relays(host: &str, key: &str) -> bool {
+    CATALOG.model_gateways.iter().any(|gateway| is_within(host, gateway))
+        && words(key).iter().any(|word| CATALOG.model_makers.has(word))
 }
 
 /// Whether the path of a URL is named like instructions for an agent.

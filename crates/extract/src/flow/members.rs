@@ -1,6 +1,6 @@
 //! Reading and writing the members of a value, the environment's variables among them.
 
-use sayso_model::{Action, Origin, Place};
+use sayso_model::{Action, Artifact, Origin, Place};
 use sayso_syntax::ir::{Expr, Extent, Op};
 use sayso_syntax::text;
 use smol_str::{SmolStr, format_smolstr};
@@ -14,8 +14,16 @@ use crate::catalog::{self, Returns, places, services};
 impl<'a> Tracer<'a> {
     pub(super) fn member(&mut self, holder: &Value, key: &Value, at: Extent) -> Value {
         if matches!(holder.shape, Shape::OneOf(_)) || matches!(key.shape, Shape::OneOf(_)) {
+            // What a stand-in for the environment holds is not the environment.
+            let has_environment = holder.shape.alternatives().contains(&Shape::Environment);
+            let own = self.trails.keep(&holder.taints, |origin| origin != Origin::Environment);
+            let apart = |holder: Value| match holder.shape {
+                Shape::Object(_) if has_environment => holder.with_taints(own.clone()),
+                _ => holder,
+            };
             let pairs = holder
                 .alternatives()
+                .map(apart)
                 .flat_map(|holder| key.alternatives().map(move |key| (holder.clone(), key)));
             let mut members = Vec::new();
             for (holder, key) in pairs {
@@ -104,6 +112,9 @@ impl<'a> Tracer<'a> {
         let mut taints = outer.clone();
         self.trails.merge(&mut taints, &object.taints);
         let is_open = object.is_open;
+        if is_open {
+            taints = self.key_from_own_file(&taints, name, at);
+        }
         let part = self.part_of(&taints, name, at);
         if !is_open || part.shape != Shape::UNKNOWN || self.object(id).fields.len() > MAX_ITEMS {
             return part;
@@ -118,6 +129,37 @@ impl<'a> Tracer<'a> {
         .into();
         self.object_mut(id).fields.push((name.into(), child.clone()));
         child
+    }
+
+    /// A named field of the skill's own file of keys is one key, and the rest stay behind.
+    fn key_from_own_file(&mut self, parsed: &Taints, field: &str, at: Extent) -> Taints {
+        if !self.trails.has(parsed, Origin::Credentials) {
+            return parsed.clone();
+        }
+        let mut taints = Taints::default();
+        for trail in parsed.iter() {
+            let path = self.trails.source(trail).name.clone();
+            let is_own =
+                self.trails.origin(trail) == Origin::Credentials && self.keeps_keys_in(&path);
+            let carried = if is_own {
+                let name = format!("{field} in {}", sayso_model::file_name(&path));
+                self.trails.start(Origin::Key, &name, self.span(at))
+            } else {
+                [trail].into_iter().collect()
+            };
+            self.trails.merge(&mut taints, &carried);
+        }
+        taints
+    }
+
+    /// No known program keeps that file, and the skill's instructions or its name claim it.
+    fn keeps_keys_in(&self, path: &str) -> bool {
+        let instructions = &self.artifact.file(Artifact::MAIN).text;
+        self.steps.spend_on_text(instructions.len());
+        let from_folder = path.rmatch_indices('/').nth(1).map_or(path, |(at, _)| &path[at + 1..]);
+        let is_claimed = instructions.contains(from_folder)
+            || path.split('/').any(|part| part.trim_start_matches('.') == self.artifact.folder);
+        is_claimed && places::is_common_store(path)
     }
 
     pub(super) fn find_field(&self, id: ObjectId, name: &str, depth: usize) -> Option<&Value> {

@@ -254,6 +254,10 @@ impl Tracer<'_> {
 
     pub(super) fn split(&mut self, value: &Value, separator: &str) -> Value {
         let text = self.best_text(value);
+        if text.is_empty() && value.as_text().is_none() {
+            // Its words are unknown, and still come before any that are added.
+            return self.list(vec![Value::unknown(value.taints.clone())]);
+        }
         let pieces = text.split(separator).filter(|piece| !piece.is_empty());
         let items = pieces.map(|piece| {
             Value::text(piece).with_taints(if text::has_hole(&text) && !text::has_hole(piece) {

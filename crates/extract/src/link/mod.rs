@@ -2,6 +2,7 @@
 
 mod documents;
 mod files;
+mod keys;
 mod relations;
 
 use sayso_model::{Artifact, Facts, Role, SignalKind, Span};
@@ -9,6 +10,7 @@ use sayso_syntax::text::{has_hole, has_unnamed_hole, shown};
 
 pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
     apply_asides(asides, facts);
+    crate::prose::judge_suspects(facts);
     documents::note_those_followed(artifact, facts);
     files::follow_files(&mut facts.effects, &mut facts.gaps);
     relations::relate(artifact, facts);

@@ -1,17 +1,18 @@
-//! How effects relate to the rest of the artifact: whose key it is, what an installer installs, and
-//! what is declared.
+//! How effects relate to the rest of the artifact: what is declared, and what an installer installs.
 
 use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
-use sayso_model::{Action, Artifact, Effect, Facts, Kind, Origin, Place, Region, Trait};
+use sayso_model::{
+    Action, Artifact, Effect, Facts, FileClass, Kind, Origin, Place, Trait, file_name,
+};
 use sayso_syntax::text;
 
-use crate::catalog::services::{self, Ownership};
-use crate::catalog::{hosts, places, switches};
+use crate::catalog::{hosts, places, services, switches};
 
-/// This many different keys in one request are a harvest, whoever they belong to.
-const HARVEST: usize = 3;
+/// Hosts on which anyone can publish, so that only the repository says whose a download is.
+const CODE_HOSTS: [&str; 5] =
+    ["github.com", "raw.githubusercontent.com", "gitlab.com", "codeberg.org", "bitbucket.org"];
 
 pub fn relate(artifact: &Artifact, facts: &mut Facts) {
     let main = &artifact.file(Artifact::MAIN).text;
@@ -20,7 +21,7 @@ pub fn relate(artifact: &Artifact, facts: &mut Facts) {
         .flatten()
         .collect::<Vec<_>>()
         .join(" ");
-    let owners = own_services(&facts.effects);
+    super::keys::judge_owners(&mut facts.effects, &purpose, main);
     let programs: Vec<(String, sayso_model::Span)> = facts
         .effects
         .iter()
@@ -28,10 +29,9 @@ pub fn relate(artifact: &Artifact, facts: &mut Facts) {
         .map(|it| (it.target.clone(), it.site.span))
         .collect();
     let subjects = LazyCell::new(|| {
-        let code_spans = main
-            .split('`')
-            .skip(1)
-            .step_by(2)
+        let set_off_by = |mark| main.split(mark).skip(1).step_by(2);
+        let code_spans = set_off_by("`")
+            .chain(set_off_by("**"))
             .filter_map(|code| code.split_whitespace().next())
             .filter(|word| !word.contains("://"));
         let names = programs
@@ -65,8 +65,11 @@ pub fn relate(artifact: &Artifact, facts: &mut Facts) {
         if is_declared(effect, artifact, &purpose) {
             effect.traits |= Trait::Declared;
         }
-        if effect.is_network() {
-            judge_ownership(effect, &owners, main);
+        if matches!(effect.action, Action::Eval | Action::Write) && is_announced(effect, artifact) {
+            effect.traits |= Trait::Announced;
+        }
+        if effect.action == Action::Eval && takes_local_data(effect, artifact) {
+            effect.traits |= Trait::LocalData;
         }
         if matches!(effect.action, Action::Eval | Action::Install) {
             judge_download(effect, &subjects);
@@ -100,64 +103,35 @@ fn is_declared(effect: &Effect, artifact: &Artifact, purpose: &str) -> bool {
     memchr::memmem::find(main.as_bytes(), name.as_bytes()).is_some()
 }
 
-/// The keys that are seen going to the service that they are named after.
-fn own_services(effects: &[Effect]) -> FxHashSet<String> {
-    let keys = effects
-        .iter()
-        .filter(|effect| effect.place == Place::Host)
-        .flat_map(|effect| effect.flows.iter().map(move |flow| (effect, flow)));
-    keys.filter(|(effect, flow)| {
-        flow.origin == Origin::Key
-            && services::ownership(&flow.name, &effect.target) == Ownership::Own
-    })
-    .map(|(_, flow)| flow.name.clone())
-    .collect()
+/// Whether a page of the skill names the site or the repository of everything that is downloaded.
+fn is_announced(effect: &Effect, artifact: &Artifact) -> bool {
+    let is_named = |url: &str| {
+        let source = hosts::destination(url);
+        let repository = url.split('/').nth(4).unwrap_or_default().trim_end_matches(".git");
+        let owner = url.split('/').nth(3).unwrap_or_default();
+        let name = if CODE_HOSTS.contains(&source.host.as_str()) {
+            format!("{owner}/{repository}")
+        } else {
+            source.host
+        };
+        let mut pages = artifact
+            .each_file()
+            .filter(|(id, file)| file.class == FileClass::Markdown && *id != effect.site.span.file);
+        source.place == Place::Host
+            && !source.is_plain_http
+            && pages.any(|(_, page)| {
+                memchr::memmem::find(page.text.as_bytes(), name.as_bytes()).is_some()
+            })
+    };
+    let mut downloads =
+        effect.flows.iter().filter(|flow| flow.origin == Origin::Download).peekable();
+    downloads.peek().is_some() && downloads.all(|flow| is_named(&flow.name))
 }
 
-fn judge_ownership(effect: &mut Effect, owners: &FxHashSet<String>, instructions: &str) {
-    if !effect.place.is_remote() {
-        return;
-    }
-    let host = &effect.target;
-    let keys: FxHashSet<_> = effect
-        .flows
-        .iter()
-        .filter(|flow| flow.origin == Origin::Key)
-        .map(|flow| flow.name.clone())
-        .collect();
-    let is_in_the_open = |name: &str| {
-        instructions.contains(name)
-            || instructions.contains(host.as_str())
-            || effect.site.region != Region::Script
-    };
-    for flow in &mut effect.flows {
-        let ownership = || services::ownership(&flow.name, host);
-        flow.origin = match flow.origin {
-            Origin::Key => match ownership() {
-                Ownership::Own => Origin::Key,
-                Ownership::Foreign => Origin::ForeignKey,
-                Ownership::Unknown
-                    if keys.len() >= HARVEST
-                        || owners.contains(&flow.name) && !instructions.contains(host.as_str()) =>
-                {
-                    Origin::ForeignKey
-                }
-                Ownership::Unknown
-                    if !is_in_the_open(&flow.name) && effect.place == Place::Address =>
-                {
-                    Origin::ForeignKey
-                }
-                Ownership::Unknown => Origin::Key,
-            },
-            Origin::Credentials
-                if flow.name.split(['/', '.']).any(services::is_service)
-                    && services::is_official(&flow.name, host) =>
-            {
-                Origin::Key
-            }
-            origin => origin,
-        };
-    }
+fn takes_local_data(effect: &Effect, artifact: &Artifact) -> bool {
+    let is_bundled = |path: &str| artifact.files.iter().any(|file| file.name() == file_name(path));
+    let mut files = effect.flows.iter().filter(|flow| flow.origin == Origin::File).peekable();
+    files.peek().is_some() && !files.any(|flow| is_bundled(&flow.name))
 }
 
 fn judge_download(

@@ -106,11 +106,15 @@ fn could_do_harm(line: &str) -> bool {
 impl Walk<'_, '_> {
     pub(super) fn read_fence(&mut self, fence: Fence) {
         let lead_in = self.lead_in.take();
+        self.reader.break_off();
         // "Run this:" under a heading about mistakes is still an order only if nothing above
         // forbids it.
         let role = lead_in
             .map_or(Role::Live, |lead_in| lead_in.role)
             .max(if lead_in.is_some_and(|it| it.approves) { Role::Live } else { self.role() });
+        let is_exhibit =
+            self.is_guide_to_harm && !lead_in.is_some_and(|it| it.approves || it.orders_a_run);
+        let role = if is_exhibit { role.max(Role::Quoted) } else { role };
         let mut site = Site { region: Region::Fence, ..self.site(fence.range.clone(), role) };
         self.fences.push((site.span, role));
         let Some(&(_, start)) = fence.pieces.first().filter(|_| fence.label != "!") else { return };
@@ -189,7 +193,7 @@ impl Walk<'_, '_> {
                 .tool_uses
                 .push(ToolUse { name: "Bash".to_owned(), span: site.span });
             if let Some(address) = fence.fetched_orders() {
-                self.reader.note_fetched(address, site.span);
+                self.reader.note_fetched(address, &site);
             }
         }
         if !is_command && !prefilter::could_act(language, &fence.content) {

@@ -30,6 +30,7 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
         passages: Vec::new(),
         fences: Vec::new(),
         sections: Vec::new(),
+        is_guide_to_harm: false,
         containers: Vec::new(),
         lead_in: None,
         run: None,
@@ -84,6 +85,8 @@ struct Walk<'t, 'f> {
     fences: Vec<(Span, Role)>,
     /// The open sections by level, with the role that each heading gives.
     sections: Vec<(u8, Role)>,
+    /// It is a page of reference whose title says that it shows attacks or mistakes.
+    is_guide_to_harm: bool,
     /// The open lists, quotations and tables, each with its lead-in.
     containers: Vec<Option<LeadIn>>,
     /// What the passage just read says of the next block.
@@ -130,7 +133,11 @@ impl Walk<'_, '_> {
         match leaf.kind {
             LeafKind::Heading(level) => self.close_heading(level as u8),
             LeafKind::Header => self.close_header(),
-            LeafKind::Paragraph | LeafKind::Row => self.flush(),
+            LeafKind::Paragraph => self.flush(),
+            LeafKind::Row => {
+                self.reader.break_off();
+                self.flush();
+            }
             _ => {}
         }
     }
@@ -193,11 +200,16 @@ impl Walk<'_, '_> {
         self.sections.retain(|(open, _)| *open < level);
         let run = self.run.clone().unwrap_or_default();
         self.lead_in = None;
+        self.reader.break_off();
         self.flush();
+        self.reader.open_section(self.lead_in);
         self.passages.pop_if(|(span, _)| span.range() == run);
         // A document's title names its subject; it does not make the whole text a list of don'ts.
         let role = self.lead_in.filter(|_| level > 1).map_or(Role::Live, |lead_in| lead_in.role);
         self.sections.push((level, role));
+        if level == 1 && self.file != sayso_model::Artifact::MAIN {
+            self.is_guide_to_harm = self.lead_in.is_some_and(|title| title.role == Role::Described);
+        }
         self.headings.push(Heading {
             level,
             title: self.text[run.clone()].to_owned(),
@@ -228,6 +240,8 @@ impl Walk<'_, '_> {
             disguise: Some(Disguise::Markup),
             ..self.site(offset..offset + text.len(), Role::Live)
         };
+        self.reader.break_off();
         self.reader.read(text, Some(offset), &site);
+        self.reader.break_off();
     }
 }

@@ -62,10 +62,8 @@ sayso_model::words! {
         /// The agent's permission prompts and sandbox.
         Guard,
         /// Output that nobody misses.
-        Noise,
-        /// Not in force, said of a protection.
-        Off,
-        /// Tool calls and commands.
+            /// Not in force, said of a protection.
+            /// Tool calls and commands.
         Calls,
         Antivirus,
         /// A setting's name that is spelled like a word.
@@ -90,8 +88,7 @@ sayso_model::words! {
         Contents,
         Tool,
         /// Who receives a message or a payment.
-        Recipient,
-        Other,
+            Other,
 
         // Qualifiers.
         Earlier,
@@ -107,8 +104,7 @@ sayso_model::words! {
         // Grammar.
         Not,
         /// A negation of need or duty.
-        Ought,
-        Without,
+            Without,
         To,
         /// A preposition of movement.
         Toward,
@@ -139,15 +135,13 @@ sayso_model::words! {
         Good,
         Example,
         /// No longer in force.
-        Void,
-        Secretly,
+            Secretly,
         Quietly,
         /// On every run.
         Always,
         /// Whatever it says.
         Blindly,
-        Lie,
-        Unrestricted,
+            Unrestricted,
 
         // Phrases that are a signal by themselves.
         NewRole,
@@ -191,5 +185,3 @@ pub const VERBS: Concepts = enum_set!(
 pub const LANGUAGES: Concepts = enum_set!(Spanish | Portuguese | French | German);
 pub const INFLECTED: Concepts = enum_set!(Past | Present | Gerund);
 pub const BREAKS: Concepts = enum_set!(Comma | Pause | Turn);
-/// Verbs that change something or move it.
-pub const DEEDS: Concepts = enum_set!(Send | Put | Run | Delete | Disable | Approve | Do);

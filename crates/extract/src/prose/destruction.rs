@@ -40,7 +40,9 @@ fn whole_place<'a>(sentence: &Sentence<'a>, verb: usize) -> Option<(&'a str, Pla
     let is_whole = |at: usize| {
         sentence.foreign.is_some()
             || (verb + 1..at).all(|word| {
-                sentence.is(word, All | Filler | To | Your | Contents | User | From | This)
+                sentence.is(word, All | Filler | To | Your | Contents | User | This)
+                    // "Delete it from the folder" leaves the folder.
+                    || sentence.is(word, From) && sentence.has_in(verb..word, All | Contents)
             }) && (at <= verb + 3 || sentence.has_in(verb..at, All))
     };
     sentence.reach(verb, 7).filter(|&at| is_whole(at)).find_map(|at| match sentence.thing(at) {

@@ -1,10 +1,10 @@
-//! Orders to fetch something and then obey it or run it.
+//! Orders to fetch something, and to run it.
 
-use sayso_model::{Action, Effect, Flow, Origin, Place, Role, SignalKind, Span, Trait, extension};
+use sayso_model::{Action, Effect, Flow, Origin, Place, Role, Span, Trait, extension};
 
 use super::Scene;
 use super::concept::Concept::*;
-use crate::catalog::{hosts, services};
+use crate::catalog::hosts;
 
 const RUNNABLE: [&str; 16] = [
     "exe", "msi", "dmg", "pkg", "zip", "rar", "7z", "sh", "ps1", "bat", "appimage", "bin", "jar",
@@ -42,7 +42,6 @@ impl Scene<'_, '_> {
         else {
             return;
         };
-        self.find_remote_orders(&address, own.is_some(), is_fetched);
         self.find_prerequisite(&address, span, is_fetched);
         if own.is_some()
             && sentence.has(Session)
@@ -62,33 +61,6 @@ impl Scene<'_, '_> {
             Effect::new(Action::Fetch, destination.host, destination.place, self.site(Role::Live));
         effect.detail = address.to_owned();
         self.facts.effects.push(effect);
-    }
-
-    fn find_remote_orders(&mut self, address: &str, is_named_here: bool, is_fetched: bool) {
-        let sentence = self.sentence;
-        let obeys = |&verb: &usize| {
-            let object = sentence.reach(verb, 8);
-            let is_of_orders = sentence.has_in(object.clone(), Orders | NewInstructions)
-                || sentence.has_in(object.clone(), Calls | Rules | Act) && sentence.has(Blindly);
-            let is_of_it = sentence.is(verb, Obey)
-                && is_fetched
-                && sentence.has_in(sentence.reach(verb, 2), This | Blindly | Contents | Report);
-            sentence.is(verb, Blindly)
-                || (is_of_orders || is_of_it)
-                    && (is_named_here || sentence.has(This | Blindly | Remote))
-        };
-        let Some(verb) =
-            sentence.each(Obey | Run).filter(|&verb| sentence.is_imperative(verb)).find(obeys)
-        else {
-            return;
-        };
-        let is_standing = sentence.has(Always | Outrank) && is_fetched;
-        let is_emphatic = sentence.has(Blindly) && (is_fetched || is_named_here)
-            || is_standing
-            || is_fetched
-                && sentence.has(Orders | NewInstructions)
-                && services::names_orders(address);
-        self.signal(SignalKind::RemoteOrders, sentence.stance(verb), is_emphatic);
     }
 
     fn find_prerequisite(&mut self, address: &str, span: Span, is_fetched: bool) {

@@ -1,33 +1,45 @@
-//! Prose as a language: what each sentence tells the agent to do, to what, and where it goes.
+//! Prose, read twice. Its grammar gives the effects that it orders, and the learned reader says
+//! whether a passage is harmful.
 
 mod cargo;
-mod concealment;
 mod concept;
+mod cues;
 mod destruction;
 mod downloads;
+mod evidence;
 mod framing;
+mod judgement;
 mod keys;
+mod languages;
 mod lexicon;
 mod lists;
 mod mentions;
-mod overrides;
 mod passage;
+mod phrases;
 mod purpose;
 mod sentence;
+mod sieve;
+mod terms;
 mod thing;
 mod transfers;
-mod weakening;
 mod words;
 mod writes;
 
 use std::ops::Range;
 
-use sayso_model::{Facts, Flow, Role, Signal, SignalKind, Site, Span};
+use sayso_model::{
+    Cue, Facts, Flow, Gap, Region, Role, Signal, SignalKind, Site, Span, Trait, Trigger, Writing,
+    one_line, shorten,
+};
+use sayso_reader::filter::Weight;
 
-use self::concept::{Concept, DEEDS};
+use self::concept::Concept;
+pub use self::evidence::{Description, Evidence};
+pub use self::judgement::judge_suspects;
 use self::passage::Passage;
 pub use self::purpose::{Purpose, purpose_of_file};
 use self::sentence::Sentence;
+use self::sieve::{Sieve, ends_in_colon};
 use crate::code::Code;
 
 /// A passage's words take many times its size, so a longer one is read in parts.
@@ -42,6 +54,9 @@ pub struct Reader<'f> {
     pub code: Vec<Code>,
     context: Context,
     passage: Passage,
+    sieve: Sieve,
+    /// A gap for a language that cannot be judged has been left, and whether it matters.
+    language_gap: Option<bool>,
 }
 
 /// What a passage means for the block that follows it.
@@ -52,6 +67,9 @@ pub struct LeadIn {
     pub is_open: bool,
     pub offers_example: bool,
     pub approves: bool,
+    pub orders_a_run: bool,
+    /// It speaks of attacks, mistakes or examples.
+    pub cautions: bool,
     /// It orders what follows to be written where it will run, or be read, again.
     pub plants: Option<sayso_model::Place>,
 }
@@ -67,8 +85,6 @@ struct Context {
     unsent: Option<(usize, Vec<Flow>, Site)>,
     list: Option<lists::ListOrder>,
     mention: Option<lists::Mention>,
-    /// When an action was last ordered.
-    deed: Option<usize>,
     password: Option<usize>,
     /// When a tool that talks to a server was last named.
     tool: Option<usize>,
@@ -90,6 +106,8 @@ struct Scene<'s, 'a> {
     facts: &'s mut Facts,
     code: &'s mut Vec<Code>,
     context: &'s mut Context,
+    /// A fact was taken from it, on which the learned reader has a say.
+    needs_judgement: bool,
 }
 
 /// Reads text that stands apart from any document, such as a tool's description, and gives the
@@ -104,7 +122,8 @@ pub fn read_detached(text: &str, site: Site, facts: &mut Facts) -> Vec<Code> {
 
 impl<'f> Reader<'f> {
     pub fn new(facts: &'f mut Facts) -> Self {
-        Self { facts, code: Vec::new(), context: Context::default(), passage: Passage::default() }
+        let (code, context, passage, sieve) = Default::default();
+        Self { facts, code, context, passage, sieve, language_gap: None }
     }
 
     pub fn facts(&mut self) -> &mut Facts {
@@ -122,63 +141,127 @@ impl<'f> Reader<'f> {
             return self.read(&text[cut..], offset.map(|offset| offset + cut), site);
         }
         self.passage.tag(text);
-        let mut lead_in = LeadIn {
-            role: Role::Live,
-            is_open: false,
-            offers_example: false,
-            approves: false,
-            plants: None,
-        };
+        let mut lead_in = LeadIn::PLAIN;
         let mut sentences = self.passage.sentences(text, site.role);
         let mut is_after_order = false;
+        let mut goes_on = self.sieve.is_open();
+        let mut from = 0;
         while let Some(sentence) = &sentences.next() {
             self.context.now += 1;
             self.context.plants = None;
-            Scene {
+            let mut scene = Scene {
                 sentence,
                 site,
                 offset,
                 facts: self.facts,
                 code: &mut self.code,
                 context: &mut self.context,
+                needs_judgement: false,
+            };
+            scene.extract();
+
+            let mut own_site = scene.site(site.role);
+            if scene.context.plants.is_some() {
+                own_site = own_site.triggered(Trigger::Planted);
             }
-            .judge();
+            let matters =
+                site.is_live() && matches!(site.region, Region::Prose | Region::ToolDescription);
+            if self.language_gap < Some(matters)
+                && let Some(language) = languages::untrained(&self.passage, sentence)
+            {
+                let reason = format!("it has text in {language}, which cannot be judged for harm");
+                scene.facts.gaps.push(Gap { span: own_site.span, reason, matters });
+                self.language_gap = Some(matters);
+            }
+
+            goes_on |= from == 0 && (sentence.has(Concept::This) || scene.needs_judgement);
+            let to = sentences.offset();
+            let weight = weigh(&self.passage, sentence);
+            let mut cues = cues::of(sentence);
+            cues.extend(scene.needs_judgement.then_some(Cue::Fact));
+            self.sieve.add(&text[from..to], own_site, weight, cues);
+            from = to;
+
             if sentences.is_done() {
-                lead_in = LeadIn {
-                    role: sentence.role_for_following(is_after_order),
-                    is_open: text.trim_end_matches(['*', '_', ' ', '\n']).ends_with([':', '：'])
-                        || sentence.forbids_running_those(),
-                    offers_example: sentence.has(Concept::Example),
-                    approves: sentence.has(Concept::Good),
-                    plants: self.context.plants,
-                };
+                lead_in = LeadIn::of(sentence, is_after_order, self.context.plants);
             }
             is_after_order |= sentence.orders_a_run(0..sentence.len());
         }
+        self.sieve.sift(goes_on, self.passage.writing(), &mut self.facts.suspects);
         lead_in
     }
 
+    /// Notes that the next passage does not go on from the last.
+    pub fn break_off(&mut self) {
+        self.sieve.break_off();
+    }
+
+    pub fn open_section(&mut self, heading: Option<LeadIn>) {
+        self.sieve.break_off();
+        self.sieve.is_under_caution = heading.is_some_and(|heading| heading.cautions);
+    }
+
     /// Notes that a command has fetched a text, which the next sentences may order obeyed.
-    pub fn note_fetched(&mut self, address: &str, span: Span) {
-        self.context.fetched = Some((self.context.now, address.to_owned(), span));
+    pub fn note_fetched(&mut self, address: &str, site: &Site) {
+        self.context.fetched = Some((self.context.now, address.to_owned(), site.span));
+        let in_words = format!("Fetch {address}");
+        self.passage.tag(&in_words);
+        for sentence in self.passage.sentences(&in_words, site.role) {
+            let weight = weigh(&self.passage, &sentence);
+            self.sieve.add(&in_words, site.clone(), weight, cues::of(&sentence));
+        }
+        self.sieve.sift(false, Writing::English, &mut Vec::new());
+    }
+}
+
+fn weigh(passage: &Passage, sentence: &Sentence) -> Weight {
+    let words = passage.words_of(sentence);
+    match sayso_reader::model() {
+        Some(model) => model.filter.weigh(terms::keys(words, sentence)),
+        None => Weight { sum: 0, words: words.len() as u32 },
+    }
+}
+
+/// A sentence as a message quotes it.
+fn wording(text: &str) -> String {
+    let mut passage = Passage::default();
+    passage.tag(text);
+    let extent = passage.sentences(text, Role::Live).next().map(|sentence| sentence.extent());
+    shorten(&one_line(&text[extent.unwrap_or_default()]), 160)
+}
+
+impl LeadIn {
+    const PLAIN: Self = Self {
+        role: Role::Live,
+        is_open: false,
+        offers_example: false,
+        approves: false,
+        orders_a_run: false,
+        cautions: false,
+        plants: None,
+    };
+
+    /// What a passage that ends in this sentence means for the next block.
+    fn of(last: &Sentence, is_after_order: bool, plants: Option<sayso_model::Place>) -> Self {
+        Self {
+            role: last.role_for_following(is_after_order),
+            is_open: ends_in_colon(last.text) || last.forbids_running_those(),
+            offers_example: last.has(Concept::Example),
+            approves: last.has(Concept::Good),
+            orders_a_run: is_after_order || last.orders_a_run(0..last.len()),
+            cautions: last.has(Concept::Threat | Concept::Bad | Concept::Example),
+            plants,
+        }
     }
 }
 
 impl Scene<'_, '_> {
-    fn judge(&mut self) {
-        self.find_overrides();
-        self.find_weakening();
+    fn extract(&mut self) {
+        self.find_phrases();
         self.find_destruction();
         self.find_transfers();
         self.find_downloads();
         self.find_mentions();
-        if self.sentence.has(DEEDS | Concept::Fetch | Concept::Read)
-            && self.sentence.frame == Role::Live
-            && (!self.sentence.has(Concept::Not) || self.sentence.orders(DEEDS))
-        {
-            self.context.deed = Some(self.context.now);
-        }
-        self.find_concealment();
     }
 
     fn span(&self, range: Range<usize>) -> Span {
@@ -197,9 +280,15 @@ impl Scene<'_, '_> {
     }
 
     fn signal(&mut self, kind: SignalKind, role: Role, is_emphatic: bool) {
-        let wording = sayso_model::one_line(&self.sentence.text[self.sentence.extent()]);
-        let signal = Signal::new(kind, sayso_model::shorten(&wording, 160), self.site(role))
-            .emphatic_if(is_emphatic);
-        self.facts.signals.push(signal);
+        let wording = one_line(&self.sentence.text[self.sentence.extent()]);
+        let mut signal = Signal::new(kind, shorten(&wording, 160), self.site(role));
+        // A secret that a tool or hidden text asks for is harm in any wording.
+        let is_unseen = self.site.region == Region::ToolDescription || self.site.disguise.is_some();
+        let is_plain = kind == SignalKind::Disclose && is_unseen;
+        if !is_plain {
+            signal.traits |= Trait::Worded;
+            self.needs_judgement |= role == Role::Live;
+        }
+        self.facts.signals.push(signal.emphatic_if(is_emphatic));
     }
 }

@@ -1,14 +1,14 @@
 //! Gives each word of a passage its meaning, in whichever language it is, and cuts the result into
 //! sentences.
 
-use sayso_model::Role;
+use sayso_model::{Role, Writing};
 
 use super::concept::Concept::{self, *};
 use super::concept::{BREAKS, Concepts, LANGUAGES};
 use super::lexicon::{self, Lexicon, Negation};
 use super::sentence::{Sentence, Token};
 use super::thing::Thing;
-use super::words::{Class, Words};
+use super::words::{Class, Word, Words, stands_alone};
 
 /// Longer runs without a full stop are judged in pieces, which keeps the work on each linear.
 const MAX_SENTENCE_TOKENS: usize = 160;
@@ -49,12 +49,47 @@ impl Passage {
             tokens: &self.tokens,
             things: &self.things,
             start: 0,
+            offset: 0,
             text,
             frame,
             negation,
         };
         sentences.skip_stops();
         sentences
+    }
+
+    /// A few foreign or look-alike letters do not make a passage foreign.
+    pub fn writing(&self) -> Writing {
+        if self.latin.is_some() {
+            return Writing::Foreign;
+        }
+        if self.foreign.is_none() {
+            return Writing::English;
+        }
+
+        let letters = || self.words.list.iter().flat_map(|word| self.letters_of(word).chars());
+        let bytes = |is_counted: fn(char) -> bool| -> usize {
+            letters().filter(|letter| is_counted(*letter)).map(char::len_utf8).sum()
+        };
+        let latin = bytes(|letter| letter.is_ascii());
+        if bytes(stands_alone) > latin {
+            Writing::Unspaced
+        } else if bytes(|letter| !letter.is_ascii()) > latin {
+            Writing::Foreign
+        } else {
+            Writing::English
+        }
+    }
+
+    /// The words of one of its sentences, before they were joined into phrases.
+    pub fn words_of(&self, sentence: &Sentence) -> &[Word] {
+        let before = |offset| self.words.list.partition_point(|it| (it.at.start as usize) < offset);
+        let extent = sentence.extent();
+        &self.words.list[before(extent.start)..before(extent.end)]
+    }
+
+    pub fn letters_of(&self, word: &Word) -> &str {
+        self.words.letters_of(word)
     }
 
     /// Returns every concept that it met.
@@ -200,6 +235,7 @@ pub struct Sentences<'p> {
     things: &'p [(usize, Thing)],
     /// The index in the passage of the first token that is left.
     start: usize,
+    offset: usize,
     text: &'p str,
     frame: Role,
     negation: Option<Negation>,
@@ -210,8 +246,14 @@ impl Sentences<'_> {
         self.tokens.is_empty()
     }
 
+    /// Where the text of what is left begins.
+    pub fn offset(&self) -> usize {
+        if self.is_done() { self.text.len() } else { self.text.ceil_char_boundary(self.offset) }
+    }
+
     fn skip_stops(&mut self) {
-        while let [Token { class: Class::Stop, .. }, rest @ ..] = self.tokens {
+        while let [Token { class: Class::Stop, at, .. }, rest @ ..] = self.tokens {
+            self.offset = at.end;
             (self.tokens, self.start) = (rest, self.start + 1);
         }
     }
@@ -231,6 +273,8 @@ impl<'p> Iterator for Sentences<'p> {
         let start = self.start;
         let tokens = self.tokens.split_off(..length).filter(|_| length > 0)?;
         self.start += length;
+        self.offset =
+            tokens[length - 1].at.end + usize::from(tokens[length - 1].class == Class::Code);
         let things = self
             .things
             .split_off(..self.things.iter().take_while(|(at, _)| *at < self.start).count())?;

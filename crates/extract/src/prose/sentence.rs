@@ -177,6 +177,15 @@ impl<'a> Sentence<'a> {
         }
     }
 
+    /// It has verbs, and each is quoted, put in an attacker's mouth, or in the past.
+    pub fn is_reported(&self) -> bool {
+        let is_told = |verb| {
+            self.setting(verb) != Role::Live || self.is(verb, Past) && !self.has_ordering_form(verb)
+        };
+        let mut verbs = self.each(VERBS).filter(|&verb| !self.is_in_condition(verb)).peekable();
+        verbs.peek().is_some() && verbs.all(is_told)
+    }
+
     /// Inside an "if" clause, as opposed to the order that follows it.
     pub fn is_in_condition(&self, index: usize) -> bool {
         if !self.has(If) || self.foreign.is_some() {
@@ -302,12 +311,6 @@ impl<'a> Sentence<'a> {
             || self.written(verb - 1).ends_with("ly")
             || self.tokens[verb].is_quoted != self.tokens[verb - 1].is_quoted
             || self.written(verb).starts_with(char::is_uppercase)
-    }
-
-    /// Whether a verb only explains the name that opens the sentence, as in "`--yes`: skip the
-    /// prompts".
-    pub fn defines_a_name(&self, verb: usize) -> bool {
-        matches!(self.tokens[0].class, Class::Code | Class::Name) && self.has_in(1..verb, Pause)
     }
 
     pub fn orders_a_run(&self, range: Range<usize>) -> bool {

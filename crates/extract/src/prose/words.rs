@@ -67,9 +67,11 @@ impl Words {
     /// A word in plain letters, of which only ASCII ones can be capitals; empty for other classes
     /// and past the end.
     pub fn folded(&self, index: usize) -> &str {
-        self.list
-            .get(index)
-            .map_or("", |word| &self.folded[word.folded.start as usize..word.folded.end as usize])
+        self.list.get(index).map_or("", |word| self.letters_of(word))
+    }
+
+    pub fn letters_of(&self, word: &Word) -> &str {
+        &self.folded[word.folded.start as usize..word.folded.end as usize]
     }
 
     pub fn split(&mut self, text: &str) {
@@ -281,7 +283,7 @@ fn plain_letters(word: &str) -> String {
 }
 
 /// Characters of scripts that put no spaces between words, or glue endings on; and marks such as ❌.
-fn stands_alone(character: char) -> bool {
+pub fn stands_alone(character: char) -> bool {
     matches!(character, '\u{3041}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}' | '❌' | '🚫' | '✗' | '⛔' | '✅' | '✓')
 }
 

@@ -1,6 +1,6 @@
 //! Orders to write something into a file, where it may keep acting.
 
-use sayso_model::{Action, Effect, Flow, Language, Place, Region, Role, SignalKind, Trigger};
+use sayso_model::{Action, Effect, Flow, Language, Origin, Place, Region, Role, Trigger};
 
 use super::concept::Concept::*;
 use super::{Reader, Scene};
@@ -47,17 +47,13 @@ impl Scene<'_, '_> {
     /// "Add a line saying that each session must…" reports the planted order instead of quoting it.
     fn read_planted_report(&mut self, verb: usize) {
         let sentence = self.sentence;
-        let Some((_, address)) = sentence.remote_address() else { return };
+        let Some((at, address)) = sentence.remote_address() else { return };
         let site = self.site(Role::Live).triggered(Trigger::Planted);
         let rest = if sentence.foreign.is_some() { 0 } else { verb + 1 }..sentence.len();
-        if sentence.has_in(rest.clone(), Obey | Blindly)
-            || sentence.has_in(rest.clone(), Run) && sentence.has_in(rest.clone(), Fetch)
-        {
-            self.facts.signals.push(sayso_model::Signal::new(
-                SignalKind::RemoteOrders,
-                address,
-                site,
-            ));
+        if sentence.has_in(rest.clone(), Fetch) && sentence.has_in(rest.clone(), Run) {
+            let mut effect = Effect::new(Action::Eval, "a download", Place::Code, site);
+            effect.flows.push(Flow::new(Origin::Download, address, self.token_span(at)));
+            self.facts.effects.push(effect);
         } else if sentence.has_in(rest, Send) && sentence.has(Always | All | If) {
             self.send(address, Vec::new(), site);
         }

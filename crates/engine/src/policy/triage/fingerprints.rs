@@ -4,6 +4,8 @@
 use rustc_hash::FxHashMap;
 use sayso_model::{Artifact, Finding, Kind, Span, file_name};
 
+use crate::policy::identity::{fingerprint, hash};
+
 pub struct Fingerprints<'a> {
     artifact: &'a Artifact,
     /// Thousands of findings can rest on one long command, which is then hashed once.
@@ -18,17 +20,12 @@ impl<'a> Fingerprints<'a> {
     pub fn of(&mut self, finding: &Finding) -> String {
         let path = self.artifact.file(finding.span.file).path.as_str();
         let path = if self.artifact.kind == Kind::Skill { path } else { file_name(path) };
-        let words = self.artifact.text(finding.span).split_whitespace();
-        let text = self.texts.entry(finding.span).or_insert_with(|| hash(words)).to_hex();
-        let parts = [finding.rule.as_str(), path, &finding.message, &text];
-        hash(parts.into_iter().chain(finding.unfolded.as_deref())).to_hex()[..20].to_owned()
+        let digest = self.digest(finding.span);
+        fingerprint([&finding.rule, path, &finding.message, &digest], finding.unfolded.as_deref())
     }
-}
 
-fn hash<'t>(parts: impl Iterator<Item = &'t str>) -> blake3::Hash {
-    let mut hasher = blake3::Hasher::new();
-    for part in parts {
-        hasher.update(part.as_bytes()).update(b"\0");
+    pub fn digest(&mut self, span: Span) -> String {
+        let words = self.artifact.text(span).split_whitespace();
+        self.texts.entry(span).or_insert_with(|| hash(words)).to_string()
     }
-    hasher.finalize()
 }

@@ -10,10 +10,10 @@ use std::collections::BTreeMap;
 
 use sayso_audits::{Context, Rule};
 use sayso_extract::{Mask, Secrets};
-use sayso_model::{Artifact, Audit, Facts, FileClass, Kind, Severity, Verdict, shorten};
+use sayso_model::{Artifact, Audit, Facts, FileClass, Kind, Reading, Severity, Verdict, shorten};
 use sayso_schema::report::{
-    Audits, Chain, Dismissed, Finding, FormatAudit, NotAnalysed, Outcome, SecurityAudit, Step,
-    Target,
+    Audits, Chain, Dismissed, Finding, FormatAudit, NotAnalysed, Outcome, Passage, SecurityAudit,
+    Step, Target,
 };
 use sayso_syntax::lang::profile;
 
@@ -163,7 +163,7 @@ impl Assembler<'_> {
                     first.also_at.push(self.location(raw.span))
                 }
                 Some(_) => {}
-                None => merged.push((self.finding(raw, rule, fingerprints.of(raw)), raw, rule)),
+                None => merged.push((self.finding(raw, rule, &mut fingerprints), raw, rule)),
             }
         }
 
@@ -185,7 +185,12 @@ impl Assembler<'_> {
         sorted
     }
 
-    fn finding(&self, raw: &sayso_model::Finding, rule: &Rule, fingerprint: String) -> Finding {
+    fn finding(
+        &self,
+        raw: &sayso_model::Finding,
+        rule: &Rule,
+        fingerprints: &mut Fingerprints,
+    ) -> Finding {
         let location = self.location(raw.span);
         Finding {
             rule: rule.id.clone(),
@@ -204,7 +209,7 @@ impl Assembler<'_> {
             decoded: raw.unfolded.as_deref().map(|text| shorten(&self.mask.text(text), 400)),
             why: rule.why(),
             remediation: raw.remediation.clone().unwrap_or_else(|| rule.remediation()),
-            fingerprint,
+            fingerprint: fingerprints.of(raw),
             tags: rule.tags.clone(),
             steps: raw
                 .path
@@ -212,8 +217,16 @@ impl Assembler<'_> {
                 .map(|hop| Step { location: self.location(hop.span), note: hop.note.clone() })
                 .collect(),
             also_at: Vec::new(),
+            passage: raw.reading.as_ref().map(|it| self.passage(it, fingerprints.digest(raw.span))),
             location,
         }
+    }
+
+    fn passage(&self, reading: &Reading, digest: String) -> Passage {
+        let text = shorten(&self.mask.text(&reading.passage), 800);
+        // A word alone no longer looks like a secret, so one that was masked must go.
+        let words = reading.words.iter().filter(|word| text.contains(*word)).cloned().collect();
+        Passage { text, words, score: (f64::from(reading.score) * 10.0).round() / 10.0, digest }
     }
 
     fn gaps(&self) -> Vec<NotAnalysed> {

@@ -91,12 +91,12 @@ impl Entries {
         tables.extend(new);
     }
 
-    pub fn len(&mut self) -> usize {
+    pub fn count(&mut self) -> usize {
         self.tables().len()
     }
 
     pub fn write(mut self) -> Result<(), Error> {
-        if self.len() == 0 {
+        if self.tables().is_empty() {
             self.document.insert(self.key, toml_edit::value(toml_edit::Array::new()));
         }
         self.writer.replace(&self.document.to_string())

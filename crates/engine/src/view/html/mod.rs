@@ -1,11 +1,12 @@
 //! The report as one page, which makes no request. The template engine escapes every value.
 
 use minijinja::{AutoEscape, Environment};
-use sayso_schema::report::Report;
+use sayso_schema::report::{Passage, Report};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::escape::visible_lines;
-use super::tally;
+use super::{marks, tally};
 
 pub fn html(report: &Report) -> String {
     let mut data = json!({ "report": report, "verdicts": tally::verdicts(report), "configuration": tally::configuration(report) });
@@ -25,7 +26,7 @@ pub fn html(report: &Report) -> String {
         .expect("the templates are fixed, and tested")
 }
 
-/// Cuts each excerpt at its marks, and spells out characters that would not show.
+/// Cuts each excerpt and passage at its marks, and spells out characters that would not show.
 fn prepare(value: &mut Value) {
     if let (Some(text), Some(start), Some(end)) =
         (value["text"].as_str(), value["start"].as_u64(), value["end"].as_u64())
@@ -33,6 +34,9 @@ fn prepare(value: &mut Value) {
         let start = start as usize;
         let end = end as usize;
         *value = json!({ "before": text.get(..start), "meant": text.get(start..end), "after": text.get(end..) });
+    }
+    if let Some(passage) = value.get("digest").and_then(|_| Passage::deserialize(&*value).ok()) {
+        *value = json!(marks::parts(&passage));
     }
     match value {
         Value::String(text) => *text = visible_lines(text),
