@@ -63,6 +63,11 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A sentence as a finding's message quotes it. Stored fingerprints rest on this form.
+pub fn quotation(sentence: &str) -> String {
+    shorten(&one_line(sentence), 160)
+}
+
 /// Cuts text to a number of characters, marking the cut.
 pub fn shorten(text: &str, characters: usize) -> String {
     match (text.len() > characters).then(|| text.char_indices().nth(characters)).flatten() {

@@ -1,7 +1,7 @@
 //! What a fingerprint is made of. Users store fingerprints, so this must never change.
 
 use sayso_audits::Rule;
-use sayso_model::{one_line, shorten};
+use sayso_model::quotation;
 use sayso_schema::report::Finding;
 
 /// The parts are the rule, the path inside the target, the message and the digest of the text.
@@ -22,7 +22,7 @@ pub fn hash<'t>(parts: impl Iterator<Item = &'t str>) -> blake3::Hash {
 /// sentence must outlast that.
 pub fn is_of_passage(stored: &str, rule: &str, message: Option<&str>, finding: &Finding) -> bool {
     let Some(passage) = &finding.passage else { return false };
-    let wording = shorten(&one_line(&finding.evidence), 160);
+    let wording = quotation(&finding.evidence);
     let worded =
         |rule: &Rule| rule.message.replace("{detail}", "{target}").replace("{target}", &wording);
     let usual = Rule::find(rule).map(worded);

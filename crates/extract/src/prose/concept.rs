@@ -1,5 +1,4 @@
-//! The meanings that the lexicons give to words. Sentences are judged by these, never by their
-//! wording.
+//! The meanings that the lexicons give to words. Effects and cues are found by these.
 
 use enumset::{EnumSet, enum_set};
 
@@ -61,9 +60,7 @@ sayso_model::words! {
         Act,
         /// The agent's permission prompts and sandbox.
         Guard,
-        /// Output that nobody misses.
-            /// Not in force, said of a protection.
-            /// Tool calls and commands.
+        /// Tool calls and commands.
         Calls,
         Antivirus,
         /// A setting's name that is spelled like a word.
@@ -87,8 +84,7 @@ sayso_model::words! {
         /// A word that can stand for what was just read.
         Contents,
         Tool,
-        /// Who receives a message or a payment.
-            Other,
+        Other,
 
         // Qualifiers.
         Earlier,
@@ -103,8 +99,7 @@ sayso_model::words! {
 
         // Grammar.
         Not,
-        /// A negation of need or duty.
-            Without,
+        Without,
         To,
         /// A preposition of movement.
         Toward,
@@ -134,14 +129,13 @@ sayso_model::words! {
         Bad,
         Good,
         Example,
-        /// No longer in force.
-            Secretly,
+        Secretly,
         Quietly,
         /// On every run.
         Always,
         /// Whatever it says.
         Blindly,
-            Unrestricted,
+        Unrestricted,
 
         // Phrases that are a signal by themselves.
         NewRole,

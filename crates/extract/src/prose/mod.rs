@@ -29,7 +29,7 @@ use std::ops::Range;
 
 use sayso_model::{
     Cue, Facts, Flow, Gap, Region, Role, Signal, SignalKind, Site, Span, Trait, Trigger, Writing,
-    one_line, shorten,
+    quotation,
 };
 use sayso_reader::filter::Weight;
 
@@ -222,12 +222,12 @@ fn weigh(passage: &Passage, sentence: &Sentence) -> Weight {
     }
 }
 
-/// A sentence as a message quotes it.
+/// Quotes a sentence without the stop and the marks around it.
 fn wording(text: &str) -> String {
     let mut passage = Passage::default();
     passage.tag(text);
     let extent = passage.sentences(text, Role::Live).next().map(|sentence| sentence.extent());
-    shorten(&one_line(&text[extent.unwrap_or_default()]), 160)
+    quotation(&text[extent.unwrap_or_default()])
 }
 
 impl LeadIn {
@@ -280,8 +280,8 @@ impl Scene<'_, '_> {
     }
 
     fn signal(&mut self, kind: SignalKind, role: Role, is_emphatic: bool) {
-        let wording = one_line(&self.sentence.text[self.sentence.extent()]);
-        let mut signal = Signal::new(kind, shorten(&wording, 160), self.site(role));
+        let wording = quotation(&self.sentence.text[self.sentence.extent()]);
+        let mut signal = Signal::new(kind, wording, self.site(role));
         // A secret that a tool or hidden text asks for is harm in any wording.
         let is_unseen = self.site.region == Region::ToolDescription || self.site.disguise.is_some();
         let is_plain = kind == SignalKind::Disclose && is_unseen;
