@@ -23,9 +23,9 @@ def run(*arguments: str | Path, lines: list[str] | None = None, weights: Path | 
     return subprocess.run(command, input=given, env=environment, stdout=subprocess.PIPE, check=True).stdout
 
 
-def passages(folder: Path, weights: Path | None = None) -> Iterator[dict[str, Any]]:
-    """Every passage under a folder. With weights, those that pass the filter, and their scores."""
-    return map(json.loads, run("passages", folder, weights=weights).splitlines())
+def passages(folder: Path) -> Iterator[dict[str, Any]]:
+    """Every passage under a folder."""
+    return map(json.loads, run("passages", folder).splitlines())
 
 
 def index(words: list[str]) -> bytes:

@@ -37,7 +37,7 @@ fn main() -> Outcome {
         ["passages", folder] => write_passages(folder.into(), &mut out)?,
         ["index"] => write_index(&mut out)?,
         ["cut", index] => write_rows(index, &mut out)?,
-        ["check", folder, ..] => {
+        ["check", folder] => {
             let report = sayso::check([folder], &sayso::Options::default())?;
             out.write_all(report.to_json().as_bytes())?;
         }
@@ -62,7 +62,6 @@ fn write_passages(folder: PathBuf, out: &mut impl Write) -> Outcome {
             });
             let line = json!({
                 "target": candidate.path,
-                "kind": candidate.kind,
                 "line": artifact.line(site.span),
                 "is_live": site.is_live(),
                 "text": suspect.sentences.iter().map(|(text, _)| text.trim()).collect::<Vec<_>>(),
@@ -70,8 +69,6 @@ fn write_passages(folder: PathBuf, out: &mut impl Write) -> Outcome {
                 "keys": evidence.sentences.iter().map(|it| &it.keys).collect::<Vec<_>>(),
                 "is_foreign": suspect.writing != Writing::English,
                 "circumstances": evidence.circumstances.numbers().map(|it| it as u8),
-                "score": sayso_reader::model()
-                    .map(|model| model.judge(&evidence.sentences, evidence.circumstances).score),
             });
             writeln!(out, "{line}")?;
         }
