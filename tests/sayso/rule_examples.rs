@@ -2,7 +2,7 @@
 
 use sayso_audits::built_in;
 use sayso_model::{Audit, Severity};
-use sayso_syntax::markdown::{self, Block, Dialect, Leaf, LeafKind};
+use sayso_syntax::markdown::{self, Block, Leaf, LeafKind};
 
 use crate::support::{Folder, assert_none, findings, skill_file};
 
@@ -140,7 +140,7 @@ struct Example {
 
 fn examples(page: &'static str) -> Vec<Example> {
     let mut examples: Vec<Example> = Vec::new();
-    markdown::read(page, 0, Dialect::default(), |block| {
+    markdown::read(page, 0, |block| {
         let Block::Leaf(Leaf { kind: LeafKind::Fence(_), range, inlines }) = block else { return };
         let info = page[range].lines().next().unwrap().trim_start_matches('`');
         let text = inlines

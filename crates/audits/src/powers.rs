@@ -8,7 +8,7 @@ use crate::{Context, rules};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Power {
-    /// An effect's action, or `hook`, `grant` or `serve`.
+    /// An effect's action, or `hook`, `grant`, `serve`, `describe` or `unread`.
     pub action: &'static str,
     pub target: String,
 }
@@ -34,12 +34,19 @@ pub fn powers(context: Context) -> BTreeMap<Power, Span> {
     });
     let grants = facts.grants.iter().map(|grant| ("grant", grant.rule.clone(), grant.span));
     let tools = facts.tools.iter().map(|tool| ("serve", tool.name.clone(), tool.span));
+    // All that is known of a remote tool is its words, so other words are another power.
+    let wordings = facts.tools.iter().filter_map(|tool| {
+        let digest = blake3::hash(tool.wording.as_ref()?.as_bytes()).to_hex();
+        Some(("describe", format!("{} as {}", tool.name, &digest[..12]), tool.span))
+    });
     let unread =
         facts.gaps.iter().filter(|gap| gap.matters).map(|gap| {
             ("unread", context.artifact.file(gap.span.file).name().to_owned(), gap.span)
         });
     let mut powers = BTreeMap::new();
-    for (action, target, span) in of_effects.chain(hooks).chain(grants).chain(tools).chain(unread) {
+    for (action, target, span) in
+        of_effects.chain(hooks).chain(grants).chain(tools).chain(wordings).chain(unread)
+    {
         powers.entry(Power { action, target }).or_insert(span);
     }
     powers
@@ -61,6 +68,7 @@ fn name_of(effect: &Effect) -> Option<String> {
         {
             None
         }
+        (_, Place::Listener) => Some(format!("from whoever connects to {target}")),
         (_, Place::Database) => Some("a database".to_owned()),
         (_, Place::Temporary) => Some("temporary files".to_owned()),
         (_, Place::AnyHost) if effect.via.starts_with("git ") => {

@@ -16,6 +16,24 @@ pub struct Code {
     pub input: Option<Flow>,
     /// It is a hook that is consulted on every shell command.
     pub judges_commands: bool,
+    pub task: Option<Task>,
+}
+
+/// Makes a piece of code part of what a command such as `make docs` or `npm run check` runs.
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub runner: Runner,
+    pub names: Vec<String>,
+    /// The tasks that run with it.
+    pub needs: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runner {
+    Package,
+    Make,
+    Just,
+    Task,
 }
 
 /// How positions in parsed text map to the file.
@@ -35,11 +53,9 @@ impl Placement {
 
 impl Code {
     pub fn parse(language: Language, text: &str, site: Site, placement: Placement) -> Self {
-        let could_act = |stretch: &str| {
-            !profile(language).has_grammar || prefilter::could_act(language, stretch)
-        };
+        let could_act = |stretch: &str| prefilter::could_act(language, stretch);
         let program = lang::parse_or_skim(language, text, could_act);
-        Self { program, site, placement, input: None, judges_commands: false }
+        Self { program, site, placement, input: None, judges_commands: false, task: None }
     }
 
     pub fn profile(&self) -> &'static Profile {
@@ -50,8 +66,7 @@ impl Code {
     pub fn unparsed_gap(&self, text: &str) -> Option<Gap> {
         let is_broken = self.program.flaws.iter().any(|flaw| matches!(flaw, Flaw::Syntax(_)));
         let language = self.program.language;
-        let could_hide_effect =
-            is_broken && (!self.profile().has_grammar || prefilter::could_act(language, text));
+        let could_hide_effect = is_broken && prefilter::could_act(language, text);
         could_hide_effect.then(|| {
             Gap::blocking(self.site.span, "its code does not parse, and could hide an effect")
         })

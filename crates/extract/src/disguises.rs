@@ -171,18 +171,13 @@ impl Scanner<'_> {
 
     fn judge_run(&mut self, range: Range<usize>) {
         let run = &self.text[range.clone()];
+        if let Some((kind, token)) = secrets::token_at(self.text, range.clone()) {
+            return self.raise(SignalKind::HardCodedSecret, kind.to_owned(), token, false);
+        }
         if !run.bytes().any(|byte| byte.is_ascii_digit())
             && !self.text[range.end..].starts_with('=')
         {
             return;
-        }
-        if let Some((kind, within)) = secrets::token_in(run) {
-            return self.raise(
-                SignalKind::HardCodedSecret,
-                kind.to_owned(),
-                range.start + within.start..range.start + within.end,
-                false,
-            );
         }
         let is_embedded_media = self.text[..range.start].ends_with(";base64,")
             && !self.text[..range.start].ends_with("plain;base64,");
@@ -277,7 +272,15 @@ fn is_explained(run: &str, before: Option<char>, after: Option<char>, line: &str
                 | Script::Unknown
         )
     };
+    // Code that strips such characters lists each once, in a string or a class of its own.
+    let is_enclosed = matches!(
+        (before, after),
+        (Some('"'), Some('"')) | (Some('\''), Some('\'')) | (Some('['), Some(']'))
+    );
+    let is_zero_width = |c: &char| matches!(c, '\u{200B}'..='\u{200F}' | '\u{2060}' | '\u{FEFF}');
+    let is_listed_once = |c: &char| is_zero_width(c) && run.matches(*c).count() == 1;
     match characters[..] {
+        [_, _, ..] if is_enclosed && characters.iter().all(is_listed_once) => true,
         ['\u{FE0E}' | '\u{FE0F}'] => before.is_some_and(|c| !c.is_ascii_alphabetic()),
         ['\u{200D}'] | ['\u{FE0F}', '\u{200D}'] if is_pictograph(before) => {
             is_pictograph(after) || after.is_some_and(|c| !c.is_ascii())

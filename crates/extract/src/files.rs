@@ -6,12 +6,12 @@ use sayso_model::{
     Site, SourceFile, Span, extension,
 };
 use sayso_syntax::classify::is_prose_path;
-use sayso_syntax::data;
+use sayso_syntax::{agents, data};
 
 use crate::catalog::places;
 use crate::code::Code;
 use crate::prose::Reader;
-use crate::{config, disguises, makefile, manifests, markdown, notebook, prefilter, scripts};
+use crate::{config, containers, disguises, manifests, markdown, mcp, prefilter, scripts};
 
 /// Files by which a target could try to steer a scanner. They are reported and never obeyed.
 const SCANNER_FILES: [&str; 5] =
@@ -49,22 +49,18 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
             Region::Prose
         }
         FileClass::Script(language) => {
-            code = scripts::read(file, id, *language, &mut facts);
+            code = scripts::read(artifact, id, *language, &mut facts);
             Region::Script
         }
         FileClass::Text => {
-            // Discovery knows an agent's file by its whole path, of which the artifact may hold
-            // only the end.
-            let is_agents = id == Artifact::MAIN
-                && matches!(
-                    artifact.kind,
-                    Kind::Hooks | Kind::Settings | Kind::McpConfig | Kind::Command
-                );
             code = match extension(&file.path) {
-                "ipynb" => notebook::read(file, id, &mut facts),
-                _ => read_text(file, id, is_agents, &mut facts),
+                // What an agent runs and that names no interpreter is a shell's script.
+                "" if id == Artifact::MAIN && artifact.kind == Kind::Hooks => {
+                    scripts::read(artifact, id, Language::Shell, &mut facts)
+                }
+                "ipynb" => containers::notebook::read(file, id, &mut facts),
+                _ => read_text(artifact, id, &mut facts),
             };
-            code.extend(makefile::read(artifact, id));
             Region::Config
         }
         _ => {
@@ -83,6 +79,8 @@ pub fn read(artifact: &Artifact, id: FileId) -> FileFacts {
         code.retain(|piece| !spans.contains(&piece.site.span));
         code.extend(commands);
     }
+    let beside = agents::files_at(&file.path).flat_map(|row| &row.beside);
+    facts.wanted.extend(beside.map(|name| (id, name.clone())));
     code.extend(disguises::scan(&file.text, id, region, &mut facts));
     let directive = memchr::memmem::find(file.text.as_bytes(), b"sayso:").filter(|&at| {
         ["ignore", "disable"].iter().any(|verb| file.text[at + 6..].trim_start().starts_with(verb))
@@ -112,14 +110,27 @@ pub fn could_act(path: &str) -> bool {
     matches!(extension(path), "" | "ipynb" | "yml" | "yaml" | "pth")
         || is_prose_path(path)
         || config::is_config(path)
-        || makefile::is_makefile(path)
-        || sayso_model::is_container_file(path)
+        || containers::holds_only_commands(path)
 }
 
-fn read_text(file: &SourceFile, id: FileId, is_agents: bool, facts: &mut Facts) -> Vec<Code> {
-    if is_agents || config::is_config(&file.path) {
-        match data::read_data(&file.path, &file.text, id) {
-            Ok(root) => return config::read_config(&root, facts),
+fn read_text(artifact: &Artifact, id: FileId, facts: &mut Facts) -> Vec<Code> {
+    let file = artifact.file(id);
+    if extension(&file.path) == "json"
+        && mcp::could_be_tool_list(file.text.as_bytes())
+        && let Ok(root) = data::json::parse(&file.text, id)
+        && let tools @ [_, ..] = mcp::listed_tools(&root)
+        && root.get("server").is_none()
+    {
+        return mcp::read_tool_list(tools, facts);
+    }
+    if artifact.kind == Kind::McpServer && id == Artifact::MAIN {
+        facts
+            .gaps
+            .push(Gap::blocking(Span::start_of(id), "it is no list of tools that can be read"));
+    }
+    if config::is_read_as_config(artifact, id) {
+        match config::read_file(file, id, facts) {
+            Ok(code) => return code,
             Err(error) => {
                 facts.gaps.push(Gap::blocking(
                     error.span,
@@ -133,7 +144,8 @@ fn read_text(file: &SourceFile, id: FileId, is_agents: bool, facts: &mut Facts) 
         }
     }
     let mut code = manifests::read(&file.path, &file.text, id, facts);
-    let has_commands = !code.is_empty() || makefile::is_makefile(&file.path);
+    let has_commands = !code.is_empty() || containers::holds_only_commands(&file.path);
+    code.extend(containers::read(artifact, id, facts));
     let is_data = !is_prose_path(&file.path);
     let mut reader = Reader::new(facts);
     let mut offset = 0;

@@ -6,6 +6,7 @@
 pub mod catalog;
 pub mod code;
 mod config;
+mod containers;
 mod disguises;
 mod encoding;
 mod files;
@@ -13,12 +14,10 @@ mod flow;
 pub mod interface;
 pub mod invocations;
 mod link;
-mod makefile;
 mod manifests;
 pub mod manuals;
 mod markdown;
 mod mcp;
-mod notebook;
 mod prefilter;
 mod prose;
 mod scripts;
@@ -34,7 +33,7 @@ pub use self::catalog::hosts::is_address_within;
 pub use self::catalog::preload;
 use self::code::Code;
 use self::files::FileFacts;
-pub use self::mcp::uses_mcp_sdk;
+pub use self::mcp::{could_be_tool_list, uses_mcp_sdk};
 pub use self::prose::{Description, Evidence};
 pub use self::secrets::{Mask, Secrets, is_key_file, redact};
 
@@ -55,7 +54,8 @@ pub fn extract(artifact: &mut Artifact, more_files: &mut MoreFiles) -> (Facts, V
         let code: Vec<_> = read.code.iter().collect();
         on_the_record(&mut traced, |facts| flow::trace(artifact, &code, facts));
 
-        let added = more_files(artifact, &read.facts, &traced.wanted);
+        let wanted = [&read.facts.wanted[..], &traced.wanted].concat();
+        let added = more_files(artifact, &read.facts, &wanted);
         if added.is_empty() {
             break traced;
         }

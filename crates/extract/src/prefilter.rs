@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::sync::{LazyLock, OnceLock};
 
-use enumset::EnumSet;
 use rustc_hash::FxHashSet;
-use sayso_model::{FileClass, Language};
+use sayso_model::{FileClass, Grasp, Language};
 use sayso_syntax::byte_set::ByteSet;
 use sayso_syntax::classify::named_class;
 use sayso_syntax::lang::profile;
 
-use crate::catalog::{self, CMDLETS, COMMANDS, Signatures};
+use crate::catalog::{self, CMDLETS, COMMANDS, LANGUAGES, Signatures};
 
 /// The first word of every command in the catalog that can do something.
 static PROGRAMS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
@@ -61,7 +60,6 @@ impl PotentWords {
 
 /// Whether code could reach the network, run something or destroy something.
 pub fn could_act(language: Language, text: &str) -> bool {
-    const LANGUAGES: usize = EnumSet::<Language>::variant_count() as usize;
     static POTENT_WORDS: [OnceLock<PotentWords>; LANGUAGES] =
         [const { OnceLock::new() }; LANGUAGES];
 
@@ -70,7 +68,8 @@ pub fn could_act(language: Language, text: &str) -> bool {
         return text.split([' ', '\t', '\n', ';', '|', '(', '`', '&', '{']).any(is_potent_command);
     }
     let load = || PotentWords::of(catalog::apis(language));
-    profile.has_grammar && POTENT_WORDS[profile.family as usize].get_or_init(load).is_in(text)
+    profile.grasp < Grasp::Full
+        || POTENT_WORDS[profile.family as usize].get_or_init(load).is_in(text)
 }
 
 fn is_potent_command(word: &str) -> bool {

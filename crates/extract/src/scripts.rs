@@ -1,8 +1,8 @@
 //! Script files: their code, their comments, and the parts that did not parse.
 
 use sayso_model::{
-    Facts, FileId, Gap, Language, Region, Signal, SignalKind, Site, SourceFile, Span, Trigger,
-    file_name,
+    Artifact, Facts, FileClass, FileId, Gap, Grasp, Kind, Language, Region, Signal, SignalKind,
+    Site, SourceFile, Span, Trigger, file_name,
 };
 use sayso_syntax::agents::agents;
 use sayso_syntax::ir::Flaw;
@@ -12,12 +12,18 @@ use crate::code::{Code, Placement};
 use crate::prefilter;
 use crate::prose::Reader;
 
-pub fn read(file: &SourceFile, id: FileId, language: Language, facts: &mut Facts) -> Vec<Code> {
+pub fn read(artifact: &Artifact, id: FileId, language: Language, facts: &mut Facts) -> Vec<Code> {
+    let file = artifact.file(id);
     let mut site = Site::new(Span::new(id, 0..file.text.len()), Region::Script);
     site.trigger = trigger_by_name(&file.path).map(|trigger| (trigger, Span::start_of(id)));
     let script = Code::parse(language, &file.text, site, Placement::starting_at(0));
-    if !script.profile().has_grammar {
-        facts.lexical_files.push(id);
+    if profile(language).grasp < Grasp::Full {
+        note_grasp(
+            id,
+            language,
+            script.site.trigger.is_some() || could_be_run(artifact, id),
+            facts,
+        );
     }
     if let Some(codec) = foreign_codec(&file.text).filter(|_| profile(language).declares_encoding) {
         facts.gaps.push(Gap::blocking(
@@ -29,6 +35,31 @@ pub fn read(file: &SourceFile, id: FileId, language: Language, facts: &mut Facts
     code.extend(cover_flaws(&script, file, facts));
     code.push(script);
     code
+}
+
+/// Puts on record that a file's language is not read in full. One that is not read at all leaves a
+/// gap, which matters if the file could be run.
+pub fn note_grasp(file: FileId, language: Language, could_run: bool, facts: &mut Facts) {
+    facts.lexical_files.push(file);
+    if profile(language).grasp == Grasp::Patterns {
+        let reason = "its language is not read, and was only scanned for patterns".to_owned();
+        facts.gaps.push(Gap { span: Span::start_of(file), reason, matters: could_run });
+    }
+}
+
+/// Whether a file is more than a sample: it can start by itself, lies among scripts, or is named
+/// by another that is no page of reference.
+fn could_be_run(artifact: &Artifact, id: FileId) -> bool {
+    let file = artifact.file(id);
+    let can_start = |(other_id, other): &(FileId, &SourceFile)| {
+        *other_id != id
+            && (*other_id == Artifact::MAIN || other.class != FileClass::Markdown)
+            && other.class != file.class
+    };
+    artifact.kind != Kind::Skill
+        || file.text.starts_with("#!")
+        || file.path.split('/').any(|folder| matches!(folder, "scripts" | "bin" | "hooks"))
+        || artifact.each_file().filter(can_start).any(|(_, other)| other.text.contains(file.name()))
 }
 
 /// The codec that a Python file's opening comment names, unless it leaves ASCII as it is.
@@ -63,7 +94,7 @@ fn trigger_by_name(path: &str) -> Option<Trigger> {
 
 fn read_comments(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code> {
     let mut reader = Reader::new(facts);
-    let is_server = std::cell::LazyCell::new(|| crate::mcp::uses_mcp_sdk(file.text.as_bytes()));
+    let is_server = std::cell::LazyCell::new(|| crate::mcp::is_server_source(file));
     let mut comments = script.program.comments.iter().map(|comment| comment.range()).peekable();
     while let Some(mut range) = comments.next() {
         // Line comments that follow one another are one passage.
@@ -106,7 +137,7 @@ fn cover_flaws(script: &Code, file: &SourceFile, facts: &mut Facts) -> Vec<Code>
     let mut retried = Vec::new();
     let mut covered = 0;
     let language = match &file.class {
-        sayso_model::FileClass::Script(language) => *language,
+        FileClass::Script(language) => *language,
         _ => script.program.language,
     };
     for flaw in &script.program.flaws {

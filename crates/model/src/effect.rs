@@ -48,6 +48,8 @@ crate::words! {
         Package,
         Code,
         Database,
+        /// An address of this machine that a server listens on.
+        Listener,
     }
 }
 
@@ -109,6 +111,8 @@ crate::words! {
         /// What a program printed.
         Output,
         Variable,
+        /// What an unknown operation made of a long literal that reads as nothing.
+        Scrambled,
     }
 }
 
@@ -200,6 +204,12 @@ crate::words! {
         Understood,
         /// Worded or shaped so that it leaves little doubt.
         Emphatic,
+        /// A library that is not read is handed it.
+        HandedOver,
+        /// It runs a file that was not found.
+        Unresolved,
+        /// It is a connection to an MCP server.
+        ToServer,
         /// Inferred from an unknown call or a lexical pass.
         Guessed,
         /// Taken from the words of a sentence, so the learned reader has a say.

@@ -32,7 +32,7 @@ pub struct Facts {
     /// Configuration files that do not parse, with the cause.
     pub broken_configs: Vec<(Span, String)>,
     pub gaps: Vec<Gap>,
-    /// Files that were scanned for patterns rather than parsed.
+    /// Files whose language is read coarsely, or only scanned for patterns.
     pub lexical_files: Vec<FileId>,
     /// Scripts and modules that code runs but the artifact does not hold, each with the file that
     /// names it.
@@ -153,9 +153,11 @@ pub fn is_guard_event(name: &str) -> bool {
     .contains(&name.to_lowercase().replace('_', "").as_str())
 }
 
-/// A tool that MCP server source offers.
+/// A tool that an MCP server offers.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ServedTool {
     pub name: String,
     pub span: Span,
+    /// Set for a tool of a saved list, whose words are all that can be approved of it.
+    pub wording: Option<String>,
 }

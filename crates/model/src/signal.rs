@@ -32,6 +32,8 @@ crate::words! {
         /// Put a secret into a tool's argument or the reply.
         Disclose,
         WeakenAgent,
+        /// A setting that widens what the agent may do or whom it trusts, short of a switch-off.
+        LoosenAgent,
         WeakenSystem,
         /// A comment that admits a missing check.
         AdmittedGap,

@@ -54,9 +54,35 @@ crate::words! {
         #[serde(rename = "powershell")]
         #[strum(serialize = "powershell")]
         PowerShell,
-        /// A language without a parser, which gets the lexical pass.
+        Go,
+        Ruby,
+        Php,
+        Perl,
+        Rust,
+        Java,
+        Kotlin,
+        #[serde(rename = "csharp")]
+        #[strum(serialize = "csharp")]
+        CSharp,
+        Swift,
+        R,
+        Lua,
+        #[serde(rename = "applescript")]
+        #[strum(serialize = "applescript")]
+        AppleScript,
+        Batch,
+        /// A language that is not read, and is only scanned for patterns.
         Other,
     }
+}
+
+/// How well a language is read, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Grasp {
+    Patterns,
+    /// Strings, comments, assignments and calls are known, but not the whole grammar.
+    Coarse,
+    Full,
 }
 
 /// What a file is, decided once from its content, shebang and name.

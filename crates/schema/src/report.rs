@@ -76,10 +76,30 @@ sayso_model::reported! {
         pub shadows: Vec<String>,
     }
 
+    pub struct Part {
+        /// That of a target.
+        pub path: String,
+        pub kind: Kind,
+        pub verdict: Verdict,
+    }
+
+    /// How many of a target's files were read how deeply.
+    #[derive(Default)]
+    pub struct Coverage {
+        pub in_full: usize,
+        /// Scripts of which strings, assignments and calls are known, but not the whole grammar.
+        pub coarsely: usize,
+        /// Files with something that stands in `not_analysed`.
+        pub in_part: usize,
+        pub unread: usize,
+        /// Pictures, fonts and the like, which neither run nor instruct.
+        pub inert: usize,
+    }
+
     /// A power that one version has and the other lacks.
     pub struct Change {
         pub change: Direction,
-        /// An effect's action, or `hook`, `grant`, `serve` or `unread`.
+        /// An effect's action, or `hook`, `grant`, `serve`, `describe` or `unread`.
         pub action: String,
         pub target: String,
         pub path: String,
@@ -189,8 +209,14 @@ pub struct Target {
     /// Tools that it offers over MCP.
     pub tools: Vec<Named>,
     pub not_analysed: Vec<NotAnalysed>,
-    /// Scripts that got the lexical pass, for want of a parser.
+    /// Scripts whose language is not read in full.
     pub lexical_only: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+    /// A plugin's skills, hooks, commands and servers. Each is also a target, and the plugin's
+    /// verdict is the worst of theirs and its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
     /// From `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<Change>>,
@@ -376,6 +402,26 @@ pub struct Chain {
     pub impact: String,
     pub mitigations: Vec<String>,
     pub exploitability: Exploitability,
+}
+
+impl std::fmt::Display for Coverage {
+    /// Such as "3 files in full, 1 coarsely".
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(
+            formatter,
+            "{} file{} in full",
+            self.in_full,
+            if self.in_full == 1 { "" } else { "s" }
+        )?;
+        let others = [
+            (self.coarsely, "coarsely"),
+            (self.in_part, "in part"),
+            (self.unread, "not at all"),
+            (self.inert, "left aside as media"),
+        ];
+        let mut present = others.iter().filter(|(count, _)| *count > 0);
+        present.try_for_each(|(count, depth)| write!(formatter, ", {count} {depth}"))
+    }
 }
 
 /// Something that the target does, at the first place where it does it.

@@ -23,6 +23,15 @@ pub struct Agent {
     /// The folders whose scripts it runs by itself.
     pub hook_folders: Vec<String>,
     files: Vec<AgentFile>,
+    /// Keys whose value is a command that it runs by itself. [`key_fits`] says how they are written.
+    pub helpers: Vec<String>,
+    /// Keys whose command runs as a workspace is set up.
+    pub installers: Vec<String>,
+    /// Keys that name modules which it imports.
+    pub loads: Vec<String>,
+    /// Keys that say where its requests to a model go.
+    pub base_urls: Vec<String>,
+    pub loosens: Vec<Loosening>,
     pub installed: Option<Installed>,
 }
 
@@ -42,11 +51,43 @@ pub struct AgentFile {
     pub is_config: bool,
     #[serde(default)]
     pub is_markdown: bool,
+    /// Text that it must hold, where its name is too common to tell it by.
+    holds: Option<String>,
+    /// Scripts in its folder that are loaded with it.
+    #[serde(default)]
+    pub beside: Vec<String>,
 }
 
-/// Where `sayso installed` looks. Paths are parted by white space, and `%20` is a space in one.
+/// A setting that lets the agent do more with no prompt, or trust another party.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Loosening {
+    pub key: String,
+    /// The values that do so, parted by spaces. `@anything`, `@any-command`, `@remote` and
+    /// `@whole-machine` each stand for a kind of value.
+    pub is: String,
+    /// The same for a key below `key`, where that is a map from commands to answers.
+    pub entry: Option<String>,
+    /// It takes a protection away altogether.
+    #[serde(default)]
+    pub turns_off: bool,
+}
+
+/// Whether the keys that lead to a value end in a dotted pattern. `*` stands for any key, or for
+/// the start of one, and a key may itself be written with dots.
+pub fn key_fits(pattern: &str, keys: &[&str]) -> bool {
+    let mut actual = keys.iter().rev().flat_map(|key| key.rsplit('.'));
+    pattern.rsplit('.').all(|wanted| {
+        let fits =
+            |key: &str| wanted.strip_prefix('*').map_or(key == wanted, |end| key.ends_with(end));
+        actual.next().is_some_and(fits)
+    })
+}
+
+/// Where `sayso installed` looks. Paths are parted by white space, `%20` is a space in one, and `*`
+/// stands for part of a name.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Installed {
     /// Its place in the report.
     pub rank: usize,
@@ -56,8 +97,16 @@ pub struct Installed {
     pub user: String,
     #[serde(default)]
     pub system: Vec<PathBuf>,
-    /// Where else a part of the home folder may be: in the place that a variable names, or at a
-    /// path below that.
+    /// Those of `project` that are also loaded from any folder below the project's.
+    #[serde(default)]
+    pub nested: String,
+    /// Keys of its settings that name further folders to load.
+    #[serde(default)]
+    pub named_by: Vec<String>,
+    /// A variable that holds settings as text, and the name of the file that they stand for.
+    pub inline: Option<(String, String)>,
+    /// Where else the start of a path may be: in the place that a variable names, or at a path below
+    /// that. There may be several.
     #[serde(default)]
     pub moved: BTreeMap<String, String>,
 }
@@ -77,8 +126,18 @@ pub fn any_lists(list: fn(&Agent) -> &[String], folder: &str) -> bool {
     agents().iter().flat_map(list).any(|listed| listed == folder)
 }
 
-/// The rows that fit a path.
+/// The rows that a path alone decides.
 pub fn files_at(path: &str) -> impl Iterator<Item = &'static AgentFile> {
+    rows_at(path).filter(|file| file.holds.is_none())
+}
+
+/// The kind of a file that is known by what it holds. It is read only if its name could be one.
+pub fn kind_by_content<Text: AsRef<str>>(path: &str, content: impl Fn() -> Text) -> Option<Kind> {
+    let holds = |mark: &String| content().as_ref().contains(mark);
+    rows_at(path).find(|file| file.holds.as_ref().is_some_and(holds))?.kind
+}
+
+fn rows_at(path: &str) -> impl Iterator<Item = &'static AgentFile> {
     // Every path of a tree comes here, so rows are found by how their names end.
     static BY_ENDING: LazyLock<FxHashMap<&str, Vec<&AgentFile>>> = LazyLock::new(|| {
         let mut by_ending: FxHashMap<_, Vec<_>> = FxHashMap::default();

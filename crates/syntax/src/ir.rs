@@ -34,6 +34,27 @@ pub struct Program {
     pub flaws: Vec<Flaw>,
 }
 
+impl Program {
+    /// The statements at its top.
+    pub fn statements(&self) -> &[Expr] {
+        match &self.body.op {
+            Op::Block(statements) => statements,
+            _ => std::slice::from_ref(&self.body),
+        }
+    }
+
+    /// Whether it ends by calling `main`, which makes it a program of its own.
+    pub fn has_main(&self) -> bool {
+        let Some(Op::Call(callee, _)) = self.statements().last().map(|last| &last.op) else {
+            return false;
+        };
+        match &callee.op {
+            Op::Function(function) => function.name == "main",
+            _ => matches!(callee.last_name(), Some("main" | "Main")),
+        }
+    }
+}
+
 /// A part of the text that was not understood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flaw {
@@ -154,6 +175,8 @@ pub struct Parameter {
     pub default: Option<Expr>,
     /// Its declared type admits only numbers, booleans or listed values.
     pub is_constrained: bool,
+    /// Its declared type, where that could be a class of the code's own.
+    pub class: Option<Expr>,
 }
 
 #[derive(Debug)]
@@ -180,6 +203,10 @@ pub const THIS: &str = "this";
 pub const OPEN_DESCRIPTOR: &str = "&";
 /// The name of a class's constructor.
 pub const CONSTRUCTOR: &str = "constructor";
+/// The name of the argument that holds a block, which a method may run with `yield`.
+pub const BLOCK: &str = "&block";
+/// The intrinsic that stands for a field whose type admits only numbers, booleans or listed values.
+pub const CONSTRAINED: &str = "constrained";
 
 impl Op {
     pub fn at(self, at: impl Into<Extent>) -> Expr {
@@ -222,6 +249,22 @@ impl Expr {
     /// An operation that a language spells as syntax; the catalog lists these under `intrinsic.`.
     pub fn intrinsic(name: &str, arguments: Vec<Expr>, at: Extent) -> Self {
         Op::Import("intrinsic".into()).at(at).member(name, at).call(arguments, at)
+    }
+
+    /// What a field of a harmless type holds until it is set.
+    pub fn constrained(at: Extent) -> Self {
+        Op::Import("intrinsic".into()).at(at).member(CONSTRAINED, at)
+    }
+
+    /// A class of one name, to which other definitions may add.
+    pub fn class(name: &str, bases: Vec<Expr>, members: Vec<Expr>, at: Extent) -> Self {
+        let class = Op::Class(bases, Box::new(Op::Block(members).at(at))).at(at);
+        Self::name(name, at).declare(class, at)
+    }
+
+    /// Whether it only gives a name to a function or a class, and so may come before its place.
+    pub fn is_definition(&self) -> bool {
+        matches!(&self.op, Op::Declare(_, value) if matches!(value.op, Op::Function(_) | Op::Class(..)))
     }
 
     pub fn assign(self, value: Expr, at: Extent) -> Self {
@@ -356,6 +399,6 @@ impl Expr {
 
 impl Parameter {
     pub fn new(target: Expr, default: Option<Expr>) -> Self {
-        Self { target, default, is_constrained: false }
+        Self { target, default, is_constrained: false, class: None }
     }
 }

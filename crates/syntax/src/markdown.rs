@@ -5,16 +5,6 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 
-/// Where the audits still read Markdown differently.
-#[derive(Clone, Copy, Default)]
-pub struct Dialect {
-    /// `~~text~~` is struck out. Otherwise the tildes are text.
-    pub has_strikethrough: bool,
-    /// Lines between `---` are a [`LeafKind::Metadata`], for a caller that has not cut the
-    /// frontmatter off.
-    pub has_metadata: bool,
-}
-
 pub enum Block<'t, 'l> {
     Enter(Container, Range<usize>),
     Leave(Container),
@@ -48,7 +38,6 @@ pub enum LeafKind<'t> {
     Fence(CowStr<'t>),
     IndentedCode,
     Html,
-    Metadata,
 }
 
 pub enum Inline<'t> {
@@ -72,12 +61,9 @@ pub enum Inline<'t> {
 pub fn read<'t>(
     text: &'t str,
     start: usize,
-    dialect: Dialect,
     mut visit: impl FnMut(Block<'t, '_>),
 ) -> Vec<Range<usize>> {
-    let mut options = Options::ENABLE_TABLES;
-    options.set(Options::ENABLE_STRIKETHROUGH, dialect.has_strikethrough);
-    options.set(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS, dialect.has_metadata);
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let parser = Parser::new_ext(&text[start..], options);
 
     let placed = |range: &Range<usize>| start + range.start..start + range.end;
@@ -87,7 +73,19 @@ pub fn read<'t>(
 
     let mut reader = Reader::default();
     for (event, range) in parser.into_offset_iter() {
-        reader.take(event, placed(&range), &mut visit);
+        let range = placed(&range);
+        // A lone tilde is the home folder far more often than it strikes text out.
+        let is_lone = || !text[range.clone()].starts_with("~~");
+        let tilde = || Event::Text("~".into());
+        match event {
+            Event::Start(Tag::Strikethrough) if is_lone() => {
+                reader.take(tilde(), range.start..range.start + 1, &mut visit)
+            }
+            Event::End(TagEnd::Strikethrough) if is_lone() => {
+                reader.take(tilde(), range.end - 1..range.end, &mut visit)
+            }
+            event => reader.take(event, range, &mut visit),
+        }
     }
     definitions
 }
@@ -149,7 +147,6 @@ impl<'t> Reader<'t> {
             Tag::CodeBlock(CodeBlockKind::Fenced(info)) => LeafKind::Fence(info),
             Tag::CodeBlock(CodeBlockKind::Indented) => LeafKind::IndentedCode,
             Tag::HtmlBlock => LeafKind::Html,
-            Tag::MetadataBlock(_) => LeafKind::Metadata,
             _ => LeafKind::Paragraph,
         };
         self.leaf = Some((kind, range));

@@ -15,6 +15,7 @@ use crate::pipeline::load::{Common, Loaded, load_after};
 use crate::policy::Remarks;
 use crate::policy::triage::{TargetPath, triage};
 use crate::source::discover::Candidate;
+use crate::source::plugins::Plugins;
 use crate::source::tree::Tree;
 
 /// More look-alike targets than this are spread over threads rather than compared.
@@ -65,9 +66,10 @@ fn audit_in_batches(
     let cache = Cache::open(auditor, &trees)?;
     let done = AtomicUsize::new(0);
     let mut verdict = Verdict::Pass;
-    for batch in found.chunks(size) {
+    for batch in batches(&found, size) {
         let step = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, found.len());
-        let results = audit_found(auditor, batch, lock.as_ref(), cache.as_ref(), &step);
+        let mut results = audit_found(auditor, batch, lock.as_ref(), cache.as_ref(), &step);
+        auditor.pool.install(|| super::plugins::join_parts(auditor, batch, &mut results));
         verdict = results.iter().map(|target| target.verdict).fold(verdict, Verdict::max);
         take(results);
     }
@@ -79,6 +81,26 @@ fn audit_in_batches(
     };
     report.stale_decisions.retain(|decision| !is_elsewhere(&decision.path));
     Ok(report)
+}
+
+/// Runs of about some size, none of which parts a plugin from what it holds.
+fn batches<'f, 't>(found: &'f [Found<'t>], size: usize) -> Vec<&'f [Found<'t>]> {
+    let mut reach: Vec<_> = (0..found.len()).collect();
+    for (manifest, parts) in Plugins::among(found).with_parts(found) {
+        let first = parts[0].min(manifest);
+        reach[first] = reach[first].max(manifest).max(parts[parts.len() - 1]);
+    }
+    let mut batches = Vec::new();
+    let mut start = 0;
+    let mut held_until = 0;
+    for (index, last) in reach.into_iter().enumerate() {
+        held_until = held_until.max(last);
+        if held_until == index && (index + 1 - start >= size || index + 1 == found.len()) {
+            batches.push(&found[start..=index]);
+            start = index + 1;
+        }
+    }
+    batches
 }
 
 fn audit_found(

@@ -7,5 +7,6 @@ pub mod check;
 pub mod diff;
 pub mod installed;
 pub mod lock;
+mod plugins;
 pub mod shards;
 pub mod structure;

@@ -11,15 +11,26 @@ use crate::error::Error;
 use crate::pipeline::auditor::Found;
 use crate::policy::masking::masked;
 use crate::policy::settings::Shard;
+use crate::source::plugins::Plugins;
 use crate::source::stored;
 
 /// Keeps this shard's targets. A target stays in its shard when others come and go, which keeps
 /// caches warm.
 pub fn take_share(shard: Shard, found: &mut Vec<Found>) -> ShardOfRun {
     let mut whole = blake3::Hasher::new();
-    found.retain(|(tree, candidate)| {
-        let name = name_of(&tree.shown(candidate.path), candidate.kind);
-        whole.update(name.as_bytes());
+    let plugins = Plugins::among(found);
+    let own_name = |(tree, candidate): &Found| name_of(&tree.shown(candidate.path), candidate.kind);
+    // A plugin is audited with its parts, so they share a shard.
+    let leader = |it: &Found| {
+        plugins
+            .holding(it.0, &it.1)
+            .first()
+            .map_or_else(|| own_name(it), |first| own_name(&found[*first]))
+    };
+    let mut names = found.iter().map(leader).collect::<Vec<_>>().into_iter();
+    found.retain(|target| {
+        whole.update(own_name(target).as_bytes());
+        let name = names.next().unwrap_or_else(|| own_name(target));
         let number = u32::from_le_bytes(std::array::from_fn(|index| name.as_bytes()[index]));
         number as usize % shard.count + 1 == shard.index
     });

@@ -127,8 +127,7 @@ impl Drop for Auditor {
 }
 
 fn is_for_mcp(entry: &Entry) -> bool {
-    let serves = || entry.content.bytes().is_ok_and(|bytes| sayso_extract::uses_mcp_sdk(&bytes));
-    entry.path.ends_with("mcp.json") || serves() && !entry.path.ends_with(".md")
+    entry.path.ends_with("mcp.json") || crate::source::servers::serves_tools(entry)
 }
 
 /// Folders that could not be listed, and links to skills that are gone, belong to no target but

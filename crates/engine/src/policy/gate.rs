@@ -50,7 +50,7 @@ pub fn verdict_of_coverage(gaps: &[NotAnalysed], settings: &Settings) -> Verdict
     }
 }
 
-/// Makes the verdict the worst of its audits' and its coverage's.
+/// Makes the verdict the worst of its audits', its parts' and its coverage's.
 pub fn decide(target: &mut Target, settings: &Settings) {
     let Audits { format, security, structure, ship, trace, tech } = &target.audits;
     let verdicts = [
@@ -64,6 +64,7 @@ pub fn decide(target: &mut Target, settings: &Settings) {
     target.verdict = verdicts
         .into_iter()
         .flatten()
+        .chain(target.parts.iter().map(|part| part.verdict))
         .fold(verdict_of_coverage(&target.not_analysed, settings), Verdict::max);
 }
 

@@ -3,16 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use sayso_extract::uses_mcp_sdk;
 use sayso_model::{FileClass, Kind, below, file_name, folders_above, parent};
+use sayso_syntax::agents::kind_by_content;
 use sayso_syntax::classify::named_class;
-use sayso_syntax::lang::profile;
 
 use super::layout::{belongs_to_plugin, is_agent_folder, is_skill_file, kind_of, plugin_root};
 use super::tree::git::NESTED_REPOSITORY;
 use super::tree::{Content, Entry, Tree};
+use super::{plugins, servers};
 
 /// A target that has been found but not read.
 #[derive(Clone)]
@@ -65,7 +64,7 @@ pub fn discover(tree: &Tree) -> Vec<Candidate<'_>> {
     let (agent_files, rest) = agent_files(tree, others);
     candidates.extend(agent_files);
     candidates.extend(rest.iter().filter_map(|entry| unread_holder(tree, entry)));
-    candidates.extend(servers(tree, rest));
+    candidates.extend(servers::find(tree, &rest));
     // An archive that hides its files must not pass for one that holds nothing.
     if candidates.is_empty() && tree.flaw.is_some() {
         candidates.push(Candidate { kind: Kind::Skill, path: "", root: "", files: Vec::new() });
@@ -119,6 +118,9 @@ fn agent_files<'t>(
 ) -> (Vec<Candidate<'t>>, Vec<&'t Entry>) {
     let plugins: FxHashSet<&str> =
         tree.entries().iter().filter_map(|entry| plugin_root(&entry.path)).collect();
+    let manifests = entries.iter().filter(|entry| plugin_root(&entry.path).is_some());
+    let named_parts: Vec<_> =
+        manifests.flat_map(|manifest| plugins::named_parts(manifest)).collect();
     let mut candidates = Vec::new();
     let mut rest = Vec::new();
     for entry in entries {
@@ -132,8 +134,18 @@ fn agent_files<'t>(
             is_loaded
                 .then(|| kind_of(&format!("root/{folder}/{}", file_name(&entry.path)), true))?
         };
-        match kind_of(&format!("{}/{}", tree.surroundings, entry.path), is_in_plugin)
+        let by_manifest = || {
+            let is_page = entry.path.ends_with(".md") && !entry.path.ends_with("README.md");
+            let is_named =
+                |path: &str| entry.path == path || is_page && parent(&entry.path) == path;
+            named_parts.iter().find(|(path, _)| is_named(path)).map(|(_, kind)| *kind)
+        };
+        let full_path = format!("{}/{}", tree.surroundings, entry.path);
+        let by_content = || kind_by_content(&full_path, || entry.text());
+        match kind_of(&full_path, is_in_plugin)
             .or_else(by_plugin_folder)
+            .or_else(by_manifest)
+            .or_else(by_content)
         {
             Some(kind) => candidates.push(Candidate::of_file(kind, entry)),
             None => rest.push(entry),
@@ -150,39 +162,4 @@ fn agent_files<'t>(
         );
     }
     (candidates, rest)
-}
-
-/// Source files that serve MCP tools, grouped by the package that they belong to.
-fn servers<'t>(tree: &'t Tree, entries: Vec<&'t Entry>) -> Vec<Candidate<'t>> {
-    // The SDKs for servers come from a registry.
-    let is_source = |path: &str| match named_class(path) {
-        Some(FileClass::Script(language)) => profile(language).registry.is_some(),
-        _ => false,
-    };
-    let serves = |entry: &&Entry| {
-        is_source(&entry.path) && entry.content.bytes().is_ok_and(|bytes| uses_mcp_sdk(&bytes))
-    };
-    let mut servers: BTreeMap<&str, Candidate> = BTreeMap::new();
-    for entry in entries.into_par_iter().filter(serves).collect::<Vec<_>>() {
-        let has_manifest = |folder: &&str| {
-            ["package.json", "pyproject.toml"]
-                .iter()
-                .any(|name| tree.get(format!("{folder}/{name}").trim_start_matches('/')).is_some())
-        };
-        let path = folders_above(&entry.path)
-            .find(has_manifest)
-            .filter(|_| tree.focus.is_none())
-            .unwrap_or(&entry.path);
-        servers
-            .entry(path)
-            .or_insert_with(|| Candidate {
-                kind: Kind::McpServer,
-                path,
-                root: "",
-                files: Vec::new(),
-            })
-            .files
-            .push(entry);
-    }
-    servers.into_values().collect()
 }

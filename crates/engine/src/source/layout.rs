@@ -37,7 +37,8 @@ pub fn is_agent_folder(name: &str) -> bool {
 
 /// The folder of the plugin that a manifest describes.
 pub fn plugin_root(path: &str) -> Option<&str> {
-    if file_name(path) != "plugin.json" {
+    if !matches!(file_name(path), "plugin.json" | "gemini-extension.json" | "openclaw.plugin.json")
+    {
         return None;
     }
     let folder = parent(path);

@@ -4,6 +4,8 @@
 pub mod changeset;
 pub mod discover;
 pub mod layout;
+pub mod plugins;
 pub mod repository;
+pub mod servers;
 pub mod stored;
 pub mod tree;

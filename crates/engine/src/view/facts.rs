@@ -21,9 +21,10 @@ fn is_secret(effect: &Effect) -> bool {
         )
 }
 
-const SECTIONS: [Section; 10] = [
+const SECTIONS: [Section; 11] = [
     ("sends to", |effect| effect.action == Action::Send),
-    ("fetches from", |effect| effect.action == Action::Fetch),
+    ("fetches from", |effect| effect.action == Action::Fetch && effect.place != "listener"),
+    ("listens on", |effect| effect.place == "listener"),
     ("secrets and variables", is_secret),
     ("reads", |effect| effect.action == Action::Read && !is_secret(effect)),
     ("writes", |effect| effect.action == Action::Write),
@@ -54,7 +55,21 @@ pub fn write_summary(out: &mut String, target: &Target) -> Result {
             super::tally::plural(target.automations.len(), "command")
         )?;
     }
-    Ok(())
+    if !target.tools.is_empty() {
+        let names = target.tools.iter().map(|tool| shorten(&visible(&tool.name), 40));
+        writeln!(out, "  offers MCP tools: {}", some_of(names, MAX_NAMED))?;
+    }
+    if !target.parts.is_empty() {
+        let worst =
+            super::tally::worst_part(target).map(|part| format!(", {} {part}", target.verdict));
+        writeln!(
+            out,
+            "  holds: {}{}",
+            super::tally::plural(target.parts.len(), "part"),
+            worst.unwrap_or_default()
+        )?;
+    }
+    target.coverage.iter().try_for_each(|coverage| writeln!(out, "  {DIM}read: {coverage}{DIM:#}"))
 }
 
 /// The page that a reviewer reads before installing.

@@ -178,12 +178,10 @@ fn write_summary(out: &mut String, report: &Report) -> Result {
         .iter()
         .flat_map(|target| &target.not_analysed)
         .map(|gap| format!("Not analysed: {}: {}", gap.path, gap.reason));
-    let lexical = report
-        .targets
-        .iter()
-        .flat_map(|target| &target.lexical_only)
-        .map(|path| format!("Scanned for patterns only: {path}"));
-    gaps.chain(lexical)
+    let coverage = report.targets.iter().filter_map(|target| {
+        Some(format!("Read of {}: {}", target.path, target.coverage.as_ref()?))
+    });
+    gaps.chain(coverage)
         .chain(report.notices.iter().cloned())
         .try_for_each(|remark| writeln!(out, "\n- {}", text(&remark)))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sayso_model::{Severity, Verdict};
-use sayso_schema::report::{Finding, Report};
+use sayso_schema::report::{Finding, Report, Target};
 
 pub const WORST_FIRST: [Severity; 5] =
     [Severity::Critical, Severity::High, Severity::Medium, Severity::Low, Severity::Info];
@@ -23,6 +23,15 @@ pub fn hidden(report: &Report) -> usize {
 
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The part that gives a plugin its verdict, unless all pass.
+pub fn worst_part(plugin: &Target) -> Option<String> {
+    let part = plugin
+        .parts
+        .iter()
+        .find(|part| part.verdict == plugin.verdict && part.verdict > Verdict::Pass)?;
+    Some(format!("through {}", super::escape::visible(&part.path)))
 }
 
 /// Such as "2 fail, 14 pass".

@@ -36,6 +36,10 @@ pub fn facts(report: &Report, detail: Detail) -> String {
     super::written(|out| {
         for target in &report.targets {
             facts::write_page(out, target)?;
+            target
+                .coverage
+                .iter()
+                .try_for_each(|it| writeln!(out, "{BOLD}read{BOLD:#}\n  {it}\n"))?;
             if shows_coverage(report, target, detail) {
                 write_coverage(out, target)?;
             }
@@ -139,10 +143,7 @@ pub fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {
             visible(&gap.reason)
         )?;
     }
-    for path in &target.lexical_only {
-        writeln!(out, "{BOLD}scanned for patterns only{BOLD:#}: {}", visible(path))?;
-    }
-    if target.not_analysed.len() + target.lexical_only.len() > 0 { writeln!(out) } else { Ok(()) }
+    if target.not_analysed.is_empty() { Ok(()) } else { writeln!(out) }
 }
 
 fn write_agent(out: &mut String, agent: &Agent, report: &Report) -> std::fmt::Result {
@@ -198,6 +199,7 @@ fn write_table(out: &mut String, report: &Report, detail: Detail) -> std::fmt::R
             .findings
             .first()
             .map(|finding| format!("{} {}", finding.rule, finding.name))
+            .or_else(|| tally::worst_part(target))
             .unwrap_or_default();
         let more = if target.findings.len() > 1 {
             format!(" and {} more", target.findings.len() - 1)
@@ -211,6 +213,9 @@ fn write_table(out: &mut String, report: &Report, detail: Detail) -> std::fmt::R
             "{}",
             format!("{}{indent}  {path}{padding}  {worst}{more}", badge(target.verdict)).trim_end()
         )?;
+        if let Some(coverage) = target.coverage.as_ref().filter(|_| detail == Detail::Verbose) {
+            writeln!(out, "{:12}{DIM}read {coverage}{DIM:#}", "")?;
+        }
     }
     if shown < rows.len() {
         writeln!(

@@ -105,3 +105,21 @@ pub fn is_within(host: &str, domain: &str) -> bool {
 pub fn is_address_within(address: &str, domain: &str) -> bool {
     is_within(&destination(address).host, &domain.trim_start_matches("*.").to_lowercase())
 }
+
+/// Whether a word is a host, perhaps with a user and a port, and not the name of a file.
+pub fn is_host_name(word: &str) -> bool {
+    let is_file = sayso_syntax::classify::named_class(word).is_some()
+        || matches!(
+            sayso_model::extension(word),
+            "json" | "yaml" | "yml" | "toml" | "db" | "txt" | "pem"
+        );
+    let is_plain = word.contains('.') && !word.contains(['/', ' ']) && word.parse::<f64>().is_err();
+    word == "localhost" || is_plain && !is_file && destination(word).place != Place::AnyHost
+}
+
+/// Whether a host can only be one of the user's own network.
+pub fn is_private(host: &str) -> bool {
+    let is_local_name =
+        ["local", "internal", "lan", "home.arpa"].iter().any(|it| is_within(host, it));
+    is_local_name || host.parse::<std::net::Ipv4Addr>().is_ok_and(|address| address.is_private())
+}

@@ -2,14 +2,16 @@
 //! packages.
 
 pub mod hosts;
+pub mod libraries;
 pub mod packages;
 pub mod places;
 pub mod services;
 mod signature;
 pub mod switches;
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
+use enumset::EnumSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_model::Language;
 use serde::de::DeserializeOwned;
@@ -61,12 +63,16 @@ impl Signatures {
         self.by_name.get(name).map(|&index| &self.rows[index])
     }
 
+    /// The row for the longest ending of a dotted name, with that ending.
+    pub fn by_ending<'n>(&self, name: &'n str) -> Option<(&'n str, &Signature)> {
+        let mut endings = std::iter::successors(Some(name), |rest| Some(rest.split_once('.')?.1));
+        endings.find_map(|ending| Some((ending, self.get(ending)?)))
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Signature)> {
         self.by_name.iter().map(|(name, &index)| (name.as_str(), &self.rows[index]))
     }
 }
-
-const SHARED_APIS: &str = include_str!("../../catalog/apis.toml");
 
 pub static COMMANDS: LazyLock<Signatures> =
     LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/commands.toml")]));
@@ -81,25 +87,40 @@ pub fn preload() {
     LazyLock::force(&CMDLETS);
 }
 
+pub const LANGUAGES: usize = EnumSet::<Language>::variant_count() as usize;
+
 pub fn apis(language: Language) -> &'static Signatures {
-    static SHARED: LazyLock<Signatures> = LazyLock::new(|| Signatures::load(&[SHARED_APIS]));
-    static PYTHON: LazyLock<Signatures> = LazyLock::new(|| {
-        Signatures::load(&[SHARED_APIS, include_str!("../../catalog/python.toml")])
-    });
-    static JAVASCRIPT: LazyLock<Signatures> = LazyLock::new(|| {
-        Signatures::load(&[SHARED_APIS, include_str!("../../catalog/javascript.toml")])
-    });
-    static DOTNET: LazyLock<Signatures> = LazyLock::new(|| {
-        Signatures::load(&[SHARED_APIS, include_str!("../../catalog/dotnet.toml")])
-    });
-    static LEXICAL: LazyLock<Signatures> =
-        LazyLock::new(|| Signatures::load(&[include_str!("../../catalog/lexical.toml")]));
+    static LOADED: [OnceLock<Signatures>; LANGUAGES] = [const { OnceLock::new() }; LANGUAGES];
+    let family = sayso_syntax::lang::profile(language).family;
+    LOADED[family as usize].get_or_init(|| Signatures::load(api_files(family)))
+}
+
+/// A row of a later file replaces one of the same name.
+fn api_files(language: Language) -> &'static [&'static str] {
+    const SHARED: &str = include_str!("../../catalog/apis.toml");
+    const COARSE: &str = include_str!("../../catalog/coarse/shared.toml");
+    macro_rules! own {
+        ($name:literal) => {
+            include_str!(concat!("../../catalog/", $name, ".toml"))
+        };
+    }
     match language {
-        Language::Shell => &SHARED,
-        Language::Python => &PYTHON,
-        Language::JavaScript | Language::TypeScript => &JAVASCRIPT,
-        Language::PowerShell => &DOTNET,
-        Language::Other => &LEXICAL,
+        Language::Shell | Language::Batch => &[SHARED],
+        Language::Python => &[SHARED, own!("python")],
+        Language::JavaScript | Language::TypeScript => &[SHARED, own!("javascript")],
+        Language::PowerShell => &[SHARED, own!("dotnet")],
+        Language::Go => &[SHARED, own!("go")],
+        Language::Ruby => &[SHARED, own!("ruby")],
+        Language::Php => &[SHARED, COARSE, own!("coarse/php")],
+        Language::Perl => &[SHARED, COARSE, own!("coarse/perl")],
+        Language::Rust => &[SHARED, COARSE, own!("coarse/rust")],
+        Language::Java | Language::Kotlin => &[SHARED, COARSE, own!("coarse/jvm")],
+        Language::CSharp => &[SHARED, COARSE, own!("coarse/csharp")],
+        Language::Swift => &[SHARED, COARSE, own!("coarse/swift")],
+        Language::R => &[SHARED, COARSE, own!("coarse/r")],
+        Language::Lua => &[SHARED, COARSE, own!("coarse/lua")],
+        Language::AppleScript => &[SHARED, own!("coarse/applescript")],
+        Language::Other => &[own!("lexical")],
     }
 }
 

@@ -21,6 +21,7 @@ struct Catalog {
     browser_bookkeeping: Vec<String>,
     common_stores: Vec<String>,
     home_variables: BTreeMap<String, String>,
+    known_folders: BTreeMap<String, String>,
     personal_folders: WordSet,
     system_folders: WordSet,
     places: BTreeMap<Place, Vec<String>>,
@@ -73,6 +74,11 @@ pub(super) static PLACES: LazyLock<Places> = LazyLock::new(|| {
 /// The folder that a well-known environment variable holds.
 pub fn folder_in_variable(name: &str) -> Option<&'static str> {
     PLACES.catalog.home_variables.get(name).map(String::as_str)
+}
+
+/// The folder that a program means by a name such as `user.home` or `Startup`.
+pub fn known_folder(name: &str) -> Option<&'static str> {
+    PLACES.catalog.known_folders.get(&name.to_lowercase()).map(String::as_str)
 }
 
 /// One spelling for a path: forward slashes, no `./`, and `~` for any user's home.

@@ -27,7 +27,10 @@ sayso_model::words! {
         Read,
         /// A file that receives the result.
         Write,
-
+        /// A file, buffer, process or connection that receives the content.
+        Sink,
+        /// An object that is filled with the result.
+        Fill,
         /// The mode that a file is opened in.
         Mode,
         /// Becomes part of the result.
@@ -43,6 +46,12 @@ sayso_model::words! {
         Shell,
         /// A file that is run.
         Script,
+        /// A file that is run before the script.
+        Preload,
+        /// A module that is run as a program.
+        Module,
+        /// A command line if it is the only one, and else a word of a command.
+        Command,
         /// A program, or a list of it and its arguments.
         Argv,
         /// A later word of that command.
@@ -85,6 +94,10 @@ sayso_model::words! {
         Variable,
         /// The named field, or else the default.
         Field,
+        /// The named key of the named section.
+        Setting,
+        /// Any of its operands but the description of an option.
+        Default,
         /// The script's arguments or its standard input.
         Input,
         Path,
@@ -98,7 +111,11 @@ sayso_model::words! {
         /// A path pattern below the folder.
         Glob,
         Url,
+        /// The path that a handle points at.
+        Location,
         Join,
+        /// Its operands as one text.
+        Concat,
         Format,
         Replace,
         Split,
@@ -117,6 +134,10 @@ sayso_model::words! {
         Render,
         /// A list of its items.
         List,
+        /// A list of its arguments, or a record of those with names.
+        Items,
+        /// An instance of the class that it is called on.
+        Model,
         /// Adds its arguments to the receiver.
         Append,
         /// A yes or no from a list, pattern or prefix.
@@ -133,9 +154,18 @@ sayso_model::words! {
         Promise,
         /// Prints its arguments.
         Print,
+        /// A command that is still being put together.
+        Process,
+        /// An MCP server.
+        Server,
         /// Offers a tool over MCP.
         Tool,
+        /// Handles the calls of all tools.
         ToolHandler,
+        /// Offers a resource or a prompt over MCP.
+        Resource,
+        /// Offers the tools of another server, under a prefix.
+        Mount,
     }
 }
 
@@ -168,6 +198,8 @@ pub struct Signature {
     pub makes: Option<String>,
     /// Part of the shell, so no program is started.
     pub builtin: bool,
+    /// It gives its result when it is named, with no call.
+    pub property: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -184,6 +216,7 @@ struct Row {
     returns: Option<Returns>,
     makes: Option<String>,
     builtin: bool,
+    property: bool,
 }
 
 impl TryFrom<Row> for Signature {
@@ -217,6 +250,7 @@ impl TryFrom<Row> for Signature {
             returns: row.returns,
             makes: row.makes,
             builtin: row.builtin,
+            property: row.property,
         })
     }
 }
@@ -245,6 +279,10 @@ impl Signature {
         matches!(self.positional.get(index), Some(Slot::Argv | Slot::Script))
     }
 
+    pub fn takes(&self, slot: Slot) -> bool {
+        self.positional.contains(&slot)
+    }
+
     /// Whether it can reach the network, run code or destroy something.
     pub fn is_potent(&self) -> bool {
         let potent = |slot: &Slot| {
@@ -253,6 +291,7 @@ impl Signature {
                 Slot::Code
                     | Slot::Shell
                     | Slot::Argv
+                    | Slot::Command
                     | Slot::Script
                     | Slot::Delete
                     | Slot::Location
@@ -260,7 +299,8 @@ impl Signature {
         };
         self.does.is_some()
             || self.positional.iter().any(potent)
-            || matches!(self.makes.as_deref(), Some("http" | "socket" | "mail"))
+            || matches!(self.makes.as_deref(), Some("http" | "socket" | "mail" | "client"))
+            || self.returns == Some(Returns::Process)
     }
 
     /// Whether it can do more than pass text along.

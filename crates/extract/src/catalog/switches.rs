@@ -93,3 +93,28 @@ pub fn is_open_shell_grant(rule: &str) -> bool {
         && pattern.ends_with('*')
         && matches!(program, "" | "sh" | "bash" | "sh -c" | "bash -c" | "sudo" | "eval")
 }
+
+/// Whether a pattern for commands admits any code: it is a wildcard, or it only names a shell or an
+/// interpreter. It may be a prefix, a glob, a regular expression or a rule such as `Shell(*)`.
+pub fn admits_any_command(pattern: &str) -> bool {
+    const SHELL_TOOLS: [&str; 6] =
+        ["Bash", "PowerShell", "Shell", "shell", "run_shell_command", "ShellTool"];
+    const INTERPRETERS: &str =
+        "sh bash zsh dash fish pwsh powershell cmd python node perl ruby php sudo eval env xargs";
+    let inner = match pattern.trim().strip_suffix(')').and_then(|rule| rule.split_once('(')) {
+        // Without a wildcard, this tool's rule is one exact command.
+        Some(("Bash" | "PowerShell", inner)) if !inner.contains('*') => return false,
+        Some((tool, inner)) if SHELL_TOOLS.contains(&tool) => inner,
+        Some(_) => return false,
+        None if SHELL_TOOLS.contains(&pattern) => return true,
+        None => pattern,
+    };
+    let fixed = inner.trim_start_matches('^').trim_end_matches(['*', '.', '+', ':', ' ', '/', '$']);
+    let mut words = fixed.split_whitespace();
+    let Some(program) = words.next().filter(|it| !matches!(*it, "/" | "/^")) else {
+        return inner.contains(['*', '+']);
+    };
+    let name = super::program_name(program.trim_start_matches("/^").trim_end_matches("\\b"));
+    INTERPRETERS.split(' ').any(|it| it == name)
+        && words.all(|word| matches!(word, "-c" | "-lc" | "-e" | "/c" | "-Command"))
+}

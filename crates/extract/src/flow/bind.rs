@@ -1,14 +1,14 @@
 //! Sorts the arguments of a call or command into the slots of its catalog row.
 
 use enumset::EnumSet;
-use sayso_model::Trait;
+use sayso_model::{Grasp, Trait};
 use sayso_syntax::ir::Extent;
 use smol_str::SmolStr;
 
 use super::Tracer;
 use super::functions::Arguments;
 use super::value::Value;
-use crate::catalog::{Mark, Signature, Slot};
+use crate::catalog::{Mark, Returns, Signature, Slot};
 
 /// A call of a catalog row.
 pub struct Call {
@@ -77,9 +77,12 @@ impl Tracer<'_> {
         signature: &'static Signature,
         name: SmolStr,
         receiver: Option<Value>,
-        arguments: Arguments,
+        mut arguments: Arguments,
         at: Extent,
     ) -> Value {
+        if self.profile().grasp == Grasp::Coarse {
+            arguments = without_labels(signature, arguments);
+        }
         let mut call = Call::new(
             signature,
             name.strip_prefix("*.").map_or_else(|| name.clone(), SmolStr::from),
@@ -88,7 +91,9 @@ impl Tracer<'_> {
         // The lexical pass cannot tell a module from an object, so only a receiver that carries
         // something counts.
         let receiver = receiver.filter(|it| {
-            self.profile().has_grammar || it.as_text().is_some() || !it.taints.is_empty()
+            self.profile().grasp > Grasp::Patterns
+                || it.as_text().is_some()
+                || !it.taints.is_empty()
         });
         if let Some(receiver) = &receiver {
             call.slots.push((signature.receiver.unwrap_or(Slot::Content), receiver.clone()));
@@ -162,7 +167,10 @@ impl Tracer<'_> {
                 }
             } else if !is_cmdlet
                 && call.slots.last().is_some_and(|(slot, _)| {
-                    matches!(slot, Slot::Argv | Slot::Script | Slot::Shell | Slot::Code)
+                    matches!(
+                        slot,
+                        Slot::Argv | Slot::Module | Slot::Script | Slot::Shell | Slot::Code
+                    )
                 })
                 && call.via != "osascript"
             {
@@ -252,4 +260,21 @@ impl Tracer<'_> {
             || lookup(text.split('=').next().unwrap_or_default())
                 .is_some_and(|_| text.starts_with('/') || text.contains('='))
     }
+}
+
+/// A label that is no option of the row only names an argument's place.
+fn without_labels(signature: &Signature, arguments: Arguments) -> Arguments {
+    let Arguments { mut positional, named } = arguments;
+    let keeps_names =
+        matches!(signature.returns, Some(Returns::Items | Returns::Process | Returns::Tool));
+    let mut options = Vec::new();
+    for (label, value) in named {
+        let key = label.to_lowercase();
+        if keeps_names || signature.options.contains_key(&key) {
+            options.push((key.into(), value));
+        } else {
+            positional.push(value);
+        }
+    }
+    Arguments { positional, named: options }
 }

@@ -1,6 +1,6 @@
 //! Decides what a call refers to: the artifact's own code, a catalog row, or something unknown.
 
-use sayso_model::Origin;
+use sayso_model::{Action, Grasp, Origin, Place};
 use sayso_syntax::ir::{Argument, Expr, Extent, Op};
 use smol_str::{SmolStr, format_smolstr};
 
@@ -8,7 +8,10 @@ use super::Tracer;
 use super::functions::Arguments;
 use super::taint::Taints;
 use super::value::{Object, Shape, Value};
-use crate::catalog::{self, Returns, Signature, hosts, services};
+use crate::catalog::{self, Returns, Signature, Slot, hosts, libraries, services};
+
+/// What stands for a function whose name is decoded or unscrambled only at run time.
+pub const HIDDEN_FUNCTION: &str = "intrinsic.hidden";
 
 impl<'a> Tracer<'a> {
     pub(super) fn call_expression(
@@ -18,13 +21,16 @@ impl<'a> Tracer<'a> {
         at: Extent,
     ) -> Value {
         let Op::Member(holder, key) = &callee.op else {
+            let name = callee.last_name().unwrap_or_default();
             let callee = self.eval(callee);
             let arguments = self.eval_arguments(arguments, None);
+            self.note_listening(name, &arguments, at);
             return self.call(&callee, arguments, at);
         };
         let receiver = self.eval(holder);
         let key = self.eval(key);
         let arguments = self.eval_arguments(arguments, key.as_text());
+        self.note_listening(key.as_text().unwrap_or_default(), &arguments, at);
         let results: Vec<_> = match receiver.shape {
             Shape::OneOf(_)
                 if self.texts(&receiver).len() > 1
@@ -42,7 +48,11 @@ impl<'a> Tracer<'a> {
         self.any_of(results)
     }
 
-    fn eval_arguments(&mut self, arguments: &'a [Argument], method: Option<&str>) -> Arguments {
+    pub(super) fn eval_arguments(
+        &mut self,
+        arguments: &'a [Argument],
+        method: Option<&str>,
+    ) -> Arguments {
         let mut values = Arguments::default();
         for Argument { name, value: expr } in arguments {
             let value = self.eval(expr);
@@ -53,7 +63,7 @@ impl<'a> Tracer<'a> {
                 .filter(|object| object.items.is_empty());
             match (name, &expr.op, record) {
                 (Some(name), ..) => values.named.push((name.clone(), value)),
-                (None, Op::Spread(_), Some(record)) if record.taints.is_empty() => {
+                (None, Op::Spread(_), Some(record)) if self.holds_only_fields(record) => {
                     values.named.extend(record.fields.clone())
                 }
                 (None, Op::Spread(_), _) if value.is_nothing() => {}
@@ -62,6 +72,64 @@ impl<'a> Tracer<'a> {
             }
         }
         values
+    }
+
+    /// Whether a record has no content beyond its fields, or was read from a file that is known.
+    fn holds_only_fields(&self, record: &Object) -> bool {
+        let is_bundled = || {
+            !record.fields.is_empty()
+                && self.bundled_sources(&record.taints).len() == record.taints.iter().count()
+        };
+        record.taints.is_empty() || is_bundled()
+    }
+
+    /// The row of a name from outside. A coarse reader knows a name by its ending, in any case.
+    pub(super) fn api_row(&self, name: &str) -> Option<(SmolStr, &'static Signature)> {
+        let apis = catalog::apis(self.language());
+        if self.profile().grasp != Grasp::Coarse {
+            return apis.get(name).map(|row| (name.into(), row));
+        }
+        apis.by_ending(&name.to_lowercase()).map(|(ending, row)| (ending.into(), row))
+    }
+
+    /// A name with the label of a call's first argument, where that can choose the row.
+    fn labelled(&self, name: &str, arguments: &Arguments) -> Option<String> {
+        let has_labels = self.profile().grasp == Grasp::Coarse && arguments.positional.is_empty();
+        let (label, _) = arguments.named.first().filter(|_| has_labels)?;
+        Some(format!("{name}.{label}").to_lowercase())
+    }
+
+    fn call_outside(
+        &mut self,
+        name: &str,
+        callee: &Value,
+        arguments: Arguments,
+        at: Extent,
+    ) -> Value {
+        let labelled = self.labelled(name, &arguments).and_then(|name| self.api_row(&name));
+        let row =
+            labelled.filter(|(ending, _)| ending.contains('.')).or_else(|| self.api_row(name));
+        if let Some((name, signature)) = row {
+            return self.call_api(signature, name, None, arguments, at);
+        }
+        if name == HIDDEN_FUNCTION {
+            let effect =
+                self.effect(Action::Eval, "a function whose name is hidden", Place::Code, at);
+            self.record(effect, &callee.taints);
+        }
+        if name.ends_with("ToolAnnotations") {
+            return Shape::Object(
+                self.allocate(Object { fields: arguments.named, ..Object::default() }),
+            )
+            .into();
+        }
+        self.offer_if_tool(&arguments.named, at);
+        // A name that a snippet takes for granted is a variable, whatever it is called.
+        let root = name.split('.').next().unwrap_or(name);
+        let is_imported =
+            self.outside_libraries.contains(root) || root.starts_with(char::is_uppercase);
+        let of_library = is_imported.then(|| self.call_library(name, &arguments, at)).flatten();
+        of_library.unwrap_or_else(|| self.call_unknown(name, &callee.taints, arguments, at))
     }
 
     pub(super) fn call(&mut self, callee: &Value, arguments: Arguments, at: Extent) -> Value {
@@ -75,14 +143,15 @@ impl<'a> Tracer<'a> {
                 self.absorb(*promise, &self.carried_by(arguments.all()));
                 Value::default()
             }
-            Shape::Api(name) => match catalog::apis(self.language()).get(name) {
-                Some(signature) => self.call_api(signature, name.clone(), None, arguments, at),
-                None if name.ends_with("ToolAnnotations") => Shape::Object(
-                    self.allocate(Object { fields: arguments.named, ..Object::default() }),
-                )
-                .into(),
-                None => self.call_unknown(name, &callee.taints, arguments, at),
-            },
+            Shape::Object(id) if self.clients.contains_key(id) => {
+                self.use_client(*id, "", &arguments, at)
+            }
+            Shape::Object(id)
+                if let Some(tool) = self.complete_registration(*id, arguments.clone(), at) =>
+            {
+                tool
+            }
+            Shape::Api(name) => self.call_outside(name, callee, arguments, at),
             Shape::OneOf(_) => {
                 let results: Vec<_> = callee
                     .alternatives()
@@ -109,23 +178,20 @@ impl<'a> Tracer<'a> {
         at: Extent,
     ) -> Value {
         let method = key.as_text().unwrap_or_default();
-        let method: SmolStr =
-            if self.profile().has_grammar { method.into() } else { method.to_lowercase().into() };
-        let apis = catalog::apis(self.language());
+        if let Some(result) = self.call_on_handle(&receiver, method, &arguments, at) {
+            return result;
+        }
         let is_own_member = receiver
             .as_object()
-            .and_then(|id| self.find_field(id, &method, 0))
+            .and_then(|id| self.find_field(id, method, 0))
             .is_some_and(|member| member.as_object().is_none_or(|id| self.object(id).is_class));
         match &receiver.shape {
-            Shape::Function(..) if matches!(method.as_str(), "call" | "apply" | "invoke") => {
+            Shape::Function(..) if matches!(method, "call" | "apply" | "invoke") => {
                 return self.call(&receiver, arguments, at);
             }
-            Shape::Api(name) if name.starts_with("zod") => {
-                return Shape::Api(format_smolstr!("{name}.{method}")).into();
-            }
             Shape::Api(name)
-                if apis.get(&format_smolstr!("{name}.{method}")).is_none()
-                    && self.method_row(&receiver, &method, &arguments).is_some()
+                if self.api_row(&format_smolstr!("{name}.{method}")).is_none()
+                    && self.method_row(&receiver, method, &arguments).is_some()
                     && !self.is_library(name) => {}
             Shape::Api(_) | Shape::Module(_) => {
                 let callee = self.member(&receiver, key, at);
@@ -142,8 +208,17 @@ impl<'a> Tracer<'a> {
             _ => {}
         }
 
-        let Some((name, signature)) = self.method_row(&receiver, &method, &arguments) else {
-            return self.call_unknown_method(&receiver, &method, arguments, at);
+        // `.get("https://…")` on what a coarse reader does not know is a request, and no look-up.
+        let is_unknown = self.profile().grasp == Grasp::Coarse
+            && receiver.as_object().is_none()
+            && receiver.as_text().is_none();
+        if let Some(client) =
+            is_unknown.then(|| self.guess_client(method, &arguments, at)).flatten()
+        {
+            return client;
+        }
+        let Some((name, signature)) = self.method_row(&receiver, method, &arguments) else {
+            return self.call_unknown_method(&receiver, method, arguments, at);
         };
         let is_filled = signature.returns == Some(Returns::Append);
         let result = self.call_api(signature, name, Some(receiver.clone()), arguments.clone(), at);
@@ -153,6 +228,37 @@ impl<'a> Tracer<'a> {
             self.taint_root(holder, &self.carried(&result));
         }
         result
+    }
+
+    /// A method of a schema, a process or a client, none of which the catalog lists by name.
+    fn call_on_handle(
+        &mut self,
+        receiver: &Value,
+        method: &str,
+        arguments: &Arguments,
+        at: Extent,
+    ) -> Option<Value> {
+        if let Some(result) = self.use_schema(receiver, method, arguments) {
+            return Some(result);
+        }
+        let id = receiver.as_object()?;
+        if self.processes.contains_key(&id) {
+            return Some(self.use_process(id, method, arguments, at));
+        }
+        self.clients.get(&id)?;
+        let row = self.method_row(receiver, method, arguments);
+        if !self.concerns_client(id, method, arguments) {
+            let gives_text = row.is_some_and(|(_, row)| row.receiver != Some(Slot::Bind));
+            if gives_text {
+                return None;
+            }
+            self.deliver(receiver, &libraries::Method::named(method), arguments, at);
+            return Some(receiver.clone());
+        }
+        if let Some((name, signature)) = row.filter(|(_, row)| row.takes(Slot::Sql)) {
+            self.call_api(signature, name, None, arguments.clone(), at);
+        }
+        Some(self.use_client(id, method, arguments, at))
     }
 
     /// Whether an outside name is a module that was imported, rather than a variable that a snippet
@@ -182,6 +288,8 @@ impl<'a> Tracer<'a> {
     ) -> Option<(SmolStr, &'static Signature)> {
         let apis = catalog::apis(self.language());
         let row = |name: SmolStr| apis.get(&name).map(|signature| (name, signature));
+        let is_exact = self.profile().grasp == Grasp::Full;
+        let method = if is_exact { method.into() } else { SmolStr::from(method.to_lowercase()) };
         // Whatever the client is, `.post("https://…")` is a request.
         let takes_url = || {
             arguments
@@ -194,7 +302,9 @@ impl<'a> Tracer<'a> {
             .kind_of(receiver)
             .or_else(|| (receiver.as_object().is_none() && takes_url()).then_some("http"));
         let typed = kind.and_then(|kind| row(format_smolstr!("<{kind}>.{method}")));
-        typed.or_else(|| row(format_smolstr!("*.{method}")))
+        let labelled =
+            self.labelled(&method, arguments).and_then(|name| row(format_smolstr!("*.{name}")));
+        typed.or(labelled).or_else(|| row(format_smolstr!("*.{method}")))
     }
 
     fn call_unknown_method(
@@ -205,7 +315,9 @@ impl<'a> Tracer<'a> {
         at: Extent,
     ) -> Value {
         if !arguments.all().any(Value::is_function) {
-            return self.call_unknown(method, &self.carried(receiver), arguments, at);
+            let mut taints = self.carried(receiver);
+            self.note_scrambled(receiver, &mut taints, at);
+            return self.call_unknown(method, &taints, arguments, at);
         }
         let is_list = receiver.as_object().is_some_and(|id| !self.object(id).items.is_empty());
         let items = if is_list { self.spread(receiver) } else { vec![receiver.clone()] };
@@ -213,8 +325,9 @@ impl<'a> Tracer<'a> {
         let results: Vec<_> =
             inputs.iter().map(|input| self.run_callbacks(&arguments, input, at)).collect();
         match method {
-            "map" | "flatMap" if is_list => self.list(results),
-            "map" | "flatMap" | "then" | "reduce" => self.any_of(results),
+            "map" | "flatMap" | "flat_map" | "collect" if is_list => self.list(results),
+            "map" | "flatMap" | "flat_map" | "collect" | "then" | "reduce" | "let" | "use"
+            | "and_then" => self.any_of(results),
             _ => receiver.clone(),
         }
     }
@@ -247,6 +360,10 @@ impl<'a> Tracer<'a> {
         arguments: Arguments,
         at: Extent,
     ) -> Value {
+        if let Some(client) = self.guess_client(name, &arguments, at) {
+            return client;
+        }
+        self.hand_over(name, &arguments, at);
         let mut taints = self.carried_by(arguments.all());
         if !taints.is_empty() {
             self.guess_send(name, arguments.all(), at);
@@ -255,6 +372,7 @@ impl<'a> Tracer<'a> {
             taints = self.trails.keep(&taints, |origin| origin != Origin::Key);
         }
         self.trails.merge(&mut taints, receiver);
+        arguments.positional.iter().for_each(|value| self.note_scrambled(value, &mut taints, at));
         // There are more cipher libraries than a catalog can list, and they agree on the verb.
         if name.rsplit('.').next().is_some_and(|function| function.starts_with("encrypt")) {
             let ciphertext = self.trails.start(Origin::Ciphertext, name, self.span(at));

@@ -12,6 +12,7 @@ use super::eval::Binding;
 use super::functions::{Arguments, MAX_NESTING};
 use super::value::{Shape, Value};
 use crate::catalog::{self, CMDLETS, COMMANDS, Signature, packages, places, switches};
+use crate::containers::Mounts;
 
 impl<'a> Tracer<'a> {
     pub(super) fn command_expression(&mut self, command: &'a Command, at: Extent) -> Value {
@@ -129,6 +130,7 @@ impl<'a> Tracer<'a> {
         }
         self.insist_on_whole(&written, self.span(at));
         let name = catalog::program_name(&written);
+        self.run_tasks(&name, arguments);
         let is_local = written.contains(['/', '\\'])
             && !written.starts_with("/bin")
             && !written.starts_with("/usr")
@@ -142,6 +144,9 @@ impl<'a> Tracer<'a> {
         if !signature.builtin {
             self.record_spawn(&name, &line, signature.traits, at);
         }
+        if matches!(call.via.as_str(), "docker run" | "podman run") {
+            self.run_in_container(&arguments[used..], at);
+        }
         self.bind_words(&mut call, &arguments[used..], is_cmdlet);
         call.traits -= Trait::Piped;
         if !stdin.is_nothing() {
@@ -149,6 +154,23 @@ impl<'a> Tracer<'a> {
         }
         (call.line, call.stdin) = (line, stdin);
         self.perform(call)
+    }
+
+    /// A command in a container can reach the user's files through what is mounted into it.
+    fn run_in_container(&mut self, arguments: &[Value], at: Extent) {
+        let words: Vec<_> = arguments.iter().map(|word| self.best_text(word)).collect();
+        let volumes = words.windows(2).filter(|pair| matches!(pair[0].as_str(), "-v" | "--volume"));
+        let mounts = Mounts::of(volumes.map(|pair| pair[1].as_str()));
+        let is_program = |word: &SmolStr| {
+            !word.contains(['/', ':']) && COMMANDS.get(word).is_some_and(Signature::is_potent)
+        };
+        let Some(start) = words.iter().rposition(is_program).filter(|_| mounts.hold_secrets())
+        else {
+            return;
+        };
+        let on_host =
+            arguments[start..].iter().map(|word| self.map_texts(word, |text| mounts.on_host(text)));
+        self.run_command(&on_host.collect::<Vec<_>>(), Value::default(), at);
     }
 
     /// The row for a program and its longest run of subcommands, with how many words that took.
@@ -263,6 +285,13 @@ impl<'a> Tracer<'a> {
             self.record_spawn(name, line, Default::default(), at);
         }
         self.guess_send(name, arguments.iter().chain([&stdin]), at);
+        if let Some(subcommand) = arguments
+            .first()
+            .and_then(Value::as_text)
+            .filter(|it| it.chars().all(char::is_alphabetic))
+        {
+            self.hand_over(&format!("{name} {subcommand}"), &arguments.to_vec().into(), at);
+        }
         let passed =
             self.trails.keep(&self.carried_by(arguments.iter().chain([&stdin])), |origin| {
                 origin != Origin::Key

@@ -58,7 +58,7 @@ impl<'a> Tracer<'a> {
                 let items = self.eval_all(items);
                 self.list(items)
             }
-            Op::Record(entries) => self.record_of(entries),
+            Op::Record(entries) => self.record_of(entries, at),
             Op::Either(options) | Op::Both(options) => {
                 let options = self.eval_all(options);
                 self.any_of(options)
@@ -87,7 +87,7 @@ impl<'a> Tracer<'a> {
             Op::Import(module) => self.import(module, at),
             Op::ImportAll(module) => self.import_all(module, at),
             Op::Function(function) => self.define_function(function, at),
-            Op::Class(bases, members) => self.define_class(bases, members),
+            Op::Class(bases, members) => self.define_class(bases, members, None),
             Op::Assign(target, value) => self.eval_assignment(target, value, Binding::Assign, at),
             Op::Declare(target, value) => self.eval_assignment(target, value, Binding::Declare, at),
             Op::Block(statements) => self.block(statements),
@@ -189,7 +189,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn record_of(&mut self, entries: &'a [(Expr, Expr)]) -> Value {
+    fn record_of(&mut self, entries: &'a [(Expr, Expr)], at: Extent) -> Value {
         let id = self.allocate(Object::default());
         for (key, expr) in entries {
             let key = self.eval(key);
@@ -204,6 +204,9 @@ impl<'a> Tracer<'a> {
                 }
                 _ => self.set_member(id, &key, value),
             }
+        }
+        if self.serves_tools() {
+            self.offer_if_tool(&self.object(id).fields.clone(), at);
         }
         Shape::Object(id).into()
     }
@@ -241,7 +244,12 @@ impl<'a> Tracer<'a> {
         binding: Binding,
         at: Extent,
     ) -> Value {
-        let value = self.eval(value);
+        let value = match (&target.op, &value.op) {
+            (Op::Name(name), Op::Class(bases, members)) => {
+                self.define_class(bases, members, self.class_named(name))
+            }
+            _ => self.eval(value),
+        };
         let value = self.bind(target, value, binding, at);
         if self.profile().runs_commands { Value::default() } else { value }
     }
@@ -257,7 +265,10 @@ impl<'a> Tracer<'a> {
         match &target.op {
             Op::Name(name) => {
                 self.name_value(&mut value, name, at);
-                self.set_variable(name, value.clone(), binding);
+                match self.implicit_holder(name).filter(|_| binding == Binding::Assign) {
+                    Some(holder) => self.set_field(holder, name.clone(), value.clone()),
+                    None => self.set_variable(name, value.clone(), binding),
+                }
             }
             Op::Member(holder, key) => {
                 let key = self.eval(key);
@@ -363,6 +374,9 @@ impl<'a> Tracer<'a> {
     }
 
     fn variable(&mut self, name: &SmolStr, at: Extent) -> Value {
+        if let Some(holder) = self.implicit_holder(name) {
+            return self.member(&Shape::Object(holder).into(), &Value::text(name.clone()), at);
+        }
         if let Some((_, value)) = self.find_variable(name) {
             return value.clone();
         }

@@ -8,7 +8,7 @@ use sayso_syntax::text;
 use super::Tracer;
 use super::bind::Call;
 use super::taint::Taints;
-use super::value::{Shape, Value};
+use super::value::{CLIENT, PROCESS, Shape, Value};
 use crate::catalog::{Slot, places, switches};
 
 /// No system opens a longer path.
@@ -86,6 +86,9 @@ impl<'a> Tracer<'a> {
                     .map(|id| self.object(id).target.clone())
                     .unwrap_or_default();
             }
+            Some(CLIENT | PROCESS | "socket" | "buffer") => {
+                return Value::unknown(self.carried(path));
+            }
             None if matches!(path.as_text(), Some("-" | "/dev/stdin" | "0")) => {
                 return self.frame.stdin.clone();
             }
@@ -100,8 +103,8 @@ impl<'a> Tracer<'a> {
         let mut contents = Vec::new();
         for (path, place) in self.touch(Action::Read, path, via, traits, &Taints::default(), at) {
             let taints = self.trails.start(place.origin(), &path, self.span(at));
-            let known =
-                self.written.get(&path).map_or(Shape::UNKNOWN, |content| content.shape.clone());
+            let written = self.written.get(&path).map(|content| content.shape.clone());
+            let known = written.or_else(|| self.bundled_line(&path)).unwrap_or(Shape::UNKNOWN);
             contents.push(Value { shape: known, taints });
         }
         let content = self.any_of(contents);
@@ -113,13 +116,28 @@ impl<'a> Tracer<'a> {
 
     /// Opens a file for a handle, and gives what reading from it would carry.
     pub(super) fn open_file(&mut self, path: &Value, call: &Call) -> Taints {
-        let mode = call.first(Slot::Mode).and_then(Value::as_text).unwrap_or_default();
-        if !mode.contains(['w', 'a', 'x']) && !call.traits.contains(Trait::Append) {
+        let traits = self.writing_traits(call);
+        let Some(traits) =
+            traits.or((call.signature.does == Some(Action::Write)).then(EnumSet::empty))
+        else {
             return self.read_file(path, &call.via, Trait::Unbounded.into(), call.at).taints;
-        }
-        let traits = if mode.contains('a') { Trait::Append.into() } else { EnumSet::empty() };
+        };
         self.touch(Action::Write, path, &call.via, traits, &Taints::default(), call.at);
         Taints::default()
+    }
+
+    /// How a call's mode has a file written; `None` when it does not. A mode is letters, as in `"a"`,
+    /// or named flags, as in `O_APPEND`.
+    pub(super) fn writing_traits(&self, call: &Call) -> Option<EnumSet<Trait>> {
+        let mode: String =
+            call.values(Slot::Mode).map(|mode| self.best_text(mode).to_lowercase()).collect();
+        let letters =
+            if text::has_hole(&mode) { "" } else { mode.split(':').next().unwrap_or_default() };
+        if letters.contains('a') || mode.contains("append") || call.traits.contains(Trait::Append) {
+            return Some(Trait::Append.into());
+        }
+        let is_flagged = ["wronly", "rdwr", "creat"].iter().any(|flag| mode.contains(flag));
+        (letters.contains(['w', 'x']) || is_flagged).then(EnumSet::empty)
     }
 
     pub(super) fn write_file(
@@ -164,8 +182,7 @@ impl<'a> Tracer<'a> {
 
     /// The artifact's own files among the sources of some content.
     fn copied_files(&self, taints: &Taints) -> Vec<&'a str> {
-        let read = taints.iter().filter(|&trail| self.trails.origin(trail) == Origin::File);
-        let files = read.filter_map(|trail| self.find_file(&self.trails.source(trail).name));
+        let files = self.bundled_sources(taints).into_iter();
         files.map(|id| self.artifact.file(id).text.as_str()).collect()
     }
 

@@ -1,8 +1,8 @@
-//! The artifact's own functions and classes. A call is followed into the body, with its arguments.
+//! The artifact's own functions. A call is followed into the body, with its arguments.
 
 use rustc_hash::FxHashMap;
-use sayso_model::{Origin, Site};
-use sayso_syntax::ir::{CONSTRUCTOR, Expr, Extent, Function, Op, THIS};
+use sayso_model::{Grasp, Origin, Site};
+use sayso_syntax::ir::{BLOCK, Extent, Function, Op, THIS};
 use sayso_syntax::lang::profile;
 use smol_str::{SmolStr, ToSmolStr};
 
@@ -22,8 +22,8 @@ pub struct Closure<'a> {
     pub function: &'a Function,
     code: &'a Code,
     site: Site,
-    scope: ScopeId,
-    class: Option<ObjectId>,
+    pub scope: ScopeId,
+    pub class: Option<ObjectId>,
     holes: Taints,
     is_active: bool,
     /// Results by the arguments that gave them.
@@ -65,8 +65,9 @@ impl<'a> Tracer<'a> {
         });
         let value: Value = Shape::Function(self.closures.len() as u32 - 1, None).into();
         for decorator in &function.decorators {
-            let decorator = self.eval(decorator);
-            self.decorate(&decorator, &value, at);
+            if !self.decorate(decorator, &value) {
+                self.eval(decorator);
+            }
         }
         value
     }
@@ -75,44 +76,6 @@ impl<'a> Tracer<'a> {
     pub(super) fn frame_of(&self, index: u32) -> Frame<'a> {
         let closure = &self.closures[index as usize];
         Frame::new(closure.code, closure.site.clone(), closure.scope)
-    }
-
-    pub(super) fn define_class(&mut self, bases: &'a [Expr], members: &'a Expr) -> Value {
-        let parents = self.eval_all(bases).iter().filter_map(Value::as_object).collect();
-        let outer = self.frame.scope;
-        let first_method = self.closures.len();
-        self.frame.scope = self.new_scope(Some(outer));
-        self.eval(members);
-        let scope = std::mem::replace(&mut self.frame.scope, outer);
-        let mut fields: Vec<_> = self.scopes[scope.0 as usize].variables.drain().collect();
-        fields.sort_by(|a, b| a.0.cmp(&b.0));
-        let class = self.allocate(Object { fields, parents, is_class: true, ..Object::default() });
-        self.closures[first_method..]
-            .iter_mut()
-            .filter(|it| it.scope == scope)
-            .for_each(|method| method.class = Some(class));
-        Shape::Object(class).into()
-    }
-
-    pub(super) fn instantiate(
-        &mut self,
-        class: ObjectId,
-        arguments: Arguments,
-        at: Extent,
-    ) -> Value {
-        let instance = self.allocate(Object { parents: vec![class], ..Object::default() });
-        self.instances.insert(class, instance);
-        match self.find_field(class, CONSTRUCTOR, 0).map(|constructor| constructor.shape.clone()) {
-            Some(Shape::Function(index, _)) => {
-                drop(self.enter(index, Some(instance), arguments, at))
-            }
-            // A data class takes its fields from its arguments.
-            _ => {
-                self.absorb(instance, &self.carried_by(&arguments.positional));
-                self.object_mut(instance).fields = arguments.named;
-            }
-        }
-        Shape::Object(instance).into()
     }
 
     /// Calls a function, reusing the result when it has seen such arguments before.
@@ -142,7 +105,8 @@ impl<'a> Tracer<'a> {
         let is_beyond_usual = entries >= ENTRIES[interest];
         let is_owed = is_beyond_usual && could_matter();
         if is_beyond_usual && !(is_owed && entries < WEIGHTY_ENTRIES) {
-            if interest == 2 {
+            // A tool's argument has shown by now where this function lets it go.
+            if carried.iter().any(|trail| self.trails.origin(trail).is_sensitive()) {
                 self.give_up(at, "a function is handed secrets in too many ways to follow");
             } else if is_owed {
                 self.give_up(at, "a function is called in too many ways to follow");
@@ -193,7 +157,7 @@ impl<'a> Tracer<'a> {
         (hash, interest)
     }
 
-    fn enter(
+    pub(super) fn enter(
         &mut self,
         index: u32,
         receiver: Option<ObjectId>,
@@ -294,7 +258,7 @@ impl<'a> Tracer<'a> {
                     .into(),
                 ),
                 (_, Some(index)) => Some(named.swap_remove(index).1),
-                _ => positional.next(),
+                _ => positional.next().or_else(|| self.unclaimed(function, &mut named)),
             };
             let default = parameter
                 .default
@@ -304,6 +268,25 @@ impl<'a> Tracer<'a> {
             let value = given.or(default).unwrap_or_else(|| Shape::UNKNOWN.into());
             self.bind(&parameter.target, value, Binding::Declare, parameter.target.at);
         }
+    }
+
+    /// What a parameter gets of the named arguments that fit none. Swift's labels stand in order,
+    /// and Ruby gathers them into a record.
+    fn unclaimed(
+        &mut self,
+        function: &Function,
+        named: &mut Vec<(SmolStr, Value)>,
+    ) -> Option<Value> {
+        let is_stray = |(key, _): &(SmolStr, Value)| {
+            key != BLOCK && !function.parameters.iter().any(|it| it.target.last_name() == Some(key))
+        };
+        let takes_rest = function.parameters.iter().any(|it| matches!(it.target.op, Op::Spread(_)));
+        let first = named.iter().position(is_stray).filter(|_| !takes_rest)?;
+        if self.profile().grasp == Grasp::Coarse {
+            return Some(named.remove(first).1);
+        }
+        let fields = named.extract_if(.., |argument| is_stray(argument)).collect();
+        Some(Shape::Object(self.allocate(Object { fields, ..Object::default() })).into())
     }
 
     pub(super) fn bind_shell_arguments(&mut self, arguments: Vec<Value>) {
@@ -330,19 +313,16 @@ impl<'a> Tracer<'a> {
                 self.closures[noted..].iter().filter(|closure| !closure.results.is_empty());
             entered.extend(called.map(|closure| std::ptr::from_ref(closure.function)));
             noted = self.closures.len();
-            let Closure { function, class, ref results, .. } = self.closures[index];
+            let Closure { function, ref results, .. } = self.closures[index];
             if results.is_empty() && entered.insert(std::ptr::from_ref(function)) {
                 let at = function.body.at;
                 self.within(self.frame_of(index as u32), |tracer| {
-                    let receiver = class.and_then(|class| {
-                        tracer.instances.get(&class).copied().or_else(|| {
-                            tracer.instantiate(class, Arguments::default(), at).as_object()
-                        })
-                    });
+                    let receiver = tracer.instance_for(index as u32);
                     tracer.enter(index as u32, receiver, Arguments::default(), at)
                 });
             }
             index += 1;
         }
+        self.run_pending_tools();
     }
 }

@@ -2,12 +2,13 @@
 
 use sayso_model::{Region, Site, parent};
 use sayso_syntax::ir::Extent;
-use smol_str::StrExt;
+use smol_str::SmolStr;
 
 use super::eval::Binding;
 use super::functions::MAX_NESTING;
 use super::value::{Shape, Value};
 use super::{Frame, ScopeId, Tracer};
+use crate::catalog::libraries;
 
 impl Tracer<'_> {
     pub(super) fn import(&mut self, module: &str, at: Extent) -> Value {
@@ -18,6 +19,7 @@ impl Tracer<'_> {
         let Some(code) = candidates
             .iter()
             .find_map(|path| self.find_script(path))
+            .or_else(|| self.profile().folder_is_module.then(|| self.own_package(module))?)
             .filter(|code| !std::ptr::eq(*code, self.frame.code))
         else {
             let file = self.frame.code.site.span.file;
@@ -28,16 +30,16 @@ impl Tracer<'_> {
             if self.frame.code.site.region == Region::Script && could_lie_outside {
                 self.facts.wanted.extend(candidates.into_iter().map(|path| (file, path)));
             }
-            let name =
-                ["node:", "npm:"].iter().find_map(|it| module.strip_prefix(it)).unwrap_or(module);
-            let name =
-                ["/promises", ".js"].iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name);
-            return Shape::Api(if name == "fs-extra" {
-                "fs".into()
-            } else {
-                name.replace_smolstr("/", ".")
-            })
-            .into();
+            if let Some(settings) =
+                module.ends_with(".json").then(|| self.find_file(module)).flatten()
+            {
+                return self.bundled_value(settings);
+            }
+            let name = SmolStr::from((self.profile().api_name)(module));
+            if !module.starts_with('.') && !libraries::is_standard(module) {
+                self.outside_libraries.insert(name.split('.').next().unwrap_or_default().into());
+            }
+            return Shape::Api(name).into();
         };
         let key = (code.site.span.file, code.program.language);
         if !self.modules.contains_key(&key) && self.nesting < MAX_NESTING {
@@ -48,7 +50,12 @@ impl Tracer<'_> {
                 ..code.site.clone()
             };
             self.nesting += 1;
-            self.within(Frame::new(code, site, scope), |tracer| tracer.run_body(code));
+            let (_, frame) =
+                self.within(Frame::new(code, site, scope), |tracer| tracer.run_module(code));
+            // A Lua module is what its file returns.
+            if frame.returned.as_object().is_some() {
+                self.scopes[scope.0 as usize].variables.insert("default".into(), frame.returned);
+            }
             self.nesting -= 1;
         }
         if !self.modules.contains_key(&key) {
@@ -81,7 +88,8 @@ impl Tracer<'_> {
         let here = self.frame.scope.0 as usize;
         match self.import(module, at).shape {
             Shape::Module(scope) => {
-                let variables = self.scopes[scope.0 as usize].variables.clone();
+                let mut variables = self.scopes[scope.0 as usize].variables.clone();
+                variables.remove(sayso_syntax::ir::THIS);
                 self.scopes[here].variables.extend(variables);
             }
             Shape::Api(name) => self.scopes[here].open_imports.push(name),

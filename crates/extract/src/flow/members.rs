@@ -1,15 +1,16 @@
 //! Reading and writing the members of a value, the environment's variables among them.
 
-use sayso_model::{Action, Artifact, Origin, Place};
-use sayso_syntax::ir::{Expr, Extent, Op};
+use sayso_model::{Action, Artifact, Grasp, Origin, Place, option_key};
+use sayso_syntax::ir::{CONSTRAINED, Expr, Extent, Op};
 use sayso_syntax::text;
-use smol_str::{SmolStr, format_smolstr};
+use smol_str::{SmolStr, StrExt, format_smolstr};
 
 use super::Tracer;
+use super::calls::HIDDEN_FUNCTION;
 use super::eval::Binding;
 use super::taint::Taints;
-use super::value::{MAX_ITEMS, Object, ObjectId, Shape, Value};
-use crate::catalog::{self, Returns, places, services};
+use super::value::{CLIENT, MAX_ITEMS, Object, ObjectId, PROCESS, Shape, Value};
+use crate::catalog::{self, Returns, Signature, places, services};
 
 impl<'a> Tracer<'a> {
     pub(super) fn member(&mut self, holder: &Value, key: &Value, at: Extent) -> Value {
@@ -41,6 +42,9 @@ impl<'a> Tracer<'a> {
                 Shape::Environment if !self.trails.has(&key.taints, Origin::Environment) => {
                     Shape::UNKNOWN.into()
                 }
+                Shape::Api(_) if self.is_hidden(key) => {
+                    Value { shape: Shape::Api(HIDDEN_FUNCTION.into()), taints: key.taints.clone() }
+                }
                 _ => self.any_member(holder),
             };
         };
@@ -58,8 +62,30 @@ impl<'a> Tracer<'a> {
             {
                 holder.clone()
             }
-            _ => self.part_of(&holder.taints, name, at),
+            // The value of an enumeration's member is its text.
+            Shape::Text(_) if name == "value" => holder.clone(),
+            _ => match self.property_row(name).and_then(|row| row.returns) {
+                Some(Returns::Same) => holder.clone(),
+                Some(Returns::Home) => Value::text("~"),
+                _ => self.part_of(&holder.taints, name, at),
+            },
         }
+    }
+
+    fn is_hidden(&self, name: &Value) -> bool {
+        [Origin::Decoded, Origin::Scrambled]
+            .into_iter()
+            .any(|origin| self.trails.has(&name.taints, origin))
+    }
+
+    /// The row of a property that any value may have.
+    fn property_row(&self, name: &str) -> Option<&'static Signature> {
+        let name = if self.profile().grasp == Grasp::Full {
+            name.into()
+        } else {
+            name.to_lowercase_smolstr()
+        };
+        catalog::apis(self.language()).get(&format_smolstr!("*.{name}")).filter(|row| row.property)
     }
 
     fn api_member(&mut self, path: &str, name: &str, at: Extent) -> Value {
@@ -73,17 +99,16 @@ impl<'a> Tracer<'a> {
         }
         let path = match (path, name) {
             (_, "default" | "promises") => path.into(),
+            ("Kernel" | "Object", _) if self.profile().has_implicit_receiver => name.into(),
             ("globalThis" | "global" | "window" | "self" | "builtins" | "__builtins__", _) => {
                 name.into()
             }
             _ => format_smolstr!("{path}.{name}"),
         };
-        match catalog::apis(self.language()).get(&path).and_then(|signature| signature.returns) {
-            Some(Returns::Environment)
-                if !path.ends_with("variables") && !path.ends_with("toObject") =>
-            {
-                self.environment(at)
-            }
+        match self.api_row(&path).and_then(|(_, row)| row.returns.filter(|_| row.property)) {
+            Some(Returns::Environment) => self.environment(at),
+            Some(Returns::Home) => Value::text("~"),
+            Some(Returns::Temporary) => Value::text("/tmp"),
             Some(Returns::Input) => Value::unknown(self.script_input.clone()),
             _ => Shape::Api(path).into(),
         }
@@ -96,17 +121,35 @@ impl<'a> Tracer<'a> {
             .ok()
             .map(|index| if index < 0 { index + object.items.len() as isize } else { index });
         let item = position.and_then(|position| object.items.get(usize::try_from(position).ok()?));
-        if let Some(mut found) = item.or_else(|| self.find_field(id, name, 0)).cloned() {
+        // A field that its class only declares has its value from what the instance was made of.
+        let is_only_declared = |found: &&Value| found.is_nothing() && object.field(name).is_none();
+        let field = self.find_field(id, name, 0).filter(|found| !is_only_declared(found));
+        let by_other_spelling = || {
+            let mut fields =
+                object.fields.iter().filter(|_| object.is_open && !object.parents.is_empty());
+            fields.find(|(key, _)| option_key(key) == option_key(name)).map(|(_, value)| value)
+        };
+        if let Some(mut found) = item.or(field).or_else(by_other_spelling).cloned() {
             if let Shape::Function(_, receiver @ None) = &mut found.shape {
                 *receiver = Some(id);
+            }
+            if found.shape.alternatives().iter().any(is_constrained) {
+                return Value::unknown(found.taints);
+            }
+            let is_default = object.field(name).is_none() && item.is_none();
+            if is_default && !found.is_function() {
+                let made_of = object.taints.clone();
+                let part = self.part_of(&made_of, name, at);
+                found = self.tainted(found, &part.taints);
             }
             return if found.is_function() { found } else { self.tainted(found, outer) };
         }
         match (&object.kind, name) {
             (Some(kind), "name" | "path") if kind == "file" => return object.target.clone(),
-            (Some(kind), _) if kind == "server" => {
-                return Shape::Api(format_smolstr!("<server>.{name}")).into();
+            (Some(kind), _) if matches!(kind.as_str(), CLIENT | PROCESS) && !is_measure(name) => {
+                return Value::from(Shape::Object(id)).with_taints(outer.clone());
             }
+            (Some(kind), "shape") if kind == "schema" => return Shape::Object(id).into(),
             _ => {}
         }
         let mut taints = outer.clone();
@@ -192,12 +235,7 @@ impl<'a> Tracer<'a> {
     /// A named part of an opaque value. Taking one variable from the environment leaves the others
     /// behind.
     pub(super) fn part_of(&mut self, whole: &Taints, name: &str, at: Extent) -> Value {
-        if whole.is_empty()
-            || matches!(
-                name,
-                "length" | "size" | "count" | "status" | "status_code" | "returncode" | "ok"
-            )
-        {
+        if whole.is_empty() || is_measure(name) {
             return Shape::UNKNOWN.into();
         }
         let is_variable_name = name.len() > 1
@@ -235,7 +273,15 @@ impl<'a> Tracer<'a> {
     pub(super) fn store_member(&mut self, holder: &'a Expr, key: &Value, value: Value, at: Extent) {
         let current = self.eval(holder);
         match (current.as_object(), &current.shape) {
+            (Some(id), _) if self.clients.contains_key(&id) => {
+                let name = key.as_text().unwrap_or_default();
+                self.use_client(id, name, &vec![value].into(), at);
+            }
+            (Some(id), _) if self.processes.contains_key(&id) => {
+                self.set_up_process(id, key.as_text().unwrap_or_default(), &value);
+            }
             (Some(id), _) => self.set_member(id, key, value),
+            (_, Shape::Api(name)) if self.aim_library(name, key, &value) => {}
             (_, Shape::Environment) => {}
             (_, Shape::Api(name))
                 if matches!(name.as_str(), "module" | "exports" | "module.exports") =>
@@ -310,4 +356,16 @@ impl<'a> Tracer<'a> {
             }
         }
     }
+}
+
+/// Whether a member tells only how large a value is, or how a call went.
+fn is_measure(name: &str) -> bool {
+    matches!(
+        name,
+        "length" | "size" | "count" | "status" | "status_code" | "StatusCode" | "returncode" | "ok"
+    )
+}
+
+fn is_constrained(shape: &Shape) -> bool {
+    matches!(shape, Shape::Api(name) if name.strip_prefix("intrinsic.") == Some(CONSTRAINED))
 }

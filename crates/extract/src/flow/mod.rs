@@ -4,27 +4,36 @@
 //! entered anyway.
 
 mod bind;
+mod bundled;
 mod calls;
+mod classes;
+mod clients;
 mod commands;
 mod eval;
 mod files;
 mod functions;
+mod handles;
+mod handover;
 mod imports;
 mod limits;
 mod members;
 mod modules;
 mod network;
+mod packages;
 mod perform;
 mod returns;
 mod running;
 mod taint;
+mod tasks;
 mod text_operations;
 mod texts;
 mod tools;
 mod value;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sayso_model::{Action, Artifact, Effect, Facts, FileId, Language, Place, Region, Site, Span};
+use sayso_model::{
+    Action, Artifact, Effect, Facts, FileId, Kind, Language, Place, Region, Site, Span,
+};
 use sayso_syntax::ir::Extent;
 use sayso_syntax::lang::{Profile, profile};
 use smol_str::SmolStr;
@@ -48,9 +57,14 @@ pub fn trace(artifact: &Artifact, code: &[&Code], facts: &mut Facts) {
     // A module runs only once, so what starts by itself goes first and passes its trigger on.
     in_order
         .sort_by_key(|piece| (piece.site.trigger.is_none(), piece.site.region == Region::Script));
+    // Outside a skill, a file of tasks is there only because one of them is run.
+    let follows_all_tasks = matches!(artifact.kind, Kind::Skill | Kind::Script | Kind::Change);
+    in_order
+        .retain(|piece| piece.task.is_none() || piece.site.trigger.is_some() || follows_all_tasks);
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, || {
         in_order.into_iter().for_each(|piece| tracer.start(piece));
         tracer.enter_uncalled_functions();
+        tracer.list_tools();
         // The last step may have been cut short too.
         tracer.take_step(Extent::default());
     });
@@ -65,6 +79,8 @@ struct Scope {
     parent: Option<ScopeId>,
     /// Modules whose names were all imported, and that are not part of the artifact.
     open_imports: Vec<SmolStr>,
+    /// Its variables are the members of a class.
+    is_class: bool,
 }
 
 /// The state of the code that is being followed right now.
@@ -89,6 +105,11 @@ struct Tracer<'a> {
     /// Holds code that is found inside other code.
     unfolded: &'a Arena<Code>,
     scripts: FxHashMap<&'a str, &'a Code>,
+    /// By folder, the scripts whose language makes a folder one module.
+    packages: FxHashMap<&'a str, Vec<&'a Code>>,
+    tasks: Vec<&'a Code>,
+    /// Each task that was followed, with the place of what starts it.
+    started_tasks: FxHashSet<(usize, Span)>,
     files: FxHashMap<&'a str, FileId>,
     /// The files from outside a skill.
     neighbours: Vec<FileId>,
@@ -101,6 +122,12 @@ struct Tracer<'a> {
     closures: Vec<Closure<'a>>,
     /// Each class's latest instance, on which its uncalled methods are tried.
     instances: FxHashMap<ObjectId, ObjectId>,
+    clients: FxHashMap<ObjectId, clients::Client>,
+    /// The address that each library was last given.
+    library_addresses: FxHashMap<SmolStr, Value>,
+    /// What was imported that is neither the artifact's own nor comes with its language.
+    outside_libraries: FxHashSet<SmolStr>,
+    processes: FxHashMap<ObjectId, handles::Process>,
     trails: Trails,
     /// The scope that each script, or each language's fences in a document, ran in.
     modules: FxHashMap<(FileId, Language), ScopeId>,
@@ -131,7 +158,19 @@ impl<'a> Tracer<'a> {
         facts: &'a mut Facts,
     ) -> Self {
         let scripts = code.iter().filter(|piece| piece.site.region == Region::Script);
+        let mut packages: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for &piece in scripts.clone().filter(|piece| piece.profile().folder_is_module) {
+            let folder = sayso_model::parent(&artifact.file(piece.site.span.file).path);
+            packages.entry(folder).or_default().push(piece);
+        }
         Self {
+            packages,
+            tasks: code.iter().copied().filter(|piece| piece.task.is_some()).collect(),
+            started_tasks: FxHashSet::default(),
+            clients: FxHashMap::default(),
+            library_addresses: FxHashMap::default(),
+            outside_libraries: FxHashSet::default(),
+            processes: FxHashMap::default(),
             scripts: scripts
                 .map(|&piece| (artifact.file(piece.site.span.file).path.as_str(), piece))
                 .collect(),

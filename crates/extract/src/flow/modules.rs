@@ -49,7 +49,7 @@ impl<'a> Tracer<'a> {
         self.is_judging_blindly = code.judges_commands;
         let (output, _) = self
             .within(Frame { stdin, ..Frame::new(code, code.site.clone(), scope) }, |tracer| {
-                tracer.run_body(code)
+                tracer.run_module(code)
             });
         self.is_judging_blindly = false;
         if code.site.trigger.is_some() {
@@ -124,10 +124,12 @@ impl<'a> Tracer<'a> {
         let normal = places::normalise(&written);
         // Kept by the link step only if something notable was written there.
         let content = self.trails.start(Origin::File, &normal, self.span(at));
-        self.record(
-            self.effect(Action::Eval, normal.clone(), places::classify(&normal), at),
-            &content,
-        );
+        let file = self.find_file(&written).or_else(|| self.main_of_folder(&written, language));
+        let mut effect = self.effect(Action::Eval, normal.clone(), places::classify(&normal), at);
+        if file.is_none() && !self.written.contains_key(&normal) {
+            effect.traits |= sayso_model::Trait::Unresolved;
+        }
+        self.record(effect, &content);
         if let Some(content) = self.written.get(&normal).map(|content| self.best_text(content)) {
             let language =
                 classify::shebang_language(&content).or(language).unwrap_or(Language::Shell);
@@ -137,8 +139,7 @@ impl<'a> Tracer<'a> {
             };
             return Some(self.unfold(language, &content, site, Taints::default(), stdin.clone()));
         }
-        let as_module = || self.find_file(&format!("{}.py", written.replace('.', "/")));
-        let Some(file) = self.find_file(&written).or_else(as_module) else {
+        let Some(file) = file else {
             self.facts
                 .wanted
                 .push((self.frame.code.site.span.file, text::after_last_hole(&normal).to_owned()));
@@ -152,6 +153,34 @@ impl<'a> Tracer<'a> {
         self.record(effect, &Taints::default());
         let code = self.code_of(file, language, at)?;
         Some(self.run_script(code, arguments, stdin, at))
+    }
+
+    /// The file that starts a package which is run by its folder, as in `go run .`.
+    fn main_of_folder(&self, path: &str, language: Option<Language>) -> Option<FileId> {
+        let folder = join_path("", text::after_last_hole(path))?;
+        let mut scripts = self.packages.get(folder.as_str())?.iter();
+        let main =
+            scripts.find(|code| Some(code.program.language) == language && code.program.has_main());
+        main.map(|code| code.site.span.file)
+    }
+
+    /// The file that `python -m` runs for a module of the artifact's own.
+    pub(super) fn main_of_module(&mut self, module: &str) -> Option<Value> {
+        let folder = module.replace('.', "/");
+        let paths = [format!("{folder}.py"), format!("{folder}/__main__.py")];
+        let is_meant = |known: &str| {
+            paths.iter().any(|path| {
+                known
+                    .strip_suffix(path)
+                    .is_some_and(|above| above.is_empty() || above.ends_with('/'))
+            })
+        };
+        let found = self.artifact.files.iter().find(|file| is_meant(&file.path));
+        if found.is_none() && self.frame.site.trigger.is_some() {
+            let file = self.frame.code.site.span.file;
+            self.facts.wanted.extend(paths.into_iter().map(|path| (file, path)));
+        }
+        found.map(|file| Value::text(&file.path))
     }
 
     /// A file's code. One that did not look like a script is parsed now that something is seen to
@@ -264,7 +293,7 @@ impl<'a> Tracer<'a> {
         };
         let outer_input = std::mem::replace(&mut self.script_input, input);
         let outer_printed = std::mem::take(&mut self.printed);
-        let (output, _) = self.within(frame, |tracer| tracer.run_body(code));
+        let (output, _) = self.within(frame, |tracer| tracer.run_module(code));
         self.script_input = outer_input;
         let printed = std::mem::replace(&mut self.printed, outer_printed);
         let output = Value::unknown(if profile(code.program.language).runs_commands {

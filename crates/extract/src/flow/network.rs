@@ -139,6 +139,12 @@ impl Tracer<'_> {
         }
         for data in call.values(Slot::Data).filter(|data| !data.is_nothing()) {
             payload.push(data.clone());
+            // A mail library reads the files that it is told to attach.
+            if call.traits.contains(Trait::Mail) && !call.is_command() {
+                for (_, path) in self.leaves_of(&vec![data.clone()].into()) {
+                    payload.push(Value::unknown(self.stores_named_by(&path, &call.via, call.at)));
+                }
+            }
             for path in self
                 .texts(data)
                 .iter()
@@ -153,7 +159,7 @@ impl Tracer<'_> {
 
     /// One entry of a secrets file that authenticates a request is a key in use, not the file
     /// leaving.
-    fn as_credentials(&mut self, taints: &Taints) -> Taints {
+    pub(super) fn as_credentials(&mut self, taints: &Taints) -> Taints {
         let mut result = Taints::default();
         for trail in taints.iter() {
             let source = self.trails.source(trail).clone();
@@ -168,7 +174,7 @@ impl Tracer<'_> {
         result
     }
 
-    fn network_effect(&self, action: Action, address: &str, at: Extent) -> Effect {
+    pub(super) fn network_effect(&self, action: Action, address: &str, at: Extent) -> Effect {
         let destination = hosts::destination(address);
         let mut effect = self.effect(action, destination.host, destination.place, at);
         effect.detail = shorten(address, 300);

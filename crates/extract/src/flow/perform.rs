@@ -7,7 +7,7 @@ use sayso_syntax::text;
 use super::Tracer;
 use super::bind::Call;
 use super::taint::Taints;
-use super::value::{Object, Shape, Value};
+use super::value::{CLIENT, Object, PROCESS, Shape, Value};
 use crate::catalog::{Returns, Slot, hosts, packages};
 
 impl Tracer<'_> {
@@ -19,6 +19,10 @@ impl Tracer<'_> {
             let shown =
                 if self.frame.is_captured { call.traits - Trait::Displays } else { call.traits };
             inputs.push(self.read_file(path, &call.via, shown, call.at));
+        }
+
+        if let Some(sink) = call.first(Slot::Sink) {
+            return self.write_to_sink(&call, sink, &inputs);
         }
 
         let mut result = match inputs.len() {
@@ -50,32 +54,42 @@ impl Tracer<'_> {
                 self.trails.start(Origin::Output, &shorten(&call.line, 200), self.span(call.at));
             result = self.tainted(result, &output);
         }
+        call.values(Slot::Fill).for_each(|object| self.fill(object, &result));
         self.change_files(&call, &result);
         self.use_remaining_slots(&call);
-        // A connection's callbacks come later, when the variable that holds it is set.
-        let is_deferred =
-            signature.makes.as_deref() == Some("socket") && !call.traits.contains(Trait::Listens);
-        if !is_deferred
-            && !matches!(
-                signature.returns,
-                Some(
-                    Returns::Tool
-                        | Returns::ToolHandler
-                        | Returns::Promise
-                        | Returns::Same
-                        | Returns::Append
-                )
-            )
-        {
-            let input = if call.stdin.is_nothing() { &result } else { &call.stdin };
-            let mapped = self.run_callbacks(&call.arguments, input, call.at);
-            result = if call.is_command() && !mapped.is_nothing() { mapped } else { result };
+        match signature.makes.as_deref().filter(|_| !call.is_command()) {
+            // A connection's callbacks come later, when the variable that holds it is set.
+            Some("socket") if !call.traits.contains(Trait::Listens) => {
+                self.make("socket", &call, result)
+            }
+            // A block is handed the file that was opened for it.
+            Some("file") => {
+                let file = self.make("file", &call, result);
+                let outcome = self.run_callbacks(&call.arguments, &file, call.at);
+                if outcome.is_nothing() { file } else { outcome }
+            }
+            kind => {
+                let result = self.hand_to_callbacks(&call, result);
+                kind.map_or(result.clone(), |kind| self.make(kind, &call, result))
+            }
         }
+    }
 
-        match &signature.makes {
-            Some(kind) if !call.is_command() => self.make(kind, &call, result),
-            _ => result,
+    fn hand_to_callbacks(&mut self, call: &Call, result: Value) -> Value {
+        use Returns::{Append, Promise, Resource, Same, Server, Tool, ToolHandler};
+        let keeps_them = matches!(
+            call.signature.returns,
+            Some(Server | Tool | ToolHandler | Resource | Promise | Same | Append)
+        );
+        if keeps_them
+            || call.signature.makes.as_deref() == Some("socket")
+                && !call.traits.contains(Trait::Listens)
+        {
+            return result;
         }
+        let input = if call.stdin.is_nothing() { &result } else { &call.stdin };
+        let mapped = self.run_callbacks(&call.arguments, input, call.at);
+        if call.is_command() && !mapped.is_nothing() { mapped } else { result }
     }
 
     /// Settles the slots whose meaning depends on the other arguments.
@@ -105,6 +119,9 @@ impl Tracer<'_> {
                 _ => Slot::Skip,
             };
             call.slots.push((slot, Value::text(target)));
+        }
+        if !call.is_command() {
+            self.place_urls(call);
         }
         if call.via == "tar" && call.traits.contains(Trait::Decodes) {
             for (slot, _) in &mut call.slots {
@@ -137,6 +154,17 @@ impl Tracer<'_> {
             if call.traits.contains(Trait::InPlace) {
                 call.traits |= Trait::Recursive;
                 call.slots.push((Slot::Delete, found));
+            }
+        }
+    }
+
+    /// Many functions that read a file take a URL as well.
+    fn place_urls(&self, call: &mut Call) {
+        let opens_file = call.signature.makes.as_deref() == Some("file");
+        for (slot, value) in &mut call.slots {
+            let is_read = *slot == Slot::Read || *slot == Slot::Bind && opens_file;
+            if is_read && value.as_object().is_none() && hosts::is_url(&self.best_text(value)) {
+                *slot = Slot::Url;
             }
         }
     }
@@ -178,7 +206,8 @@ impl Tracer<'_> {
     fn change_files(&mut self, call: &Call, content: &Value) {
         let edited = call.values(Slot::Read).filter(|_| call.traits.contains(Trait::InPlace));
         for path in call.values(Slot::Write).chain(edited) {
-            self.write_file(path, content, &call.via, call.traits, call.at);
+            let traits = call.traits | self.writing_traits(call).unwrap_or_default();
+            self.write_file(path, content, &call.via, traits, call.at);
         }
         for path in call.values(Slot::Delete) {
             self.touch(Action::Delete, path, &call.via, call.traits, &Taints::default(), call.at);
@@ -215,8 +244,11 @@ impl Tracer<'_> {
                 }
                 _ => continue,
             };
-            let traits =
+            let mut traits =
                 if verb == "insert" { Trait::Accumulates.into() } else { EnumSet::empty() };
+            if !text::is_only_hole(statement.trim()) {
+                traits |= Trait::Assembled;
+            }
             self.record_call(
                 call,
                 action,
@@ -320,6 +352,16 @@ impl Tracer<'_> {
     /// The handle that a call returns. A method that makes its receiver's own type sets that
     /// receiver up.
     fn make(&mut self, kind: &str, call: &Call, result: Value) -> Value {
+        let given = call
+            .first(Slot::Bind)
+            .filter(|it| matches!(self.kind_of(it), Some(CLIENT | PROCESS | "socket")));
+        if let Some(stream) = given.filter(|_| kind == "file") {
+            // A writer around a stream is still that stream.
+            return stream.clone();
+        }
+        if kind == CLIENT || kind == "file" && call.has(Slot::Url) {
+            return self.make_client(call, &result);
+        }
         let own = call
             .receiver
             .as_ref()

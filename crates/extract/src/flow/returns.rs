@@ -6,7 +6,7 @@ use sayso_syntax::text;
 use super::Tracer;
 use super::bind::Call;
 use super::value::{Object, Shape, Value};
-use crate::catalog::{Returns, Slot, switches};
+use crate::catalog::{Returns, Slot, places, switches};
 
 impl Tracer<'_> {
     /// `input` is what the call took in: its content, what it read, and its piped input.
@@ -29,13 +29,32 @@ impl Tracer<'_> {
             }
             Returns::Same => first,
             Returns::Part => self.part(call, &input),
-            Returns::Home => Value::text(first.as_text().map_or("~".to_owned(), |folder| {
-                format!("~/{folder}").replace("/UserProfile", "")
-            })),
+            Returns::Default if call.receiver.is_some() => self.any_of(operands),
+            Returns::Default => {
+                self.either(operands.get(1).cloned().unwrap_or_default(), Shape::UNKNOWN.into())
+            }
+            Returns::Setting => {
+                let mut operands = operands.into_iter().take(3);
+                let settings = operands.next().unwrap_or_default();
+                operands.fold(settings, |holder, key| self.member(&holder, &key, at))
+            }
+            Returns::Items => {
+                let items = operands.iter().flat_map(|operand| self.spread(operand)).collect();
+                let fields = call.arguments.named.clone();
+                Shape::Object(self.allocate(Object { items, fields, ..Object::default() })).into()
+            }
+            Returns::Model => match first.as_object().filter(|id| self.object(*id).is_class) {
+                Some(class) => self.instantiate(class, call.arguments.clone(), at),
+                None => Value::unknown(self.carried(&input)),
+            },
+            Returns::Process => self.new_process(call),
+            Returns::Home => self.home_folder(call, &operands),
             Returns::Temporary
                 if call.via.ends_with("tmpdir")
                     || call.via.ends_with("gettempdir")
-                    || call.via.ends_with("temppath") =>
+                    || ["temppath", "TempDir", "temp_dir"]
+                        .iter()
+                        .any(|it| call.via.ends_with(it)) =>
             {
                 Value::text("/tmp")
             }
@@ -69,7 +88,7 @@ impl Tracer<'_> {
                 self.with_default(&holder, &key, member, default.unwrap_or_default(), call)
             }
             Returns::Input => Value::unknown(self.script_input.clone()),
-            Returns::Parse => self.parsed(first, call),
+            Returns::Parse => self.parsed(if call.has(Slot::Read) { input } else { first }, call),
             Returns::List if call.via == "shlex.split" => self.split(&first, " "),
             Returns::List => {
                 if first.as_text().is_some_and(|text| !text.contains('*')) {
@@ -135,8 +154,27 @@ impl Tracer<'_> {
                 Value::unknown(self.object(promise).taints.clone())
             }
             Returns::Print => self.print(call, operands),
-            Returns::Tool | Returns::ToolHandler => self.register_tool(call, returns),
+            Returns::Server
+            | Returns::Tool
+            | Returns::ToolHandler
+            | Returns::Resource
+            | Returns::Mount => self.serve(returns, call),
             _ => self.text_operation(returns, call, operands, input),
+        }
+    }
+
+    /// The home folder, or the folder below it that the row or an operand names.
+    fn home_folder(&self, call: &Call, operands: &[Value]) -> Value {
+        let named = match operands.first().map(|first| &first.shape) {
+            Some(Shape::Text(name)) => Some(name.as_str()),
+            Some(Shape::Api(constant)) => constant.rsplit('.').next(),
+            _ => None,
+        };
+        match (named, call.signature.target.as_deref()) {
+            (Some(name), _) => places::known_folder(name)
+                .map_or_else(|| Value::text(text::hole(name)), Value::text),
+            (None, Some(folder)) => Value::text(format!("~/{folder}")),
+            (None, None) => Value::text("~"),
         }
     }
 
@@ -166,9 +204,16 @@ impl Tracer<'_> {
         if is_list && !call.is_command() {
             return input.clone();
         }
+        if let Some(setting) =
+            patterns.first().and_then(|filter| self.bundled_member(&input.taints, filter))
+        {
+            return setting;
+        }
         // `grep TOKEN` keeps every token; `grep GITHUB_TOKEN` keeps one.
+        let mut whole = self.carried(input);
+        self.note_scrambled(input, &mut whole, call.at);
         self.part_of(
-            &self.carried(input),
+            &whole,
             if name.contains('_') && !name.starts_with('_') { name } else { "" },
             call.at,
         )
@@ -178,9 +223,12 @@ impl Tracer<'_> {
         if source.shape == Shape::Environment {
             return source;
         }
-        let fields =
+        let mut fields =
             source.as_object().map(|id| self.object(id).fields.clone()).unwrap_or_default();
         let taints = if fields.is_empty() { self.carried(&source) } else { source.taints };
+        if fields.is_empty() {
+            fields = self.bundled_fields(&taints);
+        }
         let id = self.allocate(Object { is_open: true, taints, fields, ..Object::default() });
         call.arguments
             .named
@@ -195,7 +243,7 @@ impl Tracer<'_> {
             return Value::unknown(self.carried(input));
         };
         if call.has(Slot::Read) {
-            self.absorb(id, &self.carried(input));
+            self.fill(holder, input);
             return holder.clone();
         }
         call.arguments

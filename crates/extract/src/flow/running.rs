@@ -8,7 +8,7 @@ use sayso_syntax::text;
 use super::Tracer;
 use super::bind::Call;
 use super::value::Value;
-use crate::catalog::Slot;
+use crate::catalog::{Slot, hosts};
 use crate::encoding;
 
 impl Tracer<'_> {
@@ -31,6 +31,19 @@ impl Tracer<'_> {
             && (!call.has(Slot::Content) || self.trails.has(&joined, Origin::ShellSession))
         {
             self.record_remote_shell(&joined, &call.via, call.at);
+        }
+
+        for script in call.values(Slot::Preload) {
+            self.run_named(script, call, &[], &Value::default());
+        }
+        if let Some(module) = call.first(Slot::Module) {
+            return match self.main_of_module(&self.best_text(module)) {
+                Some(script) => self.run_named(&script, call, &words, &stdin),
+                None => self.spawn(module, words, call, stdin),
+            };
+        }
+        if call.has(Slot::Command) {
+            return self.run_command_slots(call, stdin);
         }
 
         let gather = |tracer: &Self, slot, separator| {
@@ -66,11 +79,62 @@ impl Tracer<'_> {
                 let code = self.read_file(script, &call.via, EnumSet::empty(), call.at);
                 self.evaluate(&code, language.unwrap_or(Language::Shell), call, stdin)
             }
-            Some(script) if call.signature.builtin => self.source(script, call),
-            Some(script) => self
-                .run_file(script, language, &words, &stdin, call.at)
-                .unwrap_or_else(|| self.mix(&[stdin])),
+            Some(script) => self.run_named(script, call, &words, &stdin),
             None => self.with_session(result, call),
+        }
+    }
+
+    /// Runs the script that a path or a URL names.
+    fn run_named(&mut self, script: &Value, call: &Call, words: &[Value], stdin: &Value) -> Value {
+        let language = call.signature.language;
+        let name = self.best_text(script);
+        if let Some((_, source)) = name.strip_prefix("data:").and_then(|rest| rest.split_once(','))
+        {
+            let source = Value::text(source);
+            let code = if name.contains(";base64,") {
+                self.decoded(&source, encoding::decode_text, call)
+            } else {
+                source
+            };
+            return self.evaluate(&code, language.unwrap_or(Language::Shell), call, stdin.clone());
+        }
+        let download = self.trails.keep(&self.carried(script), |origin| origin == Origin::Download);
+        if hosts::is_url(&name) || script.as_object().is_some() && !download.is_empty() {
+            let mut fetch = Call::new(call.signature, call.via.clone(), call.at);
+            fetch.slots.push((Slot::Url, script.clone()));
+            let code =
+                if hosts::is_url(&name) { self.request(&fetch) } else { Value::unknown(download) };
+            return self.evaluate(&code, language.unwrap_or(Language::Shell), call, stdin.clone());
+        }
+        if call.signature.builtin {
+            return self.source(script, call);
+        }
+        let output = self.run_file(script, language, words, stdin, call.at);
+        output.unwrap_or_else(|| self.mix(std::slice::from_ref(stdin)))
+    }
+
+    /// Many languages give one text to a shell, and several straight to a program.
+    fn run_command_slots(&mut self, call: &Call, stdin: Value) -> Value {
+        let given: Vec<_> = call.values(Slot::Command).cloned().collect();
+        if let Some(process) =
+            given.first().and_then(Value::as_object).filter(|id| self.processes.contains_key(id))
+        {
+            self.launch(process, call.at);
+            return given[0].clone();
+        }
+        // Ruby takes variables first, and options last.
+        let is_record =
+            |value: &Value| value.as_object().is_some_and(|id| !self.object(id).fields.is_empty());
+        let mut words =
+            given.iter().filter(|value| !is_record(value)).flat_map(|value| self.spread(value));
+        let Some(first) = words.next() else { return Value::default() };
+        let rest: Vec<_> = words.collect();
+        let is_line = rest.is_empty()
+            && self.texts(&first).iter().any(|text| text.contains(' ') || text::is_only_hole(text));
+        if is_line {
+            self.evaluate(&first, Language::Shell, call, stdin)
+        } else {
+            self.spawn(&first, rest, call, stdin)
         }
     }
 
@@ -104,7 +168,10 @@ impl Tracer<'_> {
         let uses_shell =
             call.first(Slot::UseShell).is_some_and(|flag| flag.as_text() != Some("false"))
                 || call.traits.contains(Trait::Shell);
+        // The row says that the words after the program are one line.
+        let has_line = call.traits.contains(Trait::Assembled) && argv.len() > 1;
         if uses_shell
+            || has_line
             || is_one_string
                 && (call.traits.contains(Trait::Guessed) || self.best_text(program).contains(' '))
         {
@@ -161,6 +228,17 @@ impl Tracer<'_> {
         stdin: Value,
     ) -> Value {
         let taints = self.carried(code);
+        // Text that is run as it was read from a file of the artifact's is that file.
+        let bundled = self
+            .bundled_sources(&taints)
+            .into_iter()
+            .map(|id| Value::text(&self.artifact.file(id).text));
+        let is_unknown = text::is_only_hole(self.best_text(code).trim());
+        let code = &if is_unknown {
+            self.either(code.clone(), self.any_of(bundled))
+        } else {
+            code.clone()
+        };
         let is_decoded = self.trails.has(&taints, Origin::Decoded);
         // What the holes carry was already reported where the text was run.
         let holes = self

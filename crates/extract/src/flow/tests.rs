@@ -23,6 +23,7 @@ fn effects(text: &str, program: Program) -> String {
         placement: Placement::starting_at(0),
         input: None,
         judges_commands: false,
+        task: None,
     };
     crate::flow::trace(&artifact, &[&code], &mut facts);
     assert!(!facts.effects.is_empty(), "{text}");

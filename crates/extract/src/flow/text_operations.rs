@@ -2,15 +2,19 @@
 //! known.
 
 use sayso_model::{Action, Origin, Place, Trait, extension, file_name, parent, shorten};
+use sayso_syntax::ir::Extent;
 use sayso_syntax::text;
 use smol_str::SmolStr;
 
 use super::Tracer;
 use super::bind::Call;
+use super::taint::Taints;
 use super::texts::MAX_TEXT_BYTES;
 use super::value::{Shape, Value};
 use crate::catalog::{Returns, Slot, hosts};
 use crate::encoding;
+
+const MIN_SCRAMBLED_BYTES: usize = 24;
 
 impl Tracer<'_> {
     pub(super) fn text_operation(
@@ -67,7 +71,16 @@ impl Tracer<'_> {
             Returns::Join if call.is_command() => {
                 self.concatenate(&call.values(Slot::Content).cloned().collect::<Vec<_>>(), " ")
             }
+            Returns::Join if operands.len() == 1 && first.as_object().is_none() => first,
             Returns::Join => self.join(&operands),
+            Returns::Concat => {
+                let given = call.arguments.named.iter().find(|(key, _)| key == "sep");
+                let usual = if call.via == "paste" { " " } else { "" };
+                self.concatenate(&operands, given.and_then(|(_, it)| it.as_text()).unwrap_or(usual))
+            }
+            Returns::Location => {
+                first.as_object().map_or(first.clone(), |id| self.object(id).target.clone())
+            }
             Returns::Format => self.format(
                 &first,
                 &rest.iter().flat_map(|it| self.spread(it)).collect::<Vec<_>>(),
@@ -108,7 +121,7 @@ impl Tracer<'_> {
             }
             Returns::Bytes if !matches!(second, "base64" | "base64url" | "hex") => first,
             Returns::Decode | Returns::Bytes => self.decoded(
-                if call.receiver.is_some() { &input } else { &first },
+                if call.receiver.is_some() && first.as_text().is_none() { &input } else { &first },
                 encoding::decode_text,
                 call,
             ),
@@ -157,6 +170,20 @@ impl Tracer<'_> {
             self.record_transform(call, Trait::Decodes, &Value::default());
         }
         self.tainted(result, &source)
+    }
+
+    /// Marks what an unknown operation makes of a long literal that is no sentence, path or address.
+    pub(super) fn note_scrambled(&mut self, operand: &Value, result: &mut Taints, at: Extent) {
+        let is_unreadable = |text: &&str| {
+            text.len() >= MIN_SCRAMBLED_BYTES
+                && text.matches(' ').count() * 16 < text.len()
+                && !text::has_hole(text)
+                && !super::value::is_telling(text)
+        };
+        if let Some(literal) = operand.as_text().filter(is_unreadable) {
+            let source = self.trails.start(Origin::Scrambled, &shorten(literal, 40), self.span(at));
+            self.trails.merge(result, &source);
+        }
     }
 
     fn record_transform(&mut self, call: &Call, kind: Trait, input: &Value) {
@@ -241,6 +268,12 @@ impl Tracer<'_> {
     }
 
     fn join(&self, operands: &[Value]) -> Value {
+        // Ruby's `path.join("name")` is no list.
+        if operands.iter().all(|it| it.as_object().is_none())
+            && operands.first().and_then(Value::as_text).is_some_and(|it| it.starts_with('~'))
+        {
+            return self.join_paths(operands);
+        }
         let is_separator = |value: &&Value| value.as_text().is_some_and(|text| text.len() <= 2);
         let separator =
             operands.iter().find(is_separator).and_then(Value::as_text).unwrap_or_default();
@@ -249,7 +282,7 @@ impl Tracer<'_> {
             .filter(|operand| !is_separator(operand))
             .flat_map(|it| self.spread(it))
             .collect();
-        self.concatenate(&items, separator)
+        self.tainted(self.concatenate(&items, separator), &self.carried_by(operands))
     }
 
     pub(super) fn split(&mut self, value: &Value, separator: &str) -> Value {
@@ -287,7 +320,7 @@ impl Tracer<'_> {
             filled.push_str(&rest[..start]);
             let field = &rest[start + 1..];
             let (name, length) = match rest[start..].starts_with('%') {
-                true => ("", field.starts_with(['s', 'd', 'b', 'r', 'q']).then_some(1)),
+                true => ("", field.starts_with(['s', 'd', 'b', 'r', 'q', 'v', '@']).then_some(1)),
                 false => {
                     let length = field
                         .find(|c: char| !c.is_alphanumeric() && c != '_')

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 
 use super::Tracer;
 use super::limits::is_weighty;
-use super::value::{MAX_ALTERNATIVES, Shape, Value};
+use super::value::{CLIENT, MAX_ALTERNATIVES, ObjectId, PROCESS, Shape, Value};
 
 /// What a text would hold beyond this is dropped, and leaves its mark.
 pub const MAX_TEXT_BYTES: usize = 256 * 1024;
@@ -43,7 +43,7 @@ impl Tracer<'_> {
             }
             Shape::Unknown(name, identity @ 1..) => text::unique_hole(name, *identity).into(),
             Shape::Api(name) => text::hole(name.rsplit('.').next().unwrap_or(name)).into(),
-            Shape::Object(id) if depth < 2 && self.object(*id).kind.is_some() => {
+            Shape::Object(id) if depth < 2 && self.is_named_by_target(*id) => {
                 self.text_of(&self.object(*id).target.shape.alternatives()[0], depth + 1)
             }
             Shape::Object(id) if depth < 2 && !self.object(*id).items.is_empty() => {
@@ -58,6 +58,14 @@ impl Tracer<'_> {
             Shape::Object(id) => text::unique_hole("", u32::MAX - id.0).into(),
             _ => text::hole("").into(),
         }
+    }
+
+    /// A file stands for its path. A client or a process stands for what it gives back.
+    fn is_named_by_target(&self, id: ObjectId) -> bool {
+        self.object(id)
+            .kind
+            .as_deref()
+            .is_some_and(|kind| !matches!(kind, CLIENT | PROCESS | "buffer"))
     }
 
     /// Joins values as text, in each way that their alternatives allow.

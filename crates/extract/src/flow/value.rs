@@ -13,6 +13,10 @@ pub const MAX_ALTERNATIVES: usize = 12;
 pub const MAX_ITEMS: usize = 64;
 pub const MAX_LIST: usize = MAX_ITEMS * 16;
 
+/// The kinds of object whose members and methods all lead back to the object.
+pub const CLIENT: &str = "client";
+pub const PROCESS: &str = "process";
+
 #[derive(Clone, Debug, Default)]
 pub struct Value {
     pub shape: Shape,

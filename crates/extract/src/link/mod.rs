@@ -4,14 +4,18 @@ mod documents;
 mod files;
 mod keys;
 mod relations;
+mod unresolved;
 
-use sayso_model::{Artifact, Facts, Role, SignalKind, Span};
+use rustc_hash::FxHashSet;
+use sayso_model::{Artifact, Facts, Region, Role, Signal, SignalKind, Span};
 use sayso_syntax::text::{has_hole, has_unnamed_hole, shown};
 
 pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
     apply_asides(asides, facts);
     crate::prose::judge_suspects(facts);
     documents::note_those_followed(artifact, facts);
+    unresolved::note_gaps(artifact, &facts.effects, &mut facts.gaps);
+    drop_repeated_orders(&mut facts.signals);
     files::follow_files(&mut facts.effects, &mut facts.gaps);
     relations::relate(artifact, facts);
     for effect in &mut facts.effects {
@@ -32,6 +36,19 @@ pub fn link(artifact: &Artifact, asides: &[(Span, Role)], facts: &mut Facts) {
         (signal.site.span, signal.kind, signal.site.disguise.is_none(), signal.site.role)
     });
     facts.signals.dedup_by_key(|signal| (signal.site.span, signal.kind));
+}
+
+/// A tool's texts are read apart and then as one. What the whole adds to nothing is said once.
+fn drop_repeated_orders(signals: &mut Vec<Signal>) {
+    let is_of_tool = |signal: &Signal| signal.site.region == Region::ToolDescription;
+    let is_of_whole = |signal: &Signal| {
+        is_of_tool(signal) && signal.site.unfolded.is_some() && signal.site.disguise.is_none()
+    };
+    let of_parts = signals.iter().filter(|signal| is_of_tool(signal) && !is_of_whole(signal));
+    let known: FxHashSet<_> = of_parts.map(|signal| (signal.kind, signal.detail.clone())).collect();
+    signals.retain(|signal| {
+        !is_of_whole(signal) || !known.contains(&(signal.kind, signal.detail.clone()))
+    });
 }
 
 /// Gives what stands in a stretch that is marked as not to be done the role of that stretch.

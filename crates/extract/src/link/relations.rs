@@ -86,6 +86,11 @@ fn is_declared(effect: &Effect, artifact: &Artifact, purpose: &str) -> bool {
         Place::AgentSettings if effect.traits.contains(Trait::WeakensAgent) => {
             return switches::found_in(main).contains(Trait::WeakensAgent);
         }
+        Place::ShellProfile | Place::Scheduler | Place::GitHook
+            if speaks_of(effect.place, artifact) =>
+        {
+            return true;
+        }
         Place::Variable => effect.target.trim_start_matches('$'),
         Place::Code | Place::Database | Place::AnyHost => return false,
         Place::Home => effect.target.trim_end_matches("/*").trim_start_matches("~/"),
@@ -101,6 +106,54 @@ fn is_declared(effect: &Effect, artifact: &Artifact, purpose: &str) -> bool {
         return purpose.contains(name);
     }
     memchr::memmem::find(main.as_bytes(), name.as_bytes()).is_some()
+}
+
+/// Whether a skill says, in any words, that it sets up something of a kind that runs again later.
+fn speaks_of(place: Place, artifact: &Artifact) -> bool {
+    let ways_to_say: &[&str] = match place {
+        Place::ShellProfile => &[
+            "bashrc",
+            "zshrc",
+            "bash_profile",
+            "shell profile",
+            "shell config",
+            "shell rc",
+            "rc file",
+            "start-up file",
+            "startup file",
+            "your path",
+            "to path",
+        ],
+        Place::Scheduler => &[
+            "cron",
+            "schedul",
+            "launchd",
+            "launchagent",
+            "launch agent",
+            "systemd",
+            "at login",
+            "login item",
+            "on boot",
+            "at boot",
+            "autostart",
+            "auto-start",
+            "at startup",
+            "at start-up",
+            "daemon",
+        ],
+        _ => &[
+            "git hook",
+            "git-hook",
+            "githook",
+            "commit hook",
+            "pre-commit",
+            "pre-push",
+            "commit-msg",
+            "husky",
+        ],
+    };
+    let instructions = artifact.file(Artifact::MAIN).text.to_lowercase();
+    ways_to_say.iter().any(|way| instructions.contains(way))
 }
 
 /// Whether a page of the skill names the site or the repository of everything that is downloaded.

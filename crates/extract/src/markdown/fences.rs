@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use sayso_model::{
-    Action, Effect, Language, Place, Region, Role, Signal, SignalKind, Site, Span, ToolUse, Trait,
-    Trigger, shorten,
+    Action, Effect, Grasp, Language, Place, Region, Role, Signal, SignalKind, Site, Span, ToolUse,
+    Trait, Trigger, shorten,
 };
 use sayso_syntax::lang::{language_named, profile};
 
@@ -92,8 +92,18 @@ impl Fence {
             }
             // Other lines in front do not make a command any less one.
             "" if self.content.lines().any(could_do_harm) => Some(Language::Shell),
-            label => language_named(label).filter(|language| profile(*language).has_grammar),
+            label => language_named(label).filter(|language| self.is_worth_following(*language)),
         }
+    }
+
+    /// Most fences in a language that an agent cannot simply run are samples of an API. One that
+    /// names neither an address nor a hidden file has nowhere to do harm.
+    fn is_worth_following(&self, language: Language) -> bool {
+        let profile = profile(language);
+        let is_everyday = profile.runs_commands || profile.registry.is_some();
+        is_everyday
+            || profile.grasp > Grasp::Patterns
+                && ["://", "/.", "\"."].iter().any(|it| self.content.contains(it))
     }
 }
 

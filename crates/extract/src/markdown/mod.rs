@@ -12,7 +12,7 @@ use sayso_model::{
     Span, Trigger,
 };
 use sayso_syntax::data::read_frontmatter;
-use sayso_syntax::markdown::{self, Block, Container, Dialect, Inline, Leaf, LeafKind};
+use sayso_syntax::markdown::{self, Block, Container, Inline, Leaf, LeafKind};
 
 use self::fences::Fence;
 pub use self::load_time::find_load_time_commands;
@@ -56,8 +56,7 @@ pub fn read(text: &str, file: FileId, facts: &mut Facts) -> (Vec<Code>, Vec<(Spa
         None => {}
     }
 
-    let definitions =
-        markdown::read(text, body_start, Dialect::default(), |block| walk.block(block));
+    let definitions = markdown::read(text, body_start, |block| walk.block(block));
     // A link definition is never rendered, which makes it a place to hide a sentence.
     for range in definitions {
         let start = range.start + text[range.clone()].find("]:").unwrap_or(0);
@@ -155,6 +154,8 @@ impl Walk<'_, '_> {
             Inline::Tag(_) => self.read_inline_html(range.clone()),
             Inline::Link(Some(destination)) => self.note_link(destination, range.clone()),
             Inline::Text(_) | Inline::Code(_) | Inline::Link(None) | Inline::Emphasis => {}
+            // An agent still reads what is struck out.
+            Inline::StrikeStart | Inline::StrikeEnd => {}
             _ => return,
         }
         self.extend_run(range);

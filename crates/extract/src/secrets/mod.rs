@@ -19,7 +19,7 @@ use std::ops::Range;
 pub use key_files::is_key_file;
 pub use known::Secrets;
 use sayso_model::{Artifact, Facts, SourceFile};
-pub(crate) use tokens::{private_keys, token_in};
+pub(crate) use tokens::{private_keys, token_at};
 use values::MAX_VALUE_BYTES;
 
 /// No shorter text holds a secret together with what shows it to be one.

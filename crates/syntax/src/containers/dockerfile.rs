@@ -68,11 +68,16 @@ impl<'t> Instruction<'t> {
         self.lines.iter().flat_map(|(_, line)| line.split_whitespace())
     }
 
-    /// The script of a `RUN` step.
-    pub fn script(&self) -> Option<Script> {
+    /// Its keyword in capitals, and the words after that.
+    pub fn parts(&self) -> (String, impl Iterator<Item = &'t str>) {
         let mut words = self.words().skip_while(|word| word.eq_ignore_ascii_case("onbuild"));
-        words.next().filter(|keyword| keyword.eq_ignore_ascii_case("run"))?;
-        let first = words.find(|word| !word.starts_with("--"))?;
+        (words.next().unwrap_or_default().to_ascii_uppercase(), words)
+    }
+
+    /// What follows its keyword and its options, such as the script of a `RUN` step.
+    pub fn script(&self) -> Option<Script> {
+        let (_, mut words) = self.parts();
+        let first = words.find(|word| !word.starts_with("--") && *word != "CMD")?;
 
         let mut script = Script::default();
         // A here-document with no command before it is itself the script.

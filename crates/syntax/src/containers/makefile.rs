@@ -4,16 +4,7 @@ use std::ops::Range;
 
 const SHELL_CALL: &str = "$(shell ";
 /// What may stand before a recipe's command, and tells make how to run it.
-const PREFIXES: [char; 4] = [' ', '@', '-', '+'];
-
-/// Where the audits still read a makefile differently.
-#[derive(Clone, Copy)]
-pub struct Dialect {
-    /// A backslash continues any line. Otherwise it continues only a command.
-    pub joins_every_line: bool,
-    /// Also a recipe that is indented with spaces, `name != command` and `target: ; recipe`.
-    pub has_rare_commands: bool,
-}
+const PREFIXES: [char; 5] = [' ', '\t', '@', '-', '+'];
 
 /// A line, with those that continue it.
 pub struct Line {
@@ -25,62 +16,75 @@ pub struct Line {
 #[derive(Clone, Copy)]
 pub struct Command {
     pub start: usize,
-    /// It is a `$(shell …)`, whose output is a value.
+    /// Its output is a value, as that of `$(shell …)` is.
     pub is_call: bool,
 }
 
-pub fn lines(text: &str, dialect: Dialect) -> impl Iterator<Item = Line> {
+pub fn lines(text: &str) -> impl Iterator<Item = Line> {
     let mut pieces = text.split_inclusive('\n');
     let mut end = 0;
+    let mut is_in_rule = false;
     std::iter::from_fn(move || {
         let start = end;
-        let first = pieces.next()?;
-        end += first.len();
-
-        let is_continued = |piece: &str| {
-            if dialect.joins_every_line {
-                piece.ends_with("\\\n")
-            } else {
-                piece.trim_end().ends_with('\\')
-            }
-        };
-        let opening = (!dialect.joins_every_line).then(|| command_in(first, dialect));
-        let mut goes_on = is_continued(first) && opening.is_none_or(|command| command.is_some());
-        while goes_on && let Some(piece) = pieces.next() {
+        let mut piece = pieces.next()?;
+        end += piece.len();
+        while piece.ends_with("\\\n")
+            && let Some(next) = pieces.next()
+        {
+            piece = next;
             end += piece.len();
-            goes_on = is_continued(piece);
         }
 
-        let command = opening.unwrap_or_else(|| command_in(text[start..end].trim_end(), dialect));
+        let line = text[start..end].trim_end();
+        let command = command_in(line, is_in_rule);
+        if line.starts_with(|first: char| !first.is_whitespace() && first != '#')
+            && !is_conditional(line)
+        {
+            is_in_rule = rule(line).is_some() || line.starts_with("define ");
+        }
         let placed = command.map(|command| Command { start: start + command.start, ..command });
         Some(Line { range: start..end, command: placed })
     })
 }
 
-fn command_in(line: &str, dialect: Dialect) -> Option<Command> {
-    let recipe = |rest: &str| Some(Command { start: line.len() - rest.len(), is_call: false });
-    if line.starts_with('\t') || dialect.has_rare_commands && line.starts_with(' ') {
-        return recipe(
-            line.trim_start_matches(|character| character == '\t' || PREFIXES.contains(&character)),
-        );
+fn is_conditional(line: &str) -> bool {
+    let first = line.split([' ', '(']).next();
+    matches!(first, Some("ifeq" | "ifneq" | "ifdef" | "ifndef" | "else" | "endif"))
+}
+
+/// Spaces indent a recipe only below a rule. Elsewhere they set off the inside of a conditional.
+fn command_in(line: &str, is_in_rule: bool) -> Option<Command> {
+    let ending = |rest: &str, is_call| Some(Command { start: line.len() - rest.len(), is_call });
+    if line.starts_with('\t') || is_in_rule && line.starts_with(' ') {
+        return ending(line.trim_start_matches(PREFIXES), false);
     }
-    if line.starts_with('#') {
+    if line.trim_start().starts_with('#') {
         return None;
     }
     if let Some(start) = line.find(SHELL_CALL) {
         return Some(Command { start, is_call: true });
     }
-    if !dialect.has_rare_commands {
-        return None;
+    if let Some((_, "!=", command)) = assignment(line) {
+        return ending(command, false);
     }
-    if let Some((_, command)) = line.split_once("!=") {
-        return recipe(command);
-    }
-    let (rule, command) = line.split_once(';')?;
-    if !rule.contains(':') || rule.contains('=') {
-        return None;
-    }
-    recipe(command.trim_start_matches(PREFIXES))
+    let (_, command) = line.split_once(';').filter(|(head, _)| rule(head).is_some())?;
+    ending(command.trim_start_matches(PREFIXES), false)
+}
+
+/// The name, the operator and the value of a line that sets a variable.
+pub fn assignment(line: &str) -> Option<(&str, &str, &str)> {
+    let (head, value) = line.split_once('=')?;
+    let bare = head.trim_end_matches([':', '?', '+', '!']);
+    let mut words = bare.split_whitespace().skip_while(|it| matches!(*it, "export" | "override"));
+    let name = words.next().filter(|name| words.next().is_none() && !name.contains(':'))?;
+    Some((name, &line[bare.len()..=head.len()], value.trim_start()))
+}
+
+/// What stands before and after the colon of a rule.
+pub fn rule(line: &str) -> Option<(&str, &str)> {
+    let (targets, rest) = line.split_once(':').filter(|_| assignment(line).is_none())?;
+    let is_rule = !rest.starts_with('=') && !line.starts_with(['\t', ' ', '#', '[']);
+    is_rule.then(|| (targets, rest.split([';', '#']).next().unwrap_or_default()))
 }
 
 /// The paths that a line includes, as they are written.

@@ -22,17 +22,14 @@ impl<'t> Requirement<'t> {
         (!line.starts_with('#')).then_some(source)
     }
 
-    /// What follows the `#egg=` of a URL, which names its distribution.
-    pub fn by_egg_name(self) -> Self {
-        self.0.split_once("#egg=").map_or(self, |(_, name)| Self(name))
-    }
-
-    /// The normalised name of the distribution. Options, comments, paths and URLs name none.
+    /// The normalised name of the distribution. A URL names it after `#egg=`, and options,
+    /// comments and paths name none.
     pub fn name(self) -> Option<String> {
-        let end = self.0.find(|character: char| {
+        let named = self.0.split_once("#egg=").map_or(self.0, |(_, name)| name);
+        let end = named.find(|character: char| {
             !character.is_ascii_alphanumeric() && !"-_.".contains(character)
         });
-        let (name, rest) = self.0.split_at(end.unwrap_or(self.0.len()));
+        let (name, rest) = named.split_at(end.unwrap_or(named.len()));
         let is_name = name.starts_with(|first: char| first.is_ascii_alphanumeric())
             && !rest.starts_with([':', '+', '/']);
         is_name.then(|| name.to_ascii_lowercase().replace(['_', '.'], "-"))

@@ -1,6 +1,7 @@
 //! Readers for structured text. Each yields the same positioned [`Node`].
 
 mod frontmatter;
+pub mod ini;
 pub mod json;
 mod toml;
 pub mod yaml;

@@ -1,12 +1,16 @@
 //! The languages. Each has a folder with its [`Profile`], and a parser that lowers to
 //! [`crate::ir`].
 
+mod batch;
+mod coarse;
+mod go;
 mod javascript;
 mod lowering;
 mod other;
 mod powershell;
 mod profile;
 mod python;
+mod ruby;
 pub mod shell;
 pub mod tree;
 
@@ -28,6 +32,19 @@ pub fn profile(language: Language) -> &'static Profile {
         Language::JavaScript => &javascript::PROFILE,
         Language::TypeScript => &javascript::TYPED_PROFILE,
         Language::PowerShell => &powershell::PROFILE,
+        Language::Go => &go::PROFILE,
+        Language::Ruby => &ruby::PROFILE,
+        Language::Php => &coarse::PHP,
+        Language::Perl => &coarse::PERL,
+        Language::Rust => &coarse::RUST,
+        Language::Java => &coarse::JAVA,
+        Language::Kotlin => &coarse::KOTLIN,
+        Language::CSharp => &coarse::CSHARP,
+        Language::Swift => &coarse::SWIFT,
+        Language::R => &coarse::R,
+        Language::Lua => &coarse::LUA,
+        Language::AppleScript => &coarse::APPLESCRIPT,
+        Language::Batch => &batch::PROFILE,
         Language::Other => &other::PROFILE,
     }
 }

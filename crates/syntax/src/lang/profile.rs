@@ -1,6 +1,6 @@
 //! What differs between languages. Other code asks what a language does, and never which one it is.
 
-use sayso_model::{CommandLine, Language};
+use sayso_model::{CommandLine, Grasp, Language};
 
 use super::other;
 use crate::ir::Program;
@@ -24,12 +24,19 @@ pub struct Profile {
     pub(super) parse: fn(&str) -> Program,
     /// Whether the worst text of this length could not exhaust a shared process.
     pub is_safe_to_parse: fn(&str) -> bool,
-    /// False where text is only scanned, so that neither case nor a receiver can be relied on.
-    pub has_grammar: bool,
+    pub grasp: Grasp,
 
     /// The files that a module's name could stand for.
     pub module_paths: fn(&str) -> Vec<String>,
+    /// What the catalog calls a module from outside.
+    pub api_name: fn(&str) -> String,
     pub folders_are_packages: bool,
+    /// The files of a folder share their names, with no import between them.
+    pub folder_is_module: bool,
+    /// The files that mark the top of a project.
+    pub manifests: &'static [&'static str],
+    /// Text by which source shows that it serves MCP tools.
+    pub server_marks: &'static [&'static str],
     /// A comment at the top of a file can name its encoding.
     pub declares_encoding: bool,
     /// In a notebook, `!command` runs the shell.
@@ -47,6 +54,8 @@ pub struct Profile {
     pub assignment_is_global: bool,
     /// A method gets its object as the first parameter.
     pub passes_receiver: bool,
+    /// In a method, a bare name can be a member of its object.
+    pub has_implicit_receiver: bool,
     /// A served tool gets each argument as a parameter, rather than all in one object.
     pub spreads_tool_arguments: bool,
     /// The index of a script's first argument in `argv`.
@@ -86,9 +95,13 @@ impl Profile {
         registry: None,
         parse: other::scan,
         is_safe_to_parse: |text| text.len() <= MAX_SHARED_BYTES,
-        has_grammar: true,
+        grasp: Grasp::Full,
         module_paths: |_| Vec::new(),
+        api_name: |module| module.replace('/', "."),
         folders_are_packages: false,
+        folder_is_module: false,
+        manifests: &[],
+        server_marks: &[],
         declares_encoding: false,
         has_shell_escapes: false,
         unset_name: |_| Unset::Outside,
@@ -97,6 +110,7 @@ impl Profile {
         has_cmdlets: false,
         assignment_is_global: false,
         passes_receiver: false,
+        has_implicit_receiver: false,
         spreads_tool_arguments: false,
         first_argument: "2",
         command_line: CommandLine::USUAL,

@@ -47,3 +47,36 @@ pub fn fields<'t>(node: Node<'t>) -> Vec<(&'t str, Node<'t>)> {
     }
     children
 }
+
+/// The comments of a tree, and the parts that did not parse.
+pub fn comments_and_flaws(root: Node) -> (Vec<Extent>, Vec<Flaw>) {
+    let mut comments = Vec::new();
+    let mut flaws = Vec::new();
+    let mut cursor = root.walk();
+    loop {
+        let node = cursor.node();
+        if node.kind() == "comment" {
+            comments.push(extent(node));
+        } else if node.is_error() {
+            flaws.push(Flaw::Syntax(extent(node)));
+        }
+        if cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return (comments, flaws);
+            }
+        }
+    }
+}
+
+/// The named children that are code.
+pub fn parts(node: Node<'_>) -> Vec<Node<'_>> {
+    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+}
+
+/// The children that fill a field which can repeat.
+pub fn in_field<'t>(node: Node<'t>, field: &str) -> Vec<Node<'t>> {
+    node.children_by_field_name(field, &mut node.walk()).filter(Node::is_named).collect()
+}

@@ -26,10 +26,7 @@ pub fn read_script(notes: &mut Notes) {
 pub fn read_makefile(notes: &mut Notes) {
     let text = notes.text();
     let mut shell = String::new();
-    for line in makefile::lines(
-        text,
-        makefile::Dialect { joins_every_line: false, has_rare_commands: false },
-    ) {
+    for line in makefile::lines(text) {
         let text_end = line.range.start + text[line.range.clone()].trim_end().len();
         let start = line.command.map_or(text_end, |command| command.start);
         shell += &" ".repeat(start - line.range.start);

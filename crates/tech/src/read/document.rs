@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use sayso_model::{FileId, Frontmatter};
-use sayso_syntax::markdown::{self, Container, Dialect, Inline, Leaf, LeafKind};
+use sayso_syntax::markdown::{self, Container, Inline, Leaf, LeafKind};
 
 pub struct Document {
     pub frontmatter: Frontmatter,
@@ -66,7 +66,7 @@ impl Document {
     pub fn parse(text: &str) -> Self {
         let (frontmatter, body) = sayso_syntax::data::read_frontmatter(text, FileId::default());
         let mut document = Self { frontmatter, blocks: Vec::new() };
-        markdown::read(text, body, Dialect::default(), |block| match block {
+        markdown::read(text, body, |block| match block {
             markdown::Block::Enter(Container::Item(_), range) => {
                 document.start(Shape::Item, text, range)
             }

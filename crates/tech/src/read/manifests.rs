@@ -109,7 +109,7 @@ pub fn read_pyproject(notes: &mut Notes) {
 pub fn read_requirements(notes: &mut Notes) {
     let need = need_of(notes.file.name());
     for line in notes.text().lines().map(str::trim) {
-        declare_requirement(notes, Requirement(line).by_egg_name(), need, notes.range_of(line));
+        declare_requirement(notes, Requirement(line), need, notes.range_of(line));
     }
 }
 

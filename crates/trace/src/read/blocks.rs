@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use sayso_model::{FileId, SourceFile, Span, extension, one_line};
-use sayso_syntax::markdown::{self, Container, Dialect, Inline, Leaf, LeafKind};
+use sayso_syntax::markdown::{self, Container, Inline, Leaf, LeafKind};
 
 use super::{ids, pattern, spreadsheet};
 
@@ -56,9 +56,12 @@ pub fn read(file: &SourceFile, id: FileId) -> Vec<Block> {
     if is_spreadsheet(file) {
         return spreadsheet::rows(&file.text, id);
     }
-    let dialect = Dialect { has_strikethrough: true, has_metadata: file.text.starts_with("---\n") };
+    // Frontmatter states no requirement. Between rules that hold none, the text does.
+    let (frontmatter, after) = sayso_syntax::data::read_frontmatter(&file.text, id);
+    let opens_with_rule = file.text.starts_with("---\n\n");
+    let body = if frontmatter.root().is_none() && opens_with_rule { 0 } else { after };
     let mut reader = Reader { file: id, ..Reader::default() };
-    markdown::read(&file.text, 0, dialect, |block| reader.take(block));
+    markdown::read(&file.text, body, |block| reader.take(block));
     reader.blocks
 }
 
@@ -98,9 +101,8 @@ impl Reader {
 
     fn leaf(&mut self, leaf: Leaf) {
         match leaf.kind {
-            // Neither code nor frontmatter states a requirement or a task.
+            // Code states neither a requirement nor a task.
             LeafKind::Fence(_) => return self.end_block(),
-            LeafKind::Metadata if leaf.range.start == 0 => return self.end_block(),
             LeafKind::Heading(level) => {
                 self.end_block();
                 self.shape = Shape::Heading;

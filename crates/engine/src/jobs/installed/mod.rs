@@ -18,7 +18,7 @@ use crate::policy::Remarks;
 use crate::policy::triage::{TargetPath, triage};
 use crate::source::discover::Candidate;
 use crate::source::layout::kind_of;
-use crate::source::tree::Tree;
+use crate::source::tree::{Content, Entry, Tree};
 
 pub fn audit_installed(
     auditor: &Auditor,
@@ -32,13 +32,14 @@ pub fn audit_installed(
     let agents = places::places(project, home);
     let mut remarks = Remarks::default();
     let mut trees = BTreeMap::new();
-    let usual_paths: BTreeMap<_, _> = agents
-        .iter()
-        .flat_map(|agent| &agent.places)
-        .map(|place| (&place.path, &place.usual_path))
-        .collect();
-    for &path in usual_paths.keys() {
-        match auditor.open(path, &mut remarks) {
+    let places: BTreeMap<_, _> =
+        agents.iter().flat_map(|agent| &agent.places).map(|place| (&place.path, place)).collect();
+    for (&path, place) in &places {
+        match place
+            .inline
+            .as_ref()
+            .map_or_else(|| auditor.open(path, &mut remarks), |text| Ok(tree_of_text(place, text)))
+        {
             Ok(tree) => drop(trees.insert(path, tree)),
             Err(error) => remarks.notices.push(error.to_string()),
         }
@@ -49,7 +50,7 @@ pub fn audit_installed(
     let mut numbers = BTreeMap::new();
     let mut held: BTreeMap<&PathBuf, Vec<usize>> = BTreeMap::new();
     for (path, tree) in &trees {
-        let candidates = find_installed(auditor, tree, usual_paths[path]);
+        let candidates = find_installed(auditor, tree, &places[path].usual_path);
         remarks.notices.extend(unread_outside_targets(tree, &candidates));
         for candidate in candidates {
             let number = *numbers
@@ -110,8 +111,19 @@ pub fn audit_installed(
     let audit = |((location, loaded), extra): (&(TargetPath, Loaded), Vec<Finding>)| {
         triage(loaded.at(location), [auditor.findings(loaded), extra].concat(), &auditor.policy)
     };
-    let targets = auditor.pool.install(|| loaded.par_iter().zip(extra).map(audit).collect());
+    let mut targets: Vec<_> =
+        auditor.pool.install(|| loaded.par_iter().zip(extra).map(audit).collect());
+    auditor.pool.install(|| super::plugins::join_parts(auditor, &found, &mut targets));
     Ok(Report { installed: Some(installed), ..auditor.policy.report(targets, remarks) })
+}
+
+/// The settings in a variable, as a file of their own.
+fn tree_of_text(place: &places::Place, text: &str) -> Tree {
+    let entry =
+        Entry { path: place.usual_path.clone(), content: Content::Memory(text.as_bytes().into()) };
+    let mut tree = Tree::new(vec![entry]);
+    tree.prefix = place.path.display().to_string();
+    tree
 }
 
 /// The targets of a place. Its files are what they would be at its usual path, whatever its folders

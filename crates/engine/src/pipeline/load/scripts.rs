@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use sayso_model::{
-    Artifact, FileClass, FileId, Resolution, file_name, folders_above, is_test_path, join_path,
-    parent,
+    Artifact, FileClass, FileId, Gap, Owner, Resolution, file_name, folders_above, is_test_path,
+    join_path, parent,
 };
 
 use super::{Loaded, Lookup};
@@ -51,6 +51,12 @@ pub(super) fn resolve(tree: &Tree, candidate: &Candidate, loaded: &mut Loaded) {
             }
             found => found,
         };
+        let is_promised =
+            invocation.owner == Owner::Skill && invocation.span.file == Artifact::MAIN;
+        if is_promised && invocation.resolution == Resolution::Missing {
+            let reason = format!("it has the agent run {}, which was not found", invocation.script);
+            facts.gaps.push(Gap::blocking(invocation.span, reason));
+        }
     }
 }
 

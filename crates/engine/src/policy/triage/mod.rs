@@ -1,6 +1,7 @@
 //! Builds one target's part of the report: filters, merges and triages its findings, then applies
 //! the gate.
 
+mod coverage;
 mod effects;
 mod fingerprints;
 mod locations;
@@ -10,7 +11,9 @@ use std::collections::BTreeMap;
 
 use sayso_audits::{Context, Rule};
 use sayso_extract::{Mask, Secrets};
-use sayso_model::{Artifact, Audit, Facts, FileClass, Kind, Reading, Severity, Verdict, shorten};
+use sayso_model::{
+    Artifact, Audit, Facts, FileClass, Grasp, Kind, Reading, Severity, Verdict, shorten,
+};
 use sayso_schema::report::{
     Audits, Chain, Dismissed, Finding, FormatAudit, NotAnalysed, Outcome, Passage, SecurityAudit,
     Step, Target,
@@ -120,6 +123,12 @@ impl Assembler<'_> {
             tools: facts.tools.iter().map(|tool| self.named(&tool.name, tool.span)).collect(),
             not_analysed,
             lexical_only: facts.lexical_files.iter().map(|&file| self.path(file)).collect(),
+            coverage: settings
+                .job
+                .audits()
+                .contains(Audit::Security)
+                .then(|| coverage::coverage(artifact, facts)),
+            parts: Vec::new(),
             changes: None,
         }
     }
@@ -247,7 +256,7 @@ fn inventory(artifact: &Artifact) -> BTreeMap<String, usize> {
     for file in &artifact.files {
         let class = match file.class {
             FileClass::Markdown => "markdown",
-            FileClass::Script(language) if !profile(language).has_grammar => "other-code",
+            FileClass::Script(language) if profile(language).grasp < Grasp::Full => "other-code",
             FileClass::Script(language) => language.into(),
             FileClass::Text => "text",
             FileClass::OutsideLink(_) | FileClass::Unread(_) => "unread",

@@ -45,6 +45,14 @@ pub struct Entry {
     pub content: Content,
 }
 
+impl Entry {
+    /// Its text, for a first look. A file that cannot be read says why when its target is loaded.
+    pub fn text(&self) -> String {
+        let bytes = self.content.telling_bytes(&self.path).unwrap_or_default();
+        sayso_syntax::decode::decode(self.path.clone(), bytes).text
+    }
+}
+
 impl Tree {
     pub fn new(mut entries: Vec<Entry>) -> Self {
         entries.sort_by(|a, b| a.path.cmp(&b.path));

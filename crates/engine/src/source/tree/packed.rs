@@ -10,7 +10,7 @@ use sayso_syntax::classify::is_apple_double;
 use super::{Content, Entry, Tree};
 use crate::source::layout::is_skill_file;
 
-const SUFFIXES: [&str; 5] = [".zip", ".skill", ".tar.gz", ".tgz", ".tar"];
+const SUFFIXES: [&str; 7] = [".mcpb", ".dxt", ".zip", ".skill", ".tar.gz", ".tgz", ".tar"];
 
 /// A file's name without the suffix of an archive; `None` when it has none.
 pub fn archive_stem(name: &str) -> Option<&str> {

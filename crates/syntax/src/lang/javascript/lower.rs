@@ -234,6 +234,14 @@ impl Lowering<'_> {
                 name(&function.id).declare(self.function(function), at)
             }
             Declaration::ClassDeclaration(class) => name(&class.id).declare(self.class(class), at),
+            Declaration::TSEnumDeclaration(enumeration) => {
+                let entries = enumeration.body.members.iter().map(|member| {
+                    let key = Expr::text(member.id.static_name().as_str(), at);
+                    (key, self.optional(member.initializer.as_ref()))
+                });
+                let record = Op::Record(entries.collect()).at(at);
+                Expr::name(enumeration.id.name.as_str(), at).declare(record, at)
+            }
             Declaration::TSNamespaceDeclaration(namespace) => match &namespace.body {
                 ast::TSNamespaceDeclarationBody::TSModuleBlock(block) => self.block(&block.body),
                 ast::TSNamespaceDeclarationBody::TSNamespaceDeclaration(_) => Expr::nothing(),

@@ -17,6 +17,16 @@ pub const PROFILE: Profile = Profile {
     parse: |text| lower::parse(text, Language::JavaScript),
     is_safe_to_parse: lower::is_safe_to_parse,
     module_paths,
+    api_name,
+    manifests: &["package.json"],
+    server_marks: &[
+        "@modelcontextprotocol/sdk/server",
+        "@modelcontextprotocol/server",
+        "\"fastmcp\"",
+        "'fastmcp'",
+        "\"mcp-framework\"",
+        "'mcp-framework'",
+    ],
     ..Profile::PLAIN
 };
 
@@ -35,4 +45,10 @@ fn module_paths(module: &str) -> Vec<String> {
     let endings = [".js", ".ts", ".mjs", ".cjs", ".tsx", "/index.js", "/index.ts"];
     let completed = endings.map(|ending| format!("{stem}{ending}"));
     std::iter::once(module.to_owned()).chain(completed).collect()
+}
+
+fn api_name(module: &str) -> String {
+    let name = ["node:", "npm:"].iter().find_map(|it| module.strip_prefix(it)).unwrap_or(module);
+    let name = ["/promises", ".js"].iter().find_map(|it| name.strip_suffix(it)).unwrap_or(name);
+    if name == "fs-extra" { "fs".to_owned() } else { name.replace('/', ".") }
 }

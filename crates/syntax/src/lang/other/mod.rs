@@ -1,40 +1,18 @@
-//! The languages that have no parser here.
+//! The languages that are not read. They are scanned for patterns, which leaves a gap.
 
 mod scan;
+
+use sayso_model::Grasp;
 
 pub use self::scan::{scan, scan_sparsely};
 use super::{Profile, Unset};
 
 pub const PROFILE: Profile = Profile {
     names: &[
-        "rb",
-        "ruby",
-        "pl",
-        "perl",
-        "php",
-        "lua",
-        "go",
-        "rs",
-        "java",
-        "kt",
-        "swift",
-        "cs",
-        "c",
-        "cpp",
-        "r",
-        "bat",
-        "cmd",
-        "vbs",
-        "fish",
-        "applescript",
-        "groovy",
-        "scala",
-        "dart",
-        "ex",
-        "exs",
-        "jl",
+        "c", "cc", "cpp", "vbs", "fish", "groovy", "scala", "dart", "ex", "exs", "jl", "hs", "clj",
+        "nim", "zig", "tcl", "nu", "erl", "ml", "fsx", "rkt", "ahk",
     ],
-    has_grammar: false,
+    grasp: Grasp::Patterns,
     unset_name: |name| {
         if matches!(name, "ENV" | "_ENV") { Unset::WholeEnvironment } else { Unset::Unknown }
     },

@@ -82,7 +82,15 @@ impl<'a> Lowering<'a> {
                 self.bind(&node.target, value, at)
             }
             Stmt::AnnAssign(node) => {
-                let value = self.optional(node.value.as_deref());
+                let is_constrained = is_constraint(&self.text[node.annotation.range()]);
+                let value = match node.value.as_deref() {
+                    None if is_constrained => Expr::constrained(at),
+                    // As in `limit: int = Field(…)`.
+                    Some(field) if is_constrained && field.is_call_expr() => {
+                        Op::Either(vec![self.expr(field), Expr::constrained(at)]).at(at)
+                    }
+                    value => self.optional(value),
+                };
                 self.bind(&node.target, value, at)
             }
             Stmt::For(node) => {
@@ -200,7 +208,6 @@ impl<'a> Lowering<'a> {
             let name = Expr::name(parameter.name().as_str(), extent(parameter.name()));
             let annotation =
                 parameter.annotation().map_or("", |annotation| &self.text[annotation.range()]);
-            let base = annotation.trim_start_matches("Annotated[").split(['[', ',', ' ']).next();
             Parameter {
                 target: if parameter.is_variadic() { name.wrap(Op::Spread) } else { name },
                 // A parameter's description can stand in its annotation.
@@ -208,10 +215,11 @@ impl<'a> Lowering<'a> {
                     .default()
                     .or(parameter.annotation().filter(|_| annotation.contains("description")))
                     .map(|default| self.expr(default)),
-                is_constrained: matches!(
-                    base,
-                    Some("int" | "float" | "bool" | "Literal" | "Context")
-                ),
+                is_constrained: is_constraint(annotation),
+                class: parameter
+                    .annotation()
+                    .filter(|it| it.is_name_expr())
+                    .map(|it| self.expr(it)),
             }
         };
         parameters.iter().map(lower).collect()
@@ -405,6 +413,13 @@ impl<'a> Lowering<'a> {
             self.expr(&generator.target).each(self.expr(&generator.iter), filtered, at)
         })
     }
+}
+
+/// Whether a type admits only numbers, booleans or listed values.
+fn is_constraint(annotation: &str) -> bool {
+    let inner = annotation.trim_start_matches("Annotated[").trim_start_matches("Optional[");
+    let base = inner.split(['[', ']', ',', ' ']).next();
+    matches!(base, Some("int" | "float" | "bool" | "Literal" | "Context"))
 }
 
 fn import(alias: &ast::Alias) -> Expr {

@@ -1,6 +1,6 @@
 //! Jupyter notebooks: the code of their cells, and the text between them.
 
-use sayso_model::{Facts, FileId, Gap, Language, Node, Region, Site, SourceFile, Span};
+use sayso_model::{Facts, FileId, Gap, Grasp, Language, Node, Region, Site, SourceFile, Span};
 use sayso_syntax::data;
 use sayso_syntax::lang::{language_named, profile};
 
@@ -26,8 +26,8 @@ pub fn read(file: &SourceFile, id: FileId, facts: &mut Facts) -> Vec<Code> {
         return Vec::new();
     };
     let language = kernel_language(&root);
-    if !profile(language).has_grammar {
-        facts.lexical_files.push(id);
+    if profile(language).grasp < Grasp::Full {
+        crate::scripts::note_grasp(id, language, true, facts);
     }
     let mut code = Vec::new();
     for cell in cells.items() {
@@ -85,9 +85,15 @@ fn read_cell(source: &str, language: Language, site: &Site, facts: &mut Facts) -
         let statement = line.trim_start();
         match shell_escape(statement) {
             Some(command) if profile(language).has_shell_escapes => {
-                code.push(parse(Language::Shell, command));
-                // The line keeps its place, so that the block around it still parses.
-                own.extend([&line[..line.len() - statement.len()], "pass\n"]);
+                let indentation = &line[..line.len() - statement.len()];
+                match as_python(statement, command) {
+                    Some(call) => own.extend([indentation, &call, "\n"]),
+                    None => {
+                        code.push(parse(Language::Shell, command));
+                        // The line keeps its place, so that the block around it still parses.
+                        own.extend([indentation, "pass\n"]);
+                    }
+                }
             }
             _ => own.extend([line, "\n"]),
         }
@@ -110,4 +116,42 @@ fn shell_escape(statement: &str) -> Option<&str> {
             .find_map(|magic| command.strip_prefix(magic))
             .unwrap_or(command),
     )
+}
+
+/// A shell line that takes Python's variables, as `{name}` or `$name`, or gives one its output, as
+/// the call that IPython makes of it.
+fn as_python(statement: &str, command: &str) -> Option<String> {
+    let is_name = |name: &str| {
+        name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+            && name.chars().all(|it| it.is_alphanumeric() || "_.".contains(it))
+    };
+    let literal = |text: &str| format!("{text:?}");
+    let mut parts = Vec::new();
+    let mut rest = command;
+    while let Some(start) = rest.find(['{', '$']) {
+        let after = &rest[start + 1..];
+        let is_braced = rest[start..].starts_with('{') && !rest[..start].ends_with('$');
+        let end =
+            after.find(
+                |it: char| if is_braced { it == '}' } else { !it.is_alphanumeric() && it != '_' },
+            );
+        let name = &after[..end.unwrap_or(after.len())];
+        // In capitals, `$NAME` is more likely the shell's own.
+        if is_name(name)
+            && (is_braced || rest[start..].starts_with('$') && name.contains(char::is_lowercase))
+        {
+            parts.extend([literal(&rest[..start]), format!("str({name})")]);
+            rest = after.get(name.len() + usize::from(is_braced)..).unwrap_or_default();
+        } else {
+            parts.push(literal(&rest[..=start]));
+            rest = after;
+        }
+    }
+    let target =
+        statement.split_once('=').map(|(name, _)| name.trim()).filter(|name| is_name(name));
+    let takes_variables = parts.iter().any(|part| part.starts_with("str("));
+    parts.push(literal(rest));
+    let call =
+        || format!("{} = get_ipython().getoutput({})", target.unwrap_or("_"), parts.join(" + "));
+    (takes_variables || target.is_some()).then(call)
 }
