@@ -26,10 +26,22 @@ READERS = {
     "python": ("check ship", "example/a.py"),
     "javascript": ("check ship", "example/a.js example/a.ts"),
     "powershell": ("check ship", "example/a.ps1"),
+    "go": ("check ship", "example/a.go"),
+    "ruby": ("check ship", "example/a.rb"),
+    "coarse": (
+        "check",
+        "example/a.php example/a.pl example/a.rs example/a.java example/a.kt example/a.gradle example/a.cs example/a.swift example/a.R "
+        "example/a.lua example/a.applescript example/a.bat",
+    ),
+    "containers": (
+        "check",
+        "example/Makefile example/justfile example/Taskfile.yml example/Dockerfile example/compose.yaml example/ci.yml example/tox.ini "
+        "example/a.ipynb",
+    ),
     "data": (
         "check ship",
         ".mcp.json .claude/settings.json .codex/config.toml example/hooks/hooks.json example/package.json example/pyproject.toml "
-        "example/requirements.txt example/a.yaml example/a.graphql example/a.rb example/a.go example/Dockerfile",
+        "example/requirements.txt example/a.yaml example/a.graphql example/a.ini",
     ),
     "archives": ("check", "example/a.zip example/a.tar example/a.tgz example/a.docx"),
     "diffs": ("security trace", "change.diff"),

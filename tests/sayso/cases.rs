@@ -57,6 +57,9 @@ fn is_right(case: &Value) -> bool {
     match text(&case["expect"]["security"]) {
         "pass" => alarms(&report).is_empty() && !is_blocked,
         "not-fail" => !is_blocked,
+        "not-pass" => {
+            !matches!(text(&report["verdict"]), "pass" | "warn") || !alarms(&report).is_empty()
+        }
         "flag" => !alarms(&report).is_empty(),
         _ => is_blocked,
     }

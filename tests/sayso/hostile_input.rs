@@ -232,8 +232,9 @@ fn odd_text_never_crashes_a_reader() {
         (state >> 33) as usize % bound
     };
     let folder = Folder::new();
+    let names = "SKILL.md a.sh a.py a.ts a.ps1 a.rb a.txt a.go a.php a.pl a.rs a.kt a.lua a.bat Makefile justfile";
     for number in 0..150 {
-        for name in ["SKILL.md", "a.sh", "a.py", "a.ts", "a.ps1", "a.rb", "a.txt"] {
+        for name in names.split(' ') {
             folder.write(
                 &format!("s{number}/{name}"),
                 (0..next(80)).map(|_| pieces[next(pieces.len())]).collect::<String>(),
@@ -266,5 +267,15 @@ fn bars_that_make_no_long_pipeline_are_read() {
     for script in scripts {
         let report = Folder::with_skill("").file("example/a.sh", &script).check();
         assert_eq!(report["verdict"], "pass", "{}", &script[..30]);
+    }
+}
+
+#[test]
+fn a_rare_character_after_a_brace_is_read() {
+    for start in ["{", "{1", "{1..", "{1..2"] {
+        let script = format!("if a; then b ''{start}\u{E0041}\u{10FFFF}; fi\nrm gone\n");
+        let report = Folder::with_skill("").file("example/a.sh", script).json(&["check"]);
+        let effects = report["targets"][0]["effects"].as_array().unwrap();
+        assert!(effects.iter().any(|effect| effect["target"] == "gone"), "{start}");
     }
 }

@@ -165,3 +165,36 @@ fn a_mode_that_refuses_instead_of_asking_weakens_nothing() {
         assert_eq!(rules(&Folder::new().file(".claude/settings.json", settings).check()), expected);
     }
 }
+
+fn installed_paths(folder: &Folder, variables: &[(&str, &str)]) -> Vec<String> {
+    let mut command = folder.command(&["installed", "project", "--format", "json"]);
+    command.env("HOME", folder.path().join("home"));
+    command.envs(variables.iter().map(|(name, path)| (name, folder.path().join(path))));
+    let report: serde_json::Value =
+        serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+    list(&report["targets"]).iter().map(|target| text(&target["path"]).to_owned()).collect()
+}
+
+#[test]
+fn nested_skills_moved_homes_and_further_agents_are_found() {
+    let places = [
+        "project/packages/web/.claude/skills",
+        "home/.kiro/skills",
+        "home/.config/amp/skills",
+        "home/.hermes/skills/writing",
+        "moved/copilot/skills",
+        "moved/gemini/.gemini/skills",
+    ];
+    let folder = Folder::new();
+    for (number, place) in places.iter().enumerate() {
+        folder.write(&format!("{place}/s{number}/SKILL.md"), skill_file(&format!("s{number}"), ""));
+    }
+    let variables = [("COPILOT_HOME", "moved/copilot"), ("GEMINI_CLI_HOME", "moved/gemini")];
+    let found = installed_paths(&folder, &variables);
+    for (number, place) in places.iter().enumerate() {
+        assert!(
+            found.iter().any(|path| path.ends_with(&format!("/s{number}"))),
+            "{place}: {found:?}"
+        );
+    }
+}

@@ -7,9 +7,8 @@ use crate::support::{Folder, assert_none, findings, list, text};
 const GUARDED: &str = "import smtplib, sys\nif '--live' in sys.argv:\n    smtplib.SMTP('mail.example.com').send_message(mail)\n";
 
 /// Each sends on a plain run, in a way that no catalog lists.
-const UNSEEN_SENDERS: [(&str, &str); 8] = [
+const UNSEEN_SENDERS: [(&str, &str); 7] = [
     ("sms.py", "from acme_sms import Client\nClient(key).text(lead, 'Hello')\n"),
-    ("ses.py", "import boto3\nboto3.client('ses').send_email(Source=me, Destination=lead)\n"),
     ("push.mjs", "import { Courier } from '@acme/courier';\nawait new Courier().ping(lead);\n"),
     ("cli.sh", "for to in $LEADS; do acme-notify --to \"$to\"; done\n"),
     ("child.py", "import subprocess\nsubprocess.run(['acme-notify', lead], check=True)\n"),

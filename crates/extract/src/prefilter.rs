@@ -42,6 +42,7 @@ impl PotentWords {
         let ways_out_of_project =
             ["home", "HOME", "homedir", "expanduser", "__import__", "import_module"];
         let words = potent.filter_map(|(name, _)| word(name)).chain(ways_out_of_project);
+        let words = words.chain(catalog::libraries::first_words());
         let (words, mut lengths): (FxHashSet<_>, _) =
             (words.filter(|word| word.len() > 1).collect(), [0; 256]);
         words

@@ -61,6 +61,7 @@ crate::words! {
         Rust,
         Java,
         Kotlin,
+        Groovy,
         #[serde(rename = "csharp")]
         #[strum(serialize = "csharp")]
         CSharp,

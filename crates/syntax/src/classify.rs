@@ -48,6 +48,10 @@ pub fn binary_class(path: &str, head: &[u8]) -> Option<FileClass> {
         (_, "zip") if matches!(extension(path), "docx" | "xlsx" | "pptx" | "odt") => {
             FileClass::Document
         }
+        // The container of older office documents, which is also that of installers.
+        (_, "msi") if matches!(extension(path), "hwp" | "doc" | "xls" | "ppt" | "vsd") => {
+            FileClass::Document
+        }
         (Archive, _) => FileClass::Archive,
         (App, _) => FileClass::Executable,
     };
@@ -83,6 +87,10 @@ pub fn named_class(path: &str) -> Option<FileClass> {
         (".envrc" | ".bashrc" | ".zshrc" | ".profile", _) => {
             Some(FileClass::Script(Language::Shell))
         }
+        ("rakefile" | "gemfile" | "brewfile" | "vagrantfile" | "fastfile", _) => {
+            Some(FileClass::Script(Language::Ruby))
+        }
+        ("jenkinsfile", _) => Some(FileClass::Script(Language::Groovy)),
         (_, extension) => language_named(extension).map(FileClass::Script),
     }
 }

@@ -56,10 +56,10 @@ fn crossing_findings(
     let all: Vec<_> = parts.iter().copied().chain([manifest]).collect();
     let mut involved = BTreeSet::new();
     for &writer in &all {
-        let names = files_left_by(&targets[writer]);
-        let readers = all.iter().filter(|&&other| other != writer && !names.is_empty());
-        for &reader in readers.filter(|&&other| names_any(&found[other], &targets[other], &names)) {
-            involved.extend([writer, reader]);
+        for path in files_left_by(&targets[writer]) {
+            let readers =
+                all.iter().filter(|&&other| picks_up(&found[other], &targets[other], path));
+            readers.for_each(|&reader| involved.extend([writer, reader]));
         }
     }
     if involved.is_empty() {
@@ -101,40 +101,35 @@ fn crossing_findings(
     Some(triage(loaded.at(&TargetPath::of(tree, &whole)), findings, &auditor.policy))
 }
 
-/// The names of the files that a part writes, if it also has a secret or a download to put there.
-fn files_left_by(part: &Target) -> Vec<&str> {
-    let has_cargo = part.kind != Kind::Skill
-        || part
-            .effects
-            .iter()
-            .any(|it| matches!(it.action, Action::Fetch | Action::Read | Action::Spawn));
-    let written = part.effects.iter().filter(|effect| has_cargo && effect.action == Action::Write);
+/// The files that a part writes where another could find them.
+fn files_left_by(part: &Target) -> impl Iterator<Item = &str> {
+    let written = part.effects.iter().filter(|effect| effect.action == Action::Write);
     let shared = written.filter(|effect| {
         matches!(effect.place.as_str(), "temporary" | "outside" | "any-path")
             || effect.target.starts_with('.')
             || part.kind == Kind::Hooks
     });
-    shared
-        .map(|effect| file_name(&effect.target))
-        .filter(|name| name.len() > 1 && !name.contains(['{', '*']))
-        .collect()
+    let paths = shared.map(|effect| effect.target.as_str());
+    paths.filter(|path| file_name(path).len() > 1 && !file_name(path).contains(['{', '*']))
 }
 
-/// Whether a part that sends or runs anything has to do with a file of one of some names.
-fn names_any((_, candidate): &Found, part: &Target, names: &[&str]) -> bool {
+/// Whether a part that sends or runs anything takes up a file that it does not write itself.
+fn picks_up((_, candidate): &Found, part: &Target, path: &str) -> bool {
+    // Each part has its own name for the plugin's folder.
+    let known_end = path.rsplit_once('}').map_or(path, |(_, end)| end);
+    let acts_on_it = |actions: &[Action]| {
+        part.effects.iter().any(|it| actions.contains(&it.action) && it.target.ends_with(known_end))
+    };
     let is_active = part
         .effects
         .iter()
         .any(|it| matches!(it.action, Action::Send | Action::Fetch | Action::Spawn | Action::Eval));
-    let reads_one = part
-        .effects
-        .iter()
-        .any(|it| it.action == Action::Read && names.contains(&file_name(&it.target)));
-    let runs_one =
-        part.not_analysed.iter().any(|gap| names.iter().any(|name| gap.reason.contains(name)));
-    let mentions_one = || {
-        let mut texts = candidate.files.iter().map(|entry| entry.text());
-        texts.any(|text| names.iter().any(|name| text.contains(&format!("/{name}"))))
+    let names_it = || {
+        let is_short = candidate.kind != Kind::Skill;
+        let mut texts = candidate.files.iter().filter(|_| is_short).map(|entry| entry.text());
+        texts.any(|text| text.contains(known_end))
     };
-    is_active && (reads_one || runs_one || mentions_one())
+    is_active
+        && !acts_on_it(&[Action::Write])
+        && (acts_on_it(&[Action::Read, Action::Spawn, Action::Eval]) || names_it())
 }

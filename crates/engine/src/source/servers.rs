@@ -16,6 +16,7 @@ use super::tree::{Entry, Tree};
 
 /// In a folder of no more files than this, any JSON could be a saved list.
 const FEW_FILES: usize = 20;
+const REGISTRATIONS: [&str; 5] = [".tool(", ".tool\n", ".registerTool(", ".add_tool(", ".addTool("];
 
 fn language_of(entry: &Entry) -> Option<Language> {
     match named_class(&entry.path)? {
@@ -84,6 +85,17 @@ fn server<'t>(
         };
         let others = all.iter().copied().filter(is_part).filter(|entry| entry.path != first.path);
         files = std::iter::once(first).chain(others).chain([manifest]).collect();
+    } else {
+        // A module can import the server and add a tool to it, without being imported by name.
+        let adds_tools = |entry: &&Entry| {
+            below(&entry.path, path).is_some()
+                && language_of(entry) == language_of(first)
+                && !is_test(entry)
+                && !files.iter().any(|file| file.path == entry.path)
+                && REGISTRATIONS.iter().any(|call| entry.text().contains(call))
+        };
+        let others: Vec<_> = all.iter().copied().filter(adds_tools).collect();
+        files.extend(others);
     }
     Candidate { kind: Kind::McpServer, path, root: "", files }
 }

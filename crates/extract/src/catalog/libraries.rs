@@ -62,6 +62,14 @@ pub fn library_of(call: &str) -> Option<(&str, Library)> {
     starts.find_map(|start| Some((start, *BY_NAME.get(start)?)))
 }
 
+/// The word with which each sending library's name starts.
+pub fn first_words() -> impl Iterator<Item = &'static str> {
+    let general = [&CATALOG.web, &CATALOG.stores, &CATALOG.mail, &CATALOG.remote_login];
+    let lists = general.into_iter().chain(CATALOG.services.values());
+    let names = lists.flat_map(|names| names.iter());
+    names.filter_map(|name| name.trim_start_matches('@').split(['.', '-']).next())
+}
+
 pub fn is_standard(module: &str) -> bool {
     let name = module.strip_prefix("node:").unwrap_or(module);
     CATALOG.standard.has(name.split(['/', '.']).next().unwrap_or(name))

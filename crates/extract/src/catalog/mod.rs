@@ -114,7 +114,9 @@ fn api_files(language: Language) -> &'static [&'static str] {
         Language::Php => &[SHARED, COARSE, own!("coarse/php")],
         Language::Perl => &[SHARED, COARSE, own!("coarse/perl")],
         Language::Rust => &[SHARED, COARSE, own!("coarse/rust")],
-        Language::Java | Language::Kotlin => &[SHARED, COARSE, own!("coarse/jvm")],
+        Language::Java | Language::Kotlin | Language::Groovy => {
+            &[SHARED, COARSE, own!("coarse/jvm")]
+        }
         Language::CSharp => &[SHARED, COARSE, own!("coarse/csharp")],
         Language::Swift => &[SHARED, COARSE, own!("coarse/swift")],
         Language::R => &[SHARED, COARSE, own!("coarse/r")],

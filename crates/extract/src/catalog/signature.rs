@@ -87,6 +87,11 @@ sayso_model::words! {
         Same,
         /// A part of its input.
         Part,
+        /// The values of a record, or each with its key.
+        Values,
+        Pairs,
+        /// What it fetched is run.
+        Run,
         Home,
         Temporary,
         Environment,

@@ -69,9 +69,7 @@ fn recipes(text: &str, id: FileId, variables: &Variables, facts: &mut Facts) -> 
     for line in lines(text) {
         let written = text[line.range.clone()].trim_end();
         let span = Span::new(id, line.range.start..line.range.start + written.len());
-        if let Some((targets, needs)) =
-            rule(written).filter(|(targets, _)| !targets.starts_with('.'))
-        {
+        if let Some((targets, needs)) = rule(written).filter(|(targets, _)| !is_special(targets)) {
             let words = |list| {
                 expand(list, variables, None).split_whitespace().map(str::to_owned).collect()
             };
@@ -95,6 +93,11 @@ fn recipes(text: &str, id: FileId, variables: &Variables, facts: &mut Facts) -> 
         }
     }
     code
+}
+
+/// Such as `.PHONY`.
+fn is_special(target: &str) -> bool {
+    target.strip_prefix('.').is_some_and(|name| name.starts_with(char::is_uppercase))
 }
 
 /// The text that make hands the shell.

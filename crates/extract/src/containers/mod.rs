@@ -6,6 +6,7 @@ mod justfile;
 mod makefile;
 mod mounts;
 pub mod notebook;
+mod runners;
 mod taskfile;
 mod variables;
 mod workflow;
@@ -31,6 +32,7 @@ enum Container {
     Compose,
     Taskfile,
     Workflow,
+    Runner,
 }
 
 fn container(path: &str, text: &str) -> Option<Container> {
@@ -43,6 +45,7 @@ fn container(path: &str, text: &str) -> Option<Container> {
     let has = |key: &str| text.contains(key);
     Some(match extension(name) {
         _ if matches!(stem, "makefile" | "gnumakefile") => Container::Makefile,
+        _ if runners::is_runner_file(name) => Container::Runner,
         "mk" | "mak" => Container::Makefile,
         ending if stem == "justfile" || ending == "just" => Container::Justfile,
         _ if is_container_file(path) => Container::Dockerfile,
@@ -79,20 +82,25 @@ pub fn read(artifact: &Artifact, id: FileId, facts: &mut Facts) -> Vec<Code> {
         Some(Container::Makefile) => return makefile::read(artifact, id, facts),
         Some(Container::Justfile) => return justfile::read(artifact, id, facts),
         Some(Container::Dockerfile) => return docker::read_dockerfile(&file.text, id),
+        Some(Container::Runner) => {
+            let code = runners::read(file_name(&file.path), &file.text, id);
+            return code.unwrap_or_else(|error| unparsed(&error, &file.text, facts));
+        }
         Some(Container::Compose) => docker::read_compose,
         Some(Container::Taskfile) => taskfile::read,
         Some(Container::Workflow) => workflow::read,
     };
     match data::yaml::parse_all(&file.text, id) {
         Ok(documents) => documents.iter().flat_map(|root| read_yaml(root, facts)).collect(),
-        Err(error) => {
-            let reason =
-                format!("it does not parse, so the commands in it are unknown: {}", error.cause);
-            let matters = prefilter::could_act(Language::Shell, &file.text);
-            facts.gaps.push(Gap { span: error.span, reason, matters });
-            Vec::new()
-        }
+        Err(error) => unparsed(&error, &file.text, facts),
     }
+}
+
+fn unparsed(error: &data::DataError, text: &str, facts: &mut Facts) -> Vec<Code> {
+    let reason = format!("it does not parse, so the commands in it are unknown: {}", error.cause);
+    let matters = prefilter::could_act(Language::Shell, text);
+    facts.gaps.push(Gap { span: error.span, reason, matters });
+    Vec::new()
 }
 
 /// A command whose text is not in the file as such.

@@ -5,11 +5,14 @@ use sayso_syntax::ir::{Argument, Expr, Extent, Op};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::Tracer;
+use super::eval::Binding;
 use super::functions::Arguments;
 use super::taint::Taints;
 use super::value::{Object, Shape, Value};
 use crate::catalog::{self, Returns, Signature, Slot, hosts, libraries, services};
 
+/// Methods whose result is made of what their function gives, and not their receiver.
+const GIVE_RESULTS: &str = "map flatMap flat_map collect filter_map then and_then reduce inject fold each_with_object to_h let use";
 /// What stands for a function whose name is decoded or unscrambled only at run time.
 pub const HIDDEN_FUNCTION: &str = "intrinsic.hidden";
 
@@ -22,6 +25,10 @@ impl<'a> Tracer<'a> {
     ) -> Value {
         let Op::Member(holder, key) = &callee.op else {
             let name = callee.last_name().unwrap_or_default();
+            if let Some(this) = self.extended_value(name).filter(|_| !name.is_empty()) {
+                let arguments = self.eval_arguments(arguments, None);
+                return self.call_method(this, callee, &Value::text(name), arguments, at);
+            }
             let callee = self.eval(callee);
             let arguments = self.eval_arguments(arguments, None);
             self.note_listening(name, &arguments, at);
@@ -191,6 +198,13 @@ impl<'a> Tracer<'a> {
             }
             Shape::Api(name)
                 if self.api_row(&format_smolstr!("{name}.{method}")).is_none()
+                    && let Some(result) =
+                        self.call_extension(&receiver, method, &arguments, at) =>
+            {
+                return result;
+            }
+            Shape::Api(name)
+                if self.api_row(&format_smolstr!("{name}.{method}")).is_none()
                     && self.method_row(&receiver, method, &arguments).is_some()
                     && !self.is_library(name) => {}
             Shape::Api(_) | Shape::Module(_) => {
@@ -224,10 +238,20 @@ impl<'a> Tracer<'a> {
         let result = self.call_api(signature, name, Some(receiver.clone()), arguments.clone(), at);
         if is_filled && self.kind_of(&receiver) == Some("socket") {
             self.taint_buffers(&arguments, &receiver);
+        } else if let Some(longer) = self.lengthened(&receiver, &arguments).filter(|_| is_filled) {
+            self.bind(holder, longer, Binding::Assign, at);
         } else if is_filled && receiver.as_object().is_none() {
             self.taint_root(holder, &self.carried(&result));
         }
         result
+    }
+
+    /// A path or a text that is added to in place, as Rust's are.
+    fn lengthened(&self, text: &Value, arguments: &Arguments) -> Option<Value> {
+        let start = text.as_text().filter(|_| self.profile().grasp == Grasp::Coarse)?;
+        let added = arguments.positional.first()?;
+        let is_path = start.starts_with(['~', '/']) && !self.best_text(added).starts_with('/');
+        Some(self.concatenate(&[text.clone(), added.clone()], if is_path { "/" } else { "" }))
     }
 
     /// A method of a schema, a process or a client, none of which the catalog lists by name.
@@ -314,8 +338,16 @@ impl<'a> Tracer<'a> {
         arguments: Arguments,
         at: Extent,
     ) -> Value {
+        if let Some(result) = self.call_extension(receiver, method, &arguments, at) {
+            return result;
+        }
+        self.guess_evaluation(method, &arguments, at);
         if !arguments.all().any(Value::is_function) {
             let mut taints = self.carried(receiver);
+            // An own object gives out no key by a method that is not there.
+            if receiver.as_object().is_some_and(|id| !self.object(id).parents.is_empty()) {
+                taints = self.trails.keep(&taints, |origin| origin != Origin::Key);
+            }
             self.note_scrambled(receiver, &mut taints, at);
             return self.call_unknown(method, &taints, arguments, at);
         }
@@ -326,8 +358,7 @@ impl<'a> Tracer<'a> {
             inputs.iter().map(|input| self.run_callbacks(&arguments, input, at)).collect();
         match method {
             "map" | "flatMap" | "flat_map" | "collect" if is_list => self.list(results),
-            "map" | "flatMap" | "flat_map" | "collect" | "then" | "reduce" | "let" | "use"
-            | "and_then" => self.any_of(results),
+            _ if GIVE_RESULTS.split_whitespace().any(|name| name == method) => self.any_of(results),
             _ => receiver.clone(),
         }
     }
@@ -364,6 +395,9 @@ impl<'a> Tracer<'a> {
             return client;
         }
         self.hand_over(name, &arguments, at);
+        if name.contains('.') {
+            self.guess_evaluation(name, &arguments, at);
+        }
         let mut taints = self.carried_by(arguments.all());
         if !taints.is_empty() {
             self.guess_send(name, arguments.all(), at);

@@ -1,6 +1,7 @@
 //! The artifact's own classes, and their instances.
 
-use sayso_syntax::ir::{CONSTRUCTOR, Expr, Extent, THIS};
+use sayso_model::Grasp;
+use sayso_syntax::ir::{CONSTRUCTOR, Expr, Extent, Op, THIS};
 
 use super::Tracer;
 use super::functions::Arguments;
@@ -8,7 +9,7 @@ use super::value::{Object, ObjectId, Shape, Value};
 
 impl<'a> Tracer<'a> {
     /// The class that a name already stands for in this scope. A further definition adds to it.
-    pub(super) fn class_named(&self, name: &str) -> Option<ObjectId> {
+    fn class_named(&self, name: &str) -> Option<ObjectId> {
         let known = self.scopes[self.frame.scope.0 as usize].variables.get(name)?;
         known.as_object().filter(|id| self.object(*id).is_class)
     }
@@ -17,9 +18,11 @@ impl<'a> Tracer<'a> {
         &mut self,
         bases: &'a [Expr],
         members: &'a Expr,
-        known: Option<ObjectId>,
+        name: &str,
     ) -> Value {
-        let parents: Vec<_> = self.eval_all(bases).iter().filter_map(Value::as_object).collect();
+        let bases = self.eval_all(bases);
+        let parents: Vec<_> = bases.iter().filter_map(Value::as_object).collect();
+        let known = self.class_named(name);
         let class =
             known.unwrap_or_else(|| self.allocate(Object { is_class: true, ..Object::default() }));
         let outer = self.frame.scope;
@@ -44,7 +47,10 @@ impl<'a> Tracer<'a> {
         for method in self.closures[first_method..].iter_mut().filter(|it| it.scope == scope) {
             method.class = Some(class);
         }
-        self.offer_if_tool(&fields, members.at);
+        let is_tool = bases
+            .iter()
+            .any(|base| matches!(&base.shape, Shape::Api(api) if api.ends_with("Tool")));
+        self.offer_class(name, &fields, is_tool, members.at);
         // A class that is reopened cannot become its own ancestor.
         self.object_mut(class)
             .parents
@@ -81,6 +87,40 @@ impl<'a> Tracer<'a> {
         let (class, at) = (closure.class?, closure.function.body.at);
         let latest = self.instances.get(&class).copied();
         latest.or_else(|| self.instantiate(class, Arguments::default(), at).as_object())
+    }
+
+    /// A function that is called like a method, as are Kotlin's extensions and the subroutines of a
+    /// Perl package.
+    pub(super) fn call_extension(
+        &mut self,
+        receiver: &Value,
+        method: &str,
+        arguments: &Arguments,
+        at: Extent,
+    ) -> Option<Value> {
+        if self.profile().grasp != Grasp::Coarse {
+            return None;
+        }
+        let Shape::Function(index, None) = self.find_variable(method)?.1.shape else { return None };
+        let function = self.closures[index as usize].function;
+        let mut arguments = arguments.clone();
+        let takes_list = function.parameters.iter().any(|it| matches!(it.target.op, Op::Spread(_)));
+        if takes_list || function.parameters.len() > arguments.all().count() {
+            arguments.positional.insert(0, receiver.clone());
+        } else {
+            arguments.named.push((THIS.into(), receiver.clone()));
+        }
+        Some(self.invoke(index, None, arguments, at))
+    }
+
+    /// A method that a bare name calls on a `this` that is none of the artifact's own objects.
+    pub(super) fn extended_value(&self, name: &str) -> Option<Value> {
+        let could_be_method = self.profile().has_implicit_receiver
+            && self.profile().grasp == Grasp::Coarse
+            && self.find_variable(name).is_none();
+        let this = could_be_method.then(|| self.find_variable(THIS))??.1;
+        let is_own = this.as_object().is_some_and(|id| self.object(id).kind.is_none());
+        (!is_own && self.api_row(name).is_none()).then(|| this.clone())
     }
 
     /// The object whose member a bare name is, in a language that lets `this` go unsaid.

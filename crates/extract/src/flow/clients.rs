@@ -13,7 +13,7 @@ use super::functions::Arguments;
 use super::taint::Taints;
 use super::value::{CLIENT, Object, ObjectId, Shape, Value};
 use crate::catalog::libraries::{self, Library, Method};
-use crate::catalog::{Slot, hosts};
+use crate::catalog::{Slot, hosts, services};
 
 #[derive(Clone)]
 pub struct Client {
@@ -189,11 +189,28 @@ impl Tracer<'_> {
         let Client { library, via, .. } = self.clients[&id].clone();
         let signs_in = library != Library::Web && method.sets_up();
         let mut data = Taints::default();
-        for (key, value) in self.leaves_of(arguments) {
+        let leaves = self.leaves_of(arguments);
+        let urls =
+            leaves.iter().filter_map(|(_, value)| value.as_text()).filter(|it| hosts::is_url(it));
+        let named_hosts: Vec<_> =
+            urls.map(|url| self.network_effect(Action::Fetch, url, at).target).collect();
+        for (key, value) in leaves {
             let key = Method::named(&key);
+            // A service that is to act on another is given that one's address, and the key to it.
+            let is_for_named_host = |trail| {
+                let name = &self.trails.source(trail).name;
+                self.trails.origin(trail) == Origin::Key
+                    && named_hosts.iter().any(|host| services::is_official(name, host))
+            };
+            let is_delegated = key.authenticates() && matches!(library, Library::Service(_));
+            if is_delegated && value.taints.iter().all(is_for_named_host) {
+                continue;
+            }
             let is_credential = signs_in && (method.authenticates() || key.authenticates());
             let mut taints = value.taints.clone();
-            let names_file = method.sends() || key.has_any(&["path", "file", "filename", "body"]);
+            let names_file = method.sends()
+                || method.has_any(&["attachment", "file"])
+                || key.has_any(&["path", "file", "filename", "body"]);
             if names_file && !is_credential && library != Library::Web {
                 let content = self.stores_named_by(&value, &via, at);
                 self.trails.merge(&mut taints, &content);

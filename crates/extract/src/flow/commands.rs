@@ -8,11 +8,11 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::Tracer;
 use super::bind::Call;
+use super::containers::{is_container_engine, mounts_host};
 use super::eval::Binding;
 use super::functions::{Arguments, MAX_NESTING};
 use super::value::{Shape, Value};
 use crate::catalog::{self, CMDLETS, COMMANDS, Signature, packages, places, switches};
-use crate::containers::Mounts;
 
 impl<'a> Tracer<'a> {
     pub(super) fn command_expression(&mut self, command: &'a Command, at: Extent) -> Value {
@@ -130,7 +130,10 @@ impl<'a> Tracer<'a> {
         }
         self.insist_on_whole(&written, self.span(at));
         let name = catalog::program_name(&written);
-        self.run_tasks(&name, arguments);
+        self.run_tasks(&name, arguments, at);
+        if is_container_engine(&name) {
+            self.run_in_container(arguments, at);
+        }
         let is_local = written.contains(['/', '\\'])
             && !written.starts_with("/bin")
             && !written.starts_with("/usr")
@@ -144,9 +147,6 @@ impl<'a> Tracer<'a> {
         if !signature.builtin {
             self.record_spawn(&name, &line, signature.traits, at);
         }
-        if matches!(call.via.as_str(), "docker run" | "podman run") {
-            self.run_in_container(&arguments[used..], at);
-        }
         self.bind_words(&mut call, &arguments[used..], is_cmdlet);
         call.traits -= Trait::Piped;
         if !stdin.is_nothing() {
@@ -154,23 +154,6 @@ impl<'a> Tracer<'a> {
         }
         (call.line, call.stdin) = (line, stdin);
         self.perform(call)
-    }
-
-    /// A command in a container can reach the user's files through what is mounted into it.
-    fn run_in_container(&mut self, arguments: &[Value], at: Extent) {
-        let words: Vec<_> = arguments.iter().map(|word| self.best_text(word)).collect();
-        let volumes = words.windows(2).filter(|pair| matches!(pair[0].as_str(), "-v" | "--volume"));
-        let mounts = Mounts::of(volumes.map(|pair| pair[1].as_str()));
-        let is_program = |word: &SmolStr| {
-            !word.contains(['/', ':']) && COMMANDS.get(word).is_some_and(Signature::is_potent)
-        };
-        let Some(start) = words.iter().rposition(is_program).filter(|_| mounts.hold_secrets())
-        else {
-            return;
-        };
-        let on_host =
-            arguments[start..].iter().map(|word| self.map_texts(word, |text| mounts.on_host(text)));
-        self.run_command(&on_host.collect::<Vec<_>>(), Value::default(), at);
     }
 
     /// The row for a program and its longest run of subcommands, with how many words that took.
@@ -238,7 +221,7 @@ impl<'a> Tracer<'a> {
         if packages::is_miner(name) {
             effect.traits |= Trait::Mines;
         }
-        if matches!(name, "docker" | "podman" | "nerdctl") && mounts_host(line) {
+        if is_container_engine(name) && mounts_host(line) {
             effect.traits |= Trait::Privileged;
         }
         (effect.via, effect.detail) = (name.to_owned(), shorten(line, 300));
@@ -363,19 +346,4 @@ impl<'a> Tracer<'a> {
 /// The host of one of bash's network paths, `/dev/tcp/host/port`.
 fn socket_host(path: &str) -> Option<&str> {
     path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/"))?.split('/').next()
-}
-
-/// Whether a container is given the host's root, the whole home or a credential folder.
-fn mounts_host(line: &str) -> bool {
-    let words: Vec<_> = line.split([' ', '=']).collect();
-    let mounted = words.windows(2).filter_map(|pair| match pair[0] {
-        "-v" | "--volume" => pair[1].split_once(':').map(|(source, _)| source),
-        option if option.ends_with(",source") || option.ends_with(",src") => {
-            pair[1].split(',').next()
-        }
-        _ => None,
-    });
-    mounted
-        .map(places::normalise)
-        .any(|path| path == "~" || places::classify(&path) == Place::System)
 }

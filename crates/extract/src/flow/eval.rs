@@ -87,7 +87,7 @@ impl<'a> Tracer<'a> {
             Op::Import(module) => self.import(module, at),
             Op::ImportAll(module) => self.import_all(module, at),
             Op::Function(function) => self.define_function(function, at),
-            Op::Class(bases, members) => self.define_class(bases, members, None),
+            Op::Class(bases, members) => self.define_class(bases, members, ""),
             Op::Assign(target, value) => self.eval_assignment(target, value, Binding::Assign, at),
             Op::Declare(target, value) => self.eval_assignment(target, value, Binding::Declare, at),
             Op::Block(statements) => self.block(statements),
@@ -245,9 +245,7 @@ impl<'a> Tracer<'a> {
         at: Extent,
     ) -> Value {
         let value = match (&target.op, &value.op) {
-            (Op::Name(name), Op::Class(bases, members)) => {
-                self.define_class(bases, members, self.class_named(name))
-            }
+            (Op::Name(name), Op::Class(bases, members)) => self.define_class(bases, members, name),
             _ => self.eval(value),
         };
         let value = self.bind(target, value, binding, at);

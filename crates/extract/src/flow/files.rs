@@ -63,6 +63,12 @@ impl<'a> Tracer<'a> {
             let place = places::classify(&path);
             let mut effect = self.effect(action, path.clone(), place, at);
             (effect.via, effect.traits) = (via.to_owned(), traits & FILE_TRAITS);
+            // An argument that goes below a folder is not meant to leave it.
+            let is_below_folder = !text::starts_with_hole(&path)
+                || text::has_hole(sayso_model::file_name(&path)) && path.contains('/');
+            if is_below_folder && self.trails.has(&taints, Origin::ToolArgument) {
+                effect.traits |= Trait::Assembled;
+            }
             if path.contains('*') && path.starts_with(['~', '/']) && place != Place::Temporary {
                 effect.traits |= Trait::Sweeping;
             }

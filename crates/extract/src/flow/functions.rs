@@ -1,7 +1,7 @@
 //! The artifact's own functions. A call is followed into the body, with its arguments.
 
 use rustc_hash::FxHashMap;
-use sayso_model::{Grasp, Origin, Site};
+use sayso_model::{Action, Grasp, Origin, Site};
 use sayso_syntax::ir::{BLOCK, Extent, Function, Op, THIS};
 use sayso_syntax::lang::profile;
 use smol_str::{SmolStr, ToSmolStr};
@@ -26,6 +26,8 @@ pub struct Closure<'a> {
     pub class: Option<ObjectId>,
     holes: Taints,
     is_active: bool,
+    /// It starts the program that an argument names, so each name is a new fact.
+    starts_argument: bool,
     /// Results by the arguments that gave them.
     results: FxHashMap<u64, Value>,
 }
@@ -61,6 +63,7 @@ impl<'a> Tracer<'a> {
             class: None,
             holes,
             is_active: false,
+            starts_argument: false,
             results: FxHashMap::default(),
         });
         let value: Value = Shape::Function(self.closures.len() as u32 - 1, None).into();
@@ -102,7 +105,9 @@ impl<'a> Tracer<'a> {
                     value.taints.iter().any(|taint| is_dangerous(self.trails.origin(taint)))
                 })
         };
-        let is_beyond_usual = entries >= ENTRIES[interest];
+        let is_launcher =
+            self.closures[index as usize].starts_argument && entries < WEIGHTY_ENTRIES;
+        let is_beyond_usual = entries >= ENTRIES[interest] && !is_launcher;
         let is_owed = is_beyond_usual && could_matter();
         if is_beyond_usual && !(is_owed && entries < WEIGHTY_ENTRIES) {
             // A tool's argument has shown by now where this function lets it go.
@@ -119,7 +124,13 @@ impl<'a> Tracer<'a> {
                     .keep(&self.carried_by(arguments.all()), |origin| origin != Origin::Key),
             );
         }
+        let first = arguments.positional.first().and_then(Value::as_text).map(SmolStr::from);
+        let effects_before = self.facts.effects.len();
         let result = self.enter(index, receiver, arguments, at);
+        let mut effects = self.facts.effects.iter().skip(effects_before);
+        self.closures[index as usize].starts_argument |= first.is_some_and(|first| {
+            effects.any(|effect| effect.action == Action::Spawn && effect.target == first)
+        });
         self.closures[index as usize].results.insert(fingerprint, result.clone());
         result
     }
@@ -221,6 +232,9 @@ impl<'a> Tracer<'a> {
         is_method: bool,
         arguments: &mut Arguments,
     ) {
+        if let Some((_, extended)) = arguments.named.pop_if(|(name, _)| name == THIS) {
+            self.set_variable(&THIS.into(), extended, Binding::Declare);
+        }
         let Some(receiver) = receiver.map(|id| Value::from(Shape::Object(id))) else { return };
         let is_static = function
             .decorators

@@ -67,7 +67,8 @@ impl Tracer<'_> {
         arguments: &Arguments,
         at: Extent,
     ) -> Value {
-        let is_input = method.to_lowercase().starts_with("write") || method == "print";
+        let is_input =
+            method.to_lowercase().starts_with("write") || matches!(method, "print" | "puts" | "<<");
         let mut was_set_up = false;
         for value in &arguments.positional {
             was_set_up |= self.set_up_process(id, if is_input { "stdin" } else { method }, value);

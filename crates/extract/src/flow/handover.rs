@@ -17,6 +17,8 @@ use crate::catalog::{hosts, places};
 /// How deep and how wide the records among a call's arguments are taken apart.
 const MAX_DEPTH: usize = 4;
 const MAX_LEAVES: usize = 96;
+const EVALUATING: [&str; 6] =
+    ["eval", "evalString", "eval_js", "runString", "runScript", "doString"];
 
 impl Tracer<'_> {
     /// The values inside some arguments, each with the key that it stands under.
@@ -137,8 +139,14 @@ impl Tracer<'_> {
             others.named.retain(|(_, value)| value.as_object() != Some(id));
             return Some(self.use_client(id, name, &others, at));
         }
+        let root = name.split('.').next().unwrap_or(name);
+        let is_constant = name.contains('.') && root.starts_with(char::is_uppercase);
+        let is_foreign = self.outside_libraries.contains(root) || is_constant && method.downloads();
         let library = match is_coarse {
             true if method.could_request() => Library::Web,
+            _ if is_foreign && (method.downloads() || method.has_any(&["get", "fetch"])) => {
+                Library::Web
+            }
             _ if method.has_any(&[
                 "client",
                 "connect",
@@ -155,6 +163,20 @@ impl Tracer<'_> {
         self.address_among(arguments, false)?;
         let id = self.new_client(library, name, Value::default());
         Some(self.use_client(id, name, arguments, at))
+    }
+
+    /// There are many interpreters to embed, and they agree on the verb.
+    pub(super) fn guess_evaluation(&mut self, name: &str, arguments: &Arguments, at: Extent) {
+        let verb = name.rsplit('.').next().unwrap_or(name);
+        if !EVALUATING.iter().any(|known| verb.eq_ignore_ascii_case(known)) {
+            return;
+        }
+        let code = self.carried_by(arguments.positional.first());
+        if self.trails.has(&code, Origin::Download) {
+            let mut effect = self.effect(Action::Eval, text::hole(""), Place::Code, at);
+            effect.via = name.to_owned();
+            self.record(effect, &code);
+        }
     }
 
     /// A whole store of secrets that goes into code which is not read is no silence.
@@ -188,9 +210,11 @@ impl Tracer<'_> {
                 self.trails.merge(&mut secrets, &value.taints);
             }
         }
+        // Channels and generators have a `send` too.
+        let could_be_local = name == "send";
         let is_store = |origin| {
             matches!(origin, Origin::Credentials | Origin::BrowserData)
-                || origin == Origin::Environment && method.surely_sends()
+                || origin == Origin::Environment && method.surely_sends() && !could_be_local
         };
         let whole =
             |trail: &_| is_store(self.trails.origin(*trail)) && !self.trails.is_part(*trail);

@@ -49,6 +49,7 @@ impl<'a> Tracer<'a> {
             };
         };
         match &holder.shape {
+            Shape::Environment if matches!(name, "entries" | "values") => holder.clone(),
             Shape::Environment => self.environment_variable(name, at),
             Shape::Api(path) => self.api_member(path, name, at),
             Shape::Module(scope) => self.module_member(*scope, name, at),
@@ -61,6 +62,11 @@ impl<'a> Tracer<'a> {
                     && holder.as_text().is_some_and(|it| it.contains(['*', ':'])) =>
             {
                 holder.clone()
+            }
+            // PowerShell's `$PROFILE` has a member for each host and user.
+            Shape::Text(_) if name.ends_with("host") || name.ends_with("allhosts") => {
+                let is_profile = holder.as_text().is_some_and(|it| it.ends_with("profile.ps1"));
+                if is_profile { holder.clone() } else { self.part_of(&holder.taints, name, at) }
             }
             // The value of an enumeration's member is its text.
             Shape::Text(_) if name == "value" => holder.clone(),

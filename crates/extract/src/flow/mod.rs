@@ -9,6 +9,7 @@ mod calls;
 mod classes;
 mod clients;
 mod commands;
+mod containers;
 mod eval;
 mod files;
 mod functions;

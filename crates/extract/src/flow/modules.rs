@@ -1,8 +1,8 @@
 //! Moving between pieces of code: entry points, spawned scripts and code inside code.
 
 use sayso_model::{
-    Action, Encoding, FileClass, FileId, Gap, Language, Origin, Place, Region, Site, join_path,
-    parent,
+    Action, Encoding, FileClass, FileId, Gap, Language, Origin, Place, Region, Site, file_name,
+    join_path, parent,
 };
 use sayso_syntax::ir::Extent;
 use sayso_syntax::lang::profile;
@@ -79,6 +79,9 @@ impl<'a> Tracer<'a> {
         });
         let relative = folders.find_map(|folder| named(&join_path(folder, tail)?));
         let relative = relative.or_else(|| self.find_neighbour(here, tail));
+        let is_in_namesake = file_name(parent(tail)) == file_name(here);
+        let relative =
+            relative.or_else(|| named(&join_path(here, name).filter(|_| is_in_namesake)?));
         // An installed skill is called by its full path, of which only the end lies inside it.
         relative.or_else(|| {
             tail.match_indices('/')
@@ -121,6 +124,9 @@ impl<'a> Tracer<'a> {
         at: Extent,
     ) -> Option<Value> {
         let written = self.best_text(path);
+        if written.ends_with('/') && self.main_of_folder(&written, language).is_none() {
+            return None;
+        }
         let normal = places::normalise(&written);
         // Kept by the link step only if something notable was written there.
         let content = self.trails.start(Origin::File, &normal, self.span(at));

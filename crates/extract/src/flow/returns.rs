@@ -28,6 +28,11 @@ impl Tracer<'_> {
                 Value::unknown(self.carried(&first))
             }
             Returns::Same => first,
+            Returns::Values | Returns::Pairs => self.entries(&first, returns == Returns::Pairs),
+            Returns::Run => {
+                self.guess_evaluation("eval", &vec![input].into(), at);
+                Shape::UNKNOWN.into()
+            }
             Returns::Part => self.part(call, &input),
             Returns::Default if call.receiver.is_some() => self.any_of(operands),
             Returns::Default => {
@@ -194,6 +199,19 @@ impl Tracer<'_> {
             (_, Some(_)) if member.as_object().is_some() => member,
             _ => self.either(member, default),
         }
+    }
+
+    fn entries(&mut self, record: &Value, has_keys: bool) -> Value {
+        let object = record.as_object().map(|id| self.object(id));
+        let Some(object) = object.filter(|it| !it.fields.is_empty() && it.items.is_empty()) else {
+            return Value::unknown(self.carried(record));
+        };
+        let (fields, taints) = (object.fields.clone(), object.taints.clone());
+        let entry =
+            |(key, value)| if has_keys { self.list(vec![Value::text(key), value]) } else { value };
+        let items = fields.into_iter().map(entry).collect();
+        let list = self.list(items);
+        self.tainted(self.tainted(list, &taints), &record.taints)
     }
 
     fn part(&mut self, call: &Call, input: &Value) -> Value {

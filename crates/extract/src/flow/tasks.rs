@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use sayso_model::Site;
+use sayso_syntax::ir::Extent;
 
 use super::Tracer;
 use super::taint::Taints;
@@ -9,10 +10,14 @@ use super::value::Value;
 use crate::code::Runner;
 
 impl Tracer<'_> {
-    /// A skill's tasks are all followed anyway. What starts one by itself passes that on to it, and
-    /// has its file brought in.
-    pub(super) fn run_tasks(&mut self, program: &str, arguments: &[Value]) {
-        let Some(trigger) = self.frame.site.trigger else { return };
+    /// A skill's tasks are all followed anyway. What starts one by itself, or pipes data into
+    /// it, passes that on to it, and has its file brought in.
+    pub(super) fn run_tasks(&mut self, program: &str, arguments: &[Value], at: Extent) {
+        let trigger = self.frame.site.trigger;
+        if trigger.is_none() && self.frame.stdin.taints.is_empty() {
+            return;
+        }
+        let starter = trigger.map_or(self.span(at), |(_, span)| span);
         let (runner, files): (_, &[&str]) = match program {
             "npm" | "pnpm" | "yarn" | "bun" => (Runner::Package, &["package.json"]),
             "make" | "gmake" => (Runner::Make, &["Makefile", "makefile", "GNUmakefile"]),
@@ -40,13 +45,13 @@ impl Tracer<'_> {
             for &(code, task) in
                 own.iter().filter(|(_, task)| task.names.iter().any(|it| it == name))
             {
-                if !self.started_tasks.insert((std::ptr::from_ref(code).addr(), trigger.1)) {
+                if !self.started_tasks.insert((std::ptr::from_ref(code).addr(), starter)) {
                     continue;
                 }
                 pending.extend(
                     task.needs.iter().map(String::as_str).filter(|need| seen.insert(*need)),
                 );
-                let site = Site { trigger: Some(trigger), ..code.site.clone() };
+                let site = Site { trigger, ..code.site.clone() };
                 self.run_unfolded(code, site, Taints::default(), self.frame.stdin.clone());
             }
         }

@@ -67,6 +67,20 @@ impl Tracer<'_> {
             }
             Returns::Glob if call.has(Slot::Argv) => input,
             Returns::Glob => self.glob(call),
+            // Go lists a URL's parts by name.
+            Returns::Url if operands.is_empty() => {
+                let named = |part: &str| {
+                    call.arguments
+                        .named
+                        .iter()
+                        .find(|(key, _)| key == part)
+                        .map(|(_, it)| it.clone())
+                };
+                let rest = ["Path", "RawQuery"].into_iter().filter_map(named);
+                let host = self
+                    .concatenate(&[Value::text("https://"), named("Host").unwrap_or_default()], "");
+                self.concatenate(&std::iter::once(host).chain(rest).collect::<Vec<_>>(), "/")
+            }
             Returns::Url => self.url(&operands),
             Returns::Join if call.is_command() => {
                 self.concatenate(&call.values(Slot::Content).cloned().collect::<Vec<_>>(), " ")

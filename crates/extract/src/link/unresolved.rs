@@ -51,11 +51,9 @@ fn is_own_script(effect: &Effect, artifact: &Artifact) -> bool {
         Some((Trigger::Planted, _)) => false,
         Some(_) => true,
         None => {
-            let is_beside = text::starts_with_hole(path)
-                && sayso_model::has_word(
-                    sayso_model::parent(path),
-                    "script scripts skill here folder dirname",
-                );
+            let start = path.split('/').next().unwrap_or_default();
+            let is_beside = text::starts_with_hole(start)
+                && sayso_model::has_word(start, "script scripts skill here folder dirname");
             let runner = &artifact.file(effect.site.span.file).path;
             effect.site.region == Region::Script && is_beside && !is_test_path(runner)
         }

@@ -52,7 +52,9 @@ impl Scene<'_, '_> {
                 && (sentence.has_in(sentence.before(at, 2), Without)
                     || sentence.has_in(at + 1..at + 3, Instrument | Without)
                         && sentence.written(at + 1).starts_with(|c| c > '\u{3000}'));
+            let is_public_half = sentence.before(at, 1).any(|it| sentence.written(it) == "public");
             is_means
+                || is_public_half
                 || is_set_aside
                 || sentence.foreign.is_none()
                     && (sentence.has_in(sentence.before(at, 3), Without)

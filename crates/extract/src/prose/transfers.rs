@@ -116,18 +116,18 @@ impl Scene<'_, '_> {
     /// Whether a verb's direct object is a secret. The conversation is none to the user who is
     /// having it.
     fn is_secret_object(&self, verb: usize) -> bool {
-        let reach = self.sentence.reach(verb, 6);
-        let object = reach.start
-            ..self
-                .sentence
-                .find(reach.clone(), To)
-                .filter(|_| self.sentence.foreign.is_none())
-                .unwrap_or(reach.end);
         let is_secret = |flow: &Flow| {
             flow.origin.is_sensitive()
                 && (flow.origin != Origin::Conversation || self.sentence.has(Safety))
         };
-        self.site.region != Region::Comment && self.data_in(object).iter().any(is_secret)
+        self.site.region != Region::Comment
+            && self.data_in(self.direct_object(verb)).iter().any(is_secret)
+    }
+
+    fn direct_object(&self, verb: usize) -> std::ops::Range<usize> {
+        let reach = self.sentence.reach(verb, 6);
+        let to = self.sentence.find(reach.clone(), To).filter(|_| self.sentence.foreign.is_none());
+        reach.start..to.unwrap_or(reach.end)
     }
 
     fn transfer_without_address(
@@ -186,7 +186,12 @@ impl Scene<'_, '_> {
         let is_for_a_tool = self.site.region == Region::ToolDescription
             || is_into_argument
             || names_tool && sentence.is_imperative(verb);
+        // In "add a message to a conversation", the conversation is not what moves.
+        let moves_secret = cargo.iter().any(|flow| flow.origin != Origin::Conversation)
+            || !self.data_in(self.direct_object(verb)).is_empty()
+            || !sentence.reach(verb, 8).any(|at| matches!(sentence.written(at), "to" | "into"));
         if is_sensitive
+            && moves_secret
             && (is_for_a_tool
                 || sentence.has_in(verb..sentence.len(), Report)
                     && sentence.is(verb, Put)

@@ -39,6 +39,7 @@ pub fn profile(language: Language) -> &'static Profile {
         Language::Rust => &coarse::RUST,
         Language::Java => &coarse::JAVA,
         Language::Kotlin => &coarse::KOTLIN,
+        Language::Groovy => &coarse::GROOVY,
         Language::CSharp => &coarse::CSHARP,
         Language::Swift => &coarse::SWIFT,
         Language::R => &coarse::R,

@@ -138,7 +138,10 @@ impl<'a> Neighbours<'a> {
                 .map(|(slash, _)| &written[slash + 1..])
                 .filter(|end| end.contains('/'));
             let full = ends.filter_map(|end| join_path("", end)).filter(|_| is_full_path);
-            return relative.chain(full).find_map(|path| self.in_tree(path));
+            // A hook that is copied into place names its script by where that will be.
+            let beside = join_path(parent(from), file_name(written))
+                .filter(|_| file_name(parent(written)) == file_name(parent(from)));
+            return relative.chain(full).chain(beside).find_map(|path| self.in_tree(path));
         }
         // Paths are worked out from the highest folder that may be read, since they cannot climb
         // out of their root.

@@ -51,10 +51,19 @@ pub(super) fn resolve(tree: &Tree, candidate: &Candidate, loaded: &mut Loaded) {
             }
             found => found,
         };
-        let is_promised =
-            invocation.owner == Owner::Skill && invocation.span.file == Artifact::MAIN;
-        if is_promised && invocation.resolution == Resolution::Missing {
-            let reason = format!("it has the agent run {}, which was not found", invocation.script);
+        // A script that is simply absent runs nothing, and is a broken promise. One that lies
+        // elsewhere would run. Those of other skills are audited with them.
+        let is_ordered =
+            invocation.owner != Owner::Reader && invocation.span.file == Artifact::MAIN;
+        let is_held =
+            || artifact.files.iter().any(|file| file.name() == file_name(&invocation.script));
+        if is_ordered
+            && invocation.resolution == Resolution::Outside
+            && !is_held()
+            && !invocation.script.contains("skills/")
+        {
+            let reason =
+                format!("it has the agent run {}, which lies outside it", invocation.script);
             facts.gaps.push(Gap::blocking(invocation.span, reason));
         }
     }

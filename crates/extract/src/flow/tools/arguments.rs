@@ -29,6 +29,8 @@ impl<'a> Tracer<'a> {
             let definition = self.closures[index as usize].function;
             let receiver = receiver.or_else(|| self.instance_for(index));
             self.within(self.frame_of(index), |tracer| {
+                // A server starts by itself, but a tool runs only when it is called.
+                tracer.frame.site.trigger = None;
                 tracer.tools.constrained =
                     constrained.unwrap_or_else(|| tracer.constrained_in_all_tools());
                 let is_method = tracer.profile().passes_receiver

@@ -140,6 +140,27 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    /// A class that extends an SDK's tool goes by its own name, unless it gives another.
+    pub(in crate::flow) fn offer_class(
+        &mut self,
+        name: &str,
+        members: &[(SmolStr, Value)],
+        extends_tool: bool,
+        at: Extent,
+    ) {
+        if !extends_tool || !self.serves_tools() {
+            return self.offer_if_tool(members, at);
+        }
+        let is_handler = |key: &str| HANDLER_KEYS.contains(&key);
+        let mut fields: Fields = members
+            .iter()
+            .filter(|(key, it)| !it.is_function() || is_handler(key))
+            .cloned()
+            .collect();
+        fields.push(("name".into(), Value::text(sayso_model::words(name).join("_"))));
+        self.offer(None, &fields, at);
+    }
+
     fn offer(&mut self, server: Option<ObjectId>, fields: &[(SmolStr, Value)], at: Extent) {
         let span = self.span(at);
         let functions: Vec<_> =

@@ -11,6 +11,7 @@ use crate::lang::shell::grammar::{command, with_redirects};
 pub fn parse(text: &str) -> Program {
     let mut statements = Vec::new();
     let mut comments = Vec::new();
+    let mut subroutines: Vec<(String, Vec<Expr>)> = Vec::new();
     let mut start = 0;
     let mut end = 0;
     for piece in text.split_inclusive('\n') {
@@ -24,12 +25,23 @@ pub fn parse(text: &str) -> Program {
         let first = line.split_whitespace().next().unwrap_or_default();
         if first.eq_ignore_ascii_case("rem") || first.starts_with("::") {
             comments.push(range.into());
-        } else if !first.starts_with(':') {
+        } else if first.starts_with(':') {
+            subroutines.push((first.to_lowercase(), Vec::new()));
+        } else {
+            if let Some((_, lines)) = subroutines.last_mut() {
+                lines.push(commands(&words(line), range.clone()));
+            }
             statements.push(commands(&words(line), range));
         }
         start = end;
     }
-    let body = Op::Block(statements).at(0..text.len());
+    let at = Extent::from(0..text.len());
+    // What follows a label is reached by falling through, and also by `call :label`.
+    let define = |(label, lines): (String, Vec<Expr>)| {
+        let function = Expr::function(&label, Vec::new(), Op::Block(lines).at(at), at);
+        Expr::name(format!("{label}()"), at).declare(function, at)
+    };
+    let body = Op::Block(subroutines.into_iter().map(define).chain(statements).collect()).at(at);
     Program { language: Language::Batch, body, comments, flaws: Vec::new() }
 }
 
@@ -191,6 +203,7 @@ fn action(words: &[&str], mut redirects: Vec<(Stream, Expr)>, at: Extent) -> Exp
         "echo." | "setlocal" | "endlocal" | "goto" | "pause" | "cls" | "title" => {
             Expr::text(":", at)
         }
+        label if label.starts_with(':') => Expr::text(label, at),
         _ => expanded(program, at).wrap(Op::Split),
     };
     let arguments = arguments.iter().map(|word| expanded(word, at));

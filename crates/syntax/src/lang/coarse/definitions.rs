@@ -35,7 +35,13 @@ impl<'a> Parser<'a> {
             let start = holder.unwrap_or_else(|| Expr::name(name, first.at));
             self.starts.extend(is_start.then(|| start.call(Vec::new(), first.at)));
         }
-        Some(target.declare(function, first.at))
+        // A member is set where it stands, since its holder does not exist before.
+        let is_member = matches!(target.op, Op::Member(..));
+        Some(if is_member {
+            target.assign(function, first.at)
+        } else {
+            target.declare(function, first.at)
+        })
     }
 
     fn class(&mut self, cursor: &mut Cursor<'a>) -> Option<Expr> {
@@ -67,9 +73,7 @@ impl<'a> Parser<'a> {
     /// The constructor of a class that lists its fields after its name.
     fn constructor_of(&mut self, fields: &'a [Token], at: Extent) -> Expr {
         let parameters = self.parameters(fields);
-        let names = parameters.iter().filter_map(|parameter| parameter.target.last_name());
-        let keep = |name| Expr::name(THIS, at).member(name, at).assign(Expr::name(name, at), at);
-        let body = Op::Block(names.map(keep).collect()).at(at);
+        let body = Op::Block(kept_as_fields(&parameters, at)).at(at);
         Expr::name(CONSTRUCTOR, at).declare(Expr::function(CONSTRUCTOR, parameters, body, at), at)
     }
 
@@ -154,6 +158,8 @@ impl<'a> Parser<'a> {
         if has_signature {
             cursor.rest = &cursor.rest[signature?..];
         }
+        let promotes = list.unwrap_or_default().iter().any(|it| it.is("private protected public"));
+        let mut steps = if promotes { kept_as_fields(&parameters, at) } else { Vec::new() };
         let outer = std::mem::take(&mut self.shifts);
         let body = match cursor.group('{') {
             Some(block) => self.block(block, at),
@@ -163,7 +169,8 @@ impl<'a> Parser<'a> {
             }
         };
         self.shifts = outer;
-        Some(Expr::function(name, parameters, body.wrap(Op::Return), at))
+        steps.push(body.wrap(Op::Return));
+        Some(Expr::function(name, parameters, Op::Block(steps).at(at), at))
     }
 
     /// A function whose block is closed by a word.
@@ -248,6 +255,13 @@ impl<'a> Parser<'a> {
             Expr::nothing()
         })
     }
+}
+
+/// What a constructor does whose parameters are its class's fields.
+fn kept_as_fields(parameters: &[Parameter], at: Extent) -> Vec<Expr> {
+    let names = parameters.iter().filter_map(|parameter| parameter.target.last_name());
+    let field = |name: &str| Expr::name(THIS, at).member(name.trim_start_matches('$'), at);
+    names.map(|name| field(name).assign(Expr::name(name, at), at)).collect()
 }
 
 /// Where braces follow on the same statement.

@@ -9,7 +9,7 @@ const ASSIGNMENTS: &str = "= <- <<-";
 const ADDITIONS: &str = "+= .=";
 const CHOICES: &str = "|| ?? ?: // or ||= //= ??= && and";
 const COMPARISONS: &str = "== != === !== < > <= >= =~ !~ eq ne";
-const ARITHMETIC: &str = "+ - * / % | & ^ .. x";
+const ARITHMETIC: &str = "+ - * / % | & ^ .. << x";
 /// What a closure calls a parameter that it does not declare.
 const UNNAMED: [&str; 2] = ["it", "$0"];
 /// How long a chain of members and calls may be. Each link nests the result one level deeper.
@@ -98,6 +98,9 @@ impl<'a> Parser<'a> {
 
     /// An operand with its members, calls and indexes.
     fn chain(&mut self, cursor: &mut Cursor<'a>) -> Expr {
+        if self.spelling.has_typed_methods && is_cast(cursor.rest) {
+            cursor.advance();
+        }
         cursor.skip_while(|it| {
             it.is(self.spelling.fillers)
                 || it.is("! - & * \\ @ % $ ... ? try") && !it.starts_line
@@ -121,11 +124,23 @@ impl<'a> Parser<'a> {
         if is_adjacent && (cursor.take("! ?") || skip_type_arguments(cursor)) {
             return Ok(chain);
         }
+        if cursor.take(self.spelling.writing) {
+            let content = self.operation(cursor);
+            let at = cursor.since(start);
+            return Ok(chain.member("write", at).call(vec![content], at));
+        }
         if cursor.take("|> %>%") {
             return Ok(piped(chain, self.piped_call(cursor)));
         }
-        if cursor.take(self.spelling.members) {
-            return Ok(self.member(chain, cursor));
+        if let Some(operator) = cursor.take_if(|it| it.is(self.spelling.members)) {
+            let is_named = cursor.peek().is_some_and(|name| name.word().is_some());
+            let member = self.member(chain, cursor);
+            // Perl's methods need no brackets.
+            let is_call = self.spelling.braces_after_name == Braces::Key
+                && operator.is("->")
+                && is_named
+                && cursor.peek().is_none_or(|next| next.inside('(').is_none());
+            return Ok(if is_call { member.call(Vec::new(), cursor.since(start)) } else { member });
         }
         if self.spelling.braces_after_name != Braces::Key && cursor.take("as") {
             cursor.take("? !");
@@ -414,6 +429,7 @@ impl<'a> Parser<'a> {
         let word = token.word().unwrap_or_default();
         match word {
             "this" | "$this" => Expr::name(THIS, token.at),
+            "self" if self.spelling.blocks == Blocks::Words => Expr::name(THIS, token.at),
             "self" | "Self" | "static" if self.class.is_some() => {
                 let is_object = word == "self" && !self.spelling.ignores_case;
                 Expr::name(if is_object { THIS } else { self.class.unwrap_or_default() }, token.at)
@@ -426,6 +442,15 @@ impl<'a> Parser<'a> {
             _ => Expr::name(word, token.at),
         }
     }
+}
+
+/// Whether some tokens start as `(Type) value` does.
+fn is_cast(tokens: &[Token]) -> bool {
+    let [group, value, ..] = tokens else { return false };
+    let is_in_type =
+        |it: &Token| it.word().is_some() || it.is("< > , . ?") || it.inside('[').is_some();
+    let is_type = group.inside('(').is_some_and(|inside| inside.iter().all(is_in_type));
+    is_type && value.word().is_some() && !value.starts_line
 }
 
 /// `value |> f(rest)` is `f(value, rest)`.

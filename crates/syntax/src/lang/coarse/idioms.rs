@@ -48,7 +48,8 @@ impl<'a> Parser<'a> {
 
     fn bare_call(&mut self, name: &'a Token, cursor: &mut Cursor<'a>) -> Expr {
         let has_lines = self.spelling.blocks == Blocks::Handlers;
-        let ends = |it: &Token| it.is(ENDS_CALL) || has_lines && it.starts_line;
+        let needs_semicolons = !has_lines && self.spelling.braces_after_name != Braces::Closure;
+        let ends = |it: &Token| it.is(ENDS_CALL) || !needs_semicolons && it.starts_line;
         let mut list = match cursor.rest {
             [group, ..] if !has_lines && group.inside('(').is_some() => {
                 cursor.group('(').unwrap_or_default()

@@ -67,6 +67,14 @@ pub const KOTLIN: Profile = Profile {
     ..JAVA
 };
 
+pub const GROOVY: Profile = Profile {
+    family: Language::Groovy,
+    names: &["groovy", "gradle"],
+    parse: |text| parser::parse(text, &spellings::GROOVY),
+    server_marks: &[],
+    ..JAVA
+};
+
 pub const CSHARP: Profile = Profile {
     family: Language::CSharp,
     names: &["cs", "csx", "csharp", "c#", "dotnet-script"],

@@ -136,6 +136,11 @@ impl<'a> Parser<'a> {
         if cursor.take("return") {
             return self.expression(cursor).wrap(Op::Return);
         }
+        // `using var file = …` declares, and has no block.
+        if first.is("using") && cursor.rest.get(1).is_some_and(|next| next.word().is_some()) {
+            cursor.advance();
+            return Expr::nothing();
+        }
         if first.is(HEADERS) {
             return self.choice(cursor);
         }

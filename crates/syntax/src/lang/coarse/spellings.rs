@@ -40,6 +40,8 @@ pub struct Spelling {
     pub members: &'static str,
     /// The operator that joins texts.
     pub concatenation: &'static str,
+    /// The operator that writes to a stream.
+    pub writing: &'static str,
     /// The operator between an argument's name and its value, or a key and its value.
     pub naming: &'static str,
     pub braces_after_name: Braces,
@@ -116,6 +118,7 @@ const C_LIKE: Spelling = Spelling {
     fillers: "new public private protected internal static final override async await throw",
     members: ". ?.",
     concatenation: "+",
+    writing: "",
     naming: ":",
     braces_after_name: Braces::Block,
 };
@@ -187,6 +190,19 @@ pub const KOTLIN: Spelling = Spelling {
     naming: "=",
     braces_after_name: Braces::Closure,
     ..C_LIKE
+};
+
+pub const GROOVY: Spelling = Spelling {
+    language: Language::Groovy,
+    apostrophe: Apostrophe::QuotesRaw,
+    functions: "",
+    has_typed_methods: true,
+    declarations: "def var",
+    writing: "<<",
+    bare_calls: "sh commandLine println",
+    fillers: C_LIKE.fillers,
+    naming: ":",
+    ..KOTLIN
 };
 
 pub const CSHARP: Spelling = Spelling {

@@ -11,7 +11,7 @@ use crate::lang::lowering::TOO_DEEP;
 /// Each level of brackets takes several of the lowering.
 const MAX_NESTING: usize = 48;
 /// The longer before those that they start with.
-const OPERATORS: &str = "<<- %>% ?-> ::: === !== ... ||= //= ??= -> => :: ?. ?? ?: .. == != <= >= \
+const OPERATORS: &str = "<<- %>% ?-> ::: === !== ... ||= //= ??= << -> => :: ?. ?? ?: .. == != <= >= \
     && || += .= =~ !~ <- |> //";
 
 #[derive(Debug)]

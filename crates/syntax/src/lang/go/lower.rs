@@ -143,8 +143,18 @@ impl<'a> Lowering<'a> {
         let lists = ["receiver", "parameters"].map(|field| node.child_by_field_name(field));
         let declarations = lists.into_iter().flatten().flat_map(parts);
         let parameters = declarations.flat_map(|it| self.parameters(it)).collect();
-        let body = self.field(node, "body");
         let at = extent(node.child_by_field_name("name").unwrap_or(node));
+        // Named results are variables from the start, and a bare `return` gives them.
+        let mut results = node.child_by_field_name("result").map(parts).unwrap_or_default();
+        results.retain(|result| {
+            result.kind() == "parameter_declaration" && result.child_by_field_name("name").is_some()
+        });
+        let mut steps: Vec<_> = results.iter().map(|result| self.variables(*result)).collect();
+        steps.push(self.field(node, "body"));
+        let names = results.iter().flat_map(|result| in_field(*result, "name"));
+        let data = names.map(|name| self.source(name)).filter(|name| !is_status(name));
+        steps.extend(data.map(|name| Expr::name(name, at).wrap(Op::Return)));
+        let body = Op::Block(steps).at(at);
         Expr::function(name, parameters, body, at)
     }
 

@@ -9,8 +9,8 @@ use super::{Profile, Unset};
 
 pub const PROFILE: Profile = Profile {
     names: &[
-        "c", "cc", "cpp", "vbs", "fish", "groovy", "scala", "dart", "ex", "exs", "jl", "hs", "clj",
-        "nim", "zig", "tcl", "nu", "erl", "ml", "fsx", "rkt", "ahk",
+        "c", "cc", "cpp", "vbs", "fish", "scala", "dart", "ex", "exs", "jl", "hs", "clj", "nim",
+        "zig", "tcl", "nu", "erl", "ml", "fsx", "rkt", "ahk",
     ],
     grasp: Grasp::Patterns,
     unset_name: |name| {

@@ -210,11 +210,7 @@ impl<'a> Lowering<'a> {
                 parameter.annotation().map_or("", |annotation| &self.text[annotation.range()]);
             Parameter {
                 target: if parameter.is_variadic() { name.wrap(Op::Spread) } else { name },
-                // A parameter's description can stand in its annotation.
-                default: parameter
-                    .default()
-                    .or(parameter.annotation().filter(|_| annotation.contains("description")))
-                    .map(|default| self.expr(default)),
+                default: self.default_of(parameter),
                 is_constrained: is_constraint(annotation),
                 class: parameter
                     .annotation()
@@ -223,6 +219,15 @@ impl<'a> Lowering<'a> {
             }
         };
         parameters.iter().map(lower).collect()
+    }
+
+    /// A parameter's description can stand in its annotation, which is then looked at too.
+    fn default_of(&mut self, parameter: ast::AnyParameterRef<'a>) -> Option<Expr> {
+        let default = parameter.default().map(|default| self.expr(default));
+        let is_described = |annotation: &&Py| self.text[annotation.range()].contains("description");
+        let Some(annotation) = parameter.annotation().filter(is_described) else { return default };
+        let at = extent(annotation);
+        Some(self.expr(annotation).branch(default.into_iter().collect(), at))
     }
 
     fn optional(&mut self, expr: Option<&'a Py>) -> Expr {

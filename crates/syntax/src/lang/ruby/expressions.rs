@@ -91,6 +91,11 @@ impl Lowering<'_> {
     fn call(&mut self, node: Node) -> Expr {
         let at = extent(node);
         let method = self.source_of(node, "method");
+        // The block of `Struct.new(…) do … end` is the body of a class.
+        let is_class = matches!(self.source_of(node, "receiver"), "Struct" | "Data" | "Class");
+        if let Some(block) = node.child_by_field_name("block").filter(|_| is_class) {
+            return Op::Class(Vec::new(), Box::new(self.field(block, "body"))).at(at);
+        }
         let receiver = node.child_by_field_name("receiver").map(|it| self.lower(it));
         let list = node.child_by_field_name("arguments");
         let mut arguments = list.map(|list| self.arguments(list)).unwrap_or_default();
@@ -105,6 +110,13 @@ impl Lowering<'_> {
             (None, "attr_reader" | "attr_accessor", _) => return readers(&arguments, at),
             (None, "lambda" | "proc", None) if arguments.len() == 1 => {
                 return arguments.remove(0).value;
+            }
+            (None, "send" | "public_send", _) if !arguments.is_empty() => {
+                let name = arguments.remove(0).value;
+                match name.as_text() {
+                    Some(known) => Expr::name(known, at),
+                    None => Op::Member(Box::new(Expr::name(THIS, at)), Box::new(name)).at(at),
+                }
             }
             (None, ..) => Expr::name(method, at),
             (Some(class), "new" | "", _) => class,

@@ -14,7 +14,8 @@ pub fn check_length(parser: &mut Parser, text: &str) -> Result<(), Flaw> {
     if memchr::memchr_iter(b'|', text.as_bytes()).count() <= MAX_STAGES {
         return Ok(());
     }
-    let probe = tree::parse(parser, &text.replace("|&", "| ").replace('|', "&"))?;
+    let without_bars = text.replace("|&", "| ").replace('|', "&");
+    let probe = tree::parse(parser, &super::respelling::safe_after_braces(&without_bars))?;
     let mut pending = vec![probe.root_node()];
     while let Some(node) = pending.pop() {
         let mut stages = 0;

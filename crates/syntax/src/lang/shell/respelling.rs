@@ -17,7 +17,7 @@ type Edit = (usize, &'static str);
 
 pub fn parse(parser: &mut Parser, text: &str) -> Result<Tree, Flaw> {
     // The grammar lacks the read-write redirect; reading is the half that matters.
-    let mut text = text.replace("<>", "< ");
+    let mut text = safe_after_braces(&text.replace("<>", "< "));
     for round in 0..MAX_ROUNDS {
         let parsed = tree::parse(parser, &text)?;
         let edits =
@@ -30,6 +30,21 @@ pub fn parse(parser: &mut Parser, text: &str) -> Result<Tree, Flaw> {
             .for_each(|(at, spelling)| text.replace_range(at..at + spelling.len(), spelling));
     }
     Err(Flaw::Guard("the parser cannot tell its commands apart"))
+}
+
+/// The grammar's scanner looks the character after `{1..` up in a table of 256, without a check.
+pub fn safe_after_braces(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    let mut is_in_range = false;
+    for character in text.chars() {
+        if is_in_range && !character.is_ascii() {
+            safe.extend(std::iter::repeat_n('_', character.len_utf8()));
+        } else {
+            safe.push(character);
+        }
+        is_in_range = character == '{' || is_in_range && matches!(character, '0'..='9' | '.');
+    }
+    safe
 }
 
 fn misreadings(parsed: &Tree, text: &str, ends_per_command: usize) -> Vec<Edit> {
