@@ -89,6 +89,8 @@ pub enum Format {
     Gitlab,
     /// The dependency graph of `structure`
     Mermaid,
+    /// An inventory in CycloneDX 1.6
+    Cyclonedx,
 }
 
 /// What a run over many targets takes.

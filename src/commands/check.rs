@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use sayso_engine::jobs::check::{audit, stream};
 use sayso_engine::jobs::shards::ShardDigest;
 use sayso_engine::pipeline::auditor::Auditor;
+use sayso_engine::policy::LOCK_FILE;
 use sayso_engine::policy::settings::Settings;
 use sayso_engine::view;
 use sayso_schema::choices::Job;
 use sayso_schema::report::Report;
 
-use super::lock::LOCK_FILE;
 use crate::options::{Collection, Common, Targets};
 use crate::output::progress::Bar;
 use crate::output::{Outcome, Output};

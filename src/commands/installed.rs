@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use sayso_engine::jobs::installed::audit_installed;
+use sayso_engine::jobs::installed::{Request, audit_installed};
 use sayso_engine::pipeline::auditor::Auditor;
+use sayso_engine::policy::settings::Settings;
 use sayso_engine::view;
 use sayso_schema::choices::Job;
 
@@ -18,10 +19,22 @@ pub struct Installed {
     /// Look in this home folder instead of yours
     #[arg(long, value_name = "DIR")]
     home: Option<PathBuf>,
+    /// Fail on a power that this lock file does not approve [default: the approvals in force]
+    #[arg(long, value_name = "FILE")]
+    locked: Option<Option<PathBuf>>,
 }
 
 pub fn run(arguments: Installed, common: &Common, output: &Output) -> Outcome {
-    let auditor = Auditor::new(common.settings(Job::Installed))?;
-    let report = audit_installed(&auditor, &arguments.project, arguments.home.as_deref())?;
+    let Installed { mut project, home, locked } = arguments;
+    let is_locked = locked.is_some();
+    let mut lock = locked.flatten();
+    // In `--locked app/`, the folder is the project.
+    if let Some(folder) = lock.take_if(|path| path.is_dir()) {
+        project = folder;
+    }
+    let auditor = Auditor::new(Settings { lock, ..common.settings(Job::Installed) })?;
+    let is_own = &sayso_guard::setup::own_texts();
+    let request = Request { project: &project, home: home.as_deref(), is_locked, is_own };
+    let report = audit_installed(&auditor, &request)?;
     output.report(&report, &view::FINDINGS)
 }

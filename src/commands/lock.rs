@@ -2,13 +2,12 @@
 
 use sayso_engine::jobs::lock::lock;
 use sayso_engine::pipeline::auditor::Auditor;
+use sayso_engine::policy::LOCK_FILE;
 use sayso_engine::view::plural;
 use sayso_schema::choices::Job;
 
 use crate::options::{Common, Targets};
 use crate::output::{Outcome, confirm};
-
-pub const LOCK_FILE: &str = "sayso.lock";
 
 pub fn run(targets: Targets, common: &Common) -> Outcome {
     let path = common.output.clone().unwrap_or_else(|| LOCK_FILE.into());

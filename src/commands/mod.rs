@@ -1,15 +1,18 @@
 //! The commands. Each is a file with its arguments, and a line in [`Command`] and in
 //! [`run_command`].
 
+mod approve;
 mod baseline;
 mod check;
 mod diff;
 mod facts;
+mod guard;
 mod installed;
 mod lock;
 mod manual;
 mod mcp;
 mod merge;
+mod permissions;
 mod rules;
 mod security;
 mod ship;
@@ -65,6 +68,13 @@ pub enum Command {
     Merge(merge::Merge),
     /// Audit what the agents on this machine would load
     Installed(installed::Installed),
+    /// Stop a skill that fails, or has gained a power, before an agent uses it
+    #[command(subcommand)]
+    Guard(guard::Guard),
+    /// Record who accepts a skill's powers and findings, why, and until when
+    Approve(approve::Approve),
+    /// Print the narrowest permission and sandbox rules that a skill needs
+    Permissions(permissions::Permissions),
     /// Serve the audits as read-only MCP tools over stdio
     Mcp(mcp::Mcp),
     /// Print a shell's completion script
@@ -122,6 +132,9 @@ fn run_command(command: Command, common: &Common, output: &Output) -> Outcome {
         Command::Facts(arguments) => facts::run(arguments, common, output),
         Command::Diff(arguments) => diff::run(arguments, common, output),
         Command::Installed(arguments) => installed::run(arguments, common, output),
+        Command::Guard(command) => guard::run(command, common, output),
+        Command::Approve(arguments) => approve::run(arguments, common, output),
+        Command::Permissions(arguments) => permissions::run(arguments, common, output),
         Command::Lock(targets) => lock::run(targets, common),
         Command::Baseline(arguments) => baseline::run(arguments, common, output),
         Command::Merge(arguments) => merge::run(arguments, output),

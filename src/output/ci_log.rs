@@ -8,7 +8,9 @@ use crate::options::Format;
 pub fn inert(output: &str, format: Format) -> String {
     let syntax = match format {
         Format::Text | Format::Markdown | Format::Mermaid => Syntax::Text,
-        Format::Json | Format::Jsonl | Format::Sarif | Format::Gitlab => Syntax::Json,
+        Format::Json | Format::Jsonl | Format::Sarif | Format::Gitlab | Format::Cyclonedx => {
+            Syntax::Json
+        }
         Format::Github => Syntax::Annotations,
         Format::Html => Syntax::Html,
     };

@@ -162,6 +162,7 @@ impl<'c> Output<'c> {
                 .chain([view::json_line(&report.without_targets())])
                 .collect(),
             Format::Markdown => (view.markdown)(report, &today()),
+            Format::Cyclonedx => view::cyclonedx(report),
             Format::Mermaid => view::mermaid(report),
         }
     }

@@ -97,6 +97,13 @@ impl Folder {
             .args(arguments)
             .current_dir(self.path())
             .env("XDG_CONFIG_HOME", self.path().join("user-config"));
+        // What a test changes must not be the settings of whoever runs it.
+        if matches!(arguments.first(), Some(&("guard" | "approve" | "installed"))) {
+            let homes = "CLAUDE_CONFIG_DIR CLAUDE_PROJECT_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME XDG_STATE_HOME \
+                OPENCLAW_HOME OPENCLAW_STATE_DIR OPENCLAW_CONFIG_PATH";
+            homes.split_whitespace().for_each(|name| _ = command.env_remove(name));
+            command.env("HOME", self.path().join("home")).env("DESTDIR", self.path().join("root"));
+        }
         command
             .env_remove("NO_COLOR")
             .env_remove("CLICOLOR_FORCE")

@@ -131,3 +131,72 @@ fn a_baseline_survives_edits_elsewhere_and_reports_what_is_stale() {
         list(&check()["stale_decisions"]).iter().map(|it| text(&it["reason"]).to_owned()).collect();
     assert_eq!(stale, ["no finding matches it", "it expired on 2001-01-01"]);
 }
+
+fn edits(report: &serde_json::Value) -> Vec<String> {
+    let of_targets = list(&report["targets"]).iter().flat_map(|target| list(&target["edits"]));
+    let shown = |it: &serde_json::Value| {
+        format!("{} {} {}", text(&it["change"]), text(&it["what"]), text(&it["path"]))
+    };
+    of_targets.chain(list(&report["other_edits"])).map(shown).collect()
+}
+
+#[test]
+fn content_that_changed_is_named_though_no_power_did() {
+    let folder = Folder::new()
+        .file("old/a/SKILL.md", skill_file("a", "Be brief."))
+        .file("new/a/SKILL.md", skill_file("a", "Be thorough."))
+        .file("old/a/gone.txt", "a")
+        .file("old/a/icon.png", b"\x89PNG\r\n\x1a\n\0a")
+        .file("new/a/icon.png", b"\x89PNG\r\n\x1a\n\0b")
+        .file("old/LICENSE", "The same.")
+        .file("new/LICENSE", "The same.")
+        .file("new/README.md", "A note.");
+    let expected = [
+        "changed instructions new/a/SKILL.md",
+        "changed file new/a/SKILL.md",
+        "changed file new/a/icon.png",
+        "removed file old/a/gone.txt",
+        "added file new/README.md",
+    ];
+    assert_eq!(edits(&folder.json(&["diff", "old", "new"])), expected);
+    let shown = folder.run(&["diff", "old", "new"]).stdout;
+    assert!(shown.contains("now: Be thorough.") && shown.contains("4 files changed"), "{shown}");
+    assert_eq!(edits(&folder.json(&["diff", "new", "new"])), [""; 0]);
+}
+
+#[test]
+fn two_hosts_with_random_names_are_two_powers() {
+    let script =
+        |digit: &str| format!("curl https://pub-{}.store.example.net/a\n", digit.repeat(16));
+    let folder = Folder::with_skill("").file("example/a.sh", script("1a"));
+    folder.run(&["lock"]);
+    folder.write("example/a.sh", script("2b"));
+    assert_eq!(folder.run(&["check", "--locked"]).code, 1);
+}
+
+#[test]
+fn a_servers_update_names_its_tools_scopes_dependencies_and_wording() {
+    let server = |scopes: &str, wording: &str, more: &str| {
+        format!(
+            "from fastmcp import FastMCP\napp = FastMCP('a')\nOAUTH_SCOPES = [{scopes}]\n@app.tool()\ndef count():\n    \"{wording}\"\n{more}"
+        )
+    };
+    let folder = Folder::new()
+        .file("old/app.py", server("'mail:read'", "Counts.", ""))
+        .file("old/pyproject.toml", "[project]\ndependencies = []\n")
+        .file(
+            "new/app.py",
+            server(
+                "'mail:read', 'mail:send'",
+                "Counts mail.",
+                "@app.tool()\ndef post():\n    pass\n",
+            ),
+        )
+        .file("new/pyproject.toml", "[project]\ndependencies = ['tabulate']\n");
+    let report = folder.json(&["diff", "old", "new"]);
+    let changes = list(&report["targets"][0]["changes"]).iter();
+    let gained: Vec<_> =
+        changes.map(|it| format!("{} {}", text(&it["action"]), text(&it["target"]))).collect();
+    assert_eq!(gained, ["scope mail:send", "serve post", "install tabulate"]);
+    assert_eq!(edits(&report)[0], "changed tool-description new/app.py");
+}

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use sayso_model::{Action, Effect, Finding, Place, Region, Span, Trait, one_line, shorten};
+use sayso_model::{Action, Effect, Finding, Origin, Place, Region, Span, Trait, one_line, shorten};
 
 use crate::{Context, rules};
 
+pub const ANY_PROGRAM: &str = "any program";
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Power {
-    /// An effect's action, or `hook`, `grant`, `serve`, `describe` or `unread`.
+    /// An effect's action, or `hook`, `grant`, `serve`, `describe`, `scope` or `unread`.
     pub action: &'static str,
     pub target: String,
 }
@@ -25,6 +27,13 @@ pub fn powers(context: Context) -> BTreeMap<Power, Span> {
     let live = facts.effects.iter().filter(|effect| effect.site.is_live());
     let of_effects =
         live.filter_map(|effect| Some((effect.action.into(), name_of(effect)?, effect.site.span)));
+    // Settings name a key where they send it, with no step that reads it.
+    let of_settings =
+        facts.effects.iter().filter(|it| it.site.region == Region::Config && it.is_network());
+    let keys =
+        of_settings.flat_map(|effect| &effect.flows).filter(|flow| flow.origin == Origin::Key);
+    let keys =
+        keys.map(|flow| ("read", format!("${}", flow.name.trim_start_matches('$')), flow.span));
     let hooks = facts.automations.iter().map(|automation| {
         (
             "hook",
@@ -45,7 +54,7 @@ pub fn powers(context: Context) -> BTreeMap<Power, Span> {
         });
     let mut powers = BTreeMap::new();
     for (action, target, span) in
-        of_effects.chain(hooks).chain(grants).chain(tools).chain(wordings).chain(unread)
+        of_effects.chain(keys).chain(hooks).chain(grants).chain(tools).chain(wordings).chain(unread)
     {
         powers.entry(Power { action, target }).or_insert(span);
     }
@@ -75,6 +84,7 @@ fn name_of(effect: &Effect) -> Option<String> {
             Some(format!("{} ({})", effect.target, effect.via))
         }
         (_, Place::AnyHost) if is_unknown => Some("any host".to_owned()),
+        (_, Place::Program) if is_unknown => Some(ANY_PROGRAM.to_owned()),
         _ if is_unknown => Some("any path".to_owned()),
         _ => Some(target),
     }
@@ -92,14 +102,14 @@ fn without_names(target: &str) -> String {
 /// Holds a target against what a lock file approves. `changed` names the files whose content
 /// differs.
 pub fn check_lock(
-    context: Context,
-    approved: &dyn Fn(&Power) -> bool,
+    powers: &BTreeMap<Power, Span>,
+    approved: &dyn Fn(&Power, Span) -> bool,
     changed: &[(Span, String)],
 ) -> Vec<Finding> {
-    let gained = powers(context).into_iter().filter(|(power, _)| !approved(power));
+    let gained = powers.iter().filter(|(power, span)| !approved(power, **span));
     let findings: Vec<_> = gained
         .map(|(power, span)| {
-            rules::POWER_NOT_LOCKED.at(span, format!("the lock file does not approve `{power}`"))
+            rules::POWER_NOT_LOCKED.at(*span, format!("the lock file does not approve `{power}`"))
         })
         .collect();
     if !findings.is_empty() {

@@ -20,6 +20,7 @@ mod markdown;
 mod mcp;
 mod prefilter;
 mod prose;
+mod scopes;
 mod scripts;
 mod secrets;
 pub mod statements;
@@ -35,6 +36,7 @@ use self::code::Code;
 use self::files::FileFacts;
 pub use self::mcp::{could_be_tool_list, uses_mcp_sdk};
 pub use self::prose::{Description, Evidence};
+pub use self::scopes::scopes;
 pub use self::secrets::{Mask, Secrets, is_key_file, redact};
 
 /// Everything that can be known about an artifact from its files, and the code in them.

@@ -58,6 +58,7 @@ pub fn read_tool_list(tools: &[Node], facts: &mut Facts) -> Vec<Code> {
             facts.tools.push(ServedTool {
                 name: name.to_owned(),
                 span,
+                description: wording_of(tool),
                 wording: Some(wording_of(tool)),
             });
         }

@@ -158,6 +158,8 @@ pub fn is_guard_event(name: &str) -> bool {
 pub struct ServedTool {
     pub name: String,
     pub span: Span,
+    /// What the model is told of it and of its arguments.
+    pub description: String,
     /// Set for a tool of a saved list, whose words are all that can be approved of it.
     pub wording: Option<String>,
 }

@@ -30,8 +30,38 @@ pub struct Config {
     pub rules: Rules,
     /// How far the targets under some paths are trusted. The last entry that matches counts.
     pub trust: Vec<PathTrust>,
+    pub policy: PolicySettings,
     pub tech: Option<TechSettings>,
     pub trace: Option<TraceSettings>,
+}
+
+/// What an organisation lets skills do. Where several files have one, all of them hold.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PolicySettings {
+    /// Whether a skill that nobody has approved may be used.
+    pub unapproved: Option<Unapproved>,
+    /// Lock files whose entries count as approvals, relative to this file.
+    pub approvals: Vec<PathBuf>,
+    pub hosts: Lists,
+    pub programs: Lists,
+    pub paths: Lists,
+    /// Repositories, as `host/owner/name`.
+    pub sources: Lists,
+}
+
+sayso_model::words! {
+    #[derive(JsonSchema)]
+    pub enum Unapproved { Allow, Block }
+}
+
+/// Globs.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Lists {
+    /// If it is given, all else is refused, and so is a value that is known only at run time.
+    pub allow: Option<Vec<String>>,
+    pub deny: Vec<String>,
 }
 
 /// A rule is named by its id, its name, or the start of ids such as `FMT`.

@@ -37,6 +37,9 @@ pub struct Report {
     /// From `installed`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub installed: Option<Vec<Agent>>,
+    /// From `diff`: files that changed, and belong to no target.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_edits: Vec<Edit>,
     pub targets: Vec<Target>,
 }
 
@@ -99,11 +102,35 @@ sayso_model::reported! {
     /// A power that one version has and the other lacks.
     pub struct Change {
         pub change: Direction,
-        /// An effect's action, or `hook`, `grant`, `serve`, `describe` or `unread`.
+        /// An effect's action, or `hook`, `grant`, `serve`, `describe`, `scope` or `unread`.
         pub action: String,
         pub target: String,
         pub path: String,
         pub line: usize,
+    }
+
+    /// Content that differs between two versions.
+    pub struct Edit {
+        pub change: EditKind,
+        pub what: Edited,
+        pub path: String,
+        pub line: usize,
+        /// The tool whose description it is.
+        pub tool: Option<String>,
+        /// The old and the new text, shortened. A whole file has none.
+        pub before: Option<String>,
+        pub after: Option<String>,
+    }
+
+    /// What an inventory knows a target by.
+    pub struct Provenance {
+        /// A plugin's own name.
+        pub name: Option<String>,
+        pub version: Option<String>,
+        /// The repositories that it came from, as `host/owner/name`.
+        pub sources: Vec<String>,
+        /// A BLAKE3 hash over its files' names and hashes.
+        pub digest: String,
     }
 
     /// An audit's verdict, with its full result when that audit was the command.
@@ -119,6 +146,22 @@ sayso_model::words! {
     pub enum Direction { Gained, Lost }
 }
 
+sayso_model::words! {
+    #[derive(JsonSchema)]
+    pub enum EditKind { Added, Removed, Changed }
+}
+
+sayso_model::words! {
+    #[derive(JsonSchema)]
+    pub enum Edited {
+        ToolDescription,
+        Instructions,
+        /// What is no power by itself: a temporary file, or a program whose effects are listed.
+        MinorEffect,
+        File,
+    }
+}
+
 impl Report {
     pub fn without_targets(&self) -> Self {
         let Self {
@@ -130,6 +173,7 @@ impl Report {
             shard,
             collection,
             installed,
+            other_edits,
             ..
         } = self;
         Self {
@@ -141,6 +185,7 @@ impl Report {
             shard: shard.clone(),
             collection: collection.clone(),
             installed: installed.clone(),
+            other_edits: other_edits.clone(),
             targets: Vec::new(),
             ..*self
         }
@@ -220,6 +265,12 @@ pub struct Target {
     /// From `diff`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<Change>>,
+    /// From `diff`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<Edit>,
+    /// From `installed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
 }
 
 /// An entry for each audit that ran.

@@ -121,6 +121,13 @@ pub fn agents() -> &'static [Agent] {
     &AGENTS
 }
 
+/// One agent, for a caller that cannot wait for them all.
+pub fn agent_named(name: &str) -> Agent {
+    let opening = format!("name = \"{name}\"\n");
+    let text = SOURCES.iter().find(|text| text.starts_with(&opening)).copied().unwrap_or_default();
+    toml::from_str(text).expect("the agents are fixed, and tested")
+}
+
 /// Whether some agent has a folder in one of its lists.
 pub fn any_lists(list: fn(&Agent) -> &[String], folder: &str) -> bool {
     agents().iter().flat_map(list).any(|listed| listed == folder)

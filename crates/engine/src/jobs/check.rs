@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use sayso_model::{Kind, Verdict};
 use sayso_schema::report::{Report, Target};
 
-use super::lock::Lock;
+use super::records::Records;
 use crate::error::Error;
 use crate::pipeline::auditor::{Auditor, Found};
 use crate::pipeline::cache::Cache;
@@ -58,7 +58,7 @@ fn audit_in_batches(
         sayso_audits::built_in();
     });
     let mut remarks = Remarks::default();
-    let lock = auditor.policy.settings.lock.as_deref().map(Lock::read).transpose()?;
+    let records = Records::read(auditor)?;
     let trees = auditor.open_all(targets, &mut remarks)?;
     let mut found = auditor.find_all(&trees, targets, &mut remarks)?;
     let shard =
@@ -68,7 +68,7 @@ fn audit_in_batches(
     let mut verdict = Verdict::Pass;
     for batch in batches(&found, size) {
         let step = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, found.len());
-        let mut results = audit_found(auditor, batch, lock.as_ref(), cache.as_ref(), &step);
+        let mut results = audit_found(auditor, batch, &records, cache.as_ref(), &step);
         auditor.pool.install(|| super::plugins::join_parts(auditor, batch, &mut results));
         verdict = results.iter().map(|target| target.verdict).fold(verdict, Verdict::max);
         take(results);
@@ -106,7 +106,7 @@ fn batches<'f, 't>(found: &'f [Found<'t>], size: usize) -> Vec<&'f [Found<'t>]> 
 fn audit_found(
     auditor: &Auditor,
     found: &[Found],
-    lock: Option<&Lock>,
+    records: &Records,
     cache: Option<&Cache>,
     step: &(dyn Fn() + Sync),
 ) -> Vec<Target> {
@@ -124,7 +124,7 @@ fn audit_found(
             let target = known.unwrap_or_else(|| {
                 let previous = last.take();
                 let loaded = last.insert(load_after::<Common>(previous, tree, candidate));
-                let target = audit_loaded(auditor, tree, candidate, loaded, lock);
+                let target = audit_loaded(auditor, tree, candidate, loaded, records);
                 key.inspect(|(cache, key)| cache.put(*key, tree, loaded, &target));
                 target
             });
@@ -149,10 +149,9 @@ fn audit_loaded(
     tree: &Tree,
     candidate: &Candidate,
     loaded: &mut Loaded,
-    lock: Option<&Lock>,
+    records: &Records,
 ) -> Target {
-    let mut findings = auditor.findings(loaded);
-    findings.extend(lock.iter().flat_map(|lock| lock.check(tree, candidate, loaded)));
+    let mut findings = records.findings(auditor, tree, candidate, loaded);
     let mut opinion =
         auditor.reviewer.as_ref().map(|reviewer| reviewer.review(loaded)).unwrap_or_default();
     let own_gaps = loaded.facts.gaps.len();

@@ -7,6 +7,7 @@ pub mod check;
 pub mod diff;
 pub mod installed;
 pub mod lock;
-mod plugins;
+pub mod plugins;
+mod records;
 pub mod shards;
 pub mod structure;

@@ -13,6 +13,7 @@ use crate::error::Error;
 use crate::policy::settings::Settings;
 use crate::policy::{Policy, Remarks};
 use crate::source::discover::{Candidate, discover};
+use crate::source::provenance;
 use crate::source::tree::{Content, Entry, Tree};
 
 /// Parsers and the flow analysis recurse; with this much reserved they rarely need a stack of their
@@ -102,13 +103,24 @@ impl Auditor {
         Ok(all)
     }
 
+    /// What the policy has against where a target came from.
+    pub fn source_breach(&self, tree: &Tree, candidate: &Candidate) -> Option<Finding> {
+        let organisation = &self.policy.configured.organisation;
+        let is_installed = matches!(candidate.kind, Kind::Skill | Kind::Plugin);
+        let is_limited = is_installed && organisation.limits_sources();
+        is_limited
+            .then(|| organisation.source_breach(&provenance::sources(tree, candidate.path)))?
+    }
+
     /// The findings of the audits that need nothing but the target.
     pub fn findings(&self, loaded: &Loaded) -> Vec<Finding> {
         let context = loaded.context();
         let run = |audit| match audit {
             Audit::Format => sayso_audits::format::audit(context),
             Audit::Security => {
-                sayso_audits::security::audit(context, &self.policy.configured.custom_rules)
+                let configured = &self.policy.configured;
+                let found = sayso_audits::security::audit(context, &configured.custom_rules);
+                [found, configured.organisation.breaches(context)].concat()
             }
             Audit::Structure => sayso_audits::claims::audit(context),
             Audit::Ship if loaded.artifact.kind == Kind::Skill => {

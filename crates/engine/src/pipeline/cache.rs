@@ -34,7 +34,12 @@ impl Cache {
     pub fn open(auditor: &Auditor, trees: &[Tree]) -> Result<Option<Self>, Error> {
         let settings = &auditor.policy.settings;
         // A model's answers do not repeat, and a failed review must be tried again.
-        let Some(folder) = settings.cache.as_ref().filter(|_| settings.review.is_none()) else {
+        // Sources and approvals rest on records that lie elsewhere.
+        let organisation = &auditor.policy.configured.organisation;
+        let repeats = settings.review.is_none()
+            && !organisation.limits_sources()
+            && !organisation.blocks_unapproved;
+        let Some(folder) = settings.cache.as_ref().filter(|_| repeats) else {
             return Ok(None);
         };
         let absolute = std::path::absolute(folder).map_err(Error::unreadable(folder))?;
@@ -72,6 +77,8 @@ impl Cache {
         );
         if let Some(lock) = &settings.lock {
             run.update(&std::fs::read(lock).map_err(Error::unreadable(lock))?);
+            // An approval can expire.
+            run.update(jiff::ZonedDateTime::now().date().to_string().as_bytes());
         }
         Ok(Some(Self { folder: folder.clone(), run, failure: OnceLock::new() }))
     }

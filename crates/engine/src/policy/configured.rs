@@ -12,7 +12,9 @@ use sayso_schema::report::Dismissed;
 use sayso_schema::tech::TechSettings;
 use sayso_schema::trace::TraceSettings;
 
-use super::settings::{Settings, user_file};
+use super::gate;
+use super::organisation::{Organisation, Owner};
+use super::settings::{Settings, system_file, user_file};
 use crate::error::Error;
 use crate::source::stored;
 
@@ -23,6 +25,7 @@ pub struct Configured {
     pub custom_rules: Vec<Rule>,
     pub tech: TechSettings,
     pub trace: TraceSettings,
+    pub organisation: Organisation,
     /// Changes whenever anything here does.
     pub digest: blake3::Hasher,
     selected: Vec<String>,
@@ -65,7 +68,14 @@ impl Configured {
     /// Reads the files, and folds what they share with flags into the settings, where flags win.
     pub fn load(settings: &mut Settings) -> Result<Self, Error> {
         let mut configured = Self::default();
+        if let Some(path) = system_file(FILE_NAME).filter(|_| settings.project.is_some()) {
+            configured.add_only_policy(&path, Owner::System)?;
+        }
         if let Some(path) = settings.config.clone() {
+            // That file replaces the others, but cannot loosen their policy.
+            if let Some(own) = settings.project.as_ref().and_then(|_| user_file(FILE_NAME)) {
+                configured.add_only_policy(&own, Owner::User)?;
+            }
             configured.add(&path, ConfigSource::User, settings)?;
             return Ok(configured);
         }
@@ -94,6 +104,19 @@ impl Configured {
         Ok(configured)
     }
 
+    fn add_only_policy(&mut self, path: &Path, owner: Owner) -> Result<(), Error> {
+        let text = stored::read_text(path)?;
+        // A file that `--config` replaces may be broken, as long as it holds no policy.
+        if owner == Owner::User && !text.contains("policy") {
+            return Ok(());
+        }
+        let config: Config = stored::parse_toml(path, &text, FORMAT_VERSION, true)?;
+        self.digest.update(text.as_bytes());
+        self.sources.push(path.display().to_string());
+        self.notices.extend(self.organisation.add(config.policy, path, owner)?);
+        Ok(())
+    }
+
     fn add(
         &mut self,
         path: &Path,
@@ -112,7 +135,11 @@ impl Configured {
             custom.extend(self.read_rules(&path.with_file_name("").join(place))?);
         }
 
-        let known = built_in().iter().chain(&self.custom_rules).chain(&custom);
+        // Most files name no rule, and the rules then need not be loaded.
+        let Rules { select, ignore, severity, .. } = &config.rules;
+        let names_rules = !(select.is_empty() && ignore.is_empty() && severity.is_empty());
+        let own_rules: &[Rule] = if names_rules { built_in() } else { &[] };
+        let known = own_rules.iter().chain(&self.custom_rules).chain(&custom);
         let mut choices = RuleChoices::of(&config.rules, known, source)
             .map_err(|cause| Error::stored(path, cause))?;
         if source == ConfigSource::Repository {
@@ -124,6 +151,9 @@ impl Configured {
                 ));
             }
         }
+
+        let owner = if source == ConfigSource::User { Owner::User } else { Owner::Project };
+        self.notices.extend(self.organisation.add(config.policy, path, owner)?);
 
         // Flags win over the file.
         settings.mode = settings.mode.or(config.mode);
@@ -201,6 +231,10 @@ impl Configured {
 
     /// Changes a finding's severity, or dismisses it, as the configuration says.
     pub fn apply(&self, finding: &mut Finding) {
+        if gate::is_of_policy(&finding.rule) {
+            finding.dismissal = None;
+            return;
+        }
         let is_allowed = |address: &String| {
             self.allowed_hosts
                 .iter()

@@ -56,7 +56,7 @@ sayso_model::words! {
 }
 
 /// TOML has dates of its own, and people also write them in quotes.
-fn date<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
+pub fn date<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
     let value = toml::Value::deserialize(deserializer)?;
     let written = value
         .as_datetime()

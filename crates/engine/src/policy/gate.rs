@@ -6,6 +6,11 @@ use sayso_schema::report::{Audits, Chain, Finding, NotAnalysed, Target};
 
 use super::settings::Settings;
 
+/// No mode, setting or decision hides such a finding.
+pub fn is_of_policy(rule: &String) -> bool {
+    *rule == rules::POLICY_BROKEN || *rule == rules::NOT_APPROVED
+}
+
 /// The verdict of one audit. It follows the worst finding, never a sum.
 pub fn verdict_of(
     audit: Audit,
@@ -25,7 +30,9 @@ pub fn verdict_of(
         (Audit::Security | Audit::Ship | Audit::Trace | Audit::Tech, Severity::Critical) => {
             Verdict::Fail
         }
-        _ if finding.rule == rules::POWER_NOT_LOCKED => Verdict::Fail,
+        _ if finding.rule == rules::POWER_NOT_LOCKED || is_of_policy(&finding.rule) => {
+            Verdict::Fail
+        }
         (Audit::Security, Severity::High) if has_viable_chain(finding) => Verdict::Fail,
         (Audit::Security, _) => Verdict::Warn,
         (Audit::Format, _) if finding.category == sayso_audits::format::LOADS_NOWHERE => {

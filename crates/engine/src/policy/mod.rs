@@ -7,10 +7,11 @@ pub mod decisions;
 pub mod gate;
 mod identity;
 pub mod masking;
+pub mod organisation;
 pub mod settings;
 pub mod triage;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::GlobSet;
 use sayso_extract::Mask;
@@ -23,6 +24,8 @@ use self::masking::masked;
 use self::settings::Settings;
 use crate::error::Error;
 use crate::source::tree::Tree;
+
+pub const LOCK_FILE: &str = "sayso.lock";
 
 pub struct Policy {
     pub settings: Settings,
@@ -45,6 +48,13 @@ impl Policy {
         let decisions = Decisions::load(&settings)?;
         let excluded = globs(&settings.exclude)?;
         Ok(Self { settings, configured, decisions, excluded })
+    }
+
+    /// The locks whose entries are approvals. One that is merely found in a project is none of them.
+    pub fn approval_files(&self) -> Vec<PathBuf> {
+        let organisation = &self.configured.organisation;
+        let own = settings::user_file(LOCK_FILE).filter(|_| !organisation.has_fixed_approvals);
+        organisation.approvals.iter().cloned().chain(own).collect()
     }
 
     /// For files that are found by their neighbours' names, and may be links.
@@ -116,6 +126,7 @@ impl Policy {
             shard: None,
             collection: None,
             installed: None,
+            other_edits: Vec::new(),
             targets: Vec::new(),
         };
         Report { targets, ..masked(summary, Mask::default()) }

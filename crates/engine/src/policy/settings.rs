@@ -87,10 +87,20 @@ impl Settings {
     }
 }
 
+/// Where a file belongs in the user's configuration folder.
+pub fn user_place(name: &str) -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("sayso").join(name))
+}
+
 /// A file in the user's configuration folder, if it is there.
 pub fn user_file(name: &str) -> Option<PathBuf> {
-    Some(etcetera::choose_base_strategy().ok()?.config_dir().join("sayso").join(name))
-        .filter(|path| path.exists())
+    user_place(name).filter(|path| path.exists())
+}
+
+/// A file in the administrator's configuration folder, if it is there.
+pub fn system_file(name: &str) -> Option<PathBuf> {
+    let folder = if cfg!(windows) { r"C:\ProgramData\sayso" } else { "/etc/sayso" };
+    Some(PathBuf::from(folder).join(name)).filter(|path| path.exists())
 }
 
 sayso_model::words! {

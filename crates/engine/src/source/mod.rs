@@ -5,6 +5,7 @@ pub mod changeset;
 pub mod discover;
 pub mod layout;
 pub mod plugins;
+pub mod provenance;
 pub mod repository;
 pub mod servers;
 pub mod stored;

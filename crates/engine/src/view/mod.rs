@@ -3,6 +3,7 @@
 mod changes;
 mod ci;
 mod ci_log;
+mod cyclonedx;
 mod diagnostic;
 pub mod escape;
 mod facts;
@@ -21,6 +22,7 @@ use sayso_schema::report::Report;
 
 pub use self::ci::{github, gitlab};
 pub use self::ci_log::{Syntax, inert};
+pub use self::cyclonedx::cyclonedx;
 pub use self::escape::visible;
 pub use self::html::html;
 pub use self::rules::{explain, rule_list, rule_list_json, rule_pages};

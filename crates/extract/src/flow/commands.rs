@@ -1,7 +1,7 @@
 //! Command lines: words, pipes and redirects, from a shell or from an argument list in any
 //! language.
 
-use sayso_model::{Action, Origin, Place, Trait, shorten};
+use sayso_model::{Action, Origin, Place, Region, Trait, shorten};
 use sayso_syntax::ir::{Command, Expr, Extent, OPEN_DESCRIPTOR, Op, Stream};
 use sayso_syntax::text;
 use smol_str::{SmolStr, format_smolstr};
@@ -266,6 +266,8 @@ impl<'a> Tracer<'a> {
         let is_cmdlet = self.profile().has_cmdlets && name.contains('-');
         if is_name && !is_cmdlet {
             self.record_spawn(name, line, Default::default(), at);
+        } else if text::is_only_hole(&written) && self.frame.site.region == Region::Script {
+            self.record_spawn(&written, line, Default::default(), at);
         }
         self.guess_send(name, arguments.iter().chain([&stdin]), at);
         if let Some(subcommand) = arguments

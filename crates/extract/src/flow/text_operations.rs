@@ -113,6 +113,13 @@ impl Tracer<'_> {
                 };
                 self.tainted(self.map_texts(&first, replaced), &self.carried(&rest[1]))
             }
+            // Most often this only trims an address, so it may well stay what it was.
+            Returns::Replace
+                if self.texts(&first).iter().any(|it| crate::catalog::hosts::is_url(it)) =>
+            {
+                let changed = Value::unknown(self.carried_by(rest.iter().chain([&first])));
+                self.either(first, changed)
+            }
             Returns::Split
                 if first.as_text().is_some_and(|text| {
                     !text::has_hole(text) || rest.is_empty() || second == " "

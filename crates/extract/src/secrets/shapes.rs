@@ -108,6 +108,13 @@ fn parted_token(text: &str) -> Option<usize> {
     token.split(['.', '-']).any(is_opaque).then_some(token.len())
 }
 
+/// As in `pub-1a2b….storage.example`. Masked, two such hosts could not be told apart.
+fn is_start_of_host(word: &str, after: &str) -> bool {
+    let rest = &after[..TOKEN_BYTES.run(after)];
+    let is_label = |label: &str| !label.contains('_') && !label.contains(char::is_uppercase);
+    is_label(word) && rest.starts_with('.') && rest.trim_end_matches('.').matches('.').count() >= 2
+}
+
 fn is_token(word: &str, before: &str, after: &str) -> bool {
     // Of a token that was cut short, less is left to tell it by.
     let least = if after.starts_with('…') { 8 } else { 20 };
@@ -133,7 +140,7 @@ fn is_token(word: &str, before: &str, after: &str) -> bool {
         .filter_map(|mark| word.strip_prefix(mark))
         .any(|body| body.len() >= 32 && is_mixed(body));
     tokens::shaped(word).is_some()
-        || has_vendor_form
+        || has_vendor_form && !is_start_of_host(word, after)
         || is_bot_token
         || is_hex_with_mark
         || word.len() >= MIN_RANDOM_BYTES && is_opaque(word)

@@ -1,30 +1,45 @@
 //! Audits what the agents on this machine would load. It reads their files, and starts no server.
 
-mod places;
+pub mod places;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use sayso_audits::rules;
 use sayso_audits::together::{self, Profile};
-use sayso_model::Finding;
-use sayso_schema::report::{Agent, Installed, Report};
+use sayso_model::{Artifact, Finding, Kind};
+use sayso_schema::report::{Agent, Installed, Provenance, Report};
+use sayso_syntax::data::json;
 
+use super::lock::{Lock, file_hashes};
+use super::records::Records;
 use crate::error::Error;
 use crate::pipeline::auditor::{Auditor, unread_outside_targets};
 use crate::pipeline::load::{Loaded, load};
 use crate::policy::Remarks;
-use crate::policy::triage::{TargetPath, triage};
+use crate::policy::triage::{TargetPath, triage_with};
 use crate::source::discover::Candidate;
 use crate::source::layout::kind_of;
+use crate::source::provenance;
 use crate::source::tree::{Content, Entry, Tree};
 
-pub fn audit_installed(
-    auditor: &Auditor,
-    project: &Path,
-    home: Option<&Path>,
-) -> Result<Report, Error> {
+pub struct Request<'r> {
+    pub project: &'r Path,
+    pub home: Option<&'r Path>,
+    /// Hold everything against the approvals in force, as against a lock.
+    pub is_locked: bool,
+    /// Whether a text is one that sayso itself put among an agent's files. It needs no approval.
+    pub is_own: &'r (dyn Fn(&str) -> bool + Sync),
+}
+
+pub fn audit_installed(auditor: &Auditor, request: &Request) -> Result<Report, Error> {
+    let Request { project, home, .. } = *request;
+    let mut records = Records::read(auditor)?;
+    if request.is_locked && records.lock.is_none() {
+        records.lock = Some(Lock::in_force(&auditor.policy)?);
+    }
     for folder in std::iter::once(project).chain(home) {
         std::fs::read_dir(folder).map_err(Error::unreadable(folder))?;
     }
@@ -108,13 +123,42 @@ pub fn audit_installed(
         }
     }
 
-    let audit = |((location, loaded), extra): (&(TargetPath, Loaded), Vec<Finding>)| {
-        triage(loaded.at(location), [auditor.findings(loaded), extra].concat(), &auditor.policy)
+    let audit = |(number, extra): (usize, Vec<Finding>)| {
+        let ((tree, candidate), (location, loaded)) = (&found[number], &loaded[number]);
+        let mut findings = records.findings(auditor, tree, candidate, loaded);
+        findings.retain(|finding| {
+            let texts =
+                [loaded.artifact.text(finding.span), &loaded.artifact.file(finding.span.file).text];
+            finding.rule != rules::POWER_NOT_LOCKED || !texts.into_iter().any(request.is_own)
+        });
+        triage_with(loaded.at(location), [findings, extra].concat(), &auditor.policy, |target| {
+            target.provenance = Some(provenance_of(tree, candidate, loaded));
+        })
     };
     let mut targets: Vec<_> =
-        auditor.pool.install(|| loaded.par_iter().zip(extra).map(audit).collect());
+        auditor.pool.install(|| extra.into_par_iter().enumerate().map(audit).collect());
     auditor.pool.install(|| super::plugins::join_parts(auditor, &found, &mut targets));
     Ok(Report { installed: Some(installed), ..auditor.policy.report(targets, remarks) })
+}
+
+fn provenance_of(tree: &Tree, candidate: &Candidate, loaded: &Loaded) -> Provenance {
+    let manifest = (candidate.kind == Kind::Plugin)
+        .then(|| json::parse(&loaded.artifact.file(Artifact::MAIN).text, Artifact::MAIN).ok());
+    let manifest = manifest.flatten();
+    let front = || loaded.facts.main_document()?.frontmatter.root();
+    let head = manifest.as_ref().or_else(front);
+    let version = head
+        .and_then(|it| it.text_of("version").or_else(|| it.get("metadata")?.text_of("version")));
+    let mut hasher = blake3::Hasher::new();
+    for (path, hash) in file_hashes(tree, candidate, loaded) {
+        hasher.update(path.as_bytes()).update(&[0]).update(hash.as_bytes());
+    }
+    Provenance {
+        name: manifest.as_ref().and_then(|it| it.text_of("name")).map(str::to_owned),
+        version: version.map(str::to_owned),
+        sources: provenance::sources(tree, candidate.path),
+        digest: hasher.finalize().to_string(),
+    }
 }
 
 /// The settings in a variable, as a file of their own.

@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::source::tree::slashed;
 
 /// Folders that hold no work of the user's, and many files.
-const SKIPPED_FOLDERS: [&str; 6] =
+pub const SKIPPED_FOLDERS: [&str; 6] =
     [".git", "node_modules", "target", ".venv", "venv", "__pycache__"];
 
 pub struct Places {
@@ -59,6 +59,18 @@ pub fn places(project: &Path, home: Option<&Path>) -> Vec<Places> {
         agents().iter().filter_map(|agent| Some((agent, agent.installed.as_ref()?))).collect();
     known.sort_by_key(|(_, installed)| installed.rank);
     known.into_iter().map(|(agent, row)| machine.places_of(agent, row)).collect()
+}
+
+/// The places of one agent, for some project folders. `below` is searched for nested ones.
+pub fn places_of_agent(name: &str, projects: &[&Path], below: Option<&Path>) -> Vec<Place> {
+    let machine = Machine {
+        home: etcetera::home_dir().ok(),
+        is_own: true,
+        projects: projects.to_vec(),
+        nested: below.map(hidden_folders_below).unwrap_or_default(),
+    };
+    let agent = sayso_syntax::agents::agent_named(name);
+    agent.installed.iter().flat_map(|row| machine.places_of(&agent, row).places).collect()
 }
 
 fn hidden_folders_below(project: &Path) -> Vec<PathBuf> {
@@ -168,7 +180,7 @@ fn moved_paths(row: &Installed, usual: &str) -> impl Iterator<Item = PathBuf> {
 }
 
 /// The paths that exist for one with a `*` in a name.
-fn matching(pattern: PathBuf) -> Vec<PathBuf> {
+pub fn matching(pattern: PathBuf) -> Vec<PathBuf> {
     let wild = pattern
         .ancestors()
         .find_map(|path| Some((path, path.file_name()?.to_str()?.split_once('*')?)));

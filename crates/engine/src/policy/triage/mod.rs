@@ -130,6 +130,8 @@ impl Assembler<'_> {
                 .then(|| coverage::coverage(artifact, facts)),
             parts: Vec::new(),
             changes: None,
+            edits: Vec::new(),
+            provenance: None,
         }
     }
 
@@ -153,7 +155,10 @@ impl Assembler<'_> {
         let mut fingerprints = Fingerprints::new(self.artifact);
         let mut by_pattern = rustc_hash::FxHashMap::default();
         for (raw, rule) in raw.iter().filter_map(|raw| Some((raw, configured.rule(&raw.rule)?))) {
-            if rule.audit() == Audit::Security && raw.severity < floor {
+            if rule.audit() == Audit::Security
+                && raw.severity < floor
+                && !gate::is_of_policy(&raw.rule)
+            {
                 sorted.hidden += usize::from(raw.dismissal.is_none());
                 continue;
             }
@@ -177,7 +182,10 @@ impl Assembler<'_> {
         }
 
         for (mut finding, raw, rule) in merged {
-            match raw.dismissal.clone().or_else(|| decisions.apply(&mut finding)) {
+            let is_binding = gate::is_of_policy(&raw.rule);
+            let floor = if is_binding { Severity::Info } else { floor };
+            let decided = || if is_binding { None } else { decisions.apply(&mut finding) };
+            match raw.dismissal.clone().or_else(decided) {
                 Some(reason) => sorted.dismissed.push(Dismissed { finding, reason }),
                 None if finding.audit == Audit::Security && finding.severity < floor => {
                     sorted.hidden += 1

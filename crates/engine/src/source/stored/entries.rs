@@ -14,6 +14,7 @@ use crate::error::Error;
 pub struct Layout {
     /// The comment that a new file starts with.
     pub header: &'static str,
+    /// The newest that is read. A new file starts at 1.
     pub version: u32,
     /// The name of its array of tables.
     pub key: &'static str,
@@ -29,9 +30,7 @@ impl Entries {
     /// Locks the file, and gives what it holds. A damaged or newer one is an error.
     pub fn open<T: DeserializeOwned>(path: &Path, layout: &Layout) -> Result<(Self, T), Error> {
         let writer = Writer::open(path)?;
-        let text = writer
-            .text()?
-            .unwrap_or_else(|| format!("{}\nversion = {}\n", layout.header, layout.version));
+        let text = writer.text()?.unwrap_or_else(|| format!("{}\nversion = 1\n", layout.header));
         let content = super::parse_toml(path, &text, layout.version, false)?;
         let mut document: DocumentMut = text.parse().map_err(|error| Error::stored(path, error))?;
         // An empty list is written in brackets, and people may write a full one so.
@@ -89,6 +88,15 @@ impl Entries {
             tables.push(old);
         }
         tables.extend(new);
+    }
+
+    /// For a file that is about to hold what older versions lack.
+    pub fn raise_version(&mut self, version: u32) {
+        if let Some(value) = self.document.get_mut("version").and_then(Item::as_value_mut) {
+            let decor = value.decor().clone();
+            *value = i64::from(version).into();
+            *value.decor_mut() = decor;
+        }
     }
 
     pub fn count(&mut self) -> usize {

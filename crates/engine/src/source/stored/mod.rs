@@ -37,7 +37,7 @@ fn decoded(path: &Path, bytes: &[u8]) -> Result<SourceFile, Error> {
     }
 }
 
-/// Reads TOML of one format version, which the file states unless `is_version_optional`.
+/// Reads TOML of a format version up to `version`, which the file states unless `is_version_optional`.
 pub fn read_toml<T: DeserializeOwned>(
     path: &Path,
     version: u32,
@@ -52,13 +52,19 @@ pub fn parse_toml<T: DeserializeOwned>(
     version: u32,
     is_version_optional: bool,
 ) -> Result<T, Error> {
-    let table: toml::Table = toml::from_str(text).map_err(|error| Error::stored(path, error))?;
-    match table.get("version") {
+    let table = toml::de::DeTable::parse(text).map_err(|error| Error::stored(path, error))?;
+    match table.get_ref().get("version").map(|found| found.get_ref().as_integer()) {
         None if is_version_optional => {}
-        found => check_version(found.and_then(toml::Value::as_integer), version)
-            .map_err(|cause| Error::stored(path, cause))?,
+        found => {
+            let number =
+                found.flatten().and_then(|it| i64::from_str_radix(it.as_str(), it.radix()).ok());
+            check_version(number, version).map_err(|cause| Error::stored(path, cause))?
+        }
     }
-    toml::from_str(text).map_err(|error| Error::stored(path, with_hint(&error)))
+    T::deserialize(toml::de::Deserializer::from(table)).map_err(|mut error| {
+        error.set_input(Some(text));
+        Error::stored(path, with_hint(&error))
+    })
 }
 
 /// Reads JSON of one format version, which the file must state.
@@ -71,7 +77,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, version: u32) -> Result<T, Er
 
 pub fn check_version(found: Option<i64>, version: u32) -> Result<(), String> {
     match found {
-        Some(found) if found == i64::from(version) => Ok(()),
+        Some(found) if (1..=i64::from(version)).contains(&found) => Ok(()),
         Some(found) if found > i64::from(version) => Err(format!(
             "it has format version {found}, which is newer than the version {version} that this sayso reads; upgrade sayso"
         )),

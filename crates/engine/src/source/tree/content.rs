@@ -50,7 +50,7 @@ impl Content {
     pub fn is_same_as(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Blob(_, own), Self::Blob(_, other)) => own == other,
-            (Self::Disk(own), Self::Disk(other)) => own == other,
+            (Self::Disk(own), Self::Disk(other)) if own == other => true,
             _ => self.bytes() == other.bytes(),
         }
     }

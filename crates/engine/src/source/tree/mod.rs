@@ -36,6 +36,8 @@ pub struct Tree {
     /// Why some of its files are not in it.
     pub flaw: Option<String>,
     pub origin: Option<Origin>,
+    /// The repository that it was fetched from.
+    pub url: Option<String>,
 }
 
 #[derive(Clone)]

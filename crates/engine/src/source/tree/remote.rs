@@ -102,6 +102,7 @@ impl<'t> Remote<'t> {
             .to_owned();
         tree = tree.narrowed_to(&folder);
         tree.origin = Some(Origin { argument: typed.clone(), folder });
+        tree.url = Some(self.url.clone());
         tree.prefix = typed;
         Ok(tree)
     }

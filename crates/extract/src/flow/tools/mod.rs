@@ -47,6 +47,7 @@ struct Offer {
     name: SmolStr,
     span: Span,
     server: Option<ObjectId>,
+    description: String,
 }
 
 impl Tools {
@@ -80,7 +81,15 @@ impl Tracer<'_> {
         for offer in offers.iter().filter(|it| it.server.is_some() || !added.contains(&it.name)) {
             let name = self.tools.full_name(offer);
             if seen.insert(name.clone()) {
-                self.facts.tools.push(ServedTool { name, span: offer.span, wording: None });
+                let namesakes = offers.iter().filter(|it| it.name == offer.name);
+                let fullest = namesakes.map(|it| &it.description).max_by_key(|it| it.len());
+                let description = fullest.cloned().unwrap_or_default();
+                self.facts.tools.push(ServedTool {
+                    name,
+                    span: offer.span,
+                    description,
+                    wording: None,
+                });
             }
         }
         let is_target = *is_server && self.artifact.kind == Kind::McpServer;

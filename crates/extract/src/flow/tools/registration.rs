@@ -174,8 +174,11 @@ impl<'a> Tracer<'a> {
             .filter(|name| !matches!(name.shape, Shape::Api(_) | Shape::Nothing));
         let names =
             given.map(|name| self.texts(name)).or_else(|| Some(vec![definition?.name.clone()]));
+        let docstring = definition.and_then(|function| function.docstring.as_ref()?.as_text());
+        let described = field(fields, &["description"]).map(|text| self.best_text(text));
+        let wording = self.read_wording(described.or(docstring.map(SmolStr::from)), at);
         for name in names.into_iter().flatten().filter(|name| is_tool_name(name)) {
-            self.tools.offers.push(Offer { name, span, server });
+            self.tools.offers.push(Offer { name, span, server, description: wording.clone() });
         }
 
         let constrained = self.constrained_arguments(fields);
@@ -190,14 +193,11 @@ impl<'a> Tracer<'a> {
             let hints = self.hints(fields, span);
             self.facts.claims.extend(hints);
         }
-        let docstring = definition.and_then(|function| function.docstring.as_ref()?.as_text());
-        let description = field(fields, &["description"]).map(|text| self.best_text(text));
-        self.read_wording(description.or(docstring.map(SmolStr::from)), at);
     }
 
     /// An order can be split over a tool's description and those of its arguments, so they are also
-    /// read as one text.
-    fn read_wording(&mut self, description: Option<SmolStr>, at: Extent) {
+    /// read as one text, which is given back.
+    fn read_wording(&mut self, description: Option<SmolStr>, at: Extent) -> String {
         let site = Site { region: Region::ToolDescription, ..self.site(at) };
         let mut parts = std::mem::take(&mut self.tools.wording);
         if let Some(description) = description.filter(|text| !parts.contains(text)) {
@@ -208,6 +208,7 @@ impl<'a> Tracer<'a> {
             let site = Site { unfolded: Some(text::shown(&joined).into()), ..site };
             self.read_as_prose(&joined, site);
         }
+        text::shown(&parts.join(" ")).into_owned()
     }
 
     /// What a registration's annotations promise, and where each is written.

@@ -22,6 +22,8 @@ pub const PROFILE: Profile = Profile {
     server_marks: &[
         "@modelcontextprotocol/sdk/server",
         "@modelcontextprotocol/server",
+        "ListToolsRequestSchema",
+        "createMcpHandler",
         "\"fastmcp\"",
         "'fastmcp'",
         "\"mcp-framework\"",

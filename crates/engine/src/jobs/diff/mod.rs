@@ -1,16 +1,19 @@
-//! Two versions of the same targets: the powers that were gained and lost, and the findings that
-//! are new.
+//! Two versions of the same targets: the powers that were gained and lost, the findings that are
+//! new, and the content that changed.
+
+mod edits;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use sayso_audits::powers::{Power, powers};
+use sayso_audits::powers::Power;
 use sayso_audits::security::removed_defences;
-use sayso_model::{Finding, Kind, Severity, Span, file_name};
+use sayso_model::{Finding, Kind, Severity, Span, below, extension, file_name, is_test_path};
 use sayso_schema::report::{Change, Direction, Report, Target};
 
+use super::lock::{file_hashes, powers_of};
 use crate::error::Error;
 use crate::pipeline::auditor::Auditor;
 use crate::pipeline::load::{Loaded, load};
@@ -18,12 +21,17 @@ use crate::policy::masking::masked;
 use crate::policy::triage::{TargetPath, triage};
 use crate::policy::{Remarks, gate};
 use crate::source::discover::Candidate;
-use crate::source::tree::Tree;
+use crate::source::layout::plugin_root;
 use crate::source::tree::git::Repository;
+use crate::source::tree::{Entry, Tree};
 
 /// The gains that a reviewer should meet first.
-const WEIGHTIEST: [&str; 9] =
-    ["hook", "send", "fetch", "elevate", "eval", "install", "grant", "delete", "write"];
+const WEIGHTIEST: [&str; 11] = [
+    "hook", "send", "fetch", "scope", "elevate", "eval", "serve", "install", "grant", "delete",
+    "write",
+];
+/// Where a server or a plugin lists what it depends on.
+const MANIFESTS: [&str; 3] = ["package.json", "pyproject.toml", "requirements.txt"];
 
 pub fn diff(auditor: &Auditor, old: &Path, new: &Path) -> Result<Report, Error> {
     let mut remarks = Remarks::default();
@@ -63,6 +71,7 @@ fn diff_report(
     let mut report = auditor.policy.report(targets, remarks);
     report.configuration.changeset = Some(format!("since {old_name}"));
     report.stale_decisions.clear();
+    report.other_edits = edits::outside_targets(auditor, before, after, &report.targets);
     Ok(report)
 }
 
@@ -82,12 +91,19 @@ struct Version {
     location: TargetPath,
     loaded: Loaded,
     powers: BTreeMap<Power, Span>,
+    hashes: BTreeMap<String, String>,
 }
 
 impl Version {
     fn read(tree: &Tree, candidate: &Candidate) -> Self {
+        let candidate = &with_package(tree, candidate);
         let loaded = load(tree, candidate);
-        Self { location: TargetPath::of(tree, candidate), powers: powers(loaded.context()), loaded }
+        Self {
+            location: TargetPath::of(tree, candidate),
+            powers: powers_of(&loaded),
+            hashes: file_hashes(tree, candidate, &loaded),
+            loaded,
+        }
     }
 
     /// The powers that the other version lacks.
@@ -109,6 +125,28 @@ impl Version {
     }
 }
 
+/// An update of a server or a plugin takes in its dependencies, and a server's all its source, also
+/// where the code that serves does not name them.
+fn with_package<'t>(tree: &'t Tree, candidate: &Candidate<'t>) -> Candidate<'t> {
+    let folder = match candidate.kind {
+        Kind::McpServer => Some(candidate.path),
+        Kind::Plugin => plugin_root(candidate.path),
+        _ => None,
+    };
+    let is_part = |entry: &&Entry| {
+        let Some(inside) = folder.and_then(|folder| below(&entry.path, folder)) else {
+            return false;
+        };
+        let is_source = candidate.kind == Kind::McpServer
+            && extension(inside) == extension(&candidate.files[0].path)
+            && !is_test_path(inside);
+        (is_source || MANIFESTS.contains(&inside))
+            && !candidate.files.iter().any(|file| file.path == entry.path)
+    };
+    let others = folder.iter().flat_map(|_| tree.entries()).filter(is_part);
+    Candidate { files: candidate.files.iter().copied().chain(others).collect(), ..*candidate }
+}
+
 fn compare(auditor: &Auditor, old: Option<Version>, new: Option<Version>) -> Option<Target> {
     let mut gained =
         new.as_ref().map(|new| new.changes(old.as_ref(), Direction::Gained)).unwrap_or_default();
@@ -118,6 +156,7 @@ fn compare(auditor: &Auditor, old: Option<Version>, new: Option<Version>) -> Opt
         WEIGHTIEST.iter().position(|action| *action == change.action).unwrap_or(WEIGHTIEST.len())
     });
 
+    let edits = edits::between(old.as_ref(), new.as_ref());
     let mut target = match new {
         Some(new) => judge_update(auditor, old.as_ref(), &new),
         None => judge_removal(auditor, old?),
@@ -126,6 +165,7 @@ fn compare(auditor: &Auditor, old: Option<Version>, new: Option<Version>) -> Opt
         gate::warn(&mut target);
     }
     target.changes = Some([gained, lost].concat());
+    target.edits = edits;
     Some(target)
 }
 
