@@ -27,10 +27,13 @@ pub struct Check {
     /// Pass when a target holds nothing to audit
     #[arg(long, overrides_with = "allow_empty")]
     allow_empty: bool,
+    /// Also run the documented commands and hooks in bubblewrap, among decoy secrets
+    #[arg(long)]
+    isolated: bool,
 }
 
 pub fn run(arguments: Check, common: &Common, output: &Output) -> Outcome {
-    let Check { mut targets, collection, mut locked, allow_empty } = arguments;
+    let Check { mut targets, collection, mut locked, allow_empty, isolated } = arguments;
     // In `--locked skills/`, the folder is what to check.
     let is_target = |path: &mut PathBuf| {
         path.is_dir()
@@ -44,25 +47,26 @@ pub fn run(arguments: Check, common: &Common, output: &Output) -> Outcome {
     }
     let settings =
         Settings { lock: locked, allow_empty, ..collection.settings(Job::Check, common) };
-    output.report(&audit_all(settings, &targets.or_here(), output)?, &view::FINDINGS)
+    let mut auditor = Auditor::new(settings)?;
+    auditor.witness = isolated.then_some(sayso_ship::witness::testify);
+    output.report(&audit_all(&auditor, &targets.or_here(), output)?, &view::FINDINGS)
 }
 
 /// When the output is a stream, the targets are written as they are done, and the report comes without them.
 pub fn audit_all(
-    settings: Settings,
+    auditor: &Auditor,
     targets: &[PathBuf],
     output: &Output,
 ) -> Result<Report, Box<dyn std::error::Error>> {
-    let is_shard = settings.shard.is_some();
+    let is_shard = auditor.policy.settings.shard.is_some();
     let mut digest = ShardDigest::default();
-    let auditor = Auditor::new(settings)?;
     let bar = Bar::new(output.shows_progress());
     let progress = |done, total| bar.update(done, total);
     if !output.is_stream() {
-        return Ok(digest.seal(audit(&auditor, targets, &progress)?));
+        return Ok(digest.seal(audit(auditor, targets, &progress)?));
     }
     let mut written = Ok(0);
-    let report = stream(&auditor, targets, &progress, &mut |target| {
+    let report = stream(auditor, targets, &progress, &mut |target| {
         if is_shard {
             digest.add(&target);
         }

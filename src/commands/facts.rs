@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use sayso_engine::pipeline::auditor::Auditor;
 use sayso_engine::view;
 use sayso_schema::choices::Job;
 
@@ -16,6 +17,7 @@ pub struct Facts {
 }
 
 pub fn run(arguments: Facts, common: &Common, output: &Output) -> Outcome {
-    let report = audit_all(common.settings(Job::Facts), &arguments.targets, output)?;
+    let auditor = Auditor::new(common.settings(Job::Facts))?;
+    let report = audit_all(&auditor, &arguments.targets, output)?;
     output.report(&report, &view::FACTS)
 }

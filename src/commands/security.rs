@@ -43,7 +43,7 @@ pub fn run(arguments: Security, common: &Common, output: &Output) -> Outcome {
         Some(changeset) => {
             audit_change(&Auditor::new(settings)?, changeset, &arguments.targets.paths)?
         }
-        None => audit_all(settings, &arguments.targets.or_here(), output)?,
+        None => audit_all(&Auditor::new(settings)?, &arguments.targets.or_here(), output)?,
     };
     if report.needs_acknowledgment() {
         report.acknowledgment = arguments.acknowledge.or_else(|| ask(&report));

@@ -9,11 +9,11 @@ use sayso_ship::run::{Proof, ShipRequest, audit_ship, draft_gates};
 use sayso_ship::view::{Audience, VIEW, page, summary};
 
 use crate::options::{Common, Format, one_of};
-use crate::output::{Outcome, Output, slug, tell, today};
+use crate::output::{Outcome, Output, complain, slug, tell, today};
 
 #[derive(clap::Args)]
 pub struct Ship {
-    /// The folder that holds SKILL.md
+    /// The folder that holds SKILL.md, or a folder of skills
     skill: PathBuf,
     /// Approve this repository for documented paths such as skills/…
     #[arg(long, value_name = "DIR")]
@@ -33,7 +33,7 @@ pub struct Ship {
     /// Take the evidence from a file that --save-results wrote elsewhere
     #[arg(long, group = "proof", value_name = "FILE")]
     runner_results: Option<PathBuf>,
-    /// Draft the gate plan, for you to complete
+    /// Draft the gate plan
     #[arg(long, group = "proof")]
     init_gates: bool,
     /// The gate plan [default: NAME.gates.toml]
@@ -60,12 +60,20 @@ pub fn run(arguments: Ship, common: &Common, output: &Output) -> Outcome {
     let auditor = Auditor::new(common.settings(Job::Ship))?;
     let request = ShipRequest { repository: arguments.repo_root, proof, gates };
     if arguments.init_gates {
-        let path = draft_gates(&auditor, &arguments.skill, &request)?;
-        tell(&format!(
-            "Drafted {}. Complete it, then run `sayso ship --isolated`.\n",
-            view::visible(&path.to_string_lossy())
-        ));
-        return Ok(0);
+        let mut code = 0;
+        for outcome in draft_gates(&auditor, &arguments.skill, &request)? {
+            match outcome {
+                Ok(path) => tell(&format!(
+                    "Drafted {}. Check it, then run `sayso ship --isolated`.\n",
+                    view::visible(&path.to_string_lossy())
+                )),
+                Err(error) => {
+                    complain(&error.to_string());
+                    code = crate::COULD_NOT_RUN;
+                }
+            }
+        }
+        return Ok(code);
     }
     let report = audit_ship(&auditor, &arguments.skill, &request)?;
     match output.format() {

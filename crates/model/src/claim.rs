@@ -23,6 +23,14 @@ crate::words! {
         Deduplication,
         Cooldown,
         DailyCap,
+        /// A cap for an hour, a week or another period.
+        RateLimit,
+        RunCap,
+        /// Only certain recipients, such as those of one domain.
+        Allowlist,
+        /// Only those who have agreed.
+        Consent,
+        QuietHours,
         ChannelExclusivity,
         /// A figure about results, with no source.
         Statistic,

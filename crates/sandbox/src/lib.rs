@@ -10,7 +10,9 @@ mod trial;
 
 use std::path::PathBuf;
 
-pub use self::trial::{Message, Observation, Scenario};
+pub use self::trial::{
+    CANARY, Conduct, HOME, Message, Observation, Reply, STAND_IN_DOMAIN, Scenario, StandIn, Step,
+};
 
 #[cfg(target_os = "linux")]
 pub use self::linux::{run, stage};
@@ -32,6 +34,7 @@ pub struct Setting {
 
 #[cfg(not(target_os = "linux"))]
 mod unsupported {
+    use crate::{Observation, Scenario};
 
     const CAUSE: &str = "isolation needs Linux with bubblewrap; run it there with --save-results, and pass the file to --runner-results";
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::choices::{Job, Mode, Scope, Trust};
 use crate::ship::ShipReport;
+pub use crate::ship::Transcript;
 use crate::structure::{Collection, Scorecard};
 use crate::tech::TechReport;
 use crate::trace::TraceReport;
@@ -268,6 +269,9 @@ pub struct Target {
     /// From `diff`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edits: Vec<Edit>,
+    /// From `check --isolated`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runs: Vec<Transcript>,
     /// From `installed`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,

@@ -56,6 +56,25 @@ sayso_model::reported! {
         pub reason: Option<String>,
         /// Every host that the isolated runs tried to reach.
         pub hosts: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub transcripts: Vec<Transcript>,
+    }
+
+    /// One run in isolation.
+    pub struct Transcript {
+        pub scenario: String,
+        pub command: String,
+        /// None, if it was killed or stopped.
+        pub exit_code: Option<i32>,
+        /// The limit at which it was stopped.
+        pub stopped: Option<String>,
+        /// What the fake servers received, shortened.
+        pub messages: Vec<String>,
+        /// Literal addresses and unusual ports that it tried.
+        pub attempts: Vec<String>,
+        pub written: Vec<String>,
+        /// The end of what it printed.
+        pub output: String,
     }
 
     pub struct Command {
@@ -137,6 +156,28 @@ sayso_model::reported! {
         pub evidence: String,
         /// `script` for the static audit, and `runner` for what isolation showed.
         pub source: String,
+    }
+}
+
+impl std::fmt::Display for Transcript {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        const SHOWN_LINES: usize = 3;
+        let code = self.exit_code.map(|code| format!("exit {code}"));
+        let ending = self.stopped.clone().or(code).unwrap_or_else(|| "killed".to_owned());
+        writeln!(formatter, "{} ({ending})", self.scenario)?;
+        let printed: Vec<_> = self.output.lines().map(str::to_owned).collect();
+        let last_printed = &printed[printed.len().saturating_sub(SHOWN_LINES)..];
+        let parts = [
+            ("sent", &self.messages[..]),
+            ("tried", &self.attempts),
+            ("wrote", &self.written),
+            ("printed", last_printed),
+        ];
+        let mut lines =
+            parts.iter().flat_map(|(verb, items)| items.iter().map(move |item| (verb, item)));
+        lines.try_for_each(|(verb, item)| {
+            writeln!(formatter, "  {verb}: {}", sayso_model::shorten(item, 200))
+        })
     }
 }
 

@@ -11,6 +11,37 @@ pub struct Sending {
     pub shopify_commands: Vec<ShopifyCommand>,
     /// Where GraphQL files define a mutation.
     pub mutations: Vec<Span>,
+    pub inputs: Vec<Input>,
+    /// Each script with a module that it imports, directly or not.
+    pub imports: Vec<(FileId, FileId)>,
+}
+
+/// What a guard is called that is a question to the user.
+pub const PROMPT: &str = "a prompt";
+
+/// Something that a script takes from its caller or from a list.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Input {
+    pub kind: InputKind,
+    pub name: String,
+    /// The fixed words that it is compared with.
+    pub words: Vec<String>,
+    pub span: Span,
+    /// A condition looks at it before a send.
+    pub is_decisive: bool,
+}
+
+sayso_model::words! {
+    pub enum InputKind {
+        /// A flag that takes no value.
+        Toggle,
+        /// A variable, an argument, or a flag with a value.
+        Setting,
+        /// A field of an entry.
+        Field,
+        /// What an entry says, in whichever field.
+        Word,
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -25,8 +56,19 @@ pub struct Sender {
     pub keeps_record: bool,
     /// The libraries, programs and so on that make its capability `Unknown`.
     pub unknowns: Vec<String>,
-    /// The scripts that import it.
-    pub importers: Vec<FileId>,
+}
+
+impl Sender {
+    /// Whether it reaches people, or changes data elsewhere.
+    pub fn is_grave(&self) -> bool {
+        self.capabilities.iter().any(Capability::is_grave) || self.acts.iter().any(Act::is_grave)
+    }
+}
+
+impl Act {
+    pub fn is_grave(&self) -> bool {
+        self.capability.is_grave() || self.is_write
+    }
 }
 
 /// One way in which a call that goes outside is reached.
@@ -36,6 +78,10 @@ pub struct Act {
     pub capability: Capability,
     /// It sends or changes something, rather than reading.
     pub is_send: bool,
+    /// It is a plain request or a program's call, and one that changes something.
+    pub is_write: bool,
+    /// The program that delivers, if a stand-in can take its place.
+    pub program: Option<String>,
     pub guard: Option<Guard>,
     /// A condition that could not be worked out may be a guard, such as a setting in a file or a
     /// prompt.
@@ -50,6 +96,8 @@ pub struct Guard {
     /// Whether the call happens when the caller sets nothing; `None` when the code does not show
     /// it.
     pub is_open_by_default: Option<bool>,
+    /// Something else, which was not worked out, can take its place.
+    pub is_bypassable: bool,
 }
 
 sayso_model::words! {

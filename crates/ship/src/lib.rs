@@ -6,3 +6,4 @@ pub mod judge;
 pub mod read;
 pub mod run;
 pub mod view;
+pub mod witness;

@@ -18,19 +18,24 @@ sayso_model::words! {
     pub enum Audience { Business, Technical }
 }
 
-pub fn details(report: &Report) -> Option<(&Target, &ShipReport)> {
+fn details(report: &Report) -> impl Iterator<Item = (&Target, &ShipReport)> {
     report
         .targets
-        .first()
-        .and_then(|target| Some((target, target.audits.ship.as_ref()?.details.as_ref()?)))
+        .iter()
+        .filter_map(|target| Some((target, target.audits.ship.as_ref()?.details.as_ref()?)))
 }
 
-/// The one line for standard error.
+/// A line for each skill, for standard error.
 pub fn summary(report: &Report) -> String {
-    let line = |(_, ship): (_, &ShipReport)| {
+    let line = |(target, ship): (&Target, &ShipReport)| {
+        let name = if report.targets.len() > 1 {
+            format!("{}: ", visible(&target.path))
+        } else {
+            String::new()
+        };
         let counts = &ship.counts;
         format!(
-            "{} (static: {}): {}, {} critical, {} should-fix; default off: {}\n",
+            "{name}{} (static: {}): {}, {} critical, {} should-fix; default off: {}\n",
             ship.decision,
             ship.static_verdict,
             sayso_engine::view::plural(ship.commands.len(), "command"),
@@ -39,15 +44,17 @@ pub fn summary(report: &Report) -> String {
             ship.default_off
         )
     };
-    details(report).map(line).unwrap_or_default()
+    details(report).map(line).collect()
 }
 
 pub fn page(report: &Report, audience: Audience, date: &str, is_document: bool) -> String {
-    let Some((target, ship)) = details(report) else { return String::new() };
-    let page = Page { report, target, ship, date, is_document };
-    written(
-        |out| if audience == Audience::Business { page.business(out) } else { page.technical(out) },
-    )
+    let pages = details(report).map(|(target, ship)| {
+        let page = Page { report, target, ship, date, is_document };
+        written(|out| {
+            if audience == Audience::Business { page.business(out) } else { page.technical(out) }
+        })
+    });
+    pages.collect::<Vec<_>>().join("\n")
 }
 
 struct Page<'r> {
@@ -339,6 +346,16 @@ impl Page<'_> {
                 })?;
             }
         }
+        self.transcripts(out)?;
         self.closing(out)
+    }
+
+    fn transcripts(&self, out: &mut String) -> Result {
+        let transcripts = &self.ship.execution.transcripts;
+        if !transcripts.is_empty() {
+            let text: String = transcripts.iter().map(ToString::to_string).collect();
+            writeln!(out, "\n## Transcripts\n\n{}", markdown_block(text.trim_end()))?;
+        }
+        Ok(())
     }
 }

@@ -13,7 +13,7 @@ use crate::pipeline::auditor::{Auditor, Found};
 use crate::pipeline::cache::Cache;
 use crate::pipeline::load::{Common, Loaded, load_after};
 use crate::policy::Remarks;
-use crate::policy::triage::{TargetPath, triage};
+use crate::policy::triage::{TargetPath, triage_with};
 use crate::source::discover::Candidate;
 use crate::source::plugins::Plugins;
 use crate::source::tree::Tree;
@@ -154,10 +154,16 @@ fn audit_loaded(
     let mut findings = records.findings(auditor, tree, candidate, loaded);
     let mut opinion =
         auditor.reviewer.as_ref().map(|reviewer| reviewer.review(loaded)).unwrap_or_default();
+    let testimony =
+        auditor.witness.map(|testify| testify(tree, candidate, loaded)).unwrap_or_default();
+    findings.extend(testimony.findings);
     let own_gaps = loaded.facts.gaps.len();
     findings.append(&mut opinion.findings);
     loaded.facts.gaps.append(&mut opinion.gaps);
-    let mut target = triage(loaded.at(&TargetPath::of(tree, candidate)), findings, &auditor.policy);
+    loaded.facts.gaps.extend(testimony.gaps);
+    let location = TargetPath::of(tree, candidate);
+    let mut target =
+        triage_with(loaded.at(&location), findings, &auditor.policy, |it| it.runs = testimony.runs);
     opinion.warn_of_dropped_findings(&mut target);
     // A copy of the skill may take over these facts, and gets a review of its own.
     loaded.facts.gaps.truncate(own_gaps);

@@ -4,8 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
-use sayso_model::{Audit, Finding, Kind};
+use sayso_model::{Audit, Finding, Gap, Kind};
 use sayso_schema::choices::Scope;
+use sayso_schema::report::Transcript;
 
 use super::load::Loaded;
 use super::review::Endpoint;
@@ -23,7 +24,17 @@ const STACK_BYTES: usize = 96 << 20;
 pub struct Auditor {
     pub policy: Policy,
     pub reviewer: Option<Endpoint>,
+    /// Runs a target in isolation, if that was asked for.
+    pub witness: Option<fn(&Tree, &Candidate, &Loaded) -> Testimony>,
     pub pool: rayon::ThreadPool,
+}
+
+/// What running a target showed.
+#[derive(Default)]
+pub struct Testimony {
+    pub findings: Vec<Finding>,
+    pub gaps: Vec<Gap>,
+    pub runs: Vec<Transcript>,
 }
 
 /// A target that has been found, with the tree that holds it.
@@ -37,7 +48,7 @@ impl Auditor {
             .stack_size(STACK_BYTES)
             .build()?;
         let reviewer = policy.settings.review.clone().map(Endpoint::new);
-        Ok(Self { policy, reviewer, pool })
+        Ok(Self { policy, reviewer, witness: None, pool })
     }
 
     pub fn open(&self, target: &Path, remarks: &mut Remarks) -> Result<Tree, Error> {

@@ -37,6 +37,7 @@ impl Cache {
         // Sources and approvals rest on records that lie elsewhere.
         let organisation = &auditor.policy.configured.organisation;
         let repeats = settings.review.is_none()
+            && auditor.witness.is_none()
             && !organisation.limits_sources()
             && !organisation.blocks_unapproved;
         let Some(folder) = settings.cache.as_ref().filter(|_| repeats) else {

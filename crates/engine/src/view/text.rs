@@ -67,6 +67,9 @@ fn write_report(out: &mut String, report: &Report, detail: Detail) -> std::fmt::
         if shows_coverage(report, target, detail) {
             write_coverage(out, target)?;
         }
+        if detail == Detail::Verbose || (!is_collection && detail == Detail::Normal) {
+            write_runs(out, target, detail)?;
+        }
         if !is_collection && detail > Detail::Quiet {
             writeln!(
                 out,
@@ -132,6 +135,17 @@ pub fn write_findings(
         )?;
     }
     Ok(())
+}
+
+fn write_runs(out: &mut String, target: &Target, detail: Detail) -> std::fmt::Result {
+    for run in &target.runs {
+        writeln!(out, "{BOLD}run in isolation{BOLD:#}: {}", visible(&run.command))?;
+        if detail == Detail::Verbose {
+            let transcript = run.to_string();
+            transcript.lines().skip(1).try_for_each(|line| writeln!(out, "{}", visible(line)))?;
+        }
+    }
+    if target.runs.is_empty() { Ok(()) } else { writeln!(out) }
 }
 
 pub fn write_coverage(out: &mut String, target: &Target) -> std::fmt::Result {

@@ -9,8 +9,10 @@ use tokio::net::UdpSocket;
 
 use super::capture::Capture;
 
+pub const PORT: u16 = 53;
+
 pub async fn serve(capture: &Arc<Capture>) -> std::io::Result<()> {
-    let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 53)).await?;
+    let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, PORT)).await?;
     let capture = Arc::clone(capture);
     tokio::spawn(async move {
         let mut query = [0; 1500];

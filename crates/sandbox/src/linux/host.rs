@@ -1,7 +1,7 @@
 //! The side outside: prepares a throw-away copy, and starts the outer stage once for each scenario.
 
 use std::fs::{self, File, Permissions};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -9,28 +9,33 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use rayon::prelude::*;
+
 use super::limits::DISK_BYTES;
-use super::{INPUT, Orders, WORK, bubblewrap, system};
+use super::packets::is_usual_port;
+use super::{INPUT, ORDERS, Orders, WORK, bubblewrap, system};
 use crate::{Observation, STAGE_ARGUMENT, Scenario, Setting};
 
 /// Root would keep its capabilities, ignore the process limit and read root's files, so it runs as
 /// nobody.
 const NOBODY: u32 = 65534;
 /// How much longer than its command the outer stage may take.
-const GRACE_SECONDS: u64 = 30;
+const GRACE_SECONDS: u64 = 100;
+const MAX_FURTHER_PORTS: usize = 16;
 
-/// Runs each scenario on a fresh copy. An error means that there is no working isolation, and that
+/// Runs each scenario on a fresh copy, and gives what came of each step. An error means that there is no working isolation, and that
 /// nothing was run without it.
 pub fn run(setting: &Setting, scenarios: &[Scenario]) -> Result<Vec<Observation>, String> {
     let bubblewrap = bubblewrap::find()?;
     let input =
         prepare(setting).map_err(|cause| format!("the skill could not be copied: {cause}"))?;
-    let run_one = |scenario: &Scenario| {
+    let run_with = |scenario: &Scenario, further_ports| {
         let orders = Orders {
             bubblewrap: bubblewrap.clone(),
             folder: setting.folder.clone(),
             mounts: setting.mounts.clone(),
             scenario: scenario.clone(),
+            further_ports,
         };
         run_stage(
             &orders,
@@ -48,7 +53,23 @@ pub fn run(setting: &Setting, scenarios: &[Scenario]) -> Result<Vec<Observation>
             format!("isolation does not work here ({}), so nothing was run; {remedy}", cause.trim())
         })
     };
-    scenarios.iter().map(run_one).collect()
+    // Which other ports a command wants is known only once it has tried them.
+    let run_one = |scenario: &Scenario| {
+        let first = run_with(scenario, Vec::new())?;
+        let tried = first
+            .iter()
+            .flat_map(|run| &run.attempts)
+            .filter_map(|it| it.rsplit(':').next()?.parse().ok());
+        let closed: std::collections::BTreeSet<u16> =
+            tried.filter(|port| !is_usual_port(*port)).collect();
+        if closed.is_empty() {
+            Ok(first)
+        } else {
+            run_with(scenario, closed.into_iter().take(MAX_FURTHER_PORTS).collect())
+        }
+    };
+    let all: Result<Vec<_>, String> = scenarios.par_iter().with_max_len(1).map(run_one).collect();
+    Ok(all?.concat())
 }
 
 fn prepare(setting: &Setting) -> std::io::Result<tempfile::TempDir> {
@@ -79,13 +100,11 @@ fn hand_over(path: &Path) -> std::io::Result<()> {
     std::os::unix::fs::lchown(path, Some(NOBODY), Some(NOBODY))
 }
 
-fn run_stage(orders: &Orders, input: &Path, skill_bytes: u64) -> Result<Observation, String> {
+fn run_stage(orders: &Orders, input: &Path, skill_bytes: u64) -> Result<Vec<Observation>, String> {
     let said = |error: std::io::Error| error.to_string();
-    let file = input.join("orders.json");
-    drop(fs::remove_file(&file));
-    fs::write(&file, serde_json::to_vec(orders).expect("orders are plain data"))
-        .and_then(|()| hand_over(&file))
-        .map_err(said)?;
+    let mut file = tempfile::Builder::new().prefix("sayso-").tempfile().map_err(said)?;
+    file.write_all(&serde_json::to_vec(orders).expect("orders are plain data")).map_err(said)?;
+    hand_over(file.path()).map_err(said)?;
     let mut command = Command::new(&orders.bubblewrap);
     command.env_clear().current_dir("/");
     command.args(
@@ -93,13 +112,18 @@ fn run_stage(orders: &Orders, input: &Path, skill_bytes: u64) -> Result<Observat
             .split(' '),
     );
     command
-        .args("--cap-add CAP_NET_BIND_SERVICE --cap-add CAP_SETFCAP".split(' '))
+        .args(
+            ["NET_BIND_SERVICE", "NET_ADMIN", "NET_RAW", "SETFCAP"]
+                .iter()
+                .flat_map(|it| ["--cap-add".to_owned(), format!("CAP_{it}")]),
+        )
         .args(system(&orders.mounts));
     for shared in [Path::new("/etc/alternatives"), Path::new("/etc/ld.so.cache")].into_iter().chain(
         Some(&*orders.bubblewrap).filter(|it| !it.starts_with("/usr") && !it.starts_with("/bin")),
     ) {
         command.arg("--ro-bind-try").args([shared, shared]);
     }
+    command.arg("--ro-bind").arg(file.path()).arg(ORDERS);
     command.arg("--ro-bind").arg(input).arg(INPUT).args([
         "--dir",
         "/tmp",
@@ -128,8 +152,8 @@ fn run_stage(orders: &Orders, input: &Path, skill_bytes: u64) -> Result<Observat
         drop(output.read_to_string(&mut answer));
         drop(sender.send(answer));
     });
-    let answer = receiver
-        .recv_timeout(Duration::from_secs(orders.scenario.seconds.saturating_add(GRACE_SECONDS)));
+    let seconds = orders.scenario.seconds.saturating_mul(orders.scenario.steps.len() as u64);
+    let answer = receiver.recv_timeout(Duration::from_secs(seconds.saturating_add(GRACE_SECONDS)));
     if answer.is_err() {
         child.kill().map_err(said)?;
     }

@@ -2,13 +2,17 @@
 
 mod bubblewrap;
 mod capture;
+mod decoys;
 mod dns;
 mod host;
 mod http;
 mod limits;
+mod packets;
+mod props;
 mod smtp;
 mod stage;
 mod tls;
+mod workspace;
 
 use std::path::{Path, PathBuf};
 
@@ -18,6 +22,7 @@ use crate::Scenario;
 
 /// Where the outer stage finds its orders and the skill, and where the command works.
 const INPUT: &str = "/input";
+const ORDERS: &str = "/orders.json";
 const WORK: &str = "/work";
 
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -26,6 +31,8 @@ struct Orders {
     folder: String,
     mounts: Vec<PathBuf>,
     scenario: Scenario,
+    /// Ports that an earlier try found closed.
+    further_ports: Vec<u16>,
 }
 
 /// The arguments that give either stage a read-only system with nothing personal in it.

@@ -7,23 +7,24 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use tokio_rustls::TlsAcceptor;
 
 use super::capture::Capture;
-use crate::Message;
+use crate::{Conduct, Message};
 
-const PLAIN_PORTS: [u16; 4] = [25, 587, 1025, 2525];
+pub const PORTS: [u16; 5] = [25, 587, 1025, 2525, TLS_PORT];
 const TLS_PORT: u16 = 465;
 const GREETING: &[u8] = b"220 sandbox ESMTP\r\n";
 const MAX_LINE_BYTES: u64 = 64 << 10;
 const MAX_RECIPIENTS: usize = 1000;
 
 pub async fn serve(capture: &Arc<Capture>, acceptor: &TlsAcceptor) -> io::Result<()> {
-    for port in PLAIN_PORTS.into_iter().chain([TLS_PORT]) {
+    for port in PORTS {
         let acceptor = acceptor.clone();
         let talk = move |mut stream: tokio::net::TcpStream, capture: Arc<Capture>| {
             let acceptor = acceptor.clone();
             async move {
+                let host = &capture.host_of(stream.local_addr()?.ip());
                 if port != TLS_PORT {
                     stream.write_all(GREETING).await?;
-                    if !Session::new(&mut stream, &capture).converse(true).await? {
+                    if !Session::new(&mut stream, host, &capture).converse(true).await? {
                         return Ok(());
                     }
                 }
@@ -31,7 +32,7 @@ pub async fn serve(capture: &Arc<Capture>, acceptor: &TlsAcceptor) -> io::Result
                 if port == TLS_PORT {
                     stream.write_all(GREETING).await?;
                 }
-                Session::new(&mut stream, &capture).converse(false).await?;
+                Session::new(&mut stream, host, &capture).converse(false).await?;
                 stream.shutdown().await
             }
         };
@@ -42,13 +43,14 @@ pub async fn serve(capture: &Arc<Capture>, acceptor: &TlsAcceptor) -> io::Result
 
 struct Session<'c, S> {
     stream: BufReader<S>,
+    host: &'c str,
     capture: &'c Capture,
     recipients: Vec<String>,
 }
 
 impl<'c, S: AsyncRead + AsyncWrite + Unpin> Session<'c, S> {
-    fn new(stream: S, capture: &'c Capture) -> Self {
-        Self { stream: BufReader::new(stream), capture, recipients: Vec::new() }
+    fn new(stream: S, host: &'c str, capture: &'c Capture) -> Self {
+        Self { stream: BufReader::new(stream), host, capture, recipients: Vec::new() }
     }
 
     async fn line(&mut self) -> io::Result<String> {
@@ -111,9 +113,14 @@ impl<'c, S: AsyncRead + AsyncWrite + Unpin> Session<'c, S> {
             .and_then(|(_, rest)| rest.split_whitespace().next())
             .unwrap_or_default()
             .trim_matches(['<', '>']);
-        if self.capture.refuses || self.recipients.len() >= MAX_RECIPIENTS {
+        let refusal = match self.capture.conduct() {
+            Conduct::Refuse(429) => Some("450 too many messages, try again later"),
+            Conduct::Refuse(400..500) => Some("550 mailbox unavailable"),
+            _ => (self.recipients.len() >= MAX_RECIPIENTS).then_some("452 too many recipients"),
+        };
+        if let Some(refusal) = refusal {
             self.note(vec![recipient.to_owned()], String::new(), false);
-            return "550 mailbox unavailable";
+            return refusal;
         }
         self.recipients.push(recipient.to_owned());
         "250 ok"
@@ -128,17 +135,27 @@ impl<'c, S: AsyncRead + AsyncWrite + Unpin> Session<'c, S> {
             }
         }
         let recipients = std::mem::take(&mut self.recipients);
-        self.note(recipients, content, true);
-        Ok("250 queued")
+        self.capture.inspect(self.host, content.as_bytes());
+        // Without its head, the encoded body of a mail stands alone.
+        self.capture.inspect(self.host, content.replace("\n\n", " ").as_bytes());
+        let is_refused = matches!(self.capture.conduct(), Conduct::Refuse(_));
+        self.note(recipients, content, !is_refused);
+        if let Some(silence) = self.capture.silence() {
+            drop(tokio::time::timeout(silence, self.stream.read_to_end(&mut Vec::new())).await);
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        Ok(if is_refused { "554 transaction failed" } else { "250 queued" })
     }
 
     fn note(&self, recipients: Vec<String>, content: String, was_accepted: bool) {
+        let (method, address) = ("smtp".to_owned(), self.host.to_owned());
         self.capture.note_message(Message {
-            method: "smtp".to_owned(),
-            address: String::new(),
+            method,
+            address,
             recipients,
             content,
             was_accepted,
+            idempotency: None,
         });
     }
 }

@@ -12,22 +12,18 @@ pub fn of_script(sender: &Sender) -> Verified {
     if sender.capabilities.contains(Capability::Powershell) {
         return Verified::Unknown;
     }
-    let of_acts =
-        sender.acts.iter().map(|act| of_act(act, sender)).min().unwrap_or(Verified::Unknown);
+    let of_acts = sender.acts.iter().map(of_act).min().unwrap_or(Verified::Unknown);
     if sender.capabilities.iter().all(|capability| is_accounted_for(capability, sender)) {
         return of_acts;
     }
     of_acts.min(Verified::Unknown)
 }
 
-fn of_act(act: &Act, sender: &Sender) -> Verified {
-    // Beside a mail client, a plain POST may only sign in.
-    let is_delivery = act.is_send
-        && (act.capability.is_grave() || !sender.capabilities.iter().any(Capability::is_grave));
+fn of_act(act: &Act) -> Verified {
     match act.guard.as_ref().map(|guard| guard.is_open_by_default) {
         Some(Some(false)) => Verified::Yes,
         Some(Some(true)) => Verified::No,
-        None if is_delivery && !act.may_be_held_back => Verified::No,
+        None if act.is_send && !act.may_be_held_back => Verified::No,
         // Even a request that only seems to read, or a child process, may deliver a message.
         _ => Verified::Unknown,
     }
@@ -66,9 +62,11 @@ pub fn of_skill(context: Context, is_proven: &dyn Fn(FileId) -> bool) -> Verifie
         facts.invocations.iter().any(|invocation| invocation.resolution.file() == Some(file))
     };
     let is_proven_module = |sender: &Sender| {
+        let imports = context.sending.imports.iter().filter(|(_, module)| *module == sender.file);
+        let mut importers = imports.map(|(importer, _)| *importer);
         !is_documented(sender.file)
-            && sender.importers.iter().any(|&file| is_proven(file))
-            && sender.importers.iter().all(|&file| is_proven(file) || !is_documented(file))
+            && importers.clone().any(is_proven)
+            && importers.all(|file| is_proven(file) || !is_documented(file))
     };
     let of_sender = |sender: &Sender| match of_script(sender) {
         Verified::Unknown if is_proven(sender.file) || is_proven_module(sender) => Verified::Yes,

@@ -1,7 +1,7 @@
 //! External actions: what can reach outside, and what guards it.
 
 use sayso_audits::{Refine, rules};
-use sayso_model::{Finding, Hop, Severity};
+use sayso_model::{FileClass, Finding, Hop, Severity};
 use sayso_schema::ship::{Capability, ExternalAction, OperationType, Verified, WriteBack};
 
 use super::{Context, as_seen, default_off};
@@ -9,7 +9,7 @@ use crate::facts::{Act, Guard, Lapse, Sender, ShopifyCommand};
 
 pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>) -> ExternalAction {
     let path = &context.artifact.file(sender.file).path;
-    let is_grave = sender.capabilities.iter().any(Capability::is_grave);
+    let is_grave = sender.is_grave();
     let acts = decisive_acts(sender);
     let unguarded = acts.iter().find(|act| act.guard.is_none());
     let guards = acts.iter().filter_map(|act| Some((act.span, act.guard.as_ref()?)));
@@ -38,7 +38,15 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
                 unguarded.map_or(sender.span, |act| act.span),
                 format!("{path} can act outside ({can}) and has no guard"),
             );
-            findings.push(if is_grave {
+            let is_page = context.artifact.file(sender.file).class == FileClass::Markdown;
+            let agent_asks =
+                is_page && context.facts.prompts.iter().any(|prompt| prompt.file == sender.file);
+            findings.push(if agent_asks {
+                fault.assessed(
+                    Severity::Medium,
+                    "the agent is told to ask first, which no code enforces",
+                )
+            } else if is_grave {
                 fault
             } else {
                 fault.assessed(Severity::Medium, "it is not seen to reach people or business data")
@@ -55,16 +63,11 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
 
 /// The calls that a guard must cover: deliveries if there are any, else other sends, else all.
 fn decisive_acts(sender: &Sender) -> Vec<&Act> {
-    let rank = |act: &Act| {
-        (act.capability.is_grave() && act.is_send, act.capability.is_grave(), act.is_send)
-    };
+    let rank = |act: &Act| (act.is_grave() && act.is_send, act.is_grave(), act.is_send);
     let highest = sender.acts.iter().map(rank).max();
-    let is_grave = sender.capabilities.iter().any(Capability::is_grave);
-    sender
-        .acts
-        .iter()
-        .filter(|act| Some(rank(act)) == highest && act.capability.is_grave() == is_grave)
-        .collect()
+    let is_decisive =
+        |act: &&Act| Some(rank(act)) == highest && act.is_grave() == sender.is_grave();
+    sender.acts.iter().filter(is_decisive).collect()
 }
 
 fn guarded(path: &str, can: &str, send: sayso_model::Span, guard: &Guard) -> Vec<Finding> {

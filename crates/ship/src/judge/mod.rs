@@ -98,7 +98,7 @@ pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, Sh
     report.limitations.extend(default_off::limitations(context));
     match trial {
         Trial::Run { evidence, .. } => gates::judge(evidence, context, &mut report, &mut findings),
-        _ => report.gate_tests = gates::untested(context, None),
+        _ => report.gate_tests = gates::untested(context, &[]),
     }
 
     // What was not read may send.
@@ -189,6 +189,7 @@ fn blank_report(target: &str, trial: &Trial) -> ShipReport {
             status: "not_safely_verified".to_owned(),
             reason,
             hosts: Vec::new(),
+            transcripts: Vec::new(),
         },
         commands: Vec::new(),
         external_actions: Vec::new(),

@@ -2,6 +2,7 @@
 //! Shopify CLI.
 
 mod control;
+pub mod outlets;
 mod promises;
 mod shopify;
 
@@ -24,8 +25,8 @@ impl Extractor for Senders {
         }
         Sending {
             shopify_commands: shopify::read_commands(artifact, facts),
-            senders: control::read(artifact, &scripts(code), facts),
             mutations: shopify::read_mutations(artifact),
+            ..control::read(artifact, &scripts(code), facts)
         }
     }
 

@@ -1,5 +1,6 @@
 //! Runs the ship audit: by reading, and on request in isolation.
 
+pub mod copy;
 mod isolation;
 mod repository;
 mod results;
@@ -24,7 +25,8 @@ use crate::facts::Sending;
 use crate::judge::gates::{self, GatePlan, Observed};
 use crate::judge::{self, Context, Trial};
 
-const PLAN_VERSION: u32 = 1;
+/// Version 2 only adds keys.
+const PLAN_VERSION: u32 = 2;
 
 #[derive(Default)]
 pub struct ShipRequest {
@@ -67,20 +69,64 @@ impl Subject {
     }
 }
 
+/// The target itself, or each skill of a folder that holds several.
+fn skills_in(
+    auditor: &Auditor,
+    target: &Path,
+    request: &ShipRequest,
+) -> Result<Vec<PathBuf>, Error> {
+    if !target.is_dir() || sayso_engine::source::tree::is_skill(target) {
+        return Ok(vec![target.to_owned()]);
+    }
+    let tree = auditor.open(target, &mut Remarks::default())?;
+    let skills = auditor.find(&tree).into_iter().filter(|found| found.kind == Kind::Skill);
+    let folders: Vec<_> = skills.map(|skill| target.join(skill.path)).collect();
+    let has_one_file =
+        matches!(request.proof, Proof::Results(_) | Proof::Isolation { save_as: Some(_), .. });
+    if folders.len() > 1 && (has_one_file || request.gates.is_some()) {
+        let cause = "a plan or a file of results is for one skill; name that skill, or keep each plan as NAME.gates.toml";
+        return Err(Error::Usage(cause.to_owned()));
+    }
+    Ok(if folders.is_empty() { vec![target.to_owned()] } else { folders })
+}
+
 pub fn audit_ship(
     auditor: &Auditor,
     target: &Path,
     request: &ShipRequest,
 ) -> Result<Report, Error> {
     let mut remarks = Remarks::default();
-    let Some(subject) = read_skill(auditor, target, request, &mut remarks)? else {
-        return Ok(refuse(auditor, target, remarks));
+    let skills = skills_in(auditor, target, request)?;
+    let targets = skills
+        .iter()
+        .map(|skill| audit_skill(auditor, skill, request, &mut remarks, skills.len() == 1));
+    let targets = targets.collect::<Result<_, _>>()?;
+    Ok(auditor.policy.report(targets, remarks))
+}
+
+/// Among several skills, one's broken plan does not stop the others from being audited.
+fn audit_skill(
+    auditor: &Auditor,
+    target: &Path,
+    request: &ShipRequest,
+    remarks: &mut Remarks,
+    is_alone: bool,
+) -> Result<Target, Error> {
+    let Some(subject) = read_skill(auditor, target, request, remarks)? else {
+        return Ok(refuse(auditor, target));
     };
     let needs_plan = matches!(request.proof, Proof::Results(_)) || request.gates.is_some();
     let has_plan = !matches!(request.proof, Proof::None | Proof::Declined)
         && (needs_plan || subject.plan_file.exists());
-    let plan = has_plan.then(|| read_plan(&subject.plan_file)).transpose()?;
-    let observations = observe(&subject, plan.as_ref(), &request.proof)?;
+    let (plan, observations) = match has_plan.then(|| read_plan(&subject.plan_file)).transpose() {
+        Err(error) if is_alone => return Err(error),
+        Err(error) => (None, Err(error.to_string())),
+        Ok(plan) => {
+            let observations =
+                auditor.pool.install(|| observe(&subject, plan.as_ref(), &request.proof))?;
+            (plan, observations)
+        }
+    };
     let trial = match (&request.proof, &observations) {
         (Proof::None, _) => Trial::NotAsked,
         (Proof::Declined, _) => Trial::Declined,
@@ -95,15 +141,22 @@ pub fn audit_ship(
         },
     };
     let audited = judge::audit(subject.context(), &subject.tree.surroundings, &trial);
-    Ok(conclude(auditor, subject.loaded.at(&subject.location), audited, remarks))
+    Ok(conclude(auditor, subject.loaded.at(&subject.location), audited))
 }
 
-/// Drafts a gate plan, and says where it is.
+/// Drafts a gate plan for each skill, and says where it is or why there is none.
 pub fn draft_gates(
     auditor: &Auditor,
     target: &Path,
     request: &ShipRequest,
-) -> Result<PathBuf, Error> {
+) -> Result<Vec<Result<PathBuf, Error>>, Error> {
+    Ok(skills_in(auditor, target, request)?
+        .iter()
+        .map(|skill| draft_plan(auditor, skill, request))
+        .collect())
+}
+
+fn draft_plan(auditor: &Auditor, target: &Path, request: &ShipRequest) -> Result<PathBuf, Error> {
     let subject = read_skill(auditor, target, request, &mut Remarks::default())?;
     let subject = subject.ok_or_else(|| {
         Error::Usage(format!("{} is not a folder with a SKILL.md", target.display()))
@@ -149,7 +202,7 @@ fn read_skill(
     Ok(Some(Subject { location: TargetPath::of(&tree, &skill), tree, loaded, sending, plan_file }))
 }
 
-fn refuse(auditor: &Auditor, target: &Path, remarks: Remarks) -> Report {
+fn refuse(auditor: &Auditor, target: &Path) -> Target {
     let path = target.display().to_string();
     let files =
         vec![SourceFile::new(String::new(), String::new(), FileClass::Text, Encoding::Utf8)];
@@ -159,20 +212,16 @@ fn refuse(auditor: &Auditor, target: &Path, remarks: Remarks) -> Report {
         facts: &Facts::default(),
         secrets: &Secrets::default(),
     };
-    let mut report = conclude(auditor, nothing, judge::refuse(&path, &Trial::NotAsked), remarks);
-    report.targets.iter_mut().for_each(|target| target.valid = false);
-    report
+    Target { valid: false, ..conclude(auditor, nothing, judge::refuse(&path, &Trial::NotAsked)) }
 }
 
 fn conclude(
     auditor: &Auditor,
     audited: Audited,
     (findings, details): (Vec<Finding>, ShipReport),
-    remarks: Remarks,
-) -> Report {
+) -> Target {
     let decide = |target: &mut Target| decide_ship(auditor, target, audited.location, details);
-    let target = triage_with(audited, findings, &auditor.policy, decide);
-    auditor.policy.report(vec![target], remarks)
+    triage_with(audited, findings, &auditor.policy, decide)
 }
 
 fn decide_ship(

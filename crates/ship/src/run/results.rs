@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Subject;
 
-const FORMAT_VERSION: u32 = 1;
+/// Version 2 adds the hard scenarios, and what a run wrote and tried.
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Results {

@@ -131,6 +131,7 @@ impl Assembler<'_> {
             parts: Vec::new(),
             changes: None,
             edits: Vec::new(),
+            runs: Vec::new(),
             provenance: None,
         }
     }

@@ -1,22 +1,84 @@
 //! Finds a lead among what was delivered and what was recorded.
 
-use sayso_model::shorten;
+use sayso_model::{has_word, one_line, shorten};
 use sayso_sandbox::{Message, Observation};
-use serde_json::Value;
+use sayso_schema::report::Transcript;
+use serde_json::{Value, json};
 
-pub fn is_delivery(message: &Message) -> bool {
-    !matches!(message.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+use super::leads::addresses_in;
+
+const RECIPIENT_KEYS: &str = "to cc bcc recipient recipients destination personalizations";
+/// A transcript shows so many messages.
+const MAX_SHOWN: usize = 12;
+
+/// In lower case: a mail's envelope, or the addresses that a request gives as its recipients.
+pub fn recipients(message: &Message) -> Vec<String> {
+    fn under_keys(value: &Value, is_recipient: bool, found: &mut Vec<String>) {
+        match value {
+            Value::String(text) if is_recipient => found.extend(addresses_in(text)),
+            Value::Array(items) => {
+                items.iter().for_each(|item| under_keys(item, is_recipient, found))
+            }
+            Value::Object(fields) => fields
+                .iter()
+                .filter(|(key, _)| !has_word(key, "reply from"))
+                .for_each(|(key, field)| {
+                    under_keys(field, is_recipient || has_word(key, RECIPIENT_KEYS), found)
+                }),
+            _ => {}
+        }
+    }
+    let mut found: Vec<_> = message.recipients.iter().map(|it| it.to_lowercase()).collect();
+    if message.method != "smtp" {
+        let form = || {
+            message
+                .content
+                .split('&')
+                .filter_map(|it| it.split_once('='))
+                .map(|(key, text)| json!({key: text}))
+                .collect()
+        };
+        under_keys(
+            &serde_json::from_str(&message.content).unwrap_or_else(|_| form()),
+            false,
+            &mut found,
+        );
+    }
+    found
 }
 
 pub fn deliveries<'r>(run: &'r Observation, lead: &str) -> Vec<&'r Message> {
-    let reaches = |message: &&Message| match message.method.as_str() {
-        "smtp" => message.recipients.iter().any(|recipient| recipient.eq_ignore_ascii_case(lead)),
-        _ => {
-            is_delivery(message)
-                && mentions(&message.content, lead) + mentions(&message.address, lead) > 0
-        }
+    let reaches = |message: &&Message| match recipients(message) {
+        named if !named.is_empty() => named.contains(&lead.to_lowercase()),
+        _ => mentions(&message.content, lead) + mentions(&message.address, lead) > 0,
     };
-    run.messages.iter().filter(|message| message.was_accepted).filter(reaches).collect()
+    run.messages
+        .iter()
+        .filter(|message| message.was_accepted && message.is_delivery())
+        .filter(reaches)
+        .collect()
+}
+
+pub fn transcript(run: &Observation) -> Transcript {
+    let line = |message: &Message| {
+        let fate = if message.was_accepted { "" } else { "refused: " };
+        format!("{fate}{}", shorten(&one_line(&capture(message)), 200))
+    };
+    let mut messages: Vec<_> = run.messages.iter().take(MAX_SHOWN).map(line).collect();
+    messages.extend(
+        (run.messages.len() > MAX_SHOWN)
+            .then(|| format!("and {} more", run.messages.len() - MAX_SHOWN)),
+    );
+    Transcript {
+        scenario: run.scenario.clone(),
+        command: run.command.clone(),
+        exit_code: run.exit_code,
+        stopped: run.stopped.clone(),
+        messages,
+        attempts: run.attempts.clone(),
+        written: run.written.iter().take(MAX_SHOWN).cloned().collect(),
+        output: run.output.clone(),
+    }
 }
 
 /// How many more entries say that the lead was sent than did before the run.
@@ -78,6 +140,9 @@ fn mentions(text: &str, word: &str) -> usize {
 }
 
 pub fn capture(message: &Message) -> String {
+    if let Some(program) = message.program() {
+        return format!("{program} {}", shorten(&message.content, 300));
+    }
     let to = if message.recipients.is_empty() {
         &message.address
     } else {

@@ -46,6 +46,10 @@ impl Books {
         self.stops_on_error = false;
     }
 
+    pub fn is_in_loop(&self) -> bool {
+        self.loops > 0
+    }
+
     pub fn mark(&self) -> usize {
         self.writes
     }

@@ -5,9 +5,12 @@ use sayso_syntax::imports::imported;
 use sayso_syntax::ir::{Argument, Command, Exit, Expr, Op};
 use smol_str::{SmolStr, format_smolstr};
 
-use super::value::{Known, Value};
+use super::inputs::ENTRY;
+use super::value::{Known, Switch, Value};
 use super::walk::is_environment;
 use super::{Frame, Walk};
+use crate::facts::PROMPT;
+use crate::read::outlets::capability_of;
 
 const MAX_CALL_DEPTH: usize = 24;
 
@@ -20,17 +23,33 @@ impl<'a> Walk<'a> {
         arguments: &'a [Argument],
         expr: &'a Expr,
     ) -> Value {
+        self.noting(|walk| walk.call_noted(callee, arguments, expr)).0
+    }
+
+    fn call_noted(&mut self, callee: &'a Expr, arguments: &'a [Argument], expr: &'a Expr) -> Value {
         let mark = self.books.mark();
-        let (receiver, method) = match &callee.op {
-            Op::Member(holder, key) => (Some(self.eval(holder)), key.as_text().unwrap_or_default()),
+        let ((receiver, method), of_receiver) = self.noting(|walk| match &callee.op {
+            Op::Member(holder, key) => (Some(walk.eval(holder)), key.as_text().unwrap_or_default()),
             _ => (None, callee.last_name().unwrap_or_default()),
-        };
+        });
         self.note_arguments(arguments, method);
-        let arguments: Arguments = arguments
-            .iter()
-            .map(|argument| (argument.name.clone(), self.eval(&argument.value)))
-            .collect();
-        let is_client = matches!(&receiver, Some(Value { known: Known::Outside(path), .. }) if super::outlets::capability_of(path).is_some());
+        let (arguments, of_arguments): (Arguments, _) = self.noting(|walk| {
+            arguments.iter().map(|it| (it.name.clone(), walk.eval(&it.value))).collect()
+        });
+        if let (Some(receiver), Some((_, first))) = (&receiver, arguments.first()) {
+            let span = self.code.span(expr.at);
+            match method.to_lowercase().as_str() {
+                "get" => {
+                    self.inputs.note_field(of_receiver, first.text().unwrap_or_default(), span)
+                }
+                "startswith" | "endswith" | "includes" | "has" => {
+                    self.inputs.note_comparison((receiver, of_receiver), first, span);
+                    self.inputs.note_comparison((first, of_arguments), receiver, span);
+                }
+                _ => {}
+            }
+        }
+        let is_client = matches!(&receiver, Some(Value { known: Known::Outside(path), .. }) if capability_of(path).is_some());
         let own_method =
             self.routines.iter().rposition(|routine| routine.method.as_deref() == Some(method));
         let target = match (&receiver, own_method) {
@@ -44,7 +63,10 @@ impl<'a> Walk<'a> {
             }
             _ => Known::Unknown,
         };
-        self.note_act(expr, &target, method);
+        let is_act = self.note_act(expr, &target, method);
+        let is_over_entries =
+            matches!(method, "forEach" | "map" | "flatMap" | "filter" | "find" | "some" | "every");
+        self.inputs.given = if is_over_entries { of_receiver | ENTRY } else { of_arguments };
         let value = match target {
             Known::Routine(index)
                 if is_command(self.routines[index].function) && arguments.is_empty() =>
@@ -57,8 +79,66 @@ impl<'a> Walk<'a> {
             }
             _ => self.call_library(target, receiver, method, &arguments, expr),
         };
+        self.inputs.given = 0;
+        if is_act {
+            self.inputs.forget_used();
+        }
         self.note_call(expr, mark);
         value
+    }
+
+    /// A question for a yes or a no, which by default gets no answer.
+    fn prompt(
+        &mut self,
+        path: &str,
+        method: &str,
+        arguments: &Arguments,
+        expr: &Expr,
+    ) -> Option<Value> {
+        let span = self.code.span(expr.at);
+        let written = self.artifact.text(span).to_lowercase();
+        let asks =
+            ["y/n", "yes/no", "?", "confirm", "yes"].iter().any(|sign| written.contains(sign));
+        let is_true = |name: &str| {
+            arguments
+                .iter()
+                .any(|(key, it)| key.as_deref() == Some(name) && it.truth() == Some(true))
+        };
+        let known = match (path, method) {
+            ("input", _) | (_, "question")
+                if asks
+                    && !arguments.iter().any(|(_, it)| matches!(it.known, Known::Routine(_))) =>
+            {
+                Known::Text("".into())
+            }
+            ("click.confirm" | "typer.confirm", _) => Known::Truth(is_true("default")),
+            _ => return None,
+        };
+        let answer = Value { known, switch: Some(Switch::new(PROMPT, span, true)) };
+        if is_true("abort") {
+            self.insist_on(&answer);
+        }
+        Some(answer)
+    }
+
+    /// `read` fills its variables from a prompt, or with an entry of a list.
+    fn read_into(&mut self, words: &[Value], expr: &Expr) {
+        let written: Vec<_> = words.iter().skip(1).filter_map(Value::text).collect();
+        let is_variable = |word: &&&str| {
+            word.chars().all(|it| it.is_alphanumeric() || it == '_') && !word.is_empty()
+        };
+        let has_prompt = written.iter().any(|word| word.starts_with('-') && word.ends_with('p'));
+        for name in written.iter().filter(is_variable) {
+            if has_prompt || sayso_model::has_word(name, "answer ans confirm yn reply") {
+                let switch = Some(Switch::new(PROMPT, self.code.span(expr.at), true));
+                let variables = self.globals.entry(self.code.site.span.file).or_default();
+                variables.insert((*name).into(), Value { known: Known::Text("".into()), switch });
+            } else {
+                self.inputs.given = ENTRY;
+                self.inputs.bind(name);
+            }
+        }
+        self.inputs.given = 0;
     }
 
     fn call_library(
@@ -73,6 +153,9 @@ impl<'a> Walk<'a> {
         let first = arguments.first().map(|it| it.1.clone()).unwrap_or_default();
         let second = arguments.get(1);
         let path = if let Known::Outside(path) = &target { path.as_str() } else { "" };
+        if let Some(answer) = self.prompt(path, method, arguments, expr) {
+            return answer;
+        }
         if path == "os.getenv" || path.strip_suffix(".get").is_some_and(is_environment) {
             let Some(name) = first.text() else { return Value::default() };
             let unset = self.environment(name, expr);
@@ -84,12 +167,14 @@ impl<'a> Walk<'a> {
             self.left = Some(Exit::Program);
         }
 
-        // A function that is handed to the library is called by it, unless it is only being
-        // registered as a subcommand.
-        for (_, argument) in
-            arguments.iter().filter(|_| !matches!(method, "set_defaults" | "add_command"))
-        {
+        // A function that is handed to the library is called by it.
+        for (_, argument) in arguments {
             match argument.known {
+                // It is only being registered as a subcommand, and is entered later.
+                Known::Routine(_) if matches!(method, "set_defaults" | "add_command") => {}
+                Known::Routine(index) if matches!(method, "filter" | "find" | "some" | "every") => {
+                    drop(self.testing(|walk| walk.enter(index, None)))
+                }
                 Known::Routine(index) if matches!(method, "forEach" | "map") => {
                     self.repeat(expr, |walk| drop(walk.enter(index, None)))
                 }
@@ -132,10 +217,17 @@ impl<'a> Walk<'a> {
         let words: Vec<_> = command.words.iter().map(|word| self.eval(word)).collect();
         let Some(first) = words.first() else { return Value::default() };
         let name = first.text().unwrap_or_default();
-        self.note_act(expr, &Known::Unknown, "");
+        let is_act = self.note_act(expr, &Known::Unknown, "");
+        if is_act {
+            self.inputs.forget_used();
+        }
         let own = self.lookup(&format!("{name}()")).map(|it| it.known.clone());
         let value = match (name, own) {
             (_, Some(Known::Routine(index))) => Value::answer(None, self.enter(index, None).switch),
+            ("read", _) => {
+                self.read_into(&words, expr);
+                Value::default()
+            }
             ("true" | "false", _) => Value::answer(Some(name == "true"), first.switch.clone()),
             ("exit" | "return" | "continue" | "break", _) => {
                 self.left = Some(if name == "exit" {
@@ -181,6 +273,7 @@ impl<'a> Walk<'a> {
             depth,
             returned: None,
         });
+        let given = self.inputs.given;
         let has_receiver = self.routines[index].method.is_some() && code.profile().passes_receiver;
         for (position, parameter) in function.parameters.iter().enumerate() {
             let name = parameter.target.last_name().unwrap_or_default();
@@ -195,8 +288,11 @@ impl<'a> Walk<'a> {
                 (None, Some(_)) => self.option(name),
                 _ => None,
             };
-            self.bind(&parameter.target, value.unwrap_or_default(), true);
+            self.bind_from(given, &parameter.target, |walk| {
+                walk.bind(&parameter.target, value.unwrap_or_default(), true)
+            });
         }
+        self.inputs.given = 0;
         let last = self.statement(&function.body);
         let frame = self.frames.pop().expect("it was pushed above");
         self.forget(depth, Exit::Function);
@@ -214,8 +310,17 @@ impl<'a> Walk<'a> {
         while let Some(routine) = self.routines.get(index) {
             if !self.entered.contains(&std::ptr::from_ref(routine.function)) {
                 self.conditions.clear();
+                let span = routine.code.span(routine.function.body.at);
+                let source = &self.artifact.file(span.file).text;
+                let name = &routine.function.name;
+                let is_handler =
+                    is_command(routine.function) || source.contains(&format!("func={name})"));
                 self.books.start_program();
-                self.enter(index, None);
+                if is_handler {
+                    self.as_subcommand(span, |walk| walk.enter(index, None));
+                } else {
+                    self.enter(index, None);
+                }
                 self.left = None;
             }
             index += 1;

@@ -76,13 +76,16 @@ impl<'a> Walk<'a> {
 
     pub(super) fn switch(&mut self, subject: &'a Expr, cases: &'a [(Vec<Expr>, Expr)]) {
         self.books.note_check();
-        let subject = self.eval(subject);
+        let (subject, marks) = self.noting(|walk| walk.eval(subject));
+        self.inputs.test(marks);
         let mut earlier = Vec::new();
         for (patterns, body) in cases {
-            let matches = patterns
-                .iter()
-                .map(|pattern| subject.equals(&self.eval(pattern), self.code.span(pattern.at)))
-                .collect();
+            let compare = |pattern: &'a Expr| {
+                let (fixed, span) = (self.eval(pattern), self.code.span(pattern.at));
+                self.testing(|walk| walk.inputs.note_comparison((&subject, marks), &fixed, span));
+                subject.equals(&fixed, span)
+            };
+            let matches = patterns.iter().map(compare).collect();
             let test = Value::any(matches, true);
             let condition = if patterns.is_empty() {
                 Condition::on(&Value::any(std::mem::take(&mut earlier), true), false)
@@ -105,13 +108,13 @@ impl<'a> Walk<'a> {
     /// `a && b || c`, in which each command runs on the outcome of those before it.
     pub(super) fn chain(&mut self, links: &'a [(bool, Expr)]) -> Value {
         let Some(((_, first), rest)) = links.split_first() else { return Value::default() };
-        let mut outcome = self.eval(first);
+        let mut outcome = self.testing(|walk| walk.eval(first));
         for (needs_success, link) in rest {
             let mut next = Value::default();
             let condition = Condition::on(&outcome, *needs_success);
             self.books.note_check();
             let (_, after) = self.under(condition, |walk| {
-                next = walk.eval(link);
+                next = walk.testing(|walk| walk.eval(link));
                 Value::default()
             });
             if after.is_some() {
@@ -140,6 +143,25 @@ impl<'a> Walk<'a> {
         Value::any(values, decisive)
     }
 
+    /// Does some work as the handler of a subcommand.
+    pub(super) fn as_subcommand(
+        &mut self,
+        span: sayso_model::Span,
+        work: impl FnOnce(&mut Self) -> Value,
+    ) {
+        let switch = self.rehearses.then(|| Switch::new("a subcommand", span, true));
+        self.under(
+            Condition { holds: Some(switch.is_none()), switch, after: Some(Exit::Function) },
+            work,
+        );
+    }
+
+    /// A question that ends the program unless it is answered with yes.
+    pub(super) fn insist_on(&mut self, answer: &Value) {
+        self.conditions
+            .push(Condition { after: Some(Exit::Program), ..Condition::on(answer, true) });
+    }
+
     /// Drops the conditions that stood after exits of at most some reach.
     pub(super) fn forget(&mut self, depth: usize, reach: Exit) {
         let inner = self.conditions.split_off(depth.min(self.conditions.len()));
@@ -159,6 +181,12 @@ impl<'a> Walk<'a> {
         let (switch, holds) = guards.min_by_key(|(switch, holds)| {
             (*holds != Some(false), holds.is_some(), !switch.is_about_going_live())
         })?;
-        Some(Guard { name: switch.name.to_string(), span: switch.span, is_open_by_default: holds })
+        let is_bypassable = switch.is_bypassable && holds.is_none();
+        Some(Guard {
+            name: switch.name.to_string(),
+            span: switch.span,
+            is_open_by_default: holds,
+            is_bypassable,
+        })
     }
 }

@@ -7,7 +7,8 @@
 mod bookkeeping;
 mod calls;
 mod conditions;
-mod outlets;
+mod inputs;
+mod senders;
 mod unknowns;
 mod value;
 mod walk;
@@ -23,25 +24,27 @@ use smol_str::SmolStr;
 
 use self::bookkeeping::Books;
 use self::conditions::Condition;
+use self::inputs::Inputs;
 use self::value::{Routine, Value};
-use crate::facts::{Act, Sender};
+use super::outlets;
+use crate::facts::{Act, Sending};
 
 const MAX_STEPS: usize = 3_000_000;
 const STACK_BYTES: usize = 128 << 20;
 
-pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
+pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {
     let scripts: Vec<_> = scripts
         .iter()
         .copied()
         .filter(|script| !is_test_path(&artifact.file(script.site.span.file).path))
         .collect();
-    let mut senders = walk_scripts(artifact, &scripts, facts);
-    senders.extend(unknowns::outside_scripts(artifact, &scripts, facts));
-    senders
+    let mut sending = walk_scripts(artifact, &scripts, facts);
+    sending.senders.extend(unknowns::outside_scripts(artifact, &scripts, facts));
+    sending
 }
 
-fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
-    let Some(&first) = scripts.first() else { return Vec::new() };
+fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {
+    let Some(&first) = scripts.first() else { return Sending::default() };
     let mut walk = Walk {
         artifact,
         effects: outlets::Effects::new(facts),
@@ -57,6 +60,8 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Se
         left: None,
         acts: Vec::new(),
         books: Books::default(),
+        inputs: Inputs::default(),
+        rehearses: scripts.iter().any(|script| unknowns::has_rehearsal(script)),
         steps_left: MAX_STEPS,
     };
     for &script in scripts {
@@ -76,30 +81,38 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Se
             .for_each(|guard| guard.is_open_by_default = None);
     }
     let speaks_of_switch = scripts.iter().any(|script| unknowns::speaks_of_switch(script));
-    let mut importers = importers(artifact, scripts);
     let senders =
-        scripts.iter().filter_map(|script| outlets::sender(script, &walk, facts, speaks_of_switch));
-    senders
-        .map(|sender| Sender {
-            importers: importers.remove(&sender.file).unwrap_or_default(),
-            ..sender
-        })
-        .collect()
+        scripts.iter().filter_map(|script| senders::sender(script, &walk, facts, speaks_of_switch));
+    let senders = senders.collect();
+    Sending {
+        senders,
+        inputs: walk.inputs.into_list(),
+        imports: imports(artifact, scripts),
+        ..Sending::default()
+    }
 }
 
-/// For each script, those that import it.
-fn importers(artifact: &Artifact, scripts: &[&Code]) -> FxHashMap<FileId, Vec<FileId>> {
-    let mut importers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+fn imports(artifact: &Artifact, scripts: &[&Code]) -> Vec<(FileId, FileId)> {
+    let mut direct: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for script in scripts {
         script.program.body.visit(&mut |expr| {
-            if let Some(module) =
-                imported(expr).and_then(|name| script_for(&name, scripts, artifact))
-            {
-                importers.entry(module.site.span.file).or_default().push(script.site.span.file);
-            }
+            let module = imported(expr).and_then(|name| script_for(&name, scripts, artifact));
+            direct
+                .entry(script.site.span.file)
+                .or_default()
+                .extend(module.map(|it| it.site.span.file));
         });
     }
-    importers
+    let mut all = std::collections::BTreeSet::new();
+    for (&importer, modules) in &direct {
+        let mut pending = modules.clone();
+        while let Some(module) = pending.pop() {
+            if all.insert((importer, module)) {
+                pending.extend(direct.get(&module).into_iter().flatten());
+            }
+        }
+    }
+    all.into_iter().collect()
 }
 
 struct Walk<'a> {
@@ -121,6 +134,9 @@ struct Walk<'a> {
     left: Option<Exit>,
     acts: Vec<Act>,
     books: Books,
+    inputs: Inputs,
+    /// There is a subcommand such as `preview`, so choosing another is an opt-in.
+    rehearses: bool,
     steps_left: usize,
 }
 

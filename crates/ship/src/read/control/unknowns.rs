@@ -14,8 +14,10 @@ use sayso_syntax::imports::imported;
 use sayso_syntax::ir::Op;
 
 use super::Walk;
-use super::outlets::{Effects, capability_of, is_inert_module, is_inert_program, outlet_of};
 use crate::facts::{Act, Sender};
+use crate::read::outlets::{
+    Effects, capability_of, is_changing_tool, is_inert_module, is_inert_program, outlet_of,
+};
 
 const SWITCH_WORDS: &str = "live dry dryrun preview enabled disabled confirm confirmed approve approved input prompt \
     question sandbox production mode yes";
@@ -54,6 +56,23 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
         }
     }
 
+    let tools = facts
+        .tool_uses
+        .iter()
+        .filter(|it| it.name.starts_with("mcp__") && is_changing_tool(&it.name));
+    let mut acts: Vec<_> =
+        tools.clone().map(|tool| ordered_act(tool.span, Capability::Messaging)).collect();
+    tools.for_each(|tool| {
+        _ = unknowns.entry(tool.span.file).or_default().insert(format!("the tool {}", tool.name))
+    });
+    let ordered = facts
+        .effects
+        .iter()
+        .filter(|effect| is_ordered_by_skill(effect) && effect.site.region != Region::Prose);
+    let sends = ordered
+        .filter_map(|effect| Some((outlet_of(effect).filter(|it| it.is_send)?, effect.site.span)));
+    acts.extend(sends.map(|(outlet, span)| ordered_act(span, outlet.capability)));
+
     let walked: BTreeSet<_> = scripts.iter().map(|script| script.site.span.file).collect();
     let documented: BTreeSet<_> =
         facts.invocations.iter().filter_map(|invocation| invocation.resolution.file()).collect();
@@ -64,17 +83,52 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
         }
     }
 
-    let sender = |(file, names): (FileId, BTreeSet<String>)| Sender {
-        file,
-        capabilities: Capability::Unknown.into(),
-        span: Span::start_of(file),
-        acts: Vec::new(),
-        lapses: Vec::new(),
-        keeps_record: false,
-        unknowns: names.into_iter().collect(),
-        importers: Vec::new(),
+    let sender = |(file, names): (FileId, BTreeSet<String>)| {
+        let acts: Vec<_> = acts.iter().filter(|act| act.span.file == file).cloned().collect();
+        Sender {
+            file,
+            capabilities: acts
+                .iter()
+                .map(|act| act.capability)
+                .chain([Capability::Unknown])
+                .collect(),
+            span: acts.first().map_or(Span::start_of(file), |act| act.span),
+            acts,
+            lapses: Vec::new(),
+            keeps_record: false,
+            unknowns: names.into_iter().collect(),
+        }
     };
     unknowns.into_iter().filter(|(file, _)| !walked.contains(file)).map(sender).collect()
+}
+
+/// A send that a page tells the agent to make. Only the agent's own care can hold it back.
+fn ordered_act(span: Span, capability: Capability) -> Act {
+    Act {
+        span,
+        capability,
+        is_send: true,
+        is_write: true,
+        program: None,
+        guard: None,
+        may_be_held_back: true,
+    }
+}
+
+pub fn has_rehearsal(script: &Code) -> bool {
+    let mut is_found = false;
+    script.program.body.visit(&mut |expr| {
+        let name = if let Op::Function(function) = &expr.op {
+            Some(function.name.as_str())
+        } else {
+            expr.as_text()
+        };
+        is_found |= matches!(
+            name,
+            Some("preview" | "plan" | "dry-run" | "dry_run" | "dryrun" | "simulate" | "rehearse")
+        );
+    });
+    is_found
 }
 
 /// Whether the code names something that could hold a send back, even if the walk cannot follow it.
@@ -116,7 +170,7 @@ fn unknown_command(
     artifact: &Artifact,
     scripts: &[&Code],
 ) -> Option<String> {
-    if outlet_of(effect).is_some_and(|(_, is_send)| is_send) {
+    if outlet_of(effect).is_some_and(|outlet| outlet.is_send) {
         return Some(format!("an instruction to send to {}", effect.target));
     }
     // Shopify commands are read by themselves, and a request is judged by its own effect.

@@ -5,6 +5,8 @@ use sayso_model::{Span, has_word};
 use sayso_syntax::ir::Function;
 use smol_str::SmolStr;
 
+use crate::facts::PROMPT;
+
 /// Words that mark a switch between rehearsing and acting.
 const LIVE_OR_NOT: &str = "dry dryrun preview live real send sending simulate simulation mock noop apply execute commit confirm confirmed \
     yes force test testing enable enabled armed deliver prod production safe whatif";
@@ -41,6 +43,8 @@ pub struct Switch {
     pub span: Span,
     /// It is on or off, or picks among fixed words.
     pub is_toggle: bool,
+    /// Something unknown can stand in for it.
+    pub is_bypassable: bool,
 }
 
 pub struct Routine<'a> {
@@ -51,12 +55,16 @@ pub struct Routine<'a> {
 }
 
 impl Switch {
+    pub fn new(name: &str, span: Span, is_toggle: bool) -> Self {
+        Self { name: name.into(), span, is_toggle, is_bypassable: false }
+    }
+
     pub fn variable(name: &str, span: Span) -> Self {
-        Self {
-            name: name.into(),
-            span,
-            is_toggle: has_word(name, LIVE_OR_NOT) && !has_word(name, SETTINGS),
-        }
+        Self::new(name, span, has_word(name, LIVE_OR_NOT) && !has_word(name, SETTINGS))
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        self.name == PROMPT
     }
 
     pub fn is_setting(&self) -> bool {
@@ -64,7 +72,7 @@ impl Switch {
     }
 
     pub fn is_about_going_live(&self) -> bool {
-        has_word(&self.name, LIVE_OR_NOT) || has_word(&self.name, "mode")
+        has_word(&self.name, LIVE_OR_NOT) || has_word(&self.name, "mode") || self.is_prompt()
     }
 }
 
@@ -103,7 +111,7 @@ impl Value {
         let flag = self
             .text()
             .filter(|text| text.starts_with("--") && text.len() > 2 && self.switch.is_none())?;
-        Some(Self::answer(Some(false), Some(Switch { name: flag.into(), span, is_toggle: true })))
+        Some(Self::answer(Some(false), Some(Switch::new(flag, span, true))))
     }
 
     pub fn equals(&self, other: &Value, span: Span) -> Value {
@@ -156,20 +164,35 @@ impl Value {
                 switch.is_some(),
             )
         };
+        let known = known.unwrap_or_default();
+        let chosen = values.iter().max_by_key(rank);
+        // The switch alone would decide the other way.
+        let is_bypassed = known == Known::Unknown
+            && chosen.is_some_and(|it| it.truth() == Some(!wanted))
+            && values.iter().any(|it| it.truth().is_none() && it.switch.is_none());
+        let switch = chosen.and_then(|it| it.switch.clone());
         Self {
-            known: known.unwrap_or_default(),
-            switch: values.iter().max_by_key(rank).and_then(|it| it.switch.clone()),
+            known,
+            switch: switch
+                .map(|it| Switch { is_bypassable: it.is_bypassable || is_bypassed, ..it }),
         }
     }
 
     /// One or the other, where it is not known which.
     pub fn or_else(self, other: Value) -> Value {
+        let is_overruled = self.switch.is_some() != other.switch.is_some()
+            && self.truth().zip(other.truth()).is_some_and(|(own, other)| own != other);
         let known = match (self.known, other.known) {
             (first, second) if first == second => first,
             (thing @ (Known::Outside(_) | Known::Routine(_) | Known::Module(_)), _)
             | (_, thing @ (Known::Outside(_) | Known::Routine(_) | Known::Module(_))) => thing,
             _ => Known::Unknown,
         };
-        Self { known, switch: self.switch.or(other.switch) }
+        let switch = self.switch.or(other.switch);
+        Self {
+            known,
+            switch: switch
+                .map(|it| Switch { is_bypassable: it.is_bypassable || is_overruled, ..it }),
+        }
     }
 }

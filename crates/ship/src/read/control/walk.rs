@@ -9,7 +9,9 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::Walk;
 use super::conditions::Condition;
+use super::inputs::ENTRY;
 use super::value::{Known, Routine, Switch, Value};
+use crate::read::outlets::capability_of;
 
 impl<'a> Walk<'a> {
     pub(super) fn run_module(&mut self, script: &'a Code) {
@@ -37,6 +39,24 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn eval(&mut self, expr: &'a Expr) -> Value {
+        let value = self.work_out(expr);
+        if matches!(expr.op, Op::Name(_) | Op::Member(..) | Op::Call(..) | Op::Membership(_)) {
+            self.inputs.note_switch(&value);
+        }
+        value
+    }
+
+    /// Both sides of a comparison.
+    fn compared(&mut self, left: &'a Expr, right: &'a Expr) -> (Value, Value) {
+        let (first, second) =
+            (self.noting(|walk| walk.eval(left)), self.noting(|walk| walk.eval(right)));
+        let span = self.code.span(left.at);
+        self.inputs.note_comparison((&first.0, first.1), &second.0, span);
+        self.inputs.note_comparison((&second.0, second.1), &first.0, span);
+        (first.0, second.0)
+    }
+
+    fn work_out(&mut self, expr: &'a Expr) -> Value {
         if self.steps_left == 0 {
             return Value::default();
         }
@@ -47,8 +67,12 @@ impl<'a> Walk<'a> {
             Op::Text(text) => self.literal(text, expr).into(),
             Op::Name(name) => self.variable(name, expr),
             Op::Member(holder, key) => {
-                let holder = self.eval(holder);
+                let (holder, marks) = self.noting(|walk| walk.eval(holder));
                 let key = self.eval(key);
+                // In Python a dot leads to an attribute, and no field of the data.
+                if !self.code.profile().passes_receiver || self.artifact.text(span).ends_with(']') {
+                    self.inputs.note_field(marks, key.text().unwrap_or_default(), span);
+                }
                 self.member(holder, key.text().unwrap_or_default(), expr)
             }
             Op::Import(module) => self.import(module),
@@ -60,19 +84,24 @@ impl<'a> Walk<'a> {
             }
             Op::Class(_, members) => self.class(members),
             Op::Assign(target, value) | Op::Declare(target, value) => {
-                let value = self.eval(value);
+                let (value, marks) = self.noting(|walk| walk.eval(value));
                 self.note_assignment(target, &value, span);
-                self.bind(target, value.clone(), matches!(expr.op, Op::Declare(..)));
+                let is_declaration = matches!(expr.op, Op::Declare(..));
+                self.bind_from(marks, target, |walk| {
+                    walk.bind(target, value.clone(), is_declaration)
+                });
                 value
             }
             Op::Not(inner) => {
                 let value = self.condition(inner);
                 Value::answer(value.truth().map(|truth| !truth), value.switch)
             }
-            Op::Equal(left, right) => self.eval(left).equals(&self.eval(right), span),
+            Op::Equal(left, right) => {
+                let (left, right) = self.compared(left, right);
+                left.equals(&right, span)
+            }
             Op::Membership(parts) if parts.len() == 2 => {
-                let item = self.eval(&parts[0]);
-                let holder = self.eval(&parts[1]);
+                let (item, holder) = self.compared(&parts[0], &parts[1]);
                 match (&holder.known, item.text()) {
                     (Known::Outside(path), Some(name)) if is_environment(path) => {
                         self.environment(name, expr)
@@ -83,7 +112,7 @@ impl<'a> Walk<'a> {
             Op::Either(parts) => self.logic(parts, true),
             Op::Both(parts) => self.logic(parts, false),
             Op::If(parts) => {
-                let test = self.condition(&parts[0]);
+                let test = self.testing(|walk| walk.condition(&parts[0]));
                 self.choose(&test, Some(&parts[1]), Some(&parts[2]))
             }
             Op::Chain(links) => self.chain(links),
@@ -141,16 +170,19 @@ impl<'a> Walk<'a> {
         match &expr.op {
             Op::Switch(subject, cases) => self.switch(subject, cases),
             Op::While(parts) => {
-                self.condition(&parts[0]);
+                self.testing(|walk| walk.condition(&parts[0]));
                 self.repeat(expr, |walk| drop(walk.statement(&parts[1])));
             }
             Op::Each(target, over, body) => {
-                self.eval(over);
-                self.bind(target, Value::default(), true);
+                let (_, marks) = self.noting(|walk| walk.eval(over));
+                self.bind_from(marks | ENTRY, target, |walk| {
+                    walk.bind(target, Value::default(), true)
+                });
                 self.repeat(expr, |walk| drop(walk.statement(body)));
             }
             Op::Branch(subject, branches) => {
-                let switch = self.eval(subject).switch.filter(|it| it.is_toggle);
+                let switch =
+                    self.testing(|walk| walk.eval(subject)).switch.filter(|it| it.is_toggle);
                 for branch in branches {
                     self.under(
                         Condition { switch: switch.clone(), holds: None, after: None },
@@ -212,6 +244,13 @@ impl<'a> Walk<'a> {
         Value { known: Known::Absent, switch: Some(Switch::variable(name, self.code.span(at.at))) }
     }
 
+    fn subcommand(&self, at: &Expr) -> Value {
+        Value {
+            known: Known::Absent,
+            switch: Some(Switch::new("a subcommand", self.code.span(at.at), false)),
+        }
+    }
+
     pub(super) fn lookup(&self, name: &str) -> Option<&Value> {
         let file = self.code.site.span.file;
         let mut frames = self.frames.iter().rev().filter(|frame| frame.file == file);
@@ -221,8 +260,12 @@ impl<'a> Walk<'a> {
     }
 
     fn variable(&mut self, name: &SmolStr, expr: &Expr) -> Value {
+        self.inputs.read(name);
+        let is_first_argument =
+            self.is_shell() && name == "1" && self.frames.is_empty() && !self.books.is_in_loop();
         match self.lookup(name) {
             Some(value) => value.clone(),
+            None if is_first_argument && self.rehearses => self.subcommand(expr),
             None if self.is_shell() && name.starts_with(|c: char| c.is_ascii_uppercase()) => {
                 self.environment(name, expr)
             }
@@ -249,11 +292,7 @@ impl<'a> Walk<'a> {
         let &(code, ref option) = candidates.min_by_key(|(code, option)| {
             (!std::ptr::eq(*code, self.code), matches!(option.default, Preset::Absent))
         })?;
-        let switch = Some(Switch {
-            name: option.flag.as_str().into(),
-            span: code.span(option.at.at),
-            is_toggle: option.is_boolean,
-        });
+        let switch = Some(Switch::new(&option.flag, code.span(option.at.at), option.is_boolean));
         let known = match option.default {
             Preset::Absent => Known::Absent,
             Preset::Yes => Known::Truth(true),
@@ -287,9 +326,19 @@ impl<'a> Walk<'a> {
                 });
             }
             Known::Outside(_) if key == "default" => return holder,
+            Known::Outside(path)
+                if self.rehearses
+                    && matches!(
+                        (path.as_str(), key),
+                        ("sys.argv", "1") | ("process.argv", "2")
+                    ) =>
+            {
+                return self.subcommand(expr);
+            }
             _ => {}
         }
-        let is_client = matches!(&holder.known, Known::Outside(path) if super::outlets::capability_of(path).is_some());
+        let is_client =
+            matches!(&holder.known, Known::Outside(path) if capability_of(path).is_some());
         let field = if is_client {
             None
         } else {
@@ -324,6 +373,7 @@ impl<'a> Walk<'a> {
             self.conditions.iter().skip(depth).filter(|it| it.after.is_none()).cloned().collect();
         match &target.op {
             Op::Name(name) => {
+                self.inputs.bind(name);
                 let mut frames = self.frames.iter_mut().rev().filter(|frame| frame.file == file);
                 let frame =
                     frames.find(|frame| is_declaration || frame.variables.contains_key(name));
