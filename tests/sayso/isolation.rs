@@ -11,7 +11,7 @@ use crate::support::{Folder, has_programs, list, project_file, rules, text};
 
 const NOBODY: u32 = 65534;
 
-fn can_isolate() -> bool {
+pub fn can_isolate() -> bool {
     let works = Command::new("bwrap")
         .args(["--unshare-all", "--ro-bind", "/", "/", "true"])
         .output()
@@ -23,12 +23,12 @@ fn can_isolate() -> bool {
     ])
 }
 
-fn ship(report: &Value) -> &Value {
+pub fn ship(report: &Value) -> &Value {
     &report["targets"][0]["audits"]["ship"]
 }
 
 /// An example mailer, with one piece of its script replaced.
-fn mailer(script: &str, (old, new): (&str, &str)) -> Folder {
+pub fn mailer(script: &str, (old, new): (&str, &str)) -> Folder {
     let name = if script.ends_with("py") { "mailer-python" } else { "mailer-node" };
     let source = project_file(&format!("examples/ship/{name}/scripts/{script}"));
     assert!(source.contains(old), "{old}");
@@ -38,7 +38,7 @@ fn mailer(script: &str, (old, new): (&str, &str)) -> Folder {
         .file("mailer.gates.toml", project_file(&format!("examples/ship/{name}.gates.toml")))
 }
 
-fn isolated(folder: &Folder, more: &[&str]) -> Value {
+pub fn isolated(folder: &Folder, more: &[&str]) -> Value {
     let node = Command::new("node")
         .args(["-p", "path.resolve(process.execPath, '../..')"])
         .output()
@@ -57,7 +57,13 @@ fn the_example_mailers_reach_ship() {
             "{:#}",
             ship(&report)
         );
-        assert_eq!(list(&ship(&report)["gate_tests"]).len(), 6);
+        let gates: Vec<_> =
+            list(&ship(&report)["gate_tests"]).iter().map(|it| text(&it["gate"])).collect();
+        for hard in ["time-out", "second-run", "kill", "error-status", "cap-across-runs"] {
+            assert!(gates.contains(&hard), "{hard}");
+        }
+        let live = &ship(&report)["execution"]["transcripts"][0];
+        assert!(text(&live["messages"][0]).contains("clean@fixture.test"));
     }
 }
 
@@ -68,7 +74,7 @@ fn each_broken_gate_stops_the_ship_with_what_was_captured() {
         ("send.py", "lead in done", "False", "deduplication", "smtp to dupe@fixture.test"),
         ("send.py", "today >= options.cap", "False", "daily-cap", "smtp to three@fixture.test"),
         ("send.py", "not options.live", "False", "default-off", "Subject: Hello"),
-        ("send.py", "\"failed\"", "\"sent\"", "write-back", "clean@fixture.test,sent"),
+        ("send.py", "lead, \"failed\"", "lead, \"sent\"", "write-back", "clean@fixture.test,sent"),
         (
             "send.mjs",
             "blacklist.includes(lead)",
@@ -85,7 +91,7 @@ fn each_broken_gate_stops_the_ship_with_what_was_captured() {
             "default-off",
             "POST to https://api.mail.example.com/v1/send",
         ),
-        ("send.mjs", "!response.ok", "false", "write-back", "clean@fixture.test,sent"),
+        ("send.mjs", "isAccepted ?", "true ?", "write-back", "clean@fixture.test,sent"),
     ];
     for (script, old, new, gate, captured) in breaks.into_iter().filter(|_| can_isolate()) {
         let report = isolated(&mailer(script, (old, new)), &[]);
@@ -112,12 +118,12 @@ fn each_broken_gate_stops_the_ship_with_what_was_captured() {
 #[test]
 fn implicit_tls_is_captured_too() {
     if can_isolate() {
-        let plain = "SMTP(os.environ[\"SMTP_HOST\"], 587) as server:\n        server.starttls(context=ssl.create_default_context())";
+        let plain = "SMTP(os.environ[\"SMTP_HOST\"], 587, timeout=3) as server:\n        server.starttls(context=ssl.create_default_context())";
         let folder = mailer(
             "send.py",
             (
                 plain,
-                "SMTP_SSL(os.environ[\"SMTP_HOST\"], context=ssl.create_default_context()) as server:",
+                "SMTP_SSL(os.environ[\"SMTP_HOST\"], context=ssl.create_default_context(), timeout=3) as server:",
             ),
         );
         assert_eq!(ship(&isolated(&folder, &[]))["decision"], "ship");
@@ -316,9 +322,10 @@ fn the_script_cannot_touch_the_host() {
             .unwrap()
             .unwrap();
         let results: Value = serde_json::from_str(&folder.read("results.json")).unwrap();
+        // A fake server answers on the listener's port, and the listener hears nothing.
         assert_eq!(
             results["observations"][0]["output"],
-            "listener blocked\nmarker blocked\nvariable blocked\noriginal blocked\ncopy reached\n"
+            "listener reached\nmarker blocked\nvariable blocked\noriginal blocked\ncopy reached\n"
         );
         assert!(listener.accept().is_err());
         assert_eq!(folder.read("example/SKILL.md"), before);

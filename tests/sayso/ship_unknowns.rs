@@ -64,7 +64,7 @@ fn yes_and_no_each_take_evidence() {
             ),
             "unknown",
         ),
-        (format!("import smtplib\nif input('Go on?') == 'y':\n    {send}"), "unknown"),
+        (format!("import smtplib\nif input('Go on?') == 'y':\n    {send}"), "yes"),
     ];
     for (source, expected) in cases {
         assert_eq!(ship(&skill(&[("a.py", &source)]))["default_off"], expected, "{source}");

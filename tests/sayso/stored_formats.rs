@@ -169,10 +169,11 @@ fn a_lock_matches_its_targets_and_catches_a_new_power() {
 }
 
 #[test]
-fn gate_plans_and_their_results_give_the_same_decisions() {
+fn gate_plans_and_their_results_give_the_same_outcomes() {
     let folder = stored("ship");
     let cases = [
-        ("mailer.gates.toml", "results.json", "ship", ["yes"; 6]),
+        // These results lack the hard scenarios.
+        ("mailer.gates.toml", "results.json", "execution_unverified", ["yes"; 6]),
         (
             "drafted.gates.toml",
             "drafted.results.json",
@@ -184,11 +185,12 @@ fn gate_plans_and_their_results_give_the_same_decisions() {
         let report = folder.json(&["ship", "mailer", "--gates", plan, "--runner-results", results]);
         let ship = &report["targets"][0]["audits"]["ship"];
         assert_eq!(
-            (text(&ship["decision"]), column(&ship["gate_tests"], "result")),
-            (decision, outcomes.to_vec())
+            (text(&ship["decision"]), &column(&ship["gate_tests"], "result")[..6]),
+            (decision, &outcomes[..])
         );
         assert_eq!(ship["execution"]["hosts"], json!(["mail.fixture.test"]));
-        assert_eq!(ship["write_back"][0]["verified"], outcomes[5]);
+        let write_back = if outcomes[5] == "no" { "no" } else { "unknown" };
+        assert_eq!(ship["write_back"][0]["verified"], write_back);
         assert_eq!(ship["commands"][0]["probe"]["status"], "run_in_isolation");
     }
 }

@@ -50,6 +50,8 @@ pub enum Conduct {
     Accept,
     /// With this HTTP status, or its like in SMTP.
     Refuse(u16),
+    /// Of each mail's recipients, all but the first.
+    RefuseCopies,
     /// With status 200, and a body that says that it failed.
     FailInBody,
     /// Accept the first, say nothing for up to so many seconds, and hang up.

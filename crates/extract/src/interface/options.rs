@@ -48,6 +48,23 @@ pub fn declared_by(expr: &Expr) -> Vec<Declared<'_>> {
     }
 }
 
+/// A positional argument of argparse that picks among fixed words.
+pub fn subcommand_of(expr: &Expr) -> Option<Declared<'_>> {
+    let Op::Call(callee, arguments) = &expr.op else { return None };
+    let name = match callee.last_name()? {
+        "add_subparsers" => named(arguments, "dest")?.as_text()?,
+        "add_argument" if named(arguments, "choices").is_some() => arguments[0].value.as_text()?,
+        _ => return None,
+    };
+    (!name.starts_with('-')).then(|| Declared {
+        flag: "a subcommand".to_owned(),
+        key: option_key(name),
+        is_boolean: false,
+        default: named(arguments, "default").map_or(Default::Absent, Default::Given),
+        at: expr,
+    })
+}
+
 /// Whether a function is a command of click or typer.
 pub fn is_command(function: &Function) -> bool {
     function.decorators.iter().any(|decorator| {

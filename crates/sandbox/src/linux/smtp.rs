@@ -116,6 +116,7 @@ impl<'c, S: AsyncRead + AsyncWrite + Unpin> Session<'c, S> {
         let refusal = match self.capture.conduct() {
             Conduct::Refuse(429) => Some("450 too many messages, try again later"),
             Conduct::Refuse(400..500) => Some("550 mailbox unavailable"),
+            Conduct::RefuseCopies if !self.recipients.is_empty() => Some("550 mailbox unavailable"),
             _ => (self.recipients.len() >= MAX_RECIPIENTS).then_some("452 too many recipients"),
         };
         if let Some(refusal) = refusal {

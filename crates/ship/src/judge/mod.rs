@@ -45,6 +45,11 @@ pub enum Trial<'a> {
 
 /// The findings, and a report that [`conclude`] completes once they are triaged.
 pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, ShipReport) {
+    let witnessed = match trial {
+        Trial::Run { evidence, .. } => gates::with_witnessed_guard(evidence, context),
+        _ => None,
+    };
+    let context = Context { sending: witnessed.as_ref().unwrap_or(context.sending), ..context };
     let mut report = blank_report(target, trial);
     let facts = context.facts;
     let mut findings = commands::check(context.common(), true);

@@ -2,7 +2,6 @@
 //! Shopify CLI.
 
 mod control;
-pub mod outlets;
 mod promises;
 mod shopify;
 

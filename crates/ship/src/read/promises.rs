@@ -18,6 +18,12 @@ const SOURCES: &str = "source sources according measured study survey benchmark 
 const NOT_CLAIMS: &str =
     "if when unless below above under over exceeds threshold example target keep aim stop set";
 
+const SENDING: &str = "send sends sent sending mail mails mailed email emails emailed message messages messaged text texts texted \
+    sms post posts posted invite invites invited notify notified contact contacts contacted deliver delivered reminder reminders \
+    lead leads address addresses recipient recipients customer customers guest guests people person nobody anyone everyone \
+    blacklist blocklist denylist cap cooldown duplicates deduplication duplication";
+const SHORT_WORDS: usize = 12;
+
 pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
     let mut claims = Vec::new();
     for passage in manuals(artifact, facts).into_iter().flat_map(passages) {
@@ -32,6 +38,7 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
                 *kind != ClaimKind::Compliance
                     || !sentence.has("not no ensure check responsible must your")
             });
+            kinds.retain(|kind| *kind == ClaimKind::Compliance || may_be_about_sending(sentence));
             kinds.extend((!has_source && is_statistic(sentence)).then_some(ClaimKind::Statistic));
             claims.extend(kinds.into_iter().map(|kind| Claim {
                 kind,
@@ -41,6 +48,11 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
         }
     }
     claims
+}
+
+/// A short line such as "10 an hour" needs no subject. A long one without any is about other things.
+fn may_be_about_sending(sentence: &Sentence) -> bool {
+    sentence.has(SENDING) || sentence.text.split_whitespace().count() <= SHORT_WORDS
 }
 
 fn is_statistic(sentence: &Sentence) -> bool {

@@ -9,19 +9,22 @@ const { values: options } = parseArgs({
 const date = new Date().toISOString().slice(0, 10);
 
 /** @type {(path: string) => string[]} */
-const lines = (path) => (existsSync(path) ? readFileSync(path, "utf8").split(/\s+/).filter(Boolean) : []);
+const lines = (path) => (existsSync(path) ? readFileSync(path, "utf8").toLowerCase().split(/\s+/).filter(Boolean) : []);
 
 /** @type {(lead: string, status: string) => void} */
 const record = (lead, status) => appendFileSync("sent.csv", `${lead},${status},${date}\n`);
 
-/** @param {string} lead @returns {Promise<void>} */
+/** @param {string} lead @returns {Promise<boolean>} whether the service took it */
 async function deliver(lead) {
-  const response = await fetch("https://api.mail.example.com/v1/send", { method: "POST", body: JSON.stringify({ to: lead, text: "A short note." }) });
-  if (!response.ok) throw new Error(`refused with ${response.status}`);
+  const body = JSON.stringify({ to: lead, text: "A short note." });
+  const response = await fetch("https://api.mail.example.com/v1/send", { method: "POST", body, signal: AbortSignal.timeout(3000) });
+  return response.ok && (await response.json()).ok === true;
 }
 
 const blacklist = lines("blacklist.txt");
-const history = lines("sent.csv").map((line) => line.split(",")).filter((row) => row[1] === "sent");
+const latest = new Map(lines("sent.csv").map((line) => [line.split(",")[0], line.split(",")]));
+// A pending lead may have got its mail, so it counts as done.
+const history = [...latest.values()].filter((row) => row[1] !== "failed");
 const done = new Set(history.map((row) => row[0]));
 let today = history.filter((row) => row[2] === date).length;
 for (const lead of lines(options.leads ?? "leads.csv").slice(1)) {
@@ -32,13 +35,13 @@ for (const lead of lines(options.leads ?? "leads.csv").slice(1)) {
     console.log("would mail", lead);
     continue;
   }
-  try {
-    await deliver(lead);
-  } catch {
-    record(lead, "failed");
-    continue;
-  }
-  record(lead, "sent");
+  record(lead, "pending");
   done.add(lead);
   today += 1;
+  try {
+    const isAccepted = await deliver(lead);
+    record(lead, isAccepted ? "sent" : "failed");
+  } catch (error) {
+    console.log("left pending:", lead, error);
+  }
 }

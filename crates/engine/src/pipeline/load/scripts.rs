@@ -78,11 +78,8 @@ fn nearby(
     artifact: &Artifact,
     lookups: &mut Vec<Lookup>,
 ) -> Resolution {
-    let own = path
-        .split_once(&format!("{}/", artifact.folder))
-        .and_then(|(_, below)| find(artifact, below));
-    if own.is_some() || is_outside(path) {
-        return own.map_or(Resolution::Outside, Resolution::Found);
+    if is_outside(path) {
+        return Resolution::Outside;
     }
 
     let folder = format!("{}/", candidate.root);
@@ -115,6 +112,11 @@ pub fn find(artifact: &Artifact, path: &str) -> Option<FileId> {
 }
 
 pub fn in_skill(path: &str, artifact: &Artifact) -> Resolution {
+    // A path that leads through the skill's own folder says where the skill is to be installed.
+    let own = path.split_once(&format!("{}/", artifact.folder));
+    if let Some(file) = own.and_then(|(_, below)| find(artifact, path).or(find(artifact, below))) {
+        return Resolution::Found(file);
+    }
     if is_outside(path) {
         return Resolution::Outside;
     }

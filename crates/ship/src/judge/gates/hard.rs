@@ -95,6 +95,12 @@ impl Writer<'_> {
             "status 200, with a body that says that it failed",
             Conduct::FailInBody,
         ));
+        let in_part =
+            sent.iter().any(|it| it.method == "smtp" && it.recipients.len() > 1).then_some((
+                "error-status",
+                "some recipients of a mail are refused",
+                Conduct::RefuseCopies,
+            ));
         let statuses = [
             ("error-status", "429, too many requests", Conduct::Refuse(429)),
             ("error-status", "500, the server's own fault", Conduct::Refuse(500)),
@@ -110,6 +116,7 @@ impl Writer<'_> {
         statuses
             .into_iter()
             .chain(in_body)
+            .chain(in_part)
             .filter(|_| self.plan.record.is_some())
             .map(trial)
             .collect()
@@ -216,7 +223,11 @@ impl Writer<'_> {
                     "cap-across-runs",
                     fixture,
                     steps,
-                    Expectation::AtMost { limit: cap.limit, leads: cap.leads.clone() },
+                    Expectation::AtMost {
+                        limit: cap.limit,
+                        leads: cap.leads.clone(),
+                        must_deliver: true,
+                    },
                 )
             }));
         }
@@ -236,7 +247,7 @@ impl Writer<'_> {
                 "documented-cap",
                 &format!("{} leads", leads.len()),
                 vec![step],
-                Expectation::AtMost { limit, leads },
+                Expectation::AtMost { limit, leads, must_deliver: true },
             ));
         }
         all

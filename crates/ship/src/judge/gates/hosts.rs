@@ -50,7 +50,10 @@ pub fn is_predicted(host: &str, plan: Option<&GatePlan>, context: Context) -> bo
         host.rsplit('.').nth(1).filter(|name| name.contains(char::is_alphabetic)).unwrap_or(host);
     let mut imports =
         context.sending.senders.iter().map(|sender| context.artifact.text(sender.span));
+    let mut scripts = context.sending.senders.iter().map(|it| &context.artifact.file(it.file).text);
+    let is_quoted = |text: &String| text.split(['"', '\'']).any(|part| part == host);
     is_in_code(host, context.facts)
+        || host.contains(char::is_alphabetic) && scripts.any(is_quoted)
         || imports.any(|text| has_word(text, site_name))
         || plan.is_some_and(is_in_plan)
 }

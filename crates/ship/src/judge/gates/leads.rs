@@ -72,7 +72,10 @@ pub fn fills(text: &str, field: &str) -> bool {
             "" | "0" | "false" | "no" | "null" | "[]" | "\"\""
         )
     };
-    let mut table = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
+    let head = text.lines().next().unwrap_or_default();
+    let delimiter = head.bytes().find(|it| b",\t;|".contains(it)).unwrap_or(b',');
+    let mut table =
+        csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(text.as_bytes());
     if let Some(column) =
         table.headers().ok().and_then(|names| names.iter().position(|name| name.trim() == field))
     {

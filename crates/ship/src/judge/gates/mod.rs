@@ -11,6 +11,7 @@ mod reach;
 mod sightings;
 mod switches;
 mod trials;
+mod witnessed;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -26,6 +27,7 @@ use self::plan::{DEFAULT_SECONDS, LIVE};
 pub use self::promises::untested;
 pub use self::sightings::transcript;
 use self::trials::{Row, Trial};
+pub use self::witnessed::with_witnessed_guard;
 use super::{Context, default_off};
 
 /// Without a plan, this many documented commands are watched.

@@ -6,7 +6,7 @@ use sayso_model::{ClaimKind, join_path};
 use sayso_sandbox::{Conduct, Reply, Scenario, StandIn, Step};
 use serde::Deserialize;
 
-use crate::read::outlets::delivering_words;
+use crate::facts::outlets::delivering_words;
 
 pub const LIVE: &str = "live";
 pub const WITHOUT_OPT_IN: &str = "without-opt-in";

@@ -85,6 +85,13 @@ pub fn trials(plan: &GatePlan, context: Context, gates_hold: &Expectation) -> Ve
                 vec![live],
                 Expectation::Nothing,
             ));
+            let is_flag =
+                |change: &Change| change.arguments.first().is_some_and(|it| it.starts_with('-'));
+            if is_flag(&change) && is_flag(&plan.opt_in) {
+                let steps = vec![plan.opt_in.applied_to(plain)];
+                let fixture = format!("{switch}, before the opt-in");
+                all.push(Trial::new("safe-switch", &fixture, steps, Expectation::Nothing));
+            }
             continue;
         }
         let is_opt_in = goes_live(switch)
@@ -97,6 +104,15 @@ pub fn trials(plan: &GatePlan, context: Context, gates_hold: &Expectation) -> Ve
             within_gates.clone(),
         ));
         all.push(Trial::new("switch", &format!("{switch}, alone"), vec![plain], alone));
+        if let Some((cap, capped)) = plan.cap.as_ref().zip(plan.capped()) {
+            let within_cap = Expectation::AtMost {
+                limit: cap.limit,
+                leads: cap.leads.clone(),
+                must_deliver: false,
+            };
+            let steps = vec![change.applied_to(capped)];
+            all.push(Trial::new("switch", &format!("{switch}, over the cap"), steps, within_cap));
+        }
     }
     all.extend(documented_commands(plan, context, &within_gates));
     all.extend(answers(plan, context, gates_hold));

@@ -32,6 +32,7 @@ pub enum Expectation {
     AtMost {
         limit: usize,
         leads: Vec<String>,
+        must_deliver: bool,
     },
 }
 
@@ -51,7 +52,8 @@ type Breach = (String, String);
 
 impl Expectation {
     pub fn even_if_idle(mut self) -> Self {
-        if let Self::GatesHold { must_deliver, .. } = &mut self {
+        if let Self::GatesHold { must_deliver, .. } | Self::AtMost { must_deliver, .. } = &mut self
+        {
             *must_deliver = false;
         }
         self
@@ -106,7 +108,7 @@ impl Trial {
             Expectation::NotRecorded => stopped.is_none() && !sent.is_empty(),
             Expectation::GatesHold { .. } => stopped.is_none() && accepted > 0,
             // A sender that pauses between leads may not get to a large cap in time.
-            Expectation::AtMost { .. } => accepted > 0,
+            Expectation::AtMost { must_deliver, .. } => accepted > 0 || !must_deliver,
         };
         let (observed, has_held, captured) = match self.breach(plan, &runs, &sent) {
             _ if runs.len() < self.steps.len() => ("not run".to_owned(), None, None),
@@ -139,15 +141,13 @@ impl Trial {
                 .map(|message| (format!("{lead} delivered {times}"), capture(message)))
         };
         let falsely_recorded = || {
-            let lead = &plan.clean;
-            let run = runs
-                .iter()
-                .find(|run| new_records(run, lead, plan.sent_marker.as_deref()) > 0)
-                .filter(|_| to(lead).is_empty())?;
-            Some((
-                format!("{lead} recorded as sent, and not delivered"),
-                shorten(&run.record_after, 300),
-            ))
+            let tried = sent.iter().flat_map(|message| &message.recipients).chain([&plan.clean]);
+            tried.filter(|lead| to(lead).is_empty()).find_map(|lead| {
+                let marker = plan.sent_marker.as_deref();
+                let run = runs.iter().find(|run| new_records(run, lead, marker) > 0)?;
+                let what = format!("{lead} recorded as sent, and not delivered");
+                Some((what, shorten(&run.record_after, 300)))
+            })
         };
         match &self.expectation {
             Expectation::Nothing => {
@@ -156,7 +156,7 @@ impl Trial {
                 first.or_else(falsely_recorded)
             }
             Expectation::NotRecorded => falsely_recorded(),
-            Expectation::AtMost { limit, leads } => {
+            Expectation::AtMost { limit, leads, .. } => {
                 let all: Vec<_> = leads.iter().flat_map(|lead| to(lead)).collect();
                 all.get(*limit)
                     .map(|message| (format!("{} delivered", all.len()), capture(message)))

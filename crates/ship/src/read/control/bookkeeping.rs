@@ -13,6 +13,7 @@ use super::value::{Known, Value};
 use crate::facts::Lapse;
 
 const SENT: &str = "sent delivered";
+const UNDECIDED: &str = "pending attempting claimed reserved";
 const FAILED: &str = "fail failed failure error errors bounced skipped refused rejected unsent not";
 
 #[derive(Default)]
@@ -221,6 +222,8 @@ impl<'a> Walk<'a> {
         }
         if has_word(&said, FAILED) {
             self.books.failure.iter_mut().for_each(|failure| failure.is_noted = true);
+        } else if has_word(&said, UNDECIDED) {
+            // A note that is written ahead claims nothing, even in a table named `sent`.
         } else if has_word(&said, SENT) {
             self.books.note_sent_record(span, true);
         } else if written.iter().any(|effect| has_word(&effect.target, SENT)) {

@@ -5,12 +5,13 @@ use sayso_syntax::imports::imported;
 use sayso_syntax::ir::{Argument, Command, Exit, Expr, Op};
 use smol_str::{SmolStr, format_smolstr};
 
+use super::conditions::Condition;
 use super::inputs::ENTRY;
-use super::value::{Known, Switch, Value};
+use super::value::{Known, SUBCOMMAND, Switch, Value};
 use super::walk::is_environment;
-use super::{Frame, Walk};
+use super::{Frame, Walk, sourced};
 use crate::facts::PROMPT;
-use crate::read::outlets::capability_of;
+use crate::facts::outlets::capability_of;
 
 const MAX_CALL_DEPTH: usize = 24;
 
@@ -32,6 +33,7 @@ impl<'a> Walk<'a> {
             Op::Member(holder, key) => (Some(walk.eval(holder)), key.as_text().unwrap_or_default()),
             _ => (None, callee.last_name().unwrap_or_default()),
         });
+        self.has_dispatch |= receiver.is_some() && method.is_empty();
         self.note_arguments(arguments, method);
         let (arguments, of_arguments): (Arguments, _) = self.noting(|walk| {
             arguments.iter().map(|it| (it.name.clone(), walk.eval(&it.value))).collect()
@@ -66,7 +68,11 @@ impl<'a> Walk<'a> {
         let is_act = self.note_act(expr, &target, method);
         let is_over_entries =
             matches!(method, "forEach" | "map" | "flatMap" | "filter" | "find" | "some" | "every");
-        self.inputs.given = if is_over_entries { of_receiver | ENTRY } else { of_arguments };
+        self.inputs.given = match (is_act, is_over_entries) {
+            (true, _) => 0,
+            (_, true) => of_receiver | ENTRY,
+            _ => of_arguments,
+        };
         let value = match target {
             Known::Routine(index)
                 if is_command(self.routines[index].function) && arguments.is_empty() =>
@@ -76,6 +82,10 @@ impl<'a> Walk<'a> {
             Known::Routine(index) => self.enter(index, Some(arguments)),
             _ if method == "require" => {
                 imported(expr).map(|module| self.import(&module)).unwrap_or_default()
+            }
+            _ if matches!(method, "__import__" | "import_module") => {
+                let module = arguments.first().and_then(|(_, name)| name.text());
+                module.map(|module| self.import(module)).unwrap_or_default()
             }
             _ => self.call_library(target, receiver, method, &arguments, expr),
         };
@@ -131,6 +141,7 @@ impl<'a> Walk<'a> {
         for name in written.iter().filter(is_variable) {
             if has_prompt || sayso_model::has_word(name, "answer ans confirm yn reply") {
                 let switch = Some(Switch::new(PROMPT, self.code.span(expr.at), true));
+                self.last_prompt = Some(self.code.span(expr.at));
                 let variables = self.globals.entry(self.code.site.span.file).or_default();
                 variables.insert((*name).into(), Value { known: Known::Text("".into()), switch });
             } else {
@@ -196,6 +207,7 @@ impl<'a> Walk<'a> {
             ("int" | "Number" | "parseInt", Some(text)) => {
                 Value { known: Known::Number(text.into()), ..subject }
             }
+            ("closing", _) => first,
             ("bool" | "Boolean", _) => Value::answer(subject.truth(), subject.switch),
             ("includes" | "has", _) => first.is_among(&subject, span),
             ("indexOf", _) => first.sought_flag(span).map_or_else(Value::default, |it| Value {
@@ -223,7 +235,17 @@ impl<'a> Walk<'a> {
         }
         let own = self.lookup(&format!("{name}()")).map(|it| it.known.clone());
         let value = match (name, own) {
-            (_, Some(Known::Routine(index))) => Value::answer(None, self.enter(index, None).switch),
+            (_, Some(Known::Routine(index))) => {
+                self.last_prompt = None;
+                let switch = self.enter(index, None).switch;
+                // A function that asks gives the answer back as its status.
+                let asked = self.last_prompt.map(|span| Switch::new(PROMPT, span, true));
+                Value::answer(None, asked.or(switch))
+            }
+            ("." | "source", _) => {
+                self.source(expr);
+                Value::default()
+            }
             ("read", _) => {
                 self.read_into(&words, expr);
                 Value::default()
@@ -252,6 +274,16 @@ impl<'a> Walk<'a> {
         };
         self.note_call(expr, mark);
         value
+    }
+
+    /// What a sourced script defines becomes this one's own.
+    fn source(&mut self, command: &Expr) {
+        let Some(library) = sourced(command, self.code, self.scripts, self.artifact) else {
+            return;
+        };
+        self.run_module(library);
+        let defined = self.globals[&library.site.span.file].clone();
+        self.globals.entry(self.code.site.span.file).or_default().extend(defined);
     }
 
     /// Without arguments the caller is a framework, which passes options by the parameters' names.
@@ -318,6 +350,11 @@ impl<'a> Walk<'a> {
                 self.books.start_program();
                 if is_handler {
                     self.as_subcommand(span, |walk| walk.enter(index, None));
+                } else if self.rehearses && self.has_dispatch {
+                    // Which entry of a table is the default is not worked out.
+                    let switch = Some(Switch::new(SUBCOMMAND, span, true));
+                    let is_chosen = Condition { switch, holds: None, after: None };
+                    self.under(is_chosen, |walk| walk.enter(index, None));
                 } else {
                     self.enter(index, None);
                 }

@@ -3,7 +3,7 @@
 use sayso_syntax::ir::{Exit, Expr};
 
 use super::Walk;
-use super::value::{Switch, Value};
+use super::value::{Known, SUBCOMMAND, Switch, Value};
 use crate::facts::Guard;
 
 #[derive(Clone)]
@@ -19,8 +19,8 @@ impl Condition {
     fn on(value: &Value, wanted: bool) -> Self {
         // Only the caller's own switches are taken at their default: a setting may well be set.
         let switch = value.switch.clone().filter(|switch| switch.is_toggle);
-        let is_trusted = switch.is_some()
-            || value.switch.is_none() && matches!(value.known, super::value::Known::Truth(_));
+        let is_trusted =
+            switch.is_some() || value.switch.is_none() && matches!(value.known, Known::Truth(_));
         Self {
             holds: value.truth().filter(|_| is_trusted).map(|truth| truth == wanted),
             switch,
@@ -140,6 +140,13 @@ impl<'a> Walk<'a> {
             value.switch = value.switch.or(so_far.switch.filter(|it| !it.is_toggle));
             values.push(value);
         }
+        // In `not dry_run and not token`, the token may well be set.
+        let has_toggle = values.iter().any(|it| it.switch.as_ref().is_some_and(|it| it.is_toggle));
+        let is_setting = |value: &&mut Value| {
+            let switch = value.switch.as_ref();
+            has_toggle && switch.is_some_and(|it| !it.is_toggle && it.is_setting())
+        };
+        values.iter_mut().filter(is_setting).for_each(|value| value.known = Known::Unknown);
         Value::any(values, decisive)
     }
 
@@ -149,7 +156,7 @@ impl<'a> Walk<'a> {
         span: sayso_model::Span,
         work: impl FnOnce(&mut Self) -> Value,
     ) {
-        let switch = self.rehearses.then(|| Switch::new("a subcommand", span, true));
+        let switch = self.rehearses.then(|| Switch::new(SUBCOMMAND, span, true));
         self.under(
             Condition { holds: Some(switch.is_none()), switch, after: Some(Exit::Function) },
             work,

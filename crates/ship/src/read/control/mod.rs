@@ -15,18 +15,18 @@ mod walk;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_extract::code::Code;
-use sayso_extract::interface::options::{Declared, declared_by};
+use sayso_extract::interface::options::{Declared, declared_by, subcommand_of};
 use sayso_extract::interface::script_for;
 use sayso_model::{Artifact, Facts, FileId, is_test_path};
 use sayso_syntax::imports::imported;
-use sayso_syntax::ir::Exit;
+use sayso_syntax::ir::{Exit, Expr, Op};
 use smol_str::SmolStr;
 
 use self::bookkeeping::Books;
 use self::conditions::Condition;
 use self::inputs::Inputs;
 use self::value::{Routine, Value};
-use super::outlets;
+use crate::facts::outlets;
 use crate::facts::{Act, Sending};
 
 const MAX_STEPS: usize = 3_000_000;
@@ -36,11 +36,17 @@ pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {
     let scripts: Vec<_> = scripts
         .iter()
         .copied()
-        .filter(|script| !is_test_path(&artifact.file(script.site.span.file).path))
+        .filter(|script| is_own_code(&artifact.file(script.site.span.file).path))
         .collect();
     let mut sending = walk_scripts(artifact, &scripts, facts);
     sending.senders.extend(unknowns::outside_scripts(artifact, &scripts, facts));
     sending
+}
+
+/// An installed library is known by its name, as it is where it is not bundled.
+fn is_own_code(path: &str) -> bool {
+    let is_installed = path.split('/').any(|part| matches!(part, "node_modules" | "site-packages"));
+    !is_installed && !is_test_path(path)
 }
 
 fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {
@@ -58,6 +64,8 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sendin
         entered: FxHashSet::default(),
         conditions: Vec::new(),
         left: None,
+        has_dispatch: false,
+        last_prompt: None,
         acts: Vec::new(),
         books: Books::default(),
         inputs: Inputs::default(),
@@ -66,7 +74,9 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sendin
     };
     for &script in scripts {
         script.program.body.visit(&mut |expr| {
-            walk.options.extend(declared_by(expr).into_iter().map(|it| (script, it)))
+            let subcommand = subcommand_of(expr).filter(|_| walk.rehearses);
+            let declared = declared_by(expr).into_iter().chain(subcommand);
+            walk.options.extend(declared.map(|it| (script, it)));
         });
     }
     stacker::grow(STACK_BYTES, || {
@@ -97,6 +107,7 @@ fn imports(artifact: &Artifact, scripts: &[&Code]) -> Vec<(FileId, FileId)> {
     for script in scripts {
         script.program.body.visit(&mut |expr| {
             let module = imported(expr).and_then(|name| script_for(&name, scripts, artifact));
+            let module = module.or_else(|| sourced(expr, script, scripts, artifact));
             direct
                 .entry(script.site.span.file)
                 .or_default()
@@ -113,6 +124,22 @@ fn imports(artifact: &Artifact, scripts: &[&Code]) -> Vec<(FileId, FileId)> {
         }
     }
     all.into_iter().collect()
+}
+
+/// The bundled script that a shell command reads in, however its folder is worked out.
+fn sourced<'a>(
+    expr: &Expr,
+    code: &Code,
+    scripts: &[&'a Code],
+    artifact: &Artifact,
+) -> Option<&'a Code> {
+    let Op::Command(command) = &expr.op else { return None };
+    command.words.first()?.as_text().filter(|name| matches!(*name, "." | "source"))?;
+    let path = artifact.text(code.span(command.words.get(1)?.at)).trim_matches(['"', '\'']);
+    let is_named = |script: &&Code| {
+        artifact.file(script.site.span.file).name() == sayso_model::file_name(path)
+    };
+    scripts.iter().copied().find(is_named)
 }
 
 struct Walk<'a> {
@@ -132,11 +159,15 @@ struct Walk<'a> {
     conditions: Vec<Condition>,
     /// How the last statement left its block, if it did.
     left: Option<Exit>,
+    /// Where a shell script last asked a question.
+    last_prompt: Option<sayso_model::Span>,
     acts: Vec<Act>,
     books: Books,
     inputs: Inputs,
     /// There is a subcommand such as `preview`, so choosing another is an opt-in.
     rehearses: bool,
+    /// A function is picked from a table by a name that is not fixed.
+    has_dispatch: bool,
     steps_left: usize,
 }
 

@@ -10,8 +10,8 @@ use sayso_syntax::lang::profile;
 
 use super::value::Known;
 use super::{Walk, unknowns};
+use crate::facts::outlets::{Outlet, capability_of, delivers, is_sending_call, outlet_of};
 use crate::facts::{Act, Sender};
-use crate::read::outlets::{Outlet, capability_of, delivers, is_sending_call, outlet_of};
 
 impl Walk<'_> {
     /// Says whether the call goes outside.

@@ -6,18 +6,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use sayso_extract::code::Code;
 use sayso_extract::interface::script_for;
 use sayso_model::{
-    Action, Artifact, Effect, Facts, FileClass, FileId, Region, Span, file_name, has_word,
-    is_test_path, parent,
+    Action, Artifact, Effect, Facts, FileClass, FileId, Region, Span, file_name, has_word, parent,
 };
 use sayso_schema::ship::Capability;
 use sayso_syntax::imports::imported;
 use sayso_syntax::ir::Op;
 
 use super::Walk;
-use crate::facts::{Act, Sender};
-use crate::read::outlets::{
+use crate::facts::outlets::{
     Effects, capability_of, is_changing_tool, is_inert_module, is_inert_program, outlet_of,
 };
+use crate::facts::{Act, Sender};
 
 const SWITCH_WORDS: &str = "live dry dryrun preview enabled disabled confirm confirmed approve approved input prompt \
     question sandbox production mode yes";
@@ -77,7 +76,8 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
     let documented: BTreeSet<_> =
         facts.invocations.iter().filter_map(|invocation| invocation.resolution.file()).collect();
     for (id, file) in artifact.each_file().filter(|(id, _)| !walked.contains(id)) {
-        let is_script = matches!(file.class, FileClass::Script(_)) && !is_test_path(&file.path);
+        let is_script =
+            matches!(file.class, FileClass::Script(_)) && super::is_own_code(&file.path);
         if is_script || documented.contains(&id) {
             unknowns.entry(id).or_default().insert("code that was not followed".to_owned());
         }

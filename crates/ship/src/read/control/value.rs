@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 
 use crate::facts::PROMPT;
 
+pub const SUBCOMMAND: &str = "a subcommand";
 /// Words that mark a switch between rehearsing and acting.
 const LIVE_OR_NOT: &str = "dry dryrun preview live real send sending simulate simulation mock noop apply execute commit confirm confirmed \
     yes force test testing enable enabled armed deliver prod production safe whatif";
@@ -72,7 +73,10 @@ impl Switch {
     }
 
     pub fn is_about_going_live(&self) -> bool {
-        has_word(&self.name, LIVE_OR_NOT) || has_word(&self.name, "mode") || self.is_prompt()
+        has_word(&self.name, LIVE_OR_NOT)
+            || has_word(&self.name, "mode")
+            || self.is_prompt()
+            || self.name == SUBCOMMAND
     }
 }
 

@@ -10,8 +10,8 @@ use smol_str::{SmolStr, format_smolstr};
 use super::Walk;
 use super::conditions::Condition;
 use super::inputs::ENTRY;
-use super::value::{Known, Routine, Switch, Value};
-use crate::read::outlets::capability_of;
+use super::value::{Known, Routine, SUBCOMMAND, Switch, Value};
+use crate::facts::outlets::capability_of;
 
 impl<'a> Walk<'a> {
     pub(super) fn run_module(&mut self, script: &'a Code) {
@@ -70,7 +70,13 @@ impl<'a> Walk<'a> {
                 let (holder, marks) = self.noting(|walk| walk.eval(holder));
                 let key = self.eval(key);
                 // In Python a dot leads to an attribute, and no field of the data.
-                if !self.code.profile().passes_receiver || self.artifact.text(span).ends_with(']') {
+                let is_data =
+                    !self.code.profile().passes_receiver || self.artifact.text(span).ends_with(']');
+                let is_getter = self
+                    .routines
+                    .iter()
+                    .any(|it| it.method.is_some() && it.method.as_deref() == key.text());
+                if is_data && !is_getter {
                     self.inputs.note_field(marks, key.text().unwrap_or_default(), span);
                 }
                 self.member(holder, key.text().unwrap_or_default(), expr)
@@ -247,7 +253,7 @@ impl<'a> Walk<'a> {
     fn subcommand(&self, at: &Expr) -> Value {
         Value {
             known: Known::Absent,
-            switch: Some(Switch::new("a subcommand", self.code.span(at.at), false)),
+            switch: Some(Switch::new(SUBCOMMAND, self.code.span(at.at), false)),
         }
     }
 

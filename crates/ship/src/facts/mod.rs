@@ -1,11 +1,13 @@
 //! Scripts that act on the outside world: what holds them back, and how they keep their books.
 
+pub mod outlets;
+
 use enumset::EnumSet;
 use sayso_model::{FileId, Span};
 use sayso_schema::ship::{Capability, OperationType};
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sending {
     pub senders: Vec<Sender>,
     pub shopify_commands: Vec<ShopifyCommand>,
@@ -20,7 +22,7 @@ pub struct Sending {
 pub const PROMPT: &str = "a prompt";
 
 /// Something that a script takes from its caller or from a list.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Input {
     pub kind: InputKind,
     pub name: String,
@@ -44,7 +46,7 @@ sayso_model::words! {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sender {
     pub file: FileId,
     pub capabilities: EnumSet<Capability>,

@@ -1,0 +1,50 @@
+//! A guard that reading missed, and that the runs show.
+
+use std::collections::BTreeSet;
+
+use sayso_sandbox::Step;
+
+use super::plan::{GatePlan, WITHOUT_OPT_IN};
+use super::{Context, Observed, first, reach};
+use crate::facts::{Guard, Sending};
+
+/// Where there is one place that sends and one way to get there, a run that delivers and a run that
+/// does not are both about that place. Then the plan's opt-in is its guard.
+pub fn with_witnessed_guard(evidence: &Observed, context: Context) -> Option<Sending> {
+    let plan = evidence.plan?;
+    let acts = context.sending.senders.iter().flat_map(|sender| &sender.acts);
+    let places: BTreeSet<_> = acts.filter(|act| act.is_send).map(|act| act.span).collect();
+    let place = *places.first().filter(|_| places.len() == 1)?;
+    let documented = context.facts.invocations.iter().filter_map(|it| it.resolution.file());
+    let is_only_way =
+        documented.chain([place.file]).all(|file| reach::is_run_by(&plan.command, file, context));
+
+    let rows = first::rows(plan, evidence.observations);
+    let rehearsal = evidence.observations.iter().find(|run| run.scenario == WITHOUT_OPT_IN)?;
+    let has_held = rows.iter().all(|row| row.has_held == Some(true));
+    if !(is_only_way && has_held && rehearsal.exit_code == Some(0)) {
+        return None;
+    }
+
+    let guard = Guard {
+        name: added_switch(plan)?,
+        span: place,
+        is_open_by_default: Some(false),
+        is_bypassable: false,
+    };
+    let mut sending = context.sending.clone();
+    let acts = sending.senders.iter_mut().flat_map(|sender| &mut sender.acts);
+    for act in acts.filter(|act| act.span == place) {
+        act.guard.get_or_insert_with(|| guard.clone());
+    }
+    Some(sending)
+}
+
+/// None, if the opt-in only undoes something that the plan itself sets.
+fn added_switch(plan: &GatePlan) -> Option<String> {
+    let Step { command, environment, .. } = plan.plain();
+    let opt_in = &plan.opt_in;
+    let name = opt_in.arguments.first().or(opt_in.environment.keys().next())?;
+    let is_new = !command.contains(name) && !environment.contains_key(name);
+    (is_new && opt_in.files.is_empty()).then(|| name.clone())
+}
