@@ -10,7 +10,7 @@ use sayso_engine::view;
 use sayso_schema::choices::Job;
 use sayso_schema::report::Report;
 use sayso_schema::trace::{Answer, Question, Stage, TraceReport};
-use sayso_trace::run::{ANSWERS_FILE, Answers, TraceRequest, audit_trace, lint_passed};
+use sayso_trace::run::{ANSWERS_FILE, Answers, Focus, TraceRequest, audit_trace, lint_passed};
 use sayso_trace::view::{VIEW, question as question_text};
 
 use crate::options::{Common, Format, Reviewer};
@@ -55,6 +55,21 @@ pub struct Trace {
     /// Audit this unified diff
     #[arg(long, group = "change", value_name = "FILE")]
     diff: Option<PathBuf>,
+    /// Audit all the repository's code, as it stands
+    #[arg(long, group = "change")]
+    tree: bool,
+    /// Link by meaning and find contradictions, with two small models (a 385 MB download, once)
+    #[arg(long)]
+    deep: bool,
+    /// Read the models from FOLDER, and not from the Hugging Face hub
+    #[arg(long, value_name = "FOLDER", requires = "deep")]
+    models: Option<PathBuf>,
+    /// Audit only these requirements, and the work on them
+    #[arg(long, value_name = "IDS", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Audit only the tasks under this heading of the plan, such as "Phase 2"
+    #[arg(long, value_name = "HEADING")]
+    phase: Option<String>,
     /// What your linter said: pass, fail, its exit code, or its SARIF, ESLint or Ruff JSON file
     #[arg(long, value_name = "RESULT")]
     lint_result: Option<String>,
@@ -67,7 +82,7 @@ pub struct Trace {
     /// Where answers are read and recorded [default: sayso-answers.toml]
     #[arg(long, value_name = "FILE")]
     answers: Option<PathBuf>,
-    /// Ask every open question on standard input; at a terminal, assumptions are asked anyway
+    /// Ask the open questions on standard input; at a terminal, assumptions are asked anyway
     #[arg(long, conflicts_with = "no_ask")]
     ask: bool,
     /// Ask nothing, also at a terminal
@@ -126,6 +141,10 @@ impl Trace {
             repository: self.repository.clone(),
             conventions: self.conventions.clone(),
             lint_passed: self.lint_result.as_deref().map(lint_passed).transpose()?,
+            is_whole_tree: self.tree,
+            is_deep: self.deep,
+            models: self.models.clone(),
+            focus: Focus { requirements: self.only.clone(), phase: self.phase.clone() },
             ..TraceRequest::default()
         };
         let mut diff = self.diff.clone();
@@ -155,6 +174,12 @@ impl Trace {
                     "a change is audited by `sayso trace code` and `sayso trace full`".into()
                 );
             }
+            (Work::Research | Work::Plan, ..) | (.., Some(_)) if self.tree => {
+                return Err(
+                    "--tree takes the place of a diff, in `sayso trace code` and `full`".into()
+                );
+            }
+            _ if self.tree => {}
             (_, Some(_), Some(_)) => return Err("give either a diff, or --staged or --base".into()),
             (Work::Code, None, None) if !std::io::stdin().is_terminal() => diff = Some("-".into()),
             _ => {}

@@ -129,8 +129,11 @@ fn it_proposes_links_for_open_questions_and_leaves_them_open() {
     let folder = Folder::new()
         .file("prd.md", "### R1\n\nExport the monthly report as a spreadsheet.\n\n### R2\n\nAuditors download last year's ledger, sealed, with the monthly totals and a checksum.\n")
         .file("plan.md", "### T1\n\nExport the monthly report as a spreadsheet.\n");
-    let (url, _) =
-        mock(|_, _| completion(json!({ "addresses": true, "quote": "the monthly report" })));
+    let (url, _) = mock(|_, _| {
+        completion(
+            json!({ "addresses": true, "contradicts": false, "quote": "the monthly report" }),
+        )
+    });
     let trace = |more: &[&str]| {
         folder.json(&[&["trace", "plan", "plan.md", "--requirements", "prd.md"], more].concat())["targets"][0]["audits"]
             ["trace"]
@@ -147,6 +150,19 @@ fn it_proposes_links_for_open_questions_and_leaves_them_open() {
         (&reviewed["questions"], &reviewed["verdict"]),
         (&plain["questions"], &plain["verdict"])
     );
+}
+
+#[test]
+fn it_raises_a_contradiction_only_with_the_tasks_own_words() {
+    let folder = Folder::new()
+        .file("prd.md", "- R1: Refunds must go back to the card.\n")
+        .file("plan.md", "- [ ] T1 Pay refunds out in cash (R1)\n");
+    for (quote, is_raised) in [("out in cash", true), ("in gold bars", false)] {
+        let (url, _) = mock(move |_, _| completion(json!({ "contradicts": true, "quote": quote })));
+        let report =
+            folder.json(&["trace", "plan", "plan.md", "--review", &url, "--review-model", "mock"]);
+        assert_eq!(rules(&report).contains(&"HAL-007"), is_raised);
+    }
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn examples_are_flagged_and_clean_as_marked() {
             let report = match rule.audit() {
                 Audit::Structure if rule.id.starts_with("SSL") => folder.json(&["structure", "."]),
                 Audit::Ship => folder.json(&["ship", "example"]),
-                Audit::Trace => crate::trace::audit_example(&folder),
+                Audit::Trace => crate::trace::audit_example(&folder, rule.id == "HAL-007"),
                 Audit::Tech => crate::tech::audit_example(&folder),
                 _ => folder.check_showing_all(),
             };

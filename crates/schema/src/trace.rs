@@ -5,7 +5,7 @@ use sayso_model::Verdict;
 sayso_model::words! {
     /// What a link rests on.
     #[derive(schemars::JsonSchema)]
-    pub enum Basis { Cited, Wording, Model }
+    pub enum Basis { Cited, Wording, Model, Meaning }
 }
 
 sayso_model::words! {
@@ -61,6 +61,12 @@ impl Decision {
     }
 }
 
+impl Input {
+    pub fn new(role: &str, path: String) -> Self {
+        Self { role: role.to_owned(), path, requirements: None, silent_sections: Vec::new() }
+    }
+}
+
 sayso_model::reported! {
     /// The result of a trace audit.
     pub struct TraceReport {
@@ -68,6 +74,9 @@ sayso_model::reported! {
         pub stage: Stage,
         pub decision: Decision,
         pub inputs: Vec<Input>,
+        /// The models that `--deep` used.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub models: Vec<String>,
         pub scores: Scores,
         pub gates: Vec<Gate>,
         pub items: Vec<ItemSummary>,
@@ -75,7 +84,7 @@ sayso_model::reported! {
         pub links: Vec<Link>,
         pub matrix: Vec<MatrixRow>,
         pub patterns: Vec<Pattern>,
-        /// Those without an answer.
+        /// The five most pressing of those without an answer.
         pub questions: Vec<Question>,
         pub answers: Vec<Answered>,
         /// Checks that could not be made, each with the cause.
@@ -86,6 +95,12 @@ sayso_model::reported! {
     pub struct Input {
         pub role: String,
         pub path: String,
+        /// How many requirements and criteria were read from it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub requirements: Option<usize>,
+        /// Its headings under which none was found.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub silent_sections: Vec<String>,
     }
 
     /// From 0 to 100. Open questions count against overengineering and underengineering, and stay out of hallucination.

@@ -14,6 +14,8 @@ sayso_model::words! {
         Tests, Mandatory, Optional, Negation,
         /// It is met by leaving something undone or unchanged.
         Restraint,
+        /// Set-up, tests, release and other work that every project has.
+        Chore,
     }
 }
 
@@ -26,6 +28,8 @@ pub struct Quantity {
     /// `second`, `byte` and the like, or the thing that is counted.
     pub unit: String,
     pub is_measure: bool,
+    /// The unit after "per", in the base unit of its kind.
+    pub per: Option<f64>,
     pub written: String,
     /// The words on either side.
     pub context: String,
@@ -65,6 +69,8 @@ pub struct Requirement {
     pub key: Option<Key>,
     pub demand: Demand,
     pub is_optional: bool,
+    /// The run is narrowed to other requirements.
+    pub is_set_aside: bool,
     /// For an acceptance criterion, the index of its requirement.
     pub parent: Option<usize>,
     pub passage: Passage,
@@ -78,6 +84,15 @@ pub struct Requirements {
     pub mentioned: BTreeSet<Key>,
     /// All their text, which quotations are looked up in.
     pub text: String,
+    /// One for each document.
+    pub yields: Vec<Yield>,
+}
+
+#[derive(Debug)]
+pub struct Yield {
+    pub requirements: usize,
+    /// The headings under which there is text, and none was found.
+    pub silent_sections: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -157,35 +172,27 @@ pub struct Item {
     pub support: Option<&'static str>,
     /// Its box is ticked.
     pub is_done: bool,
+    /// The headings above it.
+    pub headings: Vec<String>,
 }
 
 impl Item {
     pub fn new(id: String, kind: ItemKind, title: String, passage: Passage) -> Self {
-        let (
-            key,
-            citations,
-            dependencies,
-            references,
-            quotations,
-            options,
-            guesses,
-            support,
-            is_done,
-        ) = Default::default();
         Self {
             id,
-            key,
+            key: None,
             kind,
             title,
             passage,
-            citations,
-            dependencies,
-            references,
-            quotations,
-            options,
-            guesses,
-            support,
-            is_done,
+            citations: Vec::new(),
+            dependencies: Vec::new(),
+            references: Vec::new(),
+            quotations: Vec::new(),
+            options: Vec::new(),
+            guesses: Vec::new(),
+            support: None,
+            is_done: false,
+            headings: Vec::new(),
         }
     }
 }
@@ -211,6 +218,8 @@ pub struct Work {
     pub stated_confidence: Option<StatedConfidence>,
     /// Clarity, understanding, feasibility, scope and risk, from 0 to 100.
     pub dimensions: [Option<f64>; 5],
+    /// The lines of a design that lies beside the tasks.
+    pub design: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -222,6 +231,22 @@ pub struct StatedConfidence {
 }
 
 impl Work {
+    /// A design says how things will be done. It holds no tasks, and may explain what they leave out.
+    pub fn add_design(&mut self, design: Work, text: &str) {
+        let cited = design.items.iter().flat_map(|item| &item.citations);
+        self.mentioned.extend(cited.map(|citation| citation.key.clone()));
+        self.mentioned.extend(design.mentioned);
+        self.topics |= design.items.iter().fold(design.topics, |all, it| all | it.passage.topics);
+        self.out_of_scope.extend(design.out_of_scope);
+        self.design = text.lines().map(str::to_owned).collect();
+    }
+
+    /// Nearly every task is ticked.
+    pub fn is_done(&self) -> bool {
+        let tasks = || self.items.iter().filter(|item| item.kind == ItemKind::Task);
+        tasks().filter(|task| task.is_done).count() * 10 > tasks().count() * 8
+    }
+
     pub fn all_references(&self) -> impl Iterator<Item = &Reference> {
         self.items.iter().flat_map(|item| &item.references).chain(&self.references)
     }
@@ -254,6 +279,8 @@ pub struct ChangedFile {
     pub item: Item,
     pub is_deleted: bool,
     pub is_code: bool,
+    /// It is code by its name, and holds at most comments.
+    pub is_empty: bool,
     /// Whether a parser read it; otherwise only its identifiers are known.
     pub is_parsed: bool,
     /// The added lines of code, without comments.
@@ -263,6 +290,40 @@ pub struct ChangedFile {
     pub unguarded: Vec<(String, Span)>,
     /// Modules imported by a relative path, as paths from the root without an extension.
     pub imports: Vec<(String, Span)>,
+    pub contents: Contents,
+}
+
+/// What the added code defines and uses.
+#[derive(Clone, Debug, Default)]
+pub struct Contents {
+    pub functions: Vec<Routine>,
+    /// Named numbers. The text of each is its name, in words.
+    pub constants: Vec<Passage>,
+    /// Places that stand in for code, by the name of what is left undone.
+    pub stubs: Vec<(String, Span)>,
+    /// Tests that cannot fail on a wrong result.
+    pub idle_tests: Vec<(String, Span)>,
+    /// Functions that are called, and that the file neither defines nor imports.
+    pub undefined: Vec<(String, Span)>,
+    pub uses: Vec<Use>,
+}
+
+/// A function that other code may call.
+#[derive(Clone, Debug)]
+pub struct Routine {
+    pub name: String,
+    pub docstring: String,
+    pub source: String,
+    pub span: Span,
+}
+
+/// A module that is imported, or a name that is taken from one.
+#[derive(Clone, Debug)]
+pub struct Use {
+    /// As the source spells it.
+    pub module: String,
+    pub name: Option<String>,
+    pub span: Span,
 }
 
 /// What the repository holds, as far as the work asks.
@@ -273,4 +334,15 @@ pub struct Survey {
     pub symbols: BTreeSet<String>,
     /// How many types implement each abstraction asked about.
     pub implementations: BTreeMap<String, usize>,
+    /// The text of each manifest, and of each file that a change may import.
+    pub texts: BTreeMap<String, String>,
+}
+
+/// Whether a file declares the packages of a Python or JavaScript project.
+pub fn is_manifest(path: &str) -> bool {
+    let names =
+        ["package.json", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "environment.yml"];
+    let is_list =
+        path.contains("requirements") && matches!(sayso_model::extension(path), "txt" | "in");
+    names.contains(&sayso_model::file_name(path)) || is_list
 }

@@ -9,7 +9,7 @@ use sayso_schema::trace::Basis;
 use super::Case;
 use super::ledger::{Ledger, some_of};
 use super::links::{Links, TooManyLinks};
-use crate::facts::{Intent, Item, ItemKind, Reference, Work};
+use crate::facts::{ChangedFile, Intent, Item, ItemKind, Reference, Work};
 
 /// Whether a path is what a document names: by its whole path, its end, a folder or a pattern.
 pub fn is_path_of(path: &str, name: &str) -> bool {
@@ -36,6 +36,36 @@ fn files_of(task: &Item) -> impl Iterator<Item = &str> {
     task.references.iter().filter(is_to_change).map(|it| it.name.as_str())
 }
 
+pub fn is_named_by(task: &Item, path: &str) -> bool {
+    files_of(task).any(|name| is_path_of(path, name))
+}
+
+/// A file of code that holds none. One that marks a package needs none.
+fn is_empty(change: &ChangedFile) -> bool {
+    change.is_empty
+        && !matches!(
+            sayso_model::file_name(&change.item.id),
+            "__init__.py" | "conftest.py" | "mod.rs"
+        )
+}
+
+fn check_contents(change: &ChangedFile, ledger: &mut Ledger) {
+    let path = &change.item.id;
+    if is_empty(change) {
+        ledger.report(rules::STUB, change.item.passage.span, format!("`{path}` holds no code"));
+    }
+    for (name, span) in &change.contents.stubs {
+        ledger.report(rules::STUB, *span, format!("`{name}` in `{path}` is a stub"));
+    }
+    for (name, span) in &change.contents.idle_tests {
+        ledger.report(
+            rules::TEST_ASSERTS_NOTHING,
+            *span,
+            format!("The test `{name}` asserts nothing that could fail"),
+        );
+    }
+}
+
 pub fn is_planned(plan: &Work, path: &str) -> bool {
     plan.all_references().filter(is_to_change).any(|it| is_path_of(path, &it.name))
 }
@@ -55,13 +85,10 @@ pub fn names_files(plan: &Work) -> bool {
 }
 
 /// A file addresses what the tasks that name it do, and what its identifiers match.
-pub fn links<'a>(case: &Case<'a>) -> Result<Links<'a>, TooManyLinks> {
+pub fn links<'a>(case: &Case<'a>, plan: &Links) -> Result<Links<'a>, TooManyLinks> {
     let mut links = Links::find(case, case.items())?;
-    let plan = Links::find(case, case.work.items.iter().collect())?;
     let touched = |task: &&Item| {
-        (0..case.changes.len())
-            .filter(|&at| files_of(task).any(|name| is_path_of(&case.changes[at].item.id, name)))
-            .collect()
+        (0..case.changes.len()).filter(|&at| is_named_by(task, &case.changes[at].item.id)).collect()
     };
     let touched: Vec<Vec<usize>> = plan.items.iter().map(touched).collect();
     for (requirement, edges) in plan.edges.iter().enumerate() {
@@ -69,6 +96,9 @@ pub fn links<'a>(case: &Case<'a>) -> Result<Links<'a>, TooManyLinks> {
             links.reserve(touched[task].len(), &case.requirements.entries[requirement].id)?;
             touched[task].iter().for_each(|&file| links.add(requirement, file, edge.clone()));
         }
+    }
+    for edges in &mut links.edges {
+        edges.retain(|&file, _| !is_empty(&case.changes[file]));
     }
     links.is_declaring = plan.is_declaring;
     for requirement in 0..plan.edges.len() {
@@ -83,6 +113,7 @@ pub fn links<'a>(case: &Case<'a>) -> Result<Links<'a>, TooManyLinks> {
 
 pub fn check(case: &Case, ledger: &mut Ledger) {
     check_planned_files(case, ledger);
+    case.changes.iter().for_each(|change| check_contents(change, ledger));
     let code: Vec<_> = case
         .changes
         .iter()
@@ -156,11 +187,14 @@ pub fn check(case: &Case, ledger: &mut Ledger) {
         );
     }
 
-    let paths = |is_meant: &dyn Fn(&crate::facts::ChangedFile) -> bool| {
+    let paths = |is_meant: &dyn Fn(&ChangedFile) -> bool| {
         some_of(code.iter().filter(|(_, it)| is_meant(it)).map(|(_, it)| it.item.id.as_str()))
     };
     let gaps = [
-        ("Error handling, in code that was not parsed", paths(&|it| !it.is_parsed)),
+        (
+            "Error handling, names, constants and assertions, in code that was not parsed",
+            paths(&|it| !it.is_parsed),
+        ),
         (
             "Abstractions whose implementations do not declare themselves",
             paths(&|it| !it.abstractions.is_empty() && extension(&it.item.id) == "go"),
@@ -204,7 +238,12 @@ fn check_planned_files(case: &Case, ledger: &mut Ledger) {
         owned.chain(listed).filter(|(_, it)| is_to_change(it) && !it.name.ends_with('/'))
     {
         let is_document = case.inputs.iter().any(|input| is_path_of(&input.path, &file.name));
+        let stands = case.is_whole_tree
+            && case
+                .survey
+                .is_some_and(|it| it.paths.iter().any(|path| is_path_of(path, &file.name)));
         if !is_document
+            && !stands
             && !case.changes.iter().any(|change| is_path_of(&change.item.id, &file.name))
             && seen.insert(&file.name)
         {

@@ -8,6 +8,7 @@ use sayso_model::Severity;
 use sayso_schema::trace::{Answer, Basis, MatrixRow, Stage, Status};
 
 use super::Case;
+use super::departures::{Orphans, likely};
 use super::ledger::{Ledger, Query, excerpt, some_of};
 use super::links::Links;
 use super::similarity::CANDIDATES;
@@ -18,6 +19,7 @@ use crate::facts::{Demand, Requirement, Topic};
 const WEAK_SHARE: f32 = 0.4;
 /// Where ids are cited only in passing, this many shared words are enough for that.
 const WEAK_WORDS: usize = 3;
+const MAX_UNLINKED_SHARE: f64 = 0.5;
 
 /// Amounts count required entries, and a partly covered one as a fraction.
 #[derive(Default)]
@@ -38,15 +40,19 @@ enum State {
     Missing,
 }
 
-pub fn assess(case: &Case, links: &Links, ledger: &mut Ledger) -> Coverage {
+pub fn assess(case: &Case, links: &Links, orphans: &Orphans, ledger: &mut Ledger) -> Coverage {
     let entries = &case.requirements.entries;
     let mut coverage = Coverage::default();
-    for (index, entry) in entries.iter().enumerate().filter(|(_, it)| it.parent.is_none()) {
-        let criteria = &links.criteria[index];
+    for (index, entry) in
+        entries.iter().enumerate().filter(|(_, it)| it.parent.is_none() && !it.is_set_aside)
+    {
+        let criteria = &Vec::from_iter(
+            links.criteria[index].iter().copied().filter(|&it| !entries[it].is_set_aside),
+        );
         let family: Vec<_> = std::iter::once(index).chain(criteria.iter().copied()).collect();
         let leaves = if criteria.is_empty() { &family } else { criteria };
         let items: BTreeSet<_> = family.iter().flat_map(|&it| links.edges[it].keys()).collect();
-        let mut judge = Judge { case, links, ledger };
+        let mut judge = Judge { case, links, orphans, ledger };
         let states: Vec<_> =
             if items.is_empty() {
                 vec![judge.gap(&family); leaves.len()]
@@ -90,6 +96,10 @@ pub fn assess(case: &Case, links: &Links, ledger: &mut Ledger) -> Coverage {
             required: is_required(entry),
         });
     }
+    if coverage.unconfirmed > MAX_UNLINKED_SHARE * coverage.required {
+        let linked = coverage.required - coverage.unconfirmed - coverage.missing;
+        ledger.not_assessed.push(format!("Whether the work is complete: too little could be linked, {linked:.0} of {} requirements", coverage.required));
+    }
     coverage
 }
 
@@ -100,6 +110,7 @@ fn is_required(entry: &Requirement) -> bool {
 struct Judge<'j, 'c> {
     case: &'j Case<'j>,
     links: &'j Links<'j>,
+    orphans: &'j Orphans,
     ledger: &'j mut Ledger<'c>,
 }
 
@@ -147,7 +158,9 @@ impl Judge<'_, '_> {
         } else {
             let matches =
                 family.iter().flat_map(|&it| links.similarity.matches[it].iter().take(CANDIDATES));
+            let closest = links.similarity.matches[family[0]].first();
             let query = Query {
+                also_about: closest.map_or("", |it| &links.items[it.item].title),
                 kind: match self.case.stage {
                     Stage::Research => "researched",
                     Stage::Plan => "planned",
@@ -162,6 +175,7 @@ impl Judge<'_, '_> {
             match self.ledger.ask(query, None) {
                 Some(Answer::Confirm) => return State::Covered,
                 Some(Answer::Reject) => "so the answer says",
+                _ if self.report_dropped(family) => return State::Unconfirmed,
                 _ => {
                     if is_required(entry)
                         && links.is_expected[family[0]]
@@ -184,6 +198,25 @@ impl Judge<'_, '_> {
             format!("The {work} does not address {id}, \"{text}\": {cause}"),
         );
         State::Missing
+    }
+
+    /// Says whether there was any.
+    fn report_dropped(&mut self, family: &[usize]) -> bool {
+        let entries = &self.case.requirements.entries;
+        let dropped =
+            family.iter().find_map(|index| self.orphans.requirements.get_key_value(index));
+        let Some((&index, &closest)) = dropped else { return false };
+        let Requirement { id, passage, .. } = &entries[index];
+        let closest = self.links.items[closest];
+        let message = format!(
+            "No task seems to address {id}, \"{}\"; the closest is {}, \"{}\"",
+            excerpt(&passage.text),
+            closest.id,
+            excerpt(&closest.title)
+        );
+        self.ledger.findings.push(likely(rules::MISSING_REQUIREMENT, passage.span, message));
+        self.ledger.urgent.insert(entries[family[0]].id.clone());
+        true
     }
 
     /// Where the rest is cited, what only wording covers may have lost its task.

@@ -6,8 +6,9 @@ use sayso_audits::rules;
 use sayso_model::{has_word, words};
 use sayso_schema::trace::{Answer, Basis, Stage};
 
+use super::departures::{Orphans, likely};
 use super::inventions::{share_in, stem_set};
-use super::ledger::{Ledger, Query, excerpt};
+use super::ledger::{Ledger, Query, excerpt, unless_done};
 use super::links::Links;
 use super::similarity::Match;
 use super::{Case, change, is_main};
@@ -19,10 +20,10 @@ const EXCLUDED_SHARE: f64 = 0.75;
 /// fact. Half as well, or two shared words, is enough where ids are cited only in passing.
 const WEAK_SCORE: f32 = 0.12;
 
-pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
+pub fn check(case: &Case, links: &Links, orphans: &Orphans, ledger: &mut Ledger) {
     let entries = &case.requirements.entries;
-    let excluded = case.requirements.out_of_scope.iter().chain(&case.work.out_of_scope);
-    let excluded: Vec<_> = excluded
+    let excluded: Vec<_> = case
+        .exclusions()
         .map(|it| (it, stem_set(it.text.split(['(', '—', ';']).next().unwrap_or_default())))
         .collect();
     let asked_for = LazyCell::new(|| {
@@ -41,6 +42,7 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         if matches!(item.kind, ItemKind::Confirmed | ItemKind::Claim) {
             continue;
         }
+        let earlier = ledger.findings.len();
         let span = item.passage.span;
         let id = &item.id;
         let topics = item.passage.topics - asked_topics;
@@ -59,12 +61,22 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
                 format!("{id} is worded like what is out of scope: \"{}\"", excerpt(&passage.text)),
             );
         }
+        let in_other_words = orphans.excluded.get(&at).filter(|_| exclusion.is_none());
+        if let Some((passage, _)) = in_other_words.map(|&index| &excluded[index]) {
+            let message = format!(
+                "{id}, \"{}\", seems to be what is out of scope: \"{}\"",
+                excerpt(&item.passage.text),
+                excerpt(&passage.text)
+            );
+            ledger.findings.push(likely(rules::SCOPE_CREEP, span, message));
+        }
         let is_settled = [&ledger.invented, &ledger.assumed, &ledger.confirmed]
             .iter()
             .any(|it| it.contains(&at));
         if is_work && !is_settled {
             let is_outside_plan = case.stage == Stage::Code
                 && is_planned_by_file
+                && !case.is_whole_tree
                 && !change::is_planned(case.work, id);
             if is_outside_plan {
                 ledger.report(
@@ -74,7 +86,16 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
                 );
                 ledger.unnecessary.insert(at);
             } else if !links.is_traced[at] {
-                untraced(case, links, at, exclusion.is_some(), ledger);
+                let is_excluded = exclusion.is_some() || in_other_words.is_some();
+                untraced(case, links, at, is_excluded, ledger);
+                if orphans.items.contains(&at) && ledger.doubted.contains(&at) && !is_excluded {
+                    let message = format!(
+                        "No requirement seems to call for {id}, \"{}\"",
+                        excerpt(&item.passage.text)
+                    );
+                    ledger.findings.push(likely(rules::SCOPE_CREEP, span, message));
+                    ledger.urgent.insert(id.clone());
+                }
             }
         }
         let shown = excerpt(&item.title);
@@ -129,6 +150,9 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
                 );
             }
         }
+        let own = ledger.findings.split_off(earlier);
+        let is_done = item.is_done && !ledger.unnecessary.contains(&at);
+        ledger.findings.extend(own.into_iter().map(|finding| unless_done(finding, is_done)));
     }
 }
 
@@ -150,7 +174,11 @@ fn adds_layer(item: &Item) -> bool {
 fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &mut Ledger) {
     let item = links.items[at];
     let best = &links.similarity.best_of_item[at];
-    if case.stage == Stage::Code && change::is_planned(case.work, &item.id) {
+    let is_accounted_for = match case.stage {
+        Stage::Code => case.is_whole_tree || change::is_planned(case.work, &item.id),
+        _ => item.kind == ItemKind::Task && item.passage.topics.contains(Topic::Chore),
+    };
+    if is_accounted_for {
         return;
     }
 
@@ -175,6 +203,7 @@ fn untraced(case: &Case, links: &Links, at: usize, is_excluded: bool, ledger: &m
             rule,
             subject: id,
             about: &item.title,
+            also_about: item.passage.text.strip_prefix(&item.title).unwrap_or_default(),
             text,
             candidates: links.candidates(best, case.requirements),
         };

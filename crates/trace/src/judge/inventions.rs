@@ -96,6 +96,7 @@ fn ask_about_guesses(case: &Case, links: &Links, ledger: &mut Ledger) {
                 rule,
                 subject: &item.id,
                 about: &guess.text,
+                also_about: "",
                 text,
                 candidates: Vec::new(),
             };
@@ -172,7 +173,7 @@ fn check_references(case: &Case, ledger: &mut Ledger) {
         if exists(reference, survey) || is_planned() || is_changed() {
             continue;
         }
-        let is_done = owner.is_some_and(|at| case.work.items[at].is_done);
+        let is_done = owner.map_or(case.work.is_done(), |at| case.work.items[at].is_done);
         ledger.invented.extend(owner.filter(|_| case.stage != Stage::Code && !is_done));
         if seen.insert(name) {
             let who = owner.map_or("The document", |at| &case.work.items[at].id);
@@ -182,10 +183,8 @@ fn check_references(case: &Case, ledger: &mut Ledger) {
                 format!("{who} treats `{name}` as existing, but the repository has no such {noun}"),
             );
             ledger.findings.push(if is_done {
-                finding.assessed(
-                    Severity::Medium,
-                    "the task is done, so it may have been removed since",
-                )
+                finding
+                    .assessed(Severity::Low, "the task is done, so it may have been removed since")
             } else {
                 finding
             });

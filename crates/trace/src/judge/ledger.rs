@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use sayso_audits::RuleId;
-use sayso_model::{Finding, Span, one_line, shorten, words};
+use sayso_audits::{Refine, RuleId};
+use sayso_model::{Finding, Severity, Span, one_line, shorten, words};
 use sayso_schema::trace::{Answer, Answered, ItemStanding, Link, Question};
 
 use super::links::Links;
 use super::{Case, is_main};
 use crate::facts::ItemKind;
+
+const MAX_QUESTIONS: usize = 5;
 
 pub struct Ledger<'c> {
     case: &'c Case<'c>,
@@ -24,6 +26,8 @@ pub struct Ledger<'c> {
     pub assumed: BTreeSet<usize>,
     pub confirmed: BTreeSet<usize>,
     pub has_rejected_assumption: bool,
+    /// The ids of what a finding is about that an answer could settle.
+    pub urgent: BTreeSet<String>,
     asked: BTreeSet<String>,
 }
 
@@ -35,6 +39,8 @@ pub struct Query<'t> {
     pub subject: &'t str,
     /// The text that the key is made from.
     pub about: &'t str,
+    /// More text on which the answer depends.
+    pub also_about: &'t str,
     pub text: String,
     pub candidates: Vec<Link>,
 }
@@ -56,6 +62,7 @@ impl<'c> Ledger<'c> {
             assumed,
             confirmed,
             has_rejected_assumption,
+            urgent: BTreeSet::new(),
             asked,
         }
     }
@@ -67,13 +74,12 @@ impl<'c> Ledger<'c> {
     /// The answer, if there is one; otherwise the question is put on the list. `settled_by` names a
     /// record that confirms it.
     pub fn ask(&mut self, query: Query, settled_by: Option<String>) -> Option<Answer> {
-        let key = key(query.kind, self.case.feature, query.about);
-        let answer = self
-            .case
-            .answers
-            .get(&key)
-            .cloned()
-            .or(settled_by.map(|source| (Answer::Confirm, source)));
+        let short_key = key(query.kind, self.case.feature, query.about);
+        let key =
+            key(query.kind, self.case.feature, &format!("{} {}", query.about, query.also_about));
+        // Files of version 1 hold keys that were made without the further text.
+        let stored = self.case.answers.get(&key).or(self.case.answers.get(&short_key));
+        let answer = stored.cloned().or(settled_by.map(|source| (Answer::Confirm, source)));
         if self.asked.insert(key.clone()) {
             let Query { rule, subject, text, candidates, .. } = query;
             match answer.clone() {
@@ -90,6 +96,23 @@ impl<'c> Ledger<'c> {
             }
         }
         answer.map(|(answer, _)| answer)
+    }
+
+    /// First come those about a finding, then assumptions, then those with the weakest candidates.
+    pub fn keep_pressing_questions(&mut self) {
+        let rank = |question: &Question| {
+            let closest = question.candidates.first().map_or(0.0, |link| link.score);
+            let is_urgent = self.urgent.contains(&question.subject);
+            (!is_urgent, !super::is_about_an_assumption(question), (closest * 1000.0) as u32)
+        };
+        let mut questions = std::mem::take(&mut self.questions);
+        questions.sort_by_key(rank);
+        let further = questions.split_off(questions.len().min(MAX_QUESTIONS)).len();
+        self.questions = questions;
+        if further > 0 {
+            self.not_assessed
+                .push(format!("Further questions ({further}): they come up as these are answered"));
+        }
     }
 
     pub fn standing(&self, item: usize, links: &Links) -> ItemStanding {
@@ -126,4 +149,13 @@ pub fn excerpt(text: &str) -> String {
 /// As many names as a message has room for.
 pub fn some_of<'n>(names: impl IntoIterator<Item = &'n str>) -> String {
     sayso_model::some_of(names, 6)
+}
+
+/// What a plan's wording suggests matters little once the code is there to be judged.
+pub fn unless_done(finding: Finding, is_done: bool) -> Finding {
+    if is_done {
+        finding.assessed(Severity::Low, "the work is done, so audit its code")
+    } else {
+        finding
+    }
 }

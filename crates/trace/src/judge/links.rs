@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sayso_schema::trace::{Basis, Link, Stage};
 
+use super::assignment::Assignment;
+use super::departures::Orphans;
 use super::similarity::{CANDIDATES, Match, Similarity};
 use super::{Case, is_main};
 use crate::facts::{Citation, Item, ItemKind, Key, Requirements, Standing};
@@ -15,6 +17,10 @@ const STRONG_SHARE: f32 = 0.6;
 /// links. Documents may have this many, and this many more for each entry, item and citation.
 const BASE_LINKS: usize = 100_000;
 const LINKS_PER_PART: usize = 4;
+/// A pair is a link by meaning from this share of the assignment up, and from this affinity.
+const LINKED_SHARE: f32 = 0.25;
+const LEAST_AFFINITY: f32 = 0.15;
+const STRONG_AFFINITY: f32 = 0.5;
 const REQUIREMENT_SERIES: [&str; 7] = ["R", "FR", "NFR", "REQ", "AC", "SC", "US"];
 
 #[derive(Clone)]
@@ -225,6 +231,38 @@ impl<'a> Links<'a> {
             );
         }
         found.into_iter().for_each(|(it, edge)| self.add(it.requirement, it.item, edge));
+    }
+
+    /// Where citing is the custom, an id that nobody cites stays uncovered, as it does by wording.
+    pub fn add_meaning(&mut self, assignment: &Assignment) {
+        for (row, column) in assignment.pairs_above(LINKED_SHARE) {
+            let (requirement, item) = (assignment.rows[row], assignment.columns[column]);
+            let score = assignment.affinity[row][column].min(0.99);
+            let least =
+                if self.is_expected[requirement] { STRONG_AFFINITY } else { LEAST_AFFINITY };
+            if score >= least && !self.edges[requirement].contains_key(&item) {
+                self.add(
+                    requirement,
+                    item,
+                    Edge { basis: Basis::Meaning, score, words: Vec::new() },
+                );
+            }
+        }
+    }
+
+    /// What the whole plan shows to have no partner loses the links that a few shared words gave it.
+    pub fn cut_off(&mut self, orphans: &Orphans) {
+        let is_stray =
+            |item: &usize| orphans.items.contains(item) || orphans.excluded.contains_key(item);
+        let mut is_cited = vec![false; self.items.len()];
+        for (requirement, edges) in self.edges.iter_mut().enumerate() {
+            let is_lone = orphans.requirements.contains_key(&requirement);
+            edges.retain(|item, edge| edge.basis == Basis::Cited || !(is_lone || is_stray(item)));
+            edges.keys().for_each(|&item| is_cited[item] = true);
+        }
+        for item in (0..self.items.len()).filter(is_stray) {
+            self.is_traced[item] = is_cited[item];
+        }
     }
 
     /// A remark that names a requirement is traced, but does not address it.

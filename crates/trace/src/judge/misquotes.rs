@@ -9,9 +9,11 @@ use sayso_model::{Confidence, Finding, Span, words};
 use sayso_schema::trace::{Basis, Stage};
 
 use super::Case;
+use super::departures::is_plain;
 use super::inventions::{share_in, stem_set};
 use super::ledger::{Ledger, excerpt};
 use super::links::Links;
+use super::numbers::{is_comparable, is_same, shown};
 use crate::facts::{Item, ItemKind, Quantity, Requirement, Topic};
 
 /// Two sentences that share this much say the same, but for a negation.
@@ -44,7 +46,11 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         }
         let is_cited = edges.iter().any(|(_, edge)| edge.basis == Basis::Cited);
         let close = edges.iter().filter(|(_, edge)| {
-            if is_cited { edge.basis == Basis::Cited } else { edge.score >= CLOSE_SCORE }
+            if is_cited {
+                edge.basis == Basis::Cited
+            } else {
+                edge.basis == Basis::Wording && edge.score >= CLOSE_SCORE
+            }
         });
         let sources: Vec<_> = close.map(|(requirement, _)| &entries[*requirement]).collect();
         // A story is cited for its subject, and its tests and scenarios choose sample numbers
@@ -96,7 +102,9 @@ fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Sp
                 .all(|it| it.value == quantity.value)
             && theirs.iter().filter(|(_, it)| it.unit == quantity.unit).count() == 1;
         let replacing = dropped.iter().copied().find(|(_, stated)| {
-            (is_exact || quantity.unit == stated.unit) && counts_the_same(quantity, stated, is_only)
+            let is_alike = quantity.unit == stated.unit
+                || is_exact && is_plain(&item.passage) && is_comparable(quantity, stated);
+            is_alike && counts_the_same(quantity, stated, is_only && stated.is_measure)
         });
         if let Some((source, stated)) = replacing
             && replaced.insert(&stated.written)
@@ -148,30 +156,6 @@ fn differences(item: &Item, sources: &[&Requirement], is_exact: bool) -> Vec<(Sp
     differences
 }
 
-/// `60 seconds` is `1 minute`, and `timeout_seconds: 60` may be either.
-fn is_same(ours: &Quantity, theirs: &Quantity) -> bool {
-    match (ours.is_measure, theirs.is_measure) {
-        (true, true) => ours.unit == theirs.unit && ours.value == theirs.value,
-        _ => {
-            let readings = |it: &Quantity| {
-                [
-                    it.figure,
-                    it.value,
-                    it.value
-                        / if it.unit == "percent" {
-                            100.0
-                        } else if it.is_measure {
-                            1000.0
-                        } else {
-                            1.0
-                        },
-                ]
-            };
-            readings(ours).iter().any(|it| readings(theirs).contains(it))
-        }
-    }
-}
-
 fn shared_context(ours: &Quantity, theirs: &Quantity) -> usize {
     let context = |it: &Quantity| {
         let own = stem_set(&it.written);
@@ -196,13 +180,5 @@ fn counts_the_same(ours: &Quantity, theirs: &Quantity, is_only: bool) -> bool {
         shared >= 1 || is_only || !ours.is_measure
     } else {
         shared >= 2 && !(ours.is_measure && theirs.is_measure)
-    }
-}
-
-fn shown(quantity: &Quantity) -> &str {
-    if is_common(&quantity.unit) {
-        quantity.written.split(' ').next().unwrap_or_default()
-    } else {
-        &quantity.written
     }
 }

@@ -1,11 +1,11 @@
 //! What a plan leaves out besides requirements: failure, validation, access, feedback and tests.
 
 use enumset::EnumSet;
-use sayso_audits::{RuleId, rules};
-use sayso_model::{Confidence, Finding};
+use sayso_audits::{Refine, RuleId, rules};
+use sayso_model::{Confidence, Finding, Severity};
 
 use super::Case;
-use super::ledger::{Ledger, some_of};
+use super::ledger::{Ledger, some_of, unless_done};
 use super::links::Links;
 use crate::facts::{ItemKind, Topic};
 
@@ -67,19 +67,20 @@ pub fn check(case: &Case, links: &Links, ledger: &mut Ledger) {
         if let Some(first) = lacking.first() {
             let message =
                 format!("{message}: {}", some_of(lacking.iter().map(|it| it.id.as_str())));
-            ledger.findings.push(Finding {
-                confidence: Confidence::Medium,
-                ..rule.at(first.passage.span, message)
+            let finding =
+                Finding { confidence: Confidence::Medium, ..rule.at(first.passage.span, message) };
+            let is_asked_for = entries.iter().any(|it| it.passage.topics.is_superset(work | duty));
+            ledger.findings.push(match is_asked_for {
+                true => unless_done(finding, case.work.is_done()),
+                false => finding.assessed(Severity::Low, "no requirement asks for it"),
             });
         }
     }
     let has_tests = case.work.topics.contains(Topic::Tests)
         || links.items.iter().any(|item| item.passage.topics.contains(Topic::Tests));
     if let Some(first) = links.items.first().filter(|_| !has_tests) {
-        ledger.report(
-            rules::MISSING_TESTS,
-            first.passage.span,
-            "The plan has no test section, and no task mentions tests".to_owned(),
-        );
+        let message = "The plan has no test section, and no task mentions tests";
+        let finding = rules::MISSING_TESTS.at(first.passage.span, message);
+        ledger.findings.push(unless_done(finding, case.work.is_done()));
     }
 }

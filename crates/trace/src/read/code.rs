@@ -14,8 +14,8 @@ use sayso_syntax::ir::{Expr, Op};
 use sayso_syntax::lang::profile;
 
 use super::passage::topics;
-use super::pattern;
-use crate::facts::{ChangedFile, Item, ItemKind, Passage, Survey};
+use super::{contents, pattern, stubs};
+use crate::facts::{ChangedFile, Contents, Item, ItemKind, Passage, Survey};
 
 /// `added` holds the numbers of the new lines; it is `None` for a file that the change deletes.
 pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize>>) -> ChangedFile {
@@ -51,25 +51,44 @@ pub fn read_change(file: &SourceFile, id: FileId, added: Option<&FxHashSet<usize
         item,
         is_deleted: added.is_none(),
         is_code,
+        is_empty: false,
+        contents: Contents::default(),
         is_parsed: false,
         lines,
         abstractions,
         unguarded,
         imports,
     };
-    if !is_code || is_test_path(&file.path) || change.is_deleted {
+    if !is_code || change.is_deleted {
         return change;
     }
-    read_identifiers(&mut change);
-    if let Some(language) = language
-        && profile(language).registry.is_some()
-        && let Some(program) =
-            sayso_syntax::room::guarded(|| sayso_syntax::lang::parse(language, &file.text))
-                .filter(|it| it.flaws.is_empty())
-    {
-        change.is_parsed = true;
-        let placed = |range: Range<usize>| is_new(range.start).then(|| Span::new(id, range));
-        read_program(&program.body, file, &placed, &mut change);
+    let is_test = is_test_path(&file.path);
+    let program = language.filter(|it| profile(*it).registry.is_some()).and_then(|language| {
+        let program =
+            sayso_syntax::room::guarded(|| sayso_syntax::lang::parse(language, &file.text));
+        program.filter(|it| it.flaws.is_empty())
+    });
+    change.is_empty = stubs::is_empty(&file.text, program.as_ref());
+    if !is_test {
+        read_identifiers(&mut change);
+    }
+    let placed = |range: Range<usize>| is_new(range.start).then(|| Span::new(id, range));
+    match &program {
+        Some(program) => {
+            change.is_parsed = true;
+            let touched = |range: Range<usize>| {
+                let lines = file.line(range.start as u32)..=file.line(range.end as u32);
+                let is_touched =
+                    added.is_some_and(|added| lines.into_iter().any(|it| added.contains(&it)));
+                is_touched.then(|| Span::new(id, range))
+            };
+            change.contents = contents::read(program, file, &touched);
+            if !is_test {
+                read_program(&program.body, file, &placed, &mut change);
+            }
+        }
+        None if !is_test => change.contents.stubs = stubs::marked(&change.lines),
+        None => {}
     }
 
     let mut seen = FxHashSet::default();

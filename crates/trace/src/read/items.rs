@@ -83,13 +83,24 @@ pub fn starts(outline: &Outline, stage: Stage) -> Vec<Option<Start>> {
                     Some((id, key, text)) if !is_finding => {
                         Start { kind, id: Some((id, key)), text, is_finding }
                     }
-                    _ => Start { kind, id: None, text: block.text.clone(), is_finding },
+                    _ => Start { kind, id: None, text: wording(block), is_finding },
                 })
             }
             _ => None,
         });
     }
     starts
+}
+
+/// A row's number, estimate and owner say nothing about the work.
+fn wording(block: &Block) -> String {
+    let bookkeeping = pattern!(
+        r"^(?:#|no\.?|est\.?|estimate|size|points|days|effort|owner|status|priority|sprint)$"
+    );
+    let cells =
+        block.cells().iter().filter(|(name, cell)| !cell.is_empty() && !bookkeeping.is_match(name));
+    let cells: Vec<_> = cells.map(|(_, cell)| cell.as_str()).collect();
+    if cells.is_empty() { block.text.clone() } else { cells.join(": ") }
 }
 
 fn id_of(block: &Block) -> Option<(String, Key, String)> {
@@ -190,8 +201,15 @@ fn is_summarised(outline: &Outline, index: usize) -> bool {
 fn is_listed_or_said(outline: &Outline, index: usize) -> bool {
     let block = &outline.blocks[index];
     let is_label = pattern!(r"(?i)^(?:date|note\**|source|status|branch|spec|input|based on|complexity|confidence(?: score)?|estimated \w+|prd reference):").is_match(&block.text);
+    let is_preface = || {
+        let is_below_title = block.shape == Shape::Paragraph && outline.parents[index] == Some(0);
+        let steps =
+            outline.blocks.iter().take(20).filter(|it| it.is_listed() || !it.cells().is_empty());
+        is_below_title && steps.count() >= 5
+    };
     let is_caption = outline.is_caption[index] && (!block.is_listed() || block.text.ends_with(':'));
     matches!(outline.sections[index], Section::Other | Section::Groundwork | Section::Tests)
         && !is_caption
         && !is_label
+        && !is_preface()
 }

@@ -3,6 +3,7 @@
 mod blocks;
 mod code;
 mod confidence;
+mod contents;
 mod conventions;
 mod docx;
 mod ids;
@@ -10,16 +11,19 @@ mod items;
 mod labels;
 mod outline;
 mod passage;
+mod quantities;
 mod references;
 mod requirements;
 mod spreadsheet;
+mod stubs;
+mod task_master;
 mod work;
 
 use sayso_model::{Encoding, FileClass, SourceFile, extension};
 
 pub use self::code::{read_change, survey_file};
 pub use self::conventions::read_conventions;
-pub use self::requirements::read_requirements;
+pub use self::requirements::{is_story, read_requirements};
 pub use self::work::read_work;
 
 /// A regular expression that is compiled once. `\b` is the ASCII boundary, which keeps the fast
@@ -40,7 +44,7 @@ macro_rules! pattern {
 }
 use pattern;
 
-/// The text of a document, or why it has none. A Word file becomes Markdown.
+/// The text of a document, or why it has none. Word files and Task Master's JSON become Markdown.
 pub fn open_document(path: String, bytes: Vec<u8>) -> Result<SourceFile, String> {
     if extension(&path).eq_ignore_ascii_case("docx") {
         let text = docx::to_markdown(&bytes)
@@ -50,6 +54,11 @@ pub fn open_document(path: String, bytes: Vec<u8>) -> Result<SourceFile, String>
     let file = sayso_syntax::decode::decode(path, bytes);
     if file.class.is_binary() {
         return Err("it is not text; save it as Markdown, plain text, CSV or .docx".to_owned());
+    }
+    if extension(&file.path) == "json" {
+        let text = task_master::to_markdown(&file.text)
+            .map_err(|cause| format!("it is not a list of tasks from Task Master: {cause}"))?;
+        return Ok(SourceFile::new(file.path, text, FileClass::Markdown, file.encoding));
     }
     let text =
         file.text.replace('\r', "\n").replace(['\u{A0}', '\u{202F}'], " ").replace('\u{2011}', "-");

@@ -36,7 +36,7 @@ pub enum Section {
 const HEADINGS: [(Section, &str); 17] = [
     (
         Section::OutOfScope,
-        r"(explicitly )?(out[ -]of[ -]scope|non-? ?goals?|not in scope|won.t (have|do)|future (work|enhancements|considerations)|exclusions)",
+        r"(explicitly )?(out[ -]of[ -]scope|non-? ?goals?|not (in (scope|this|the first|v\d)|now|yet|included|planned|doing|building|part of)|(what )?(we|this|it) ?(are|'re|is|will|do|does)? ?(not|won.t|don.t|doesn.t) |won.t (have|do)|future (work|enhancements|considerations)|exclusions|excluded$|left (out|for later)|deferred$|(for |maybe )?later$|parked$)",
     ),
     (Section::Withdrawn, r"((removed|renamed) requirements|current behaviou?r)"),
     (Section::Confirmed, r"(.*user[ -]confirmed|confirmed decisions|clarified (with|questions))"),
@@ -44,7 +44,7 @@ const HEADINGS: [(Section, &str); 17] = [
         Section::Traceability,
         r"((requirements? |fr )?traceability( matrix| table)?( \(.*)?$|(\w+ )?coverage (map|matrix)|(requirements?|fr) (coverage|mapping))",
     ),
-    (Section::Criteria, r"acceptance (criteria|scenarios)"),
+    (Section::Criteria, r"acceptance( (criteria|scenarios)|$)|done when$"),
     (Section::EdgeCases, r"edge[ -]cases?( \(.*)?$"),
     (Section::Decisions, r"((key|design|technical|architectur\w+) )?decisions$"),
     (Section::Assumptions, r"(key )?assumptions"),
@@ -58,7 +58,7 @@ const HEADINGS: [(Section, &str); 17] = [
     (Section::Tests, r"(test(s|ing)?( strategy| plan)?$|tests for|verification$|validation$)"),
     (
         Section::Groundwork,
-        r"(set-?up|foundation|polish|cross-cutting|documentation|docs|clean-?up|release$|prerequisites)",
+        r"(set-?up|foundation|groundwork|wrap[ -]?up|roll-?out|before merging|polish|cross-cutting|documentation|docs|clean-?up|release$|prerequisites)",
     ),
     (Section::Confidence, r"confidence( assessment| score)?(:.*)?$"),
     (
@@ -67,7 +67,7 @@ const HEADINGS: [(Section, &str); 17] = [
     ),
     (
         Section::Background,
-        r"(metadata|glossary|background|references|dependencies|risks?( assessment)?|notes|why|problem|motivation|rationale|benefits|alternatives( considered)?|impact|key entities|clarifications|(table of )?contents|(change|revision) ?(log|history)|stakeholders|recommendation|format|path conventions|commit message conventions|review .*checklist|execution (status|flow.*)|constitution check)( ?[(&:].*)?$",
+        r"(metadata|glossary|background|references|dependencies|risks?( assessment)?|notes|why( .*)?|context|problem( statement)?|motivation|rationale|benefits|alternatives( considered)?|impact|key entities|clarifications|(table of )?contents|(change|revision) ?(log|history)|stakeholders|recommendation|format|path conventions|commit message conventions|review .*checklist|execution (status|flow.*)|constitution check)( ?[(&:].*)?$",
     ),
 ];
 
@@ -77,6 +77,8 @@ pub struct Outline {
     pub sections: Vec<Section>,
     /// Headings, and lines that only introduce what follows.
     pub is_caption: Vec<bool>,
+    /// Somewhere, acceptance criteria are called so.
+    pub has_criteria: bool,
 }
 
 impl Outline {
@@ -109,7 +111,8 @@ impl Outline {
             is_caption.push(captions);
             open.push(index);
         }
-        Self { blocks, parents, sections, is_caption }
+        let has_criteria = sections.contains(&Section::Criteria);
+        Self { blocks, parents, sections, is_caption, has_criteria }
     }
 
     /// The blocks above one, nearest first.

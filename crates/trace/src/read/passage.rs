@@ -1,4 +1,4 @@
-//! What a piece of text is about, and the numbers and quotations in it.
+//! What a piece of text is about, and the quotations in it.
 
 use std::sync::LazyLock;
 
@@ -7,9 +7,14 @@ use regex::Regex;
 use sayso_model::Span;
 
 use super::pattern;
-use crate::facts::{Passage, Quantity, Topic};
+use super::quantities::quantities;
+use crate::facts::{Passage, Topic};
 
-const VOCABULARY: [(Topic, &str); 18] = [
+const VOCABULARY: [(Topic, &str); 19] = [
+    (
+        Topic::Chore,
+        r"tests?|testing|ci|lint[a-z]*|scaffold[a-z]*|skeleton|bootstrap|set[ -]?up|migrations?|schemas?|data ?(class(es)?|model)|types|deploy[a-z]*|staging|roll[ -]?out|pilot|trial|go live|launch|(first|the|a) release|docs|document(ation)?|readme|changelog|runbook|guide|package\.json|pyproject|dependenc(y|ies)|(client|standard) library|refactor[a-z]*|rename|clean[ -]?up|logging|metrics|monitoring|feature flag|webhook|pipeline|repository|alongside|code review|review the|hand[ -]?over to",
+    ),
     (
         Topic::Restraint,
         r"(must|shall) (not|never) (change|introduce|add|alter|affect|modify|break|require)|(must|shall) (continue|remain|be unchanged)",
@@ -24,7 +29,7 @@ const VOCABULARY: [(Topic, &str); 18] = [
     ),
     (
         Topic::Speculation,
-        r"future[ -]?proof[a-z]*|for (the )?future|in (the )?future|future (use|needs?|extensi[a-z]+)|(might|may|could) (later |eventually )?(need|want|be (needed|useful))|just in case|in case we|for later|some ?day|down the (road|line)|for extensibility",
+        r"future[ -]?proof[a-z]*|for (the )?future|(use[ds]?|useful|need[a-z]*|support|extend[a-z]*|add(ed|ing)|allow|swap) [^.;]{0,40}in (the )?future|future (use|needs?|extensi[a-z]+)|(might|may|could) (later |eventually )?(need|want|be (needed|useful))|just in case|in case we|for later|some ?day|down the (road|line)|for extensibility",
     ),
     (
         Topic::Layer,
@@ -127,63 +132,4 @@ pub fn quotations(text: &str, is_citation: bool) -> Vec<String> {
             .then(|| found[1].to_owned())
     });
     quoted.collect()
-}
-
-fn quantities(text: &str, span: Span) -> Vec<Quantity> {
-    const SPELLED: [&str; 9] =
-        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
-    let number = pattern!(format!(
-        r"\b(\d{{1,3}}(?:,\d{{3}})+|\d+(?:\.\d+)*|(?:{})\b)(?:[ -]?(%|[A-Za-z]+))?",
-        SPELLED.join("|")
-    ));
-    let read = |found: regex::Captures| {
-        let whole = found.get(0)?;
-        let digits = &found[1];
-        let (before, after) = text.split_at(whole.start());
-        let near = &before[before.floor_char_boundary(before.len().saturating_sub(60))..];
-        // Parts of ids, paths, versions and cross-references count nothing.
-        let is_name = pattern!(r"(?i)(?:[a-z][-_/.]|\.[a-z]+:~?|[#§]|\b(?:requirements?|req|property|task|phase|step|story|section|spec|line|migration|rfc) )$").is_match(near);
-        if is_name
-            || after[found[1].len()..].starts_with('_')
-            || (digits.starts_with('0') && digits.len() > 1 && !digits.contains('.'))
-        {
-            return None;
-        }
-        let spelled =
-            SPELLED.iter().position(|word| *word == digits).map(|index| index as f64 + 2.0);
-        let figure = spelled.or_else(|| digits.replace(',', "").parse().ok())?;
-        let word = found.get(2).map_or(String::new(), |it| it.as_str().to_lowercase());
-        let measure = measure(&word);
-        let mut context: Vec<_> = near.split_whitespace().rev().take(4).collect();
-        context.extend(after[found[1].len()..].split_whitespace().take(3));
-        Some(Quantity {
-            value: figure * measure.map_or(1.0, |(_, scale)| scale),
-            figure,
-            unit: measure.map_or(word, |(unit, _)| unit.to_owned()),
-            is_measure: measure.is_some(),
-            written: whole.as_str().to_owned(),
-            context: context.join(" "),
-            span,
-        })
-    };
-    number.captures_iter(text).filter_map(read).collect()
-}
-
-fn measure(word: &str) -> Option<(&'static str, f64)> {
-    Some(match if word.len() > 2 { word.trim_end_matches('s') } else { word } {
-        "ms" | "millisecond" => ("millisecond", 1.0),
-        "s" | "sec" | "second" => ("millisecond", 1e3),
-        "m" | "min" | "minute" => ("millisecond", 6e4),
-        "h" | "hr" | "hour" => ("millisecond", 36e5),
-        "d" | "day" => ("millisecond", 864e5),
-        "week" => ("millisecond", 6048e5),
-        "byte" => ("byte", 1.0),
-        "kb" | "kib" | "kilobyte" => ("byte", 1024.0),
-        "mb" | "mib" | "megabyte" => ("byte", 1_048_576.0),
-        "gb" | "gib" | "gigabyte" => ("byte", 1_073_741_824.0),
-        "char" | "character" => ("character", 1.0),
-        "px" | "pixel" => ("pixel", 1.0),
-        "%" | "percent" => ("percent", 1.0),
-        _ => return None,
-    })
 }

@@ -10,7 +10,9 @@ use super::blocks::{self, Block, Shape};
 use super::outline::{Outline, Section};
 use super::passage::{extend, passage, sentences};
 use super::{ids, pattern};
-use crate::facts::{Demand, Key, Requirement, Requirements, Standing};
+use crate::facts::{Demand, Key, Passage, Requirement, Requirements, Standing, Yield};
+
+const MAX_INCIDENTAL_IDS: usize = 4;
 
 pub fn read_requirements<'f>(
     files: impl IntoIterator<Item = (FileId, &'f SourceFile)>,
@@ -19,10 +21,19 @@ pub fn read_requirements<'f>(
     for (id, file) in files {
         let outline = Outline::read(file, id);
         let before = reader.found.entries.len();
-        reader.read(&outline, blocks::is_spreadsheet(file));
+        if is_story(&file.text) {
+            reader.read_story(&outline);
+        } else {
+            reader.read(&outline, blocks::is_spreadsheet(file));
+        }
         if reader.found.entries.len() == before {
             reader.read_plain_request(&outline);
         }
+        let read = &reader.found.entries[before..];
+        reader.found.yields.push(Yield {
+            requirements: read.len(),
+            silent_sections: silent_sections(&outline, read),
+        });
         let mentioned = ids::cited(&file.text, Span::default(), Standing::InProse);
         reader.found.mentioned.extend(
             mentioned.into_iter().filter(|it| it.standing != Standing::Implied).map(|it| it.key),
@@ -34,6 +45,35 @@ pub fn read_requirements<'f>(
         reader.found.text.extend(outline.blocks.iter().map(|block| format!("{}\n", block.text)));
     }
     reader.found
+}
+
+/// A BMAD story holds both its criteria and its tasks.
+pub fn is_story(text: &str) -> bool {
+    pattern!(r"(?ms)^# Story\b.*^#+ Acceptance Criteria.*^#+ Tasks").is_match(text)
+}
+
+/// Only sections that could have held requirements count.
+fn silent_sections(outline: &Outline, read: &[Requirement]) -> Vec<String> {
+    let starts: FxHashSet<_> = read.iter().map(|entry| entry.passage.span.start).collect();
+    let mut is_read = vec![false; outline.blocks.len()];
+    let mut silent = BTreeMap::new();
+    for (index, block) in outline.blocks.iter().enumerate() {
+        let is_below_one = outline.parents[index].is_some_and(|parent| is_read[parent]);
+        is_read[index] = is_below_one || starts.contains(&block.span.start);
+        let heading =
+            outline.ancestors(index).find(|&it| outline.blocks[it].shape == Shape::Heading);
+        let is_open = matches!(
+            outline.sections[index],
+            Section::Other | Section::Requirements | Section::Criteria
+        );
+        if let Some(heading) =
+            heading.filter(|&it| it > 0 && is_open && block.shape != Shape::Heading)
+        {
+            *silent.entry(heading).or_insert(true) &= !is_read[index];
+        }
+    }
+    let headings = silent.into_iter().filter(|(_, is_silent)| *is_silent);
+    headings.map(|(heading, _)| outline.blocks[heading].text.clone()).collect()
 }
 
 #[derive(Default)]
@@ -51,6 +91,13 @@ struct Reader {
     criteria: FxHashMap<usize, u64>,
 }
 
+struct Manner {
+    has_ids: bool,
+    is_spreadsheet: bool,
+    /// What stands right under the title only introduces the rest.
+    is_under_heading: bool,
+}
+
 /// An entry that the document itself names.
 struct Named {
     id: String,
@@ -62,7 +109,7 @@ struct Named {
 impl Reader {
     fn read(&mut self, outline: &Outline, is_spreadsheet: bool) {
         let named: Vec<_> = (0..outline.blocks.len()).map(|index| named(outline, index)).collect();
-        let has_ids = named.iter().flatten().any(|it| !it.is_criterion);
+        let has_ids = is_written_with_ids(outline, &named);
         self.ids.extend(named.iter().flatten().map(|it| format!("reserved {}", it.id)));
         let mut owners: Vec<Option<usize>> = Vec::new();
         for (index, named) in named.into_iter().enumerate() {
@@ -73,13 +120,20 @@ impl Reader {
             match (section, named, owner) {
                 (Section::Withdrawn | Section::Traceability, ..) => {}
                 (Section::OutOfScope, ..) if outline.is_caption[index] => {}
-                (Section::OutOfScope, ..) => {
-                    self.found.out_of_scope.push(passage(&block.text, block.span))
-                }
+                (Section::OutOfScope, ..) => self.found.out_of_scope.extend(exclusions(block)),
                 (_, Some(named), _) => self.add_named(named, block, outline.parents[index], owner),
                 (_, None, Some(owner)) => self.add_below(owner, outline, index),
                 (_, None, None) if outline.is_caption[index] && !has_modal(&block.text) => {}
-                (_, None, None) => self.add_unnamed(block, section, has_ids, is_spreadsheet),
+                (_, None, None) => {
+                    let is_under_heading = outline
+                        .ancestors(index)
+                        .any(|it| it > 0 && outline.blocks[it].shape == Shape::Heading);
+                    self.add_unnamed(
+                        block,
+                        section,
+                        Manner { has_ids, is_spreadsheet, is_under_heading },
+                    )
+                }
             }
             let is_wish = || {
                 outline.ancestors(index).any(|above| {
@@ -101,6 +155,32 @@ impl Reader {
                     .map(|_| first_new)
                     .or(owner),
             );
+        }
+    }
+
+    fn read_story(&mut self, outline: &Outline) {
+        let criteria = outline
+            .blocks
+            .iter()
+            .zip(&outline.sections)
+            .filter(|(_, section)| **section == Section::Criteria);
+        for (block, _) in criteria {
+            let number = self.found.entries.len() + 1;
+            match self.found.entries.last_mut() {
+                _ if block.is_listed() && block.depth == 1 => {
+                    let key = ids::key("AC", &number.to_string());
+                    self.push(
+                        format!("AC{number}"),
+                        Some(key),
+                        Demand::Obligation,
+                        None,
+                        &block.text,
+                        block.span,
+                    );
+                }
+                Some(last) => extend(&mut last.passage, &block.text, block.span),
+                None => {}
+            }
         }
     }
 
@@ -145,6 +225,9 @@ impl Reader {
         let entries = &mut self.found.entries;
         let is_listed_criterion = block.is_listed()
             && (outline.sections[index] == Section::Criteria
+                || block.depth == 1
+                    && is_told_as_story(&entries[owner].passage.text)
+                    && !outline.has_criteria
                 || (matches!(block.shape, Shape::ListItem(Some(_)))
                     && block.text.contains("SHALL")));
         if entries[owner].parent.is_none()
@@ -171,13 +254,8 @@ impl Reader {
         }
     }
 
-    fn add_unnamed(
-        &mut self,
-        block: &Block,
-        section: Section,
-        has_ids: bool,
-        is_spreadsheet: bool,
-    ) {
+    fn add_unnamed(&mut self, block: &Block, section: Section, manner: Manner) {
+        let Manner { has_ids, is_spreadsheet, is_under_heading } = manner;
         let is_wanted = match section {
             Section::EdgeCases if block.is_listed() => {
                 return self.push_numbered(Demand::EdgeCase, &block.text, block.span);
@@ -213,6 +291,7 @@ impl Reader {
             _ => {
                 let is_stated = |sentence: &&str| {
                     (has_modal(sentence)
+                        || is_under_heading && !is_narration(sentence)
                         || matches!(section, Section::Requirements | Section::Criteria))
                         && !sentence.ends_with(':')
                 };
@@ -274,10 +353,55 @@ impl Reader {
             key,
             demand,
             is_optional,
+            is_set_aside: false,
             parent,
             passage: passage(text, span),
         });
     }
+}
+
+/// A few ids among much prose do not make the prose a mere comment on them.
+fn is_written_with_ids(outline: &Outline, named: &[Option<Named>]) -> bool {
+    let count = named.iter().flatten().filter(|it| !it.is_criterion).count();
+    let is_loose = |&index: &usize| {
+        let is_owned = outline.ancestors(index).chain([index]).any(|it| named[it].is_some());
+        outline.sections[index] == Section::Other && !outline.is_caption[index] && !is_owned
+    };
+    let has_series_of_its_own = named
+        .iter()
+        .flatten()
+        .any(|it| it.key.as_ref().is_none_or(|key| key.series != "NFR") && !it.is_criterion);
+    let loose = (0..named.len()).filter(is_loose).count();
+    count > 0 && (loose <= count * 2 || has_series_of_its_own && count > MAX_INCIDENTAL_IDS)
+}
+
+fn is_told_as_story(text: &str) -> bool {
+    pattern!(r"(?m)^As (?:an?|the) .*\bI (?:want|need|can|would)").is_match(text)
+}
+
+/// It tells how things are or were, and asks for nothing.
+fn is_narration(sentence: &str) -> bool {
+    let past_or_present = pattern!(
+        r"(?i)^(?:this|these|that|it) (?:is|are)\b|^(?:see|note|for example|e\.g)\b|\b(?:today|currently|at the moment|at present|so far|used to|last (?:year|month|week|\w+ \w+s)|most (?:common|often)|complain\w*|(?:have|has) (?:agreed|asked|told|said)|raised this)\b|\?$"
+    );
+    sentence.split(' ').count() < 4 || past_or_present.is_match(sentence)
+}
+
+/// Each thing that a line of an out-of-scope list rules out.
+fn exclusions(block: &Block) -> Vec<Passage> {
+    let first_cell = block
+        .cells()
+        .iter()
+        .map(|(_, cell)| cell.as_str())
+        .find(|it| it.contains(char::is_lowercase));
+    let listed =
+        pattern!(r"(?i)^we (?:will not|won.t|are not|do not) \w+ (.+)").captures(&block.text);
+    let parts = match listed.and_then(|it| it.get(1)) {
+        Some(list) => pattern!(",(?: or| and)? | or ").split(list.as_str()).collect(),
+        None if block.shape == Shape::Paragraph => sentences(&block.text),
+        None => vec![first_cell.unwrap_or(&block.text)],
+    };
+    parts.into_iter().map(|part| passage(part, block.span)).collect()
 }
 
 fn named(outline: &Outline, index: usize) -> Option<Named> {
@@ -348,8 +472,10 @@ fn named(outline: &Outline, index: usize) -> Option<Named> {
 /// The cells that say what is wanted.
 fn row_text(block: &Block, id: Option<&str>) -> String {
     let is_wording = |name: &str| {
-        pattern!("requirement|description|text|summary|title|story|criteri|statement|name|detail")
-            .is_match(name)
+        pattern!(
+            "requirement|description|text|summary|title|story|criteri|statement|name|detail|need"
+        )
+        .is_match(name)
     };
     let is_rating = |name: &str| pattern!("^(?:priority|moscow|status|type)$").is_match(name);
     let filled = || {

@@ -110,6 +110,7 @@ impl Reader<'_> {
                 .map(|above| &self.outline.blocks[above])
                 .filter(|it| it.shape == Shape::Heading && it.depth > 1)
             {
+                item.headings.push(heading.text.clone());
                 let cited = self.cited_by_heading.entry(heading.span).or_insert_with(|| {
                     let mut cited = ids::cited(&heading.text, heading.span, Standing::InProse);
                     ids::drop_repeats(&mut cited);
@@ -174,6 +175,10 @@ impl Reader<'_> {
         };
         if item.kind != ItemKind::Confirmed {
             item.citations.extend(ids::cited(&citable, block.span, Standing::InProse));
+        }
+        if let Some(criteria) = pattern!(r"\(ACs?:? ([#\d, -]+)\)").captures(prose) {
+            let listed = format!("AC{}", criteria[1].replace('#', "").trim());
+            item.citations.extend(ids::cited(&listed, block.span, Standing::Labelled));
         }
         if let Some(cell) = block.cell(requirement_column()).filter(|_| item.kind == ItemKind::Task)
         {

@@ -1,4 +1,4 @@
-//! Finds the documents of each feature: Spec Kit, Kiro, OpenSpec and BMAD folders, and
+//! Finds the documents of each feature: Spec Kit, Kiro, OpenSpec, BMAD and Task Master folders, and
 //! `plan-{feature}.md` files.
 
 use std::collections::BTreeSet;
@@ -8,10 +8,13 @@ use sayso_engine::error::Error;
 use sayso_schema::trace::Stage;
 use walkdir::WalkDir;
 
+use super::part::read_document;
 use super::{TraceRequest, shown};
+use crate::read::is_story;
 
 const REQUIREMENT_NAMES: [&str; 4] = ["spec", "requirements", "bugfix", "prd"];
 const PLAN_NAMES: [&str; 3] = ["tasks", "plan", "epics"];
+const STORY_FOLDERS: [&str; 3] = ["stories", "implementation-artifacts", "sprint-artifacts"];
 const EXTENSIONS: [&str; 5] = ["md", "markdown", "txt", "csv", "docx"];
 const MAX_DEPTH: usize = 6;
 const MAX_NAME_CHARACTERS: usize = 30;
@@ -25,6 +28,8 @@ pub struct Feature {
     pub proposal: Option<PathBuf>,
     pub research: Option<PathBuf>,
     pub plan: Option<PathBuf>,
+    /// A `plan.md` beside the tasks.
+    pub design: Option<PathBuf>,
 }
 
 impl Feature {
@@ -32,7 +37,7 @@ impl Feature {
         match stage {
             Stage::Research => self.research.is_some(),
             Stage::Plan => self.plan.is_some(),
-            Stage::Code => request.change.is_some(),
+            Stage::Code => request.has_code(),
         }
     }
 
@@ -55,7 +60,7 @@ pub fn lack(stage: Stage) -> &'static str {
     match stage {
         Stage::Research => "there is no research.md or research-*.md",
         Stage::Plan => "there is no tasks.md, plan.md, epics.md or plan-*.md",
-        Stage::Code => "no change was given: name a diff, or use --staged or --base",
+        Stage::Code => "no change was given: name a diff, or use --staged, --base or --tree",
     }
 }
 
@@ -93,6 +98,9 @@ pub fn find(request: &TraceRequest, notices: &mut Vec<String>) -> Result<Vec<Fea
     for feature in &mut features {
         (feature.plan, feature.research) =
             (plan.clone().or(feature.plan.take()), research.clone().or(feature.research.take()));
+        feature.design.take_if(|design| {
+            Some(design.file_name()) == feature.plan.as_ref().map(|it| it.file_name())
+        });
         if !requirements.is_empty() {
             (feature.requirements, feature.proposal) = (requirements.clone(), None);
         }
@@ -110,20 +118,20 @@ pub fn find(request: &TraceRequest, notices: &mut Vec<String>) -> Result<Vec<Fea
     let wanted = request.stage.unwrap_or(Stage::Plan);
     let has_work = |it: &Feature| {
         it.has(wanted, request)
-            || (request.stage.is_none() && (it.research.is_some() || request.change.is_some()))
+            || (request.stage.is_none() && (it.research.is_some() || request.has_code()))
     };
     let (ready, unready): (Vec<_>, Vec<_>) =
         features.into_iter().partition(|it| it.has_requirements() && has_work(it));
     if ready.is_empty() {
         return Err(Error::Usage(
-            if unready.iter().any(has_work) || (wanted == Stage::Code && request.change.is_some()) {
+            if unready.iter().any(has_work) || (wanted == Stage::Code && request.has_code()) {
                 format!("found no requirements in {place}: {NO_REQUIREMENTS}")
             } else {
                 format!("nothing to trace in {place}: {}", lack(wanted))
             },
         ));
     }
-    if ready.len() > 1 && (request.change.is_some() || !requirements.is_empty()) {
+    if ready.len() > 1 && (request.has_code() || !requirements.is_empty()) {
         let names: Vec<_> = ready.iter().take(5).map(|it| shown(it.main_document())).collect();
         return Err(Error::Usage(format!(
             "{place} holds {} features, such as {}; name the one that is meant",
@@ -143,6 +151,11 @@ pub fn find(request: &TraceRequest, notices: &mut Vec<String>) -> Result<Vec<Fea
 
 /// The feature that a named document belongs to.
 fn beside(document: &Path, folder: Option<&Path>) -> Feature {
+    let of_task_master =
+        || task_master(parent(parent(document))).filter(|_| document.ends_with("tasks.json"));
+    if let Some(feature) = story(document).or_else(of_task_master) {
+        return feature;
+    }
     let stem = stem(document);
     let suffix = suffix_of(&stem).unwrap_or_default();
     let feature = in_folder(folder.unwrap_or(parent(document)), suffix);
@@ -161,7 +174,7 @@ fn beside(document: &Path, folder: Option<&Path>) -> Feature {
 
 fn below(root: &Path) -> Vec<Feature> {
     let is_searched = |name: &str| match name.strip_prefix('.') {
-        Some(hidden) => ["kiro", "claude", "codex"].contains(&hidden),
+        Some(hidden) => ["kiro", "claude", "codex", "taskmaster"].contains(&hidden),
         None => !["node_modules", "target", "vendor", "templates", "fixtures", "testdata"]
             .contains(&name),
     };
@@ -173,6 +186,10 @@ fn below(root: &Path) -> Vec<Feature> {
     let mut features = Vec::new();
     while let Some(folder) = folders.next() {
         let Ok(folder) = folder else { continue };
+        features.extend(task_master(folder.path()));
+        if STORY_FOLDERS.iter().any(|name| folder.path().ends_with(name)) {
+            features.extend(documents(folder.path()).iter().filter_map(|path| story(path)));
+        }
         let stems: Vec<_> = documents(folder.path()).iter().map(|it| stem(it)).collect();
         let suffixes: BTreeSet<_> = stems.iter().filter_map(|stem| suffix_of(stem)).collect();
         let own = in_folder(folder.path(), "");
@@ -239,7 +256,31 @@ fn in_folder(folder: &Path, suffix: &str) -> Feature {
     } else {
         suffix.to_owned()
     };
-    Feature { name, requirements, proposal, research: named(&"research"), plan }
+    let design = named(&"plan").filter(|design| plan.as_ref() != Some(design));
+    Feature { name, requirements, proposal, research: named(&"research"), plan, design }
+}
+
+fn story(path: &Path) -> Option<Feature> {
+    let text = read_document(path).ok()?.text;
+    is_story(&text).then(|| Feature {
+        name: slug(&stem(path)),
+        requirements: vec![path.to_owned()],
+        plan: Some(path.to_owned()),
+        ..Feature::default()
+    })
+}
+
+/// Task Master keeps its tasks and its PRD in folders of their own.
+fn task_master(folder: &Path) -> Option<Feature> {
+    let plan = folder.join("tasks/tasks.json");
+    let is_there = plan.symlink_metadata().is_ok_and(|it| it.is_file());
+    let is_prd = |path: &PathBuf| stem(path).contains("prd") && !stem(path).contains("example");
+    is_there.then(|| Feature {
+        name: "tasks".to_owned(),
+        requirements: documents(&folder.join("docs")).into_iter().filter(is_prd).collect(),
+        plan: Some(plan),
+        ..Feature::default()
+    })
 }
 
 fn suffix_of(stem: &str) -> Option<&str> {

@@ -8,6 +8,7 @@ mod part;
 mod project;
 mod review;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use sayso_engine::error::Error;
@@ -17,6 +18,7 @@ use sayso_engine::policy::masking::masked;
 use sayso_engine::policy::triage::{Audited, TargetPath, triage, triage_with};
 use sayso_engine::source::changeset::Changeset;
 use sayso_extract::{Mask, Secrets};
+use sayso_meaning::Models;
 use sayso_model::{Artifact, Facts, Gap, Kind, Span, Verdict};
 use sayso_schema::report::{NotAnalysed, Outcome, Report, Target};
 use sayso_schema::trace::{Decision, Input, Stage, TraceReport, TraceSettings};
@@ -27,7 +29,8 @@ pub use self::lint::lint_passed;
 use self::part::Part;
 use self::project::Project;
 use crate::facts::{Check, Convention, Survey};
-use crate::judge::{Case, audit, decide};
+pub use crate::judge::Focus;
+use crate::judge::{Case, audit, decide, narrow};
 
 /// What to trace. Documents that are not named are looked for in `folder`, or beside the named
 /// ones.
@@ -46,6 +49,19 @@ pub struct TraceRequest {
     /// In place of the repository's AGENTS.md.
     pub conventions: Option<PathBuf>,
     pub lint_passed: Option<bool>,
+    /// All the repository's files count as the change.
+    pub is_whole_tree: bool,
+    /// Links and contradictions are found by meaning, with pretrained models.
+    pub is_deep: bool,
+    /// Where the models lie, in place of the hub's cache.
+    pub models: Option<PathBuf>,
+    pub focus: Focus,
+}
+
+impl TraceRequest {
+    fn has_code(&self) -> bool {
+        self.change.is_some() || self.is_whole_tree
+    }
 }
 
 /// What every part of a run is judged against.
@@ -55,6 +71,7 @@ struct Setting<'s> {
     survey: Option<Survey>,
     conventions: Vec<Convention>,
     inputs: Vec<Input>,
+    models: Option<Models>,
 }
 
 pub fn audit_trace(
@@ -99,8 +116,10 @@ pub fn audit_trace(
 
     let (mut conventions, mut inputs) = project.conventions(request)?;
     conventions.extend(configured_conventions(&auditor.policy.configured.trace));
-    inputs.extend(answers.source().map(|path| Input { role: "answers".to_owned(), path }));
+    inputs.extend(answers.source().map(|path| Input::new("answers", path)));
+    let models = request.is_deep.then(|| Models::open(request.models.as_deref()));
     let setting = Setting {
+        models: models.transpose().map_err(Error::Usage)?,
         request,
         answers,
         survey: auditor.pool.install(|| project.survey(&parts)),
@@ -146,28 +165,26 @@ fn configured_conventions(settings: &TraceSettings) -> impl Iterator<Item = Conv
         .map(|(text, check)| Convention { text: text + " (sayso.toml)", check: Some(check) })
 }
 
-fn trace(auditor: &Auditor, part: Part, setting: &Setting) -> Result<Target, Error> {
-    let audited = audit(&Case {
-        feature: &part.feature,
-        stage: part.stage,
-        inputs: [part.inputs, setting.inputs.clone()].concat(),
-        requirements: &part.requirements,
-        work: &part.work,
-        research: part.research.as_ref(),
-        changes: &part.changes,
-        survey: setting.survey.as_ref(),
-        conventions: &setting.conventions,
-        lint_passed: setting.request.lint_passed,
-        answers: &setting.answers.by_key,
-    });
-    let (details, findings) =
-        audited.map_err(|cause| Error::Usage(format!("{}: {cause}", part.path)))?;
+fn trace(auditor: &Auditor, mut part: Part, setting: &Setting) -> Result<Target, Error> {
+    let refusal = |cause: String| Error::Usage(format!("{}: {cause}", part.path));
+    let focus = &setting.request.focus;
+    if !focus.is_whole() {
+        let kept = narrow(&case(&part, setting), focus).map_err(refusal)?;
+        kept.apply(&mut part.requirements, &mut part.work, &mut part.changes);
+    }
+    let (details, mut findings) = audit(&case(&part, setting)).map_err(refusal)?;
+    let places: Vec<_> =
+        part.work.items.iter().map(|it| (it.id.as_str(), it.passage.span)).collect();
     let kind = if part.stage == Stage::Code { Kind::Change } else { Kind::Plan };
     let artifact = &Artifact { kind, folder: part.feature, files: part.files };
     let facts = &Facts { gaps: part.gaps, ..Facts::default() };
     let secrets = &Secrets::of_all(&artifact.files);
     // A model may be shown these before the target is whole.
-    let details = masked(details, Mask::knowing(secrets, artifact, facts));
+    let mut details = masked(details, Mask::knowing(secrets, artifact, facts));
+    let failures = match &auditor.reviewer {
+        Some(endpoint) => review::review(endpoint, &mut details, &places, &mut findings),
+        None => Default::default(),
+    };
 
     let audited = Audited {
         location: &TargetPath { path: part.path, root: String::new() },
@@ -176,22 +193,37 @@ fn trace(auditor: &Auditor, part: Part, setting: &Setting) -> Result<Target, Err
         secrets,
     };
     Ok(triage_with(audited, findings, &auditor.policy, |target| {
-        decide_trace(auditor, target, details)
+        decide_trace(target, details, failures)
     }))
 }
 
-fn decide_trace(auditor: &Auditor, target: &mut Target, mut shown: TraceReport) {
-    if let Some(reviewer) = &auditor.reviewer {
-        let (links, failures) = review::propose_links(reviewer, &shown);
-        shown.links.extend(links);
-        for cause in failures {
-            let reason = format!("the review failed: {cause}");
-            target.not_analysed.push(NotAnalysed {
-                path: target.path.clone(),
-                reason,
-                could_act: true,
-            });
-        }
+fn case<'a>(part: &'a Part, setting: &'a Setting) -> Case<'a> {
+    Case {
+        feature: &part.feature,
+        stage: part.stage,
+        inputs: [part.inputs.clone(), setting.inputs.clone()].concat(),
+        requirements: &part.requirements,
+        work: &part.work,
+        research: part.research.as_ref(),
+        changes: &part.changes,
+        survey: setting.survey.as_ref(),
+        conventions: &setting.conventions,
+        lint_passed: setting.request.lint_passed,
+        answers: &setting.answers.by_key,
+        models: setting.models.as_ref(),
+        is_narrowed: !setting.request.focus.is_whole(),
+        is_whole_tree: setting.request.is_whole_tree,
+    }
+}
+
+fn decide_trace(target: &mut Target, mut shown: TraceReport, review_failures: BTreeSet<String>) {
+    for cause in review_failures {
+        let reason = format!("the review failed: {cause}");
+        target.not_analysed.push(NotAnalysed {
+            path: target.path.clone(),
+            reason,
+            could_act: true,
+        });
     }
     let is_tripped = target.audits.trace.as_ref().is_some_and(|it| it.verdict == Verdict::Fail);
     let worst = target.findings.iter().map(|finding| finding.severity).max();

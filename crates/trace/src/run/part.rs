@@ -62,6 +62,11 @@ impl Part {
                 ));
             }
         }
+        if let Some(path) = feature.design.as_ref().filter(|_| stage != Stage::Research) {
+            let index = part.add(path, "design")?;
+            let design = read_work(&part.files[index], FileId(index as u32), Stage::Plan);
+            part.work.add_design(design, &part.files[index].text);
+        }
         if let Some(note) = feature.research.as_ref().filter(|_| stage != Stage::Research) {
             part.research = Some(part.read_work(note, Stage::Research)?);
         }
@@ -71,8 +76,8 @@ impl Part {
                 .change_name
                 .clone()
                 .or(request.change.as_ref().map(Changeset::describe))
-                .unwrap_or_default();
-            part.inputs.insert(0, Input { role: "change".to_owned(), path: part.path.clone() });
+                .unwrap_or_else(|| "the working tree".to_owned());
+            part.inputs.insert(0, Input::new("change", part.path.clone()));
             part.read_changes(project);
         }
         if part.feature.is_empty() {
@@ -89,7 +94,7 @@ impl Part {
 
     fn add(&mut self, path: &Path, role: &str) -> Result<usize, Error> {
         let file = read_document(path)?;
-        self.inputs.push(Input { role: role.to_owned(), path: file.path.clone() });
+        self.inputs.push(Input::new(role, file.path.clone()));
         let start = Span::start_of(FileId(self.files.len() as u32));
         self.gaps.extend(file.undecoded().map(|cause| Gap::blocking(start, cause)));
         self.files.push(file);
@@ -110,6 +115,11 @@ impl Part {
             self.requirements = read_requirements(
                 indices.into_iter().map(|index| (FileId(index as u32), &self.files[index])),
             );
+            let inputs = self.inputs.iter_mut().rev();
+            for (input, read) in inputs.zip(self.requirements.yields.iter().rev()) {
+                input.requirements = Some(read.requirements);
+                input.silent_sections = read.silent_sections.clone();
+            }
             if !self.requirements.entries.is_empty() {
                 return Ok(());
             }

@@ -13,17 +13,19 @@ use sayso_engine::source::tree::{Content, Tree};
 use sayso_model::{FileClass, SourceFile, extension};
 use sayso_schema::trace::Input;
 use sayso_syntax::classify::named_class;
+use sayso_syntax::imports::stem;
 
 use super::features::{Feature, parent};
 use super::part::{Part, read_document};
 use super::{TraceRequest, shown};
-use crate::facts::{Convention, Survey};
+use crate::facts::{Convention, Survey, is_manifest};
 use crate::read::{read_conventions, survey_file};
 
 const ROOT_MARKS: [&str; 6] =
     [".kiro", ".specify", "openspec", ".claude/output", ".codex/output", "AGENTS.md"];
 /// Their names count as existing, but what they hold is not the project's own code.
-const BUILT_FOLDERS: [&str; 6] = ["target", "dist", "build", ".venv", "venv", "__pycache__"];
+const BUILT_FOLDERS: [&str; 7] =
+    ["node_modules", "target", "dist", "build", ".venv", "venv", "__pycache__"];
 
 pub struct Project {
     root: Option<PathBuf>,
@@ -53,6 +55,9 @@ impl Project {
             })
             .transpose()?;
         let root = named.or_else(|| root_above(parent(feature.main_document())));
+        if request.is_whole_tree {
+            return Self::of_whole_tree(auditor, root.unwrap_or_else(|| ".".into()), remarks);
+        }
         let Some(changeset) = &request.change else { return Ok(Self { root, change: None }) };
         // A revision is of the repository that one stands in; a diff is of the one that its
         // documents lie in.
@@ -74,6 +79,26 @@ impl Project {
             change: Some(Change { before, after, paths, is_whole: git_root.is_some() }),
             root: git_root.or(root),
         })
+    }
+
+    /// Every file of code counts as new.
+    fn of_whole_tree(
+        auditor: &Auditor,
+        root: PathBuf,
+        remarks: &mut Remarks,
+    ) -> Result<Self, Error> {
+        let mut after = Tree::open(&root)?;
+        auditor.policy.exclude_from(&mut after, remarks);
+        let is_own_code = |path: &&String| {
+            matches!(named_class(path), Some(FileClass::Script(_))) && !is_built(path)
+        };
+        let paths = after.entries().iter().map(|entry| &entry.path).filter(is_own_code);
+        let paths: BTreeSet<_> = paths.cloned().collect();
+        if paths.is_empty() {
+            return Err(Error::EmptyChange("the tree holds no code"));
+        }
+        let change = Change { before: Tree::new(Vec::new()), after, paths, is_whole: true };
+        Ok(Self { root: Some(root), change: Some(change) })
     }
 
     /// Each file's earlier text, the file as it is now, and whether it is deleted.
@@ -115,7 +140,7 @@ impl Project {
         };
         Ok((
             read_conventions(&read_document(&path)?),
-            vec![Input { role: "conventions".to_owned(), path: shown(&path) }],
+            vec![Input::new("conventions", shown(&path))],
         ))
     }
 
@@ -140,7 +165,7 @@ impl Project {
         let is_source = |path: &str| {
             let is_prose = named_class(path) == Some(FileClass::Markdown)
                 || matches!(extension(path), "diff" | "patch" | "txt" | "csv");
-            !is_prose && !path.split('/').any(|folder| BUILT_FOLDERS.contains(&folder))
+            !is_prose && !is_built(path)
         };
         let is_asked = !symbols.is_empty() || !abstractions.is_empty();
         let found = tree
@@ -162,6 +187,21 @@ impl Project {
             part.implementations.into_iter().for_each(|(name, count)| {
                 *survey.implementations.entry(name).or_default() += count
             });
+        }
+        let changes = parts.iter().flat_map(|part| &part.changes);
+        let imported: BTreeSet<_> = changes
+            .flat_map(|it| &it.contents.uses)
+            .flat_map(|it| it.module.split(['.', '/']))
+            .collect();
+        let is_wanted = |path: &str| {
+            let is_script = matches!(named_class(path), Some(FileClass::Script(_)));
+            !imported.is_empty()
+                && !is_built(path)
+                && (is_manifest(path) || is_script && imported.contains(stem(path)))
+        };
+        for entry in tree.entries().iter().filter(|entry| is_wanted(&entry.path)) {
+            let file = tree.read(entry, "").into_iter().next();
+            survey.texts.extend(file.map(|file| (entry.path.clone(), file.text)));
         }
         Some(survey)
     }
@@ -198,6 +238,10 @@ impl Project {
             }
         }
     }
+}
+
+fn is_built(path: &str) -> bool {
+    path.split('/').any(|folder| BUILT_FOLDERS.contains(&folder))
 }
 
 /// The nearest folder with git or a mark of spec-driven work, and else the working folder if the

@@ -58,9 +58,10 @@ impl Part<'_> {
                 "- **{}{}:** {}",
                 input.role[..1].to_uppercase(),
                 &input.role[1..],
-                text(&input.path)
+                text(&format!("{}{}", input.path, super::yielded(input)))
             )
         })?;
+        trace.models.iter().try_for_each(|model| writeln!(self.out, "- **Model:** {model}"))?;
         self.heading("Executive Summary")?;
         let gates = trace.gates.iter().map(|gate| {
             [gate.name.clone(), score(gate), gate.needs.clone(), outcome(gate.outcome)]

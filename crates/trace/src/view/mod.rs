@@ -5,7 +5,7 @@ mod terminal;
 
 use sayso_engine::view::View;
 use sayso_schema::report::{Finding, Report, Target};
-use sayso_schema::trace::{Decision, Gate, Link, MatrixRow, Outcome, Status};
+use sayso_schema::trace::{Decision, Gate, Input, Link, MatrixRow, Outcome, Status};
 
 pub use self::terminal::question;
 
@@ -21,6 +21,16 @@ pub fn markdown(report: &Report, date: &str) -> String {
 
 fn of_category<'t>(target: &'t Target, category: &'t str) -> impl Iterator<Item = &'t Finding> {
     target.findings.iter().filter(move |finding| finding.category == category)
+}
+
+/// Such as ` (12 read; none under "Billing")`.
+fn yielded(input: &Input) -> String {
+    let Some(count) = input.requirements else { return String::new() };
+    let silent = input.silent_sections.iter().map(|heading| format!("\"{heading}\""));
+    match sayso_model::some_of(silent, 6) {
+        names if names.is_empty() => format!(" ({count} read)"),
+        names => format!(" ({count} read; none under {names})"),
+    }
 }
 
 fn decision(decision: Decision) -> String {

@@ -12,7 +12,7 @@ use sayso_schema::report::{Report, Target};
 use sayso_schema::trace::{Basis, Question, Status, TraceReport};
 use unicode_width::UnicodeWidthStr;
 
-use super::{candidates, coverage, decision, grounds, notes, outcome, score, status};
+use super::{candidates, coverage, decision, grounds, notes, outcome, score, status, yielded};
 
 /// With more targets than the three stages of one feature, each gets a line.
 const FEW: usize = 3;
@@ -45,10 +45,10 @@ fn write_target(out: &mut String, target: &Target, trace: &TraceReport, detail: 
         visible(&trace.feature),
         trace.stage
     )?;
-    trace
-        .inputs
-        .iter()
-        .try_for_each(|input| writeln!(out, "  {:<13} {}", input.role, visible(&input.path)))?;
+    for input in &trace.inputs {
+        writeln!(out, "  {:<13} {}{}", input.role, visible(&input.path), visible(&yielded(input)))?;
+    }
+    trace.models.iter().try_for_each(|model| writeln!(out, "  {:<13} {model}", "model"))?;
     writeln!(
         out,
         "  {}, {}\n",
@@ -68,7 +68,12 @@ fn write_target(out: &mut String, target: &Target, trace: &TraceReport, detail: 
             )
         })
         .collect();
-    write_list(out, "Links by wording", &worded, limit(MAX_QUESTIONS))?;
+    write_list(
+        out,
+        if trace.models.is_empty() { "Links by wording" } else { "Links by meaning" },
+        &worded,
+        limit(MAX_QUESTIONS),
+    )?;
     let questions: Vec<_> = trace.questions.iter().map(question).collect();
     write_list(
         out,

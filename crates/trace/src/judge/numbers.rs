@@ -1,0 +1,115 @@
+//! Whether two texts give the same figure for the same thing.
+
+use crate::facts::{Passage, Quantity};
+
+/// A month may be 30 days, and a megabyte a million bytes.
+const TOLERANCE: f64 = 0.02;
+const BYTES_TOLERANCE: f64 = 0.075;
+const SAME_BONUS: f32 = 0.15;
+const COMPARABLE_BONUS: f32 = 0.05;
+
+/// `60 seconds` is `1 minute`, and `timeout_seconds: 60` may be either.
+pub fn is_same(ours: &Quantity, theirs: &Quantity) -> bool {
+    if ours.per.zip(theirs.per).is_some_and(|(our, their)| our != their) {
+        return false;
+    }
+    if ours.is_measure && theirs.is_measure {
+        let tolerance = match ours.unit.as_str() {
+            _ if ours.value / ours.figure == theirs.value / theirs.figure => 1e-9,
+            "byte" => BYTES_TOLERANCE,
+            "millisecond" => TOLERANCE,
+            _ => 1e-9,
+        };
+        return ours.unit == theirs.unit
+            && (ours.value - theirs.value).abs() <= tolerance * ours.value;
+    }
+    let readings = |it: &Quantity| {
+        let scale = match it.unit.as_str() {
+            "percent" => 100.0,
+            "money" => 0.01,
+            _ if it.is_measure => 1000.0,
+            _ => 1.0,
+        };
+        [it.figure, it.value, it.value / scale]
+    };
+    readings(ours).iter().any(|our| readings(theirs).iter().any(|their| (our - their).abs() < 1e-6))
+}
+
+/// One could be a slip for the other.
+pub fn is_comparable(ours: &Quantity, theirs: &Quantity) -> bool {
+    let has_other_unit = ours.figure == theirs.figure && ours.is_measure && theirs.is_measure;
+    let is_bare = |it: &Quantity| it.unit.is_empty() || sayso_audits::wording::is_common(&it.unit);
+    match (ours.is_measure, theirs.is_measure) {
+        (true, true) => ours.unit == theirs.unit || has_other_unit,
+        (false, false) => true,
+        (false, true) => is_bare(ours),
+        (true, false) => is_bare(theirs),
+    }
+}
+
+/// As opposed to a version, a status code, a port or a year.
+fn is_limit(number: &Quantity) -> bool {
+    let is_code = (200.0..600.0).contains(&number.figure) && number.figure % 50.0 != 0.0
+        || number.figure >= 1000.0 && number.figure % 100.0 != 0.0;
+    number.figure > 0.0 && (number.is_measure || number.figure.fract() == 0.0 && !is_code)
+}
+
+/// What their numbers add to the affinity of two texts.
+pub fn kinship(ours: &Passage, theirs: &Passage) -> f32 {
+    let any = |test: fn(&Quantity, &Quantity) -> bool| {
+        ours.quantities.iter().any(|our| theirs.quantities.iter().any(|their| test(our, their)))
+    };
+    match () {
+        _ if any(is_same) => SAME_BONUS,
+        _ if any(is_comparable) => COMPARABLE_BONUS,
+        _ => 0.0,
+    }
+}
+
+pub fn has(passage: &Passage, quantity: &Quantity) -> bool {
+    passage.quantities.iter().any(|it| is_same(it, quantity))
+}
+
+/// The one number of the work that stands in for one of the requirement.
+///
+/// A number that one of `other_sources` gives comes from there, and one that `other_work` repeats
+/// has not been replaced.
+pub fn replacement<'p>(
+    (work, other_work): (&'p Passage, &[&Passage]),
+    (requirement, other_sources): (&'p Passage, &[&Passage]),
+) -> Option<(&'p Quantity, &'p Quantity)> {
+    let unmatched = |own: &'p Passage, partner: &Passage, others: &[&Passage]| -> Vec<_> {
+        let is_found =
+            |it: &Quantity| has(partner, it) || others.iter().any(|other| has(other, it));
+        own.quantities.iter().filter(|it| !is_found(it)).collect()
+    };
+    let new = unmatched(work, requirement, other_sources);
+    let lost = unmatched(requirement, work, other_work);
+    let pairs = new.iter().flat_map(|our| lost.iter().map(move |their| (*our, *their)));
+    let mut comparable =
+        pairs.filter(|(our, their)| is_comparable(our, their) && is_limit(our) && is_limit(their));
+    comparable.next().filter(|_| comparable.next().is_none())
+}
+
+pub fn shown(quantity: &Quantity) -> &str {
+    if sayso_audits::wording::is_common(&quantity.unit) {
+        quantity.written.split(' ').next().unwrap_or_default()
+    } else {
+        &quantity.written
+    }
+}
+
+/// The numbers of some texts that none of some others has, each with the place of its text.
+pub fn strays<'p>(own: &[&'p Passage], others: &[&Passage]) -> Vec<(usize, &'p Quantity)> {
+    let is_like = |ours: &Quantity, theirs: &Quantity| {
+        ours.is_measure == theirs.is_measure && is_same(ours, theirs)
+    };
+    let is_stray = |ours: &Quantity| {
+        !others.iter().flat_map(|it| &it.quantities).any(|theirs| is_like(ours, theirs))
+    };
+    let all = own
+        .iter()
+        .enumerate()
+        .flat_map(|(place, it)| it.quantities.iter().map(move |number| (place, number)));
+    all.filter(|(_, number)| is_stray(number)).collect()
+}

@@ -1,0 +1,155 @@
+//! Plans in their own words, with and without `--deep`. The real models are downloaded once.
+
+use serde_json::Value;
+
+use super::{column, links, trace, with};
+use crate::support::{Folder, findings, list, text};
+
+const PRD: &str = "# Bike hire\n\nToday riders queue at a kiosk.\n\n## Hiring\n\n\
+    A rider unlocks a bike by scanning its code. A hire lasts at most 48 hours.\n\n\
+    Riders can see the nearest stations on a map. A receipt is emailed when the bike is returned.\n\n\
+    ## Upkeep\n\nRiders can report a damaged bike. Finished hires stay in the history and are never erased.\n\n\
+    Managers can download the month's revenue as a spreadsheet.\n\n## Not now\n\n- Electric scooters\n";
+const PLAN: &str = "# Plan\n\n## Phase 1\n\n- [ ] Release the lock once the QR label is read\n\
+    - [ ] Close any rental after two days\n- [ ] Show nearby docks on a map\n- [ ] Mail the invoice at drop-off\n\n\
+    ## Phase 2\n\n- [ ] Add a form for flagging broken cycles\n- [ ] Keep finished rentals in the history\n\
+    - [ ] Export monthly income to CSV\n- [ ] Write unit tests\n";
+
+fn audit(plan: &str, flags: &[&str]) -> Value {
+    with(PRD, plan).json(&[&["trace", "plan", "plan.md"], flags].concat())
+}
+
+fn serious(report: &Value) -> Vec<&str> {
+    let all = findings(report).into_iter().filter(|it| it["severity"] != "low");
+    all.map(|it| text(&it["rule"])).collect()
+}
+
+#[test]
+fn prose_is_read_and_counted() {
+    let report = with(&format!("{PRD}\n## History\n\nLast year we lost ten bikes.\n"), PLAN)
+        .json(&["trace", "plan", "plan.md"]);
+    let input = &trace(&report)["inputs"][1];
+    assert_eq!(
+        (&input["requirements"], &input["silent_sections"][0]),
+        (&7.into(), &"History".into())
+    );
+    assert!(list(&trace(&report)["questions"]).len() <= 5);
+    assert!(trace(&report)["not_assessed"].to_string().contains("--deep"));
+}
+
+#[test]
+fn a_changed_number_or_unit_needs_no_model() {
+    assert_eq!(serious(&audit(PLAN, &[])), [""; 0]);
+    for changed in ["three days", "48 minutes"] {
+        assert_eq!(
+            serious(&audit(&PLAN.replace("two days", changed), &[])),
+            ["HAL-005"],
+            "{changed}"
+        );
+    }
+}
+
+#[test]
+fn the_models_link_paraphrases_and_find_departures() {
+    let clean = audit(PLAN, &["--deep"]);
+    assert_eq!((serious(&clean), text(&clean["verdict"])), (vec![], "pass"));
+    assert!(links(&clean).contains(&"R7 T7 meaning".to_owned()), "{:?}", links(&clean));
+    assert_eq!(list(&trace(&clean)["models"]).len(), 2);
+    let faults = [
+        ("- [ ] Export monthly income to CSV\n", "", "UND-001"),
+        ("- [ ] Write unit", "- [ ] Rent out e-scooters too\n- [ ] Write unit", "OVR-001"),
+        (
+            "- [ ] Write unit",
+            "- [ ] Run a weekly trivia quiz with prizes\n- [ ] Write unit",
+            "OVR-001",
+        ),
+        (
+            "Keep finished rentals in the history",
+            "Delete finished hires permanently from the history",
+            "HAL-007",
+        ),
+    ];
+    for (old, new, rule) in faults {
+        assert_eq!(serious(&audit(&PLAN.replace(old, new), &["--deep"])), [rule], "{new}");
+    }
+}
+
+#[test]
+fn a_model_that_is_missing_or_damaged_is_an_error() {
+    let folder = with(PRD, PLAN).file("models/all-MiniLM-L6-v2/config.json", "{}");
+    let damaged = folder.run(&["trace", "plan", "plan.md", "--deep", "--models", "models"]);
+    assert!(damaged.code == 2 && damaged.stderr.contains("damaged"), "{}", damaged.stderr);
+
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut command = folder.command(&["trace", "plan", "plan.md", "--deep"]);
+    command.env("HF_HUB_CACHE", folder.path().join("cache"));
+    let offline = command.env("HF_ENDPOINT", format!("http://{closed}")).output().unwrap();
+    assert_eq!(offline.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&offline.stderr).contains("hf download"));
+}
+
+#[test]
+fn a_run_can_be_narrowed() {
+    let requirements = "- R1: Users must export orders.\n- R2: Admins must suspend accounts.\n";
+    let plan = "# Plan\n## Phase 1\n- [ ] T1 Export (R1)\n## Phase 2\n- [ ] T2 Suspend (R2)\n";
+    let folder = with(requirements, plan);
+    for flags in [["--phase", "phase 2"], ["--only", "R-2"]] {
+        let report = folder.json(&[&["trace", "plan", "plan.md"], &flags[..]].concat());
+        assert_eq!(
+            (column(&report, "matrix", "requirement"), column(&report, "items", "id")),
+            (vec!["R2"], vec!["T2"])
+        );
+    }
+    let unknown = folder.run(&["trace", "plan", "plan.md", "--only", "R9"]);
+    assert!(unknown.code == 2 && unknown.stderr.contains("R1, R2"), "{}", unknown.stderr);
+}
+
+#[test]
+fn an_answer_lapses_when_the_task_changes() {
+    let plan = "### T1: Unlock a bike by its code\n\n### T2: Extras\n\nAdd a dark theme.\n";
+    let asks = |folder: &Folder| {
+        let report = folder.json(&["trace", "plan", "plan.md"]);
+        let about_it = list(&trace(&report)["questions"]).iter().find(|it| it["subject"] == "T2");
+        about_it.map(|it| it["key"].to_string())
+    };
+    let folder = with("- A rider must unlock a bike by its code.\n", plan);
+    folder.write(
+        "sayso-answers.toml",
+        format!("version = 1\n[answers]\n{} = \"confirm\"\n", asks(&folder).unwrap()),
+    );
+    assert_eq!(asks(&folder), None);
+    folder.write("plan.md", plan.replace("dark theme", "casino"));
+    assert!(asks(&folder).is_some());
+}
+
+#[test]
+fn stories_and_task_master_files_are_found() {
+    let story = "# Story 1.1: Export\n\n## Acceptance Criteria\n\n1. Orders are exported.\n2. Accounts are suspended.\n\n\
+                 ## Tasks / Subtasks\n\n- [ ] Task 1: Write the file (AC: #1)\n";
+    let report =
+        Folder::new().file("docs/stories/1.1.export.md", story).json(&["trace", "plan", "."]);
+    assert_eq!(
+        (links(&report), column(&report, "matrix", "status")),
+        (vec!["AC1 T1 cited".to_owned()], vec!["covered", "missing"])
+    );
+
+    let tasks = r#"{"master": {"tasks": [{"id": 1, "title": "Export orders", "details": "As CSV.", "subtasks": []}]}}"#;
+    let folder = Folder::new()
+        .file(".taskmaster/tasks/tasks.json", tasks)
+        .file(".taskmaster/docs/prd.txt", "Users must export orders as CSV.\n");
+    assert_eq!(links(&folder.json(&["trace", "plan", "."])), ["R1 T1 wording"]);
+}
+
+#[test]
+fn the_page_shows_gaps_first() {
+    let folder = with(
+        "- R1: Users must export orders.\n- R2: Admins must suspend accounts.\n",
+        "- [ ] T1 Write the file (R1)\n",
+    );
+    let page = folder.run(&["trace", "plan", "plan.md", "--format", "html"]).stdout;
+    let matrix = page.split_once("Traceability matrix").unwrap().1;
+    assert!(
+        matrix.find(">R2<").unwrap() < matrix.find(">R1<").unwrap()
+            && matrix.contains("Write the file")
+    );
+}
