@@ -26,7 +26,7 @@ class Machine:
 
     def run(self, *command):
         options = {"cwd": self.project, "env": self.environment, "stdin": subprocess.DEVNULL, "timeout": 180}
-        return subprocess.run(command, capture_output=True, text=True, **options)
+        return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
     def converse(self, command, call):
         """Gives all that the model was sent."""

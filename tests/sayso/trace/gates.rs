@@ -38,7 +38,7 @@ fn ids_cited_in_passing_do_not_make_a_paraphrased_requirement_critical() {
         requirements,
         "- [ ] T1 Export and test (FR-1)\n- [ ] T2 Nightly digest job, after FR-1\n",
     );
-    assert_eq!(column(&report, "questions", "subject"), ["FR-2", "FR-3"]);
+    assert_eq!(column(&report, "questions", "subject"), ["FR-3", "FR-2"]);
     assert_eq!(report["verdict"], "warn");
 }
 

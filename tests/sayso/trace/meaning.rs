@@ -53,7 +53,7 @@ fn a_changed_number_or_unit_needs_no_model() {
 fn the_models_link_paraphrases_and_find_departures() {
     let clean = audit(PLAN, &["--deep"]);
     assert_eq!((serious(&clean), text(&clean["verdict"])), (vec![], "pass"));
-    assert!(links(&clean).contains(&"R7 T7 meaning".to_owned()), "{:?}", links(&clean));
+    assert!(links(&clean).contains(&"R5 T5 meaning".to_owned()), "{:?}", links(&clean));
     assert_eq!(list(&trace(&clean)["models"]).len(), 2);
     let faults = [
         ("- [ ] Export monthly income to CSV\n", "", "UND-001"),

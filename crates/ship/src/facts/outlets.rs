@@ -135,10 +135,7 @@ pub fn outlet_of(effect: &Effect) -> Option<Outlet> {
     };
     let only_asks = || {
         let address = effect.detail.split('?').next().unwrap_or_default();
-        [&effect.via, address]
-            .into_iter()
-            .flat_map(|it| words(it))
-            .any(|word| OUTLETS.asking.has(&word))
+        [&effect.via, address].into_iter().flat_map(words).any(|word| OUTLETS.asking.has(&word))
     };
     match effect.action {
         _ if effect.traits.contains(Trait::Mail)

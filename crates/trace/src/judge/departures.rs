@@ -7,6 +7,7 @@ use sayso_audits::{Refine, RuleId, rules};
 use sayso_model::{Confidence, Finding, Hop, Severity, Span};
 use sayso_schema::trace::Basis;
 
+use super::affinity::telling_words;
 use super::assignment::{Assignment, is_chore};
 use super::inventions::{share_in, stem_set};
 use super::ledger::{Ledger, excerpt};
@@ -30,7 +31,11 @@ const NEAREST: usize = 3;
 const UPKEEP: &str = "update remove export ensure keep move extend replace reuse wire register confirm verify check adjust fix \
     refresh preserve pass migrate deprecate audit rebase merge commit";
 const MAX_STRAY_NUMBERS: usize = 5;
-const STRAY_AFFINITY: f32 = 0.1;
+/// The least affinity at which such numbers are held against each other.
+const STRAY_MEASURE: f32 = 0.1;
+const STRAY_COUNT: f32 = 0.16;
+/// Without models, a shorter task may share no word with its requirement by chance.
+const MIN_UNECHOED_WORDS: usize = 6;
 
 /// How sure the assignment must be. Without models, it errs often where the wording differs.
 struct Bounds {
@@ -202,7 +207,13 @@ impl<'j> Judge<'j> {
                 let is_of_one_kind =
                     ours.is_measure && theirs.is_measure && ours.figure == theirs.figure;
                 numbers::is_comparable(ours, theirs)
-                    && (is_of_one_kind || affinity(*row) >= STRAY_AFFINITY)
+                    && (is_of_one_kind
+                        || affinity(*row)
+                            >= if ours.is_measure || theirs.is_measure {
+                                STRAY_MEASURE
+                            } else {
+                                STRAY_COUNT
+                            })
             };
             let rows = lost.iter().filter(fits).map(|(row, _)| *row);
             let row = rows.max_by(|&a, &b| affinity(a).total_cmp(&affinity(b)))?;
@@ -265,10 +276,16 @@ impl<'j> Judge<'j> {
         let (chance, most) = bounds.invented;
         let work: Vec<_> =
             (0..self.assignment.columns.len()).filter(|&it| !is_chore(self.item(it))).collect();
+        let is_long_enough = |item: &Item| {
+            self.case.models.is_some()
+                || telling_words(&item.passage.text).len() >= MIN_UNECHOED_WORDS
+        };
         let is_lone = |&column: &usize| self.assignment.lone_columns[column] >= chance;
         let lone = self.if_few(work.iter().copied().filter(is_lone).collect(), work.len());
         let far = lone.into_iter().filter(|&column| {
-            self.assignment.best_of_column(column).1 <= most && !is_upkeep(self.item(column))
+            self.assignment.best_of_column(column).1 <= most
+                && !is_upkeep(self.item(column))
+                && is_long_enough(self.item(column))
         });
         far.map(|column| self.assignment.columns[column]).collect()
     }

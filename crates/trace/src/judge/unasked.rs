@@ -33,7 +33,10 @@ pub fn check(case: &Case, ledger: &mut Ledger) {
     let known: BTreeSet<_> = documents.iter().flat_map(|text| stem_set(text)).collect();
     let mut uses = rustc_hash::FxHashMap::<&str, usize>::default();
     let texts = case.changes.iter().map(|change| change.item.passage.text.as_str());
-    for text in texts.chain(documents) {
+    let is_export = |line: &&str| {
+        ["module.exports", "export {", "exports.", "__all__"].iter().any(|it| line.starts_with(it))
+    };
+    for text in texts.flat_map(str::lines).filter(|line| !is_export(line)).chain(documents) {
         let identifiers = text.split(|it: char| !it.is_alphanumeric() && it != '_');
         identifiers.for_each(|word| *uses.entry(word).or_default() += 1);
     }

@@ -112,11 +112,11 @@ impl<'r> Reader<'r> {
         let mut aliases = FxHashMap::default();
         body.visit(&mut |expr| {
             match &expr.op {
-                Op::Try(attempt)
+                Op::Try(_)
                     if self.source(expr).contains("ImportError")
                         || self.source(expr).contains("ModuleNotFound") =>
                 {
-                    optional.push(attempt.body.at.range())
+                    optional.push(expr.at.range())
                 }
                 _ => aliases.extend(
                     definition(expr).and_then(|(name, value)| Some((name, imported(value)?))),

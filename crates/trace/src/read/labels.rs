@@ -33,7 +33,7 @@ pub fn support(title: &str, section: Section) -> Option<&'static str> {
     let is_about = |words: &regex::Regex| words.is_match(title);
     Some(match section {
         _ if is_about(pattern!(
-            r"(?i)^(?:final )?(?:checkpoint|verify|run|ensure|confirm|validate|review|smoke|manual(?:ly)?|lint|build)\b.*\b(?:tests?|pass(?:es)?|lint\w*|build|works?|checks?|quickstart|e2e|complete|validat\w+)\b|^(?:final )?checkpoint|^(?:verify|run) "
+            r"(?i)^(?:final )?(?:checkpoint|verify|run|ensure|confirm|validate|review|smoke|manual(?:ly)?|lint|build)\b.*\b(?:tests?|pass(?:es)?|lint\w*|build|works?|checks?|quickstart|e2e|complete|validat\w+)\b|^(?:final )?checkpoint|^verify |^run .*`"
         )) =>
         {
             "it checks other work"

@@ -15,11 +15,13 @@ const DAY: f64 = 864e5;
 
 pub fn quantities(text: &str, span: Span) -> Vec<Quantity> {
     let number = pattern!(format!(
-        r"(?i)\b(?<hour>\d{{1,2}})(?::(?<minute>[0-5]\d)(?: ?(?<late>[ap])\.?m\b)?| ?(?<half>[ap])\.?m\b)|(?<currency>[€£$])?\b(?<digits>\d{{1,3}}(?:,\d{{3}})+|\d+(?:\.\d+)*|(?:(?:{tens})(?:-(?:{small}))?|{small}|{ordinals}|an?)\b)(?:[ -]?(?<word>%|[a-z]+))?",
+        r"(?i)\b(?<hour>\d{{1,2}})(?::(?<minute>[0-5]\d)(?: ?(?<late>[ap])\.?m\b)?| ?(?<half>[ap])\.?m\b)|(?<currency>[€£$])?\b(?<digits>\d{{1,3}}(?:,\d{{3}})+|\d+(?:\.\d+)*|(?:(?:{tens})(?:-(?:{small}))?|{small}|{ordinals}|an?)\b)(?:[ -]?(?<word>%|°?[a-z]+))?",
         small = SMALL.replace(' ', "|"),
         tens = TENS.replace(' ', "|"),
         ordinals = ORDINALS.replace(' ', "|"),
     ));
+    let text =
+        &text.replace("a quarter of an hour", "15 minutes").replace("half an hour", "30 minutes");
     let mut found = Vec::new();
     let mut start = 0;
     while let Some(parts) = number.captures_at(text, start) {
@@ -139,6 +141,9 @@ pub fn measure(word: &str) -> Option<(&'static str, f64)> {
         "litre" | "liter" => ("litre", 1.0),
         "gallon" => ("litre", 3.785),
         "char" | "character" => ("character", 1.0),
+        "word" => ("word", 1.0),
+        "°c" | "celsiu" => ("degree Celsius", 1.0),
+        "°f" | "fahrenheit" => ("degree Fahrenheit", 1.0),
         "px" | "pixel" => ("pixel", 1.0),
         "%" | "percent" => ("percent", 1.0),
         _ => return None,

@@ -116,6 +116,12 @@ impl Reader {
             let block = &outline.blocks[index];
             let section = outline.sections[index];
             let owner = outline.parents[index].and_then(|parent| owners[parent]);
+            // A story may follow a title that is only a line in bold.
+            let is_story = block.shape == Shape::Paragraph && is_told_as_story(&block.text);
+            let is_after_title =
+                index > 0 && ids::leading(&outline.blocks[index - 1].text).is_some();
+            let owner = owner
+                .or_else(|| owners[index.checked_sub(1)?].filter(|_| is_story && is_after_title));
             let first_new = self.found.entries.len();
             match (section, named, owner) {
                 (Section::Withdrawn | Section::Traceability, ..) => {}
@@ -144,9 +150,10 @@ impl Reader {
                 entry.is_optional |= is_wish()
                     || block.cell(pattern!("priority|moscow")).is_some_and(is_low_priority);
             }
-            // A list under a sentence is a list of requirements, unless that sentence has an id.
-            let is_owner =
-                |entry: &Requirement| block.shape != Shape::Paragraph || entry.key.is_some();
+            // A list under a sentence is a list of requirements, unless it has an id or tells a story.
+            let is_owner = |entry: &Requirement| {
+                block.shape != Shape::Paragraph || entry.key.is_some() || is_story
+            };
             owners.push(
                 self.found
                     .entries

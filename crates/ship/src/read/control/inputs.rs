@@ -99,7 +99,7 @@ impl Inputs {
                 self.add(InputKind::Word, "", words, span)
             }
             Some(switch)
-                if !switch.is_prompt() && !(switch.is_toggle && switch.name.starts_with('-')) =>
+                if !(switch.is_prompt() || switch.is_toggle && switch.name.starts_with('-')) =>
             {
                 self.add(InputKind::Setting, &switch.name, words, span)
             }
