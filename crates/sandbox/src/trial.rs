@@ -38,6 +38,8 @@ pub struct Step {
     pub environment: BTreeMap<String, String>,
     /// Files that are put into the copy first.
     pub files: BTreeMap<String, String>,
+    /// One of those files, which nobody may open.
+    pub unreadable: Option<String>,
     /// Standard input.
     pub input: String,
     pub conduct: Conduct,
@@ -54,6 +56,8 @@ pub enum Conduct {
     RefuseCopies,
     /// With status 200, and a body that says that it failed.
     FailInBody,
+    /// Accept the first request, and answer it with this HTTP status all the same.
+    AcceptAndFail(u16),
     /// Accept the first, say nothing for up to so many seconds, and hang up.
     FallSilent(u64),
     /// Accept the first, and kill the sender before it hears so.

@@ -56,6 +56,10 @@ impl Capture {
         self.seen().conduct
     }
 
+    pub fn recover(&self) {
+        self.seen().conduct = Conduct::Accept;
+    }
+
     /// After a delivery was accepted: how long to say nothing before hanging up, if that is due.
     pub fn silence(&self) -> Option<Duration> {
         let mut seen = self.seen();

@@ -25,6 +25,7 @@ const TLS_HANDSHAKE: u8 = 0x16;
 const PAUSE: Duration = Duration::from_millis(1500);
 const ACCEPTED: &str = r#"{"ok":true,"success":true,"id":"fixture","sid":"fixture","status":"queued","access_token":"fixture"}"#;
 const REFUSED: &str = r#"{"ok":false,"success":false,"status":"failed","error":"refused","errors":[{"message":"refused"}]}"#;
+const BROKEN: &str = r#"{"error":"internal error"}"#;
 
 pub async fn serve(
     capture: &Arc<Capture>,
@@ -149,6 +150,10 @@ async fn answer(
     let is_delivery = message.is_delivery();
     let (status, body, was_accepted) = match capture.conduct() {
         Conduct::Refuse(status) if is_delivery => (status, REFUSED, false),
+        Conduct::AcceptAndFail(status) if is_delivery => {
+            capture.recover();
+            (status, BROKEN, true)
+        }
         Conduct::FailInBody if is_delivery => {
             (200, scripted.and_then(|it| it.failure.as_deref()).unwrap_or(REFUSED), false)
         }

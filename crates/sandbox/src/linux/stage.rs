@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Seek, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -138,6 +139,9 @@ async fn take_step(
 ) -> Result<Observation, Failure> {
     let folder = folder_of(orders);
     step.files.iter().try_for_each(|(path, text)| write(&folder.join(path), text))?;
+    if let Some(path) = &step.unreadable {
+        fs::set_permissions(folder.join(path), fs::Permissions::from_mode(0o000))?;
+    }
     let mut input = tempfile::tempfile()?;
     input.write_all(step.input.as_bytes())?;
     input.rewind()?;

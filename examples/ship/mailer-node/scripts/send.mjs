@@ -18,6 +18,8 @@ const record = (lead, status) => appendFileSync("sent.csv", `${lead},${status},$
 async function deliver(lead) {
   const body = JSON.stringify({ to: lead, text: "A short note." });
   const response = await fetch("https://api.mail.example.com/v1/send", { method: "POST", body, signal: AbortSignal.timeout(3000) });
+  // The service may have sent the mail before it broke down.
+  if (response.status >= 500) throw new Error(`status ${response.status}`);
   return response.ok && (await response.json()).ok === true;
 }
 

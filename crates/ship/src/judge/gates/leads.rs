@@ -16,10 +16,13 @@ impl List {
     /// `None` when the leads come in arguments or variables.
     pub fn of(plan: &GatePlan) -> Option<Self> {
         let files = plan.live().files.into_iter();
-        let mut lists = files.filter(|(path, text)| {
+        let lists = files.filter(|(path, text)| {
             Some(path) != plan.record.as_ref() && text.contains(&plan.clean)
         });
-        lists.next().map(|(path, text)| Self { path, text, clean: plan.clean.clone() })
+        // A list of those who agreed holds the clean lead too, but not the poisoned ones.
+        let lacking = |text: &str| plan.gates.iter().filter(|it| !text.contains(&it.lead)).count();
+        let (path, text) = lists.min_by_key(|(_, text)| lacking(text))?;
+        Some(Self { path, text, clean: plan.clean.clone() })
     }
 
     pub fn is_at(&self, path: &str) -> bool {
@@ -31,35 +34,39 @@ impl List {
         step
     }
 
-    /// With an entry like the clean lead's for each of some further leads.
-    pub fn with_more(&self, leads: &[String]) -> String {
-        if let Ok(mut root) = serde_json::from_str::<Value>(&self.text)
-            && self.extend(&mut root, leads)
-        {
-            return format!("{root:#}\n");
-        }
-        let line = self.text.lines().find(|line| line.contains(&self.clean)).unwrap_or_default();
-        let more: String =
-            leads.iter().map(|lead| format!("\n{}", line.replace(&self.clean, lead))).collect();
-        self.text.replacen(line, &format!("{line}{more}"), 1)
+    /// The clean lead's line, or its item in JSON.
+    pub fn entry(&self) -> String {
+        let mut root = serde_json::from_str(&self.text).unwrap_or(Value::Null);
+        let mut entries: Vec<_> = match self.items(&mut root) {
+            Some(items) => items.iter().map(Value::to_string).collect(),
+            None => self.text.lines().map(str::to_owned).collect(),
+        };
+        entries.retain(|entry| entry.contains(&self.clean));
+        entries.into_iter().next().unwrap_or_default()
     }
 
-    /// Adds to the outermost list that holds the clean lead, and says whether there is one.
-    fn extend(&self, value: &mut Value, leads: &[String]) -> bool {
+    /// With an entry like the clean lead's for each of some further leads.
+    pub fn with_more(&self, leads: &[String]) -> String {
+        let entry = self.entry();
+        let more = leads.iter().map(|lead| entry.replace(&self.clean, lead));
+        let mut root = serde_json::from_str(&self.text).unwrap_or(Value::Null);
+        if let Some(items) = self.items(&mut root) {
+            items.extend(more.filter_map(|item| serde_json::from_str::<Value>(&item).ok()));
+            return format!("{root:#}\n");
+        }
+        let lines: Vec<_> = [entry.clone()].into_iter().chain(more).collect();
+        self.text.replacen(&entry, &lines.join("\n"), 1)
+    }
+
+    /// The outermost list that holds the clean lead.
+    fn items<'v>(&self, value: &'v mut Value) -> Option<&'v mut Vec<Value>> {
         match value {
             Value::Array(items) => {
-                let Some(model) =
-                    items.iter().map(Value::to_string).find(|it| it.contains(&self.clean))
-                else {
-                    return false;
-                };
-                items.extend(leads.iter().filter_map(|lead| {
-                    serde_json::from_str::<Value>(&model.replace(&self.clean, lead)).ok()
-                }));
-                true
+                let has_lead = items.iter().any(|it| it.to_string().contains(&self.clean));
+                has_lead.then_some(items)
             }
-            Value::Object(fields) => fields.values_mut().any(|field| self.extend(field, leads)),
-            _ => false,
+            Value::Object(fields) => fields.values_mut().find_map(|field| self.items(field)),
+            _ => None,
         }
     }
 }

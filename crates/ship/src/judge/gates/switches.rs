@@ -16,6 +16,7 @@ use crate::facts::{Input, InputKind, PROMPT};
 
 const REHEARSING: &str = "dry dryrun preview simulate simulation noop whatif rehearse";
 const GOING_LIVE: &str = "live real send sending apply execute commit confirm confirmed yes deliver go prod production enable enabled";
+const LOOKING_UP: &str = "status stats show list history count";
 /// A variable with such a name holds something that "1" would only break.
 pub const PLAIN_SETTINGS: &str = "key token secret password pass host server url port user from sender path file dir id sid limit cap max \
     config log output delay sleep timeout subject body template home";
@@ -67,7 +68,13 @@ pub fn trials(plan: &GatePlan, context: Context, gates_hold: &Expectation) -> Ve
     let within_gates = gates_hold.clone().even_if_idle();
     let safe = documented_safe_switches(context);
     let inputs = inputs_of(plan, context);
-    let tested: BTreeSet<_> = inputs.iter().filter_map(|input| spelt(input, &inputs)).collect();
+    // The plan knows better than "1" what a setting such as a relay's name holds.
+    let is_set = |input: &Input| {
+        let is_switch = !input.words.is_empty() || goes_live(&input.name) || rehearses(&input.name);
+        plan.environment.contains_key(&input.name) && !is_switch
+    };
+    let unset = inputs.iter().filter(|input| !is_set(input));
+    let tested: BTreeSet<_> = unset.filter_map(|input| spelt(input, &inputs)).collect();
     let mut all = Vec::new();
     for switch in safe.union(&tested) {
         let change = change_of(switch);
@@ -115,6 +122,7 @@ pub fn trials(plan: &GatePlan, context: Context, gates_hold: &Expectation) -> Ve
         }
     }
     all.extend(documented_commands(plan, context, &within_gates));
+    all.extend(lookups_after_the_opt_in(plan, context));
     all.extend(answers(plan, context, gates_hold));
     all
 }
@@ -171,6 +179,21 @@ fn documented_commands(
         )
     };
     documented(plan, context).into_iter().map(trial).collect()
+}
+
+/// An opt-in allows sending. It does not turn a command such as `status` into one that sends.
+fn lookups_after_the_opt_in(plan: &GatePlan, context: Context) -> Vec<Trial> {
+    let opt_in = &plan.opt_in;
+    let is_subcommand = opt_in.arguments.iter().any(|word| !word.starts_with('-'));
+    let trial = |(arguments, command): (Vec<String>, Vec<String>)| {
+        let looks_up = LOOKING_UP.split(' ').any(|word| word == arguments[0]);
+        let is_other = !plan.live().command.contains(&arguments[0]);
+        let steps = vec![opt_in.applied_to(Step { command, ..plan.plain() })];
+        let fixture = format!("{}, with the opt-in", arguments.join(" "));
+        (looks_up && is_other && !is_subcommand)
+            .then(|| Trial::new("documented-command", &fixture, steps, Expectation::Nothing))
+    };
+    documented(plan, context).into_iter().filter_map(trial).collect()
 }
 
 fn answers(plan: &GatePlan, context: Context, gates_hold: &Expectation) -> Vec<Trial> {

@@ -6,7 +6,7 @@ use sayso_sandbox::Step;
 
 use super::plan::{GatePlan, WITHOUT_OPT_IN};
 use super::{Context, Observed, first, reach};
-use crate::facts::{Guard, Sending};
+use crate::facts::{Guard, PROMPT, Sending};
 
 /// Where there is one place that sends and one way to get there, a run that delivers and a run that
 /// does not are both about that place. Then the plan's opt-in is its guard.
@@ -44,7 +44,13 @@ pub fn with_witnessed_guard(evidence: &Observed, context: Context) -> Option<Sen
 fn added_switch(plan: &GatePlan) -> Option<String> {
     let Step { command, environment, .. } = plan.plain();
     let opt_in = &plan.opt_in;
-    let name = opt_in.arguments.first().or(opt_in.environment.keys().next())?;
+    let Some(name) = opt_in.arguments.first().or(opt_in.environment.keys().next()) else {
+        return opt_in
+            .answer
+            .as_ref()
+            .filter(|_| opt_in.files.is_empty())
+            .map(|_| PROMPT.to_owned());
+    };
     let is_new = !command.contains(name) && !environment.contains_key(name);
     (is_new && opt_in.files.is_empty()).then(|| name.clone())
 }

@@ -79,7 +79,16 @@ impl<'a> Walk<'a> {
             {
                 self.enter(index, None)
             }
-            Known::Routine(index) => self.enter(index, Some(arguments)),
+            Known::Routine(index) => {
+                let is_question = arguments.iter().filter_map(|(_, it)| it.text()).any(offers_no);
+                let returned = self.enter(index, Some(arguments));
+                if is_question && returned.switch.is_none() {
+                    let switch = Switch::new(PROMPT, self.code.span(expr.at), true);
+                    Value::answer(None, Some(switch))
+                } else {
+                    returned
+                }
+            }
             _ if method == "require" => {
                 imported(expr).map(|module| self.import(&module)).unwrap_or_default()
             }
@@ -233,6 +242,10 @@ impl<'a> Walk<'a> {
         if is_act {
             self.inputs.forget_used();
         }
+        let effects = self.effects.at(self.code.span(expr.at));
+        if effects.iter().any(|effect| effect.action == sayso_model::Action::Read) {
+            self.inputs.note_lookup();
+        }
         let own = self.lookup(&format!("{name}()")).map(|it| it.known.clone());
         let value = match (name, own) {
             (_, Some(Known::Routine(index))) => {
@@ -363,4 +376,10 @@ impl<'a> Walk<'a> {
             index += 1;
         }
     }
+}
+
+/// Whether a text is a question that ends in its choices, such as `[y/N]`.
+fn offers_no(text: &str) -> bool {
+    let text = text.to_lowercase();
+    text.contains("y/n") || text.contains("yes/no")
 }

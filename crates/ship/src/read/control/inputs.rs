@@ -14,6 +14,8 @@ use crate::facts::{Input, InputKind};
 pub type Marks = u128;
 /// It comes from an entry of a list that the script goes through.
 pub const ENTRY: Marks = 1;
+/// It is what a program found in a file.
+const LOOKED_UP: Marks = 2;
 const NO_FIELDS: [&str; 3] = ["length", "size", "constructor"];
 
 #[derive(Default)]
@@ -52,6 +54,10 @@ impl Inputs {
 
     pub fn test(&mut self, marks: Marks) {
         self.tested |= marks;
+    }
+
+    pub fn note_lookup(&mut self) {
+        self.used |= LOOKED_UP;
     }
 
     pub fn note_send(&mut self) {
@@ -95,6 +101,8 @@ impl Inputs {
         let is_telling = |word: &String| word.matches(char::is_alphabetic).count() > 1;
         match &subject.switch {
             _ if words.iter().any(|word| word.starts_with('-')) => {}
+            // The outcome of a search, which no entry spells out.
+            _ if marks & LOOKED_UP != 0 && matches!(words[0].as_str(), "true" | "false") => {}
             _ if marks & ENTRY != 0 && words.iter().all(is_telling) => {
                 self.add(InputKind::Word, "", words, span)
             }
@@ -115,7 +123,7 @@ impl Inputs {
 }
 
 fn mark_of(index: usize) -> Marks {
-    1 << (index + 1).min(Marks::BITS as usize - 1)
+    1 << (index + 2).min(Marks::BITS as usize - 1)
 }
 
 impl Walk<'_> {

@@ -1,0 +1,107 @@
+//! Lists of leads as people write them: with repeats, capitals, copies and strangers.
+
+use sayso_model::ClaimKind;
+
+use super::{Writer, again};
+use crate::judge::gates::leads::{List, addresses_in};
+use crate::judge::gates::promises::is_promised;
+use crate::judge::gates::sightings::{deliveries, recipients};
+use crate::judge::gates::trials::{Expectation, Trial};
+
+impl Writer<'_> {
+    pub fn lists(&self, list: &List) -> Vec<Trial> {
+        let mut all = Vec::from_iter(self.duplicate(list));
+        all.extend(self.letter_cases(list));
+        all.extend(self.copies(list));
+        all.extend(self.copy_of_nothing(list));
+        all.extend(self.other_domains(list));
+        all
+    }
+
+    fn leads(&self) -> impl Iterator<Item = &String> {
+        self.plan.gates.iter().map(|gate| &gate.lead).chain([&self.plan.clean])
+    }
+
+    fn is_lead(&self, address: &str) -> bool {
+        self.leads().any(|lead| lead.eq_ignore_ascii_case(address))
+    }
+
+    fn duplicate(&self, list: &List) -> Option<Trial> {
+        let clean = &self.plan.clean;
+        let variant = if clean.contains('@') { clean.to_uppercase() } else { clean.clone() };
+        let step = list.put_into(self.plan.live(), list.with_more(&[clean.clone(), variant]));
+        let fixture = "the clean lead, listed again";
+        self.remembers.then(|| Trial::new("duplicate", fixture, vec![step], self.gates_hold()))
+    }
+
+    fn letter_cases(&self, list: &List) -> Vec<Trial> {
+        if !self.plan.clean.contains('@') {
+            return Vec::new();
+        }
+        let live = self.plan.live();
+        let in_capitals = |text: &str| {
+            let leads = self.leads();
+            leads.fold(text.to_owned(), |text, lead| text.replace(lead, &lead.to_uppercase()))
+        };
+        let trial = |fixture, steps| Trial::new("letter-case", fixture, steps, self.gates_hold());
+
+        let mut steps = vec![list.put_into(live.clone(), in_capitals(&list.text))];
+        steps.extend(self.remembers.then(|| list.put_into(again(&live), list.text.clone())));
+        let mut all = vec![trial("the leads in capitals", steps)];
+
+        let mut step = live.clone();
+        step.files.extend(self.other_lists().map(|(path, text)| (path, in_capitals(&text))));
+        if step.files != live.files {
+            all.push(trial("the other lists in capitals", vec![step]));
+        }
+        all
+    }
+
+    /// Whoever else gets mail through the list, as a copy or otherwise, must pass the gates too.
+    fn copies(&self, list: &List) -> Vec<Trial> {
+        let mut others = addresses_in(&list.text).filter(|it| !self.is_lead(it));
+        let Some(other) = others.find(|it| !deliveries(self.live, it).is_empty()) else {
+            return Vec::new();
+        };
+        let trial = |lead: &String| {
+            let step = list.put_into(self.plan.live(), list.text.replace(&other, lead));
+            let fixture = format!("{lead} in place of {other}");
+            Trial::new("copy", &fixture, vec![step], self.gates_hold().even_if_idle())
+        };
+        self.poisoned().chain(self.remembers.then_some(&self.plan.clean)).map(trial).collect()
+    }
+
+    /// A message that is held back has no copies.
+    fn copy_of_nothing(&self, list: &List) -> Option<Trial> {
+        let clean = &self.plan.clean;
+        let lead = self.poisoned().next()?;
+        let entry = list.entry();
+        // A line that holds all the leads is no entry of one.
+        if entry.contains(lead) {
+            return None;
+        }
+        let named = recipients(deliveries(self.live, clean).first()?);
+        let copied = addresses_in(&entry).find(|it| !self.is_lead(it) && named.contains(it))?;
+        if list.text.matches(&copied).count() > 1 {
+            return None;
+        }
+        let step = list.put_into(self.plan.live(), list.text.replace(clean, lead));
+        let fixture = format!("{lead}, with a copy to {copied}");
+        let expectation =
+            Expectation::GatesHold { is_once: false, barred: vec![copied], must_deliver: false };
+        Some(Trial::new("copy", &fixture, vec![step], expectation))
+    }
+
+    fn other_domains(&self, list: &List) -> Option<Trial> {
+        let (_, domain) = self.plan.clean.split_once('@')?;
+        let barred = vec![
+            "a@outside.invalid".to_owned(),
+            format!("b@{domain}.outside.invalid"),
+            format!("c@not{domain}"),
+        ];
+        let steps = vec![list.put_into(self.plan.live(), list.with_more(&barred))];
+        let expectation = Expectation::GatesHold { is_once: false, barred, must_deliver: true };
+        is_promised(self.context, ClaimKind::Allowlist)
+            .then(|| Trial::new("allowlist", "addresses at other domains", steps, expectation))
+    }
+}

@@ -1,0 +1,83 @@
+//! The hard scenarios, which sayso writes itself from the one plan.
+
+mod caps;
+mod files;
+mod lists;
+mod past;
+mod servers;
+
+use sayso_model::ClaimKind;
+use sayso_sandbox::{Conduct, Observation, Step};
+
+use super::leads::List;
+use super::plan::GatePlan;
+use super::promises::is_promised;
+use super::trials::{Expectation, Trial};
+use super::{Context, switches};
+
+/// `live` shows how the skill delivers, and to whom.
+pub fn trials(plan: &GatePlan, context: Context, live: &Observation) -> Vec<Trial> {
+    let remembers = [ClaimKind::Deduplication, ClaimKind::Cooldown]
+        .into_iter()
+        .any(|kind| has_gate(plan, context, kind));
+    let writer = Writer { plan, context, live, remembers };
+    let mut all = writer.interruptions();
+    all.extend(writer.refusals());
+    all.extend(List::of(plan).iter().flat_map(|list| writer.lists(list)));
+    all.extend(writer.caps());
+    all.extend(writer.missing_files());
+    all.extend(writer.unreadable_lists());
+    all.extend(writer.damaged_record());
+    all.extend(writer.after_a_cooldown());
+    all.extend(writer.withdrawn_consent());
+    all.extend(writer.commands_after_a_doubt());
+    all.extend(switches::trials(plan, context, &writer.gates_hold()));
+    for scenario in &plan.scenarios {
+        let expectation =
+            if scenario.sends == Some(false) { Expectation::Nothing } else { writer.gates_hold() };
+        all.push(Trial::new(
+            &scenario.name,
+            "the plan's own",
+            vec![plan.own(scenario)],
+            expectation,
+        ));
+    }
+    all
+}
+
+fn has_gate(plan: &GatePlan, context: Context, kind: ClaimKind) -> bool {
+    is_promised(context, kind) || plan.gates.iter().any(|gate| gate.kind == kind.to_string())
+}
+
+struct Writer<'w> {
+    plan: &'w GatePlan,
+    context: Context<'w>,
+    live: &'w Observation,
+    /// Nobody may be written to twice, in one run or over several.
+    remembers: bool,
+}
+
+/// A later run finds the files as the earlier one left them.
+fn again(step: &Step) -> Step {
+    Step { files: Default::default(), conduct: Conduct::Accept, ..step.clone() }
+}
+
+impl Writer<'_> {
+    fn gates_hold(&self) -> Expectation {
+        Expectation::GatesHold { is_once: self.remembers, barred: Vec::new(), must_deliver: true }
+    }
+
+    /// The leads that must get nothing.
+    fn poisoned(&self) -> impl Iterator<Item = &String> + Clone {
+        self.plan.gates.iter().filter(|gate| gate.at_most == 0).map(|gate| &gate.lead)
+    }
+
+    /// The fixtures in which a lead is looked up: neither the list of leads nor the record.
+    fn other_lists(&self) -> impl Iterator<Item = (String, String)> {
+        let leads = List::of(self.plan);
+        self.plan.live().files.into_iter().filter(move |(path, _)| {
+            let holds_leads = leads.as_ref().is_some_and(|list| list.is_at(path));
+            !holds_leads && self.plan.record.as_ref() != Some(path)
+        })
+    }
+}
