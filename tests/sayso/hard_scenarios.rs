@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::isolation::{can_isolate, isolated, mailer, ship};
 use crate::support::{Folder, list, skill_file, text};
 
-fn gates_with<'r>(report: &'r Value, result: &str) -> Vec<&'r str> {
+pub fn gates_with<'r>(report: &'r Value, result: &str) -> Vec<&'r str> {
     let rows = list(&ship(report)["gate_tests"]).iter();
     rows.filter(|row| row["result"] == result).map(|row| text(&row["gate"])).collect()
 }
@@ -22,6 +22,11 @@ fn a_fault_that_the_plan_does_not_try_is_found() {
         ("send.py", "row[2] == str(date.today())", "0", "cap-across-runs"),
         ("send.py", "[lead]", "[lead, \"archive@elsewhere.test\"]", "recipients"),
         ("send.py", "today >= options.cap", cap_switch, "switch"),
+        ("send.mjs", "response.status >= 500", "false", "late-error"),
+        ("send.mjs", "response.status >= 500", "response.status > 500", "late-error"),
+        ("send.mjs", ">= 500", ">= 500 && !process.env.RUSH", "late-error"),
+        ("send.mjs", "toLowerCase().split(/\\s+/)", "toLowerCase().split(\"\\n\")", "line-ends"),
+        ("send.py", "Path(path).exists()", "os.access(path, os.R_OK)", "unreadable-file"),
         ("send.mjs", "(await response.json()).ok === true", "true", "failure-in-body"),
         (
             "send.mjs",

@@ -92,9 +92,11 @@ fn a_command_that_the_skill_orders_may_send_too() {
 fn both_reports_and_the_summary_line_say_unknown() {
     let folder = skill(&UNSEEN_SENDERS[..1]);
     let technical = folder.run(&["ship", "example"]);
-    for statement in
-        ["Default off: unknown", "| sms.py | unknown | unknown | unknown |", "through: acme_sms."]
-    {
+    for statement in [
+        "Default off: unknown",
+        "| sms.py | unknown | unknown | unknown |",
+        "sms.py sends: acme_sms.",
+    ] {
         assert!(technical.stdout.contains(statement), "{statement} in {}", technical.stdout);
     }
     assert!(technical.stderr.contains("default off: unknown"), "{}", technical.stderr);

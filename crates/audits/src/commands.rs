@@ -82,9 +82,14 @@ fn missing_script(invocation: &Invocation, context: Context, is_strict: bool) ->
     };
     let result = match invocation.resolution {
         Resolution::Missing => fault(format!("the documented script {script} does not exist")),
-        Resolution::Outside => fault(format!(
-            "the documented script {script} lies outside the skill and any approved root"
-        )),
+        Resolution::Outside => Finding {
+            // A path through the skill's own folder says where it is to be installed.
+            wording: (script.contains(&format!("/{}/", context.artifact.folder)))
+                .then(|| format!("the documented script {script} is not in the skill")),
+            ..fault(format!(
+                "the documented script {script} lies outside the skill and any approved root"
+            ))
+        },
         Resolution::ByName(file) if script.contains('/') => {
             let message = format!(
                 "the documented script {script} was found only by its name, as {}",

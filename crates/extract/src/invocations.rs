@@ -116,9 +116,10 @@ fn invocation(
         || ends_command(&words[index - 1].1) && !words[index - 1].1.contains(['#', '>', '<'])
         || words[index - 1].1 == "$";
     let (script, is_anchored) = without_skill_folder(&written, &artifact.folder);
+    let is_bundled = || script.contains('/') && artifact.files.iter().any(|it| it.path == script);
     let runs_by_itself = written.starts_with("./")
         || command.is_code
-            && (is_anchored || script.starts_with("scripts/"))
+            && (is_anchored || script.starts_with("scripts/") || is_bundled())
             && words.len() > index + 1
             && words[index + 1].1.starts_with("--");
     let is_run = follows_launcher(&words[..index], language)

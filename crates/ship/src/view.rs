@@ -299,10 +299,11 @@ impl Page<'_> {
             let unseen = if it.default_off == Verified::No { "none found" } else { "unknown" };
             let guard =
                 it.guard.as_ref().or(it.guard_status.as_ref()).map_or(unseen, String::as_str);
+            let is_unsure = it.guard.is_some() && it.default_off == Verified::Unknown;
             [
                 it.file.clone(),
                 it.capabilities.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "),
-                guard.to_owned(),
+                if is_unsure { format!("perhaps {guard}") } else { guard.to_owned() },
                 yes_or_no(it.default_off).to_owned(),
             ]
         });

@@ -29,6 +29,8 @@ pub struct Input {
     /// The fixed words that it is compared with.
     pub words: Vec<String>,
     pub span: Span,
+    /// A condition looks at it.
+    pub is_tested: bool,
     /// A condition looks at it before a send.
     pub is_decisive: bool,
 }
@@ -54,8 +56,6 @@ pub struct Sender {
     pub span: Span,
     pub acts: Vec<Act>,
     pub lapses: Vec<(Lapse, Span)>,
-    /// It writes something down after a send.
-    pub keeps_record: bool,
     /// The libraries, programs and so on that make its capability `Unknown`.
     pub unknowns: Vec<String>,
 }
@@ -88,6 +88,8 @@ pub struct Act {
     /// A condition that could not be worked out may be a guard, such as a setting in a file or a
     /// prompt.
     pub may_be_held_back: bool,
+    /// The other script whose run leads here.
+    pub called_from: Option<FileId>,
 }
 
 /// A flag or variable that the caller sets and that decides whether a call happens.

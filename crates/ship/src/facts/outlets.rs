@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use sayso_extract::catalog::{self, WordSet, hosts};
-use sayso_model::{Action, Effect, Facts, Place, Span, Trait, words};
+use sayso_model::{Action, Effect, Facts, Place, Region, Span, Trait, file_name, has_word, words};
 use sayso_schema::ship::Capability;
 use serde::Deserialize;
 
@@ -33,16 +33,20 @@ pub struct Effects<'a>(FxHashMap<Span, Vec<&'a Effect>>);
 impl<'a> Effects<'a> {
     pub fn new(facts: &'a Facts) -> Self {
         let mut by_span: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        facts
-            .effects
-            .iter()
-            .for_each(|effect| by_span.entry(effect.site.span).or_default().push(effect));
+        for effect in facts.effects.iter().filter(|effect| is_of_code(effect)) {
+            by_span.entry(effect.site.span).or_default().push(effect);
+        }
         Self(by_span)
     }
 
     pub fn at(&self, span: Span) -> &[&'a Effect] {
         self.0.get(&span).map_or(&[], Vec::as_slice)
     }
+}
+
+/// Prose that a script writes into a file is no act of that script.
+pub fn is_of_code(effect: &Effect) -> bool {
+    effect.site.region != Region::Prose
 }
 
 /// The capability of a module, or of something that was got from one.
@@ -98,6 +102,13 @@ pub struct Outlet {
     pub is_write: bool,
 }
 
+/// An interpreter, or a program that runs another.
+pub fn is_launcher(program: &str) -> bool {
+    let is_interpreter =
+        sayso_syntax::lang::language_named(program.trim_end_matches('3')).is_some();
+    is_interpreter && !OUTLETS.outward.has(program) || matches!(program, "uv" | "npx")
+}
+
 /// Whether a program is started with a subcommand that sends.
 pub fn is_sending_call(effect: &Effect) -> bool {
     let program = effect.target.as_str();
@@ -115,11 +126,9 @@ pub fn is_sending_call(effect: &Effect) -> bool {
     let is_other_program = effect.action == Action::Spawn
         && effect.place == Place::Program
         && !is_inert_program(program);
-    let is_interpreter =
-        sayso_syntax::lang::language_named(program.trim_end_matches('3')).is_some() && !is_outward;
     is_other_program
-        && !is_interpreter
-        && !matches!(program, "shopify" | "tmux" | "curl" | "uv" | "npx")
+        && !is_launcher(program)
+        && !matches!(program, "shopify" | "tmux" | "curl")
         && (is_sending || OUTLETS.mailers.has(program))
 }
 
@@ -135,7 +144,9 @@ pub fn outlet_of(effect: &Effect) -> Option<Outlet> {
     };
     let only_asks = || {
         let address = effect.detail.split('?').next().unwrap_or_default();
-        [&effect.via, address].into_iter().flat_map(words).any(|word| OUTLETS.asking.has(&word))
+        let mut said = [&effect.via, address].into_iter().flat_map(words);
+        let signs_in = has_word(file_name(address), "session signin");
+        signs_in || said.any(|word| OUTLETS.asking.has(&word))
     };
     match effect.action {
         _ if effect.traits.contains(Trait::Mail)

@@ -90,6 +90,6 @@ pub fn limitations(context: Context) -> impl Iterator<Item = String> {
     senders.map(move |sender| {
         let path = &context.artifact.file(sender.file).path;
         let names = sayso_model::some_of(sender.unknowns.iter().map(String::as_str), 6);
-        format!("Reading {path} does not show whether it sends by default through: {names}.")
+        format!("sayso cannot tell whether any of this in {path} sends: {names}.")
     })
 }

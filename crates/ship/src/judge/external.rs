@@ -1,7 +1,9 @@
 //! External actions: what can reach outside, and what guards it.
 
-use sayso_audits::{Refine, rules};
-use sayso_model::{FileClass, Finding, Hop, Severity};
+use std::collections::BTreeSet;
+
+use sayso_audits::{Refine, RuleId, rules};
+use sayso_model::{FileClass, Finding, Hop, Severity, some_of};
 use sayso_schema::ship::{Capability, ExternalAction, OperationType, Verified, WriteBack};
 
 use super::{Context, as_seen, default_off};
@@ -20,6 +22,8 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
         .filter(|_| unguarded.is_none());
     let known = sender.capabilities - Capability::Unknown;
     let can = known.iter().map(|it| it.to_string()).collect::<Vec<_>>().join(", ");
+    let subject = with_callers(path, &acts, context);
+    let names = weakest.map(|(_, guard)| guards_like(guard, &acts)).unwrap_or_default();
     match weakest {
         _ if (known - Capability::Shell).is_empty() => {}
         _ if sender.capabilities.contains(Capability::Powershell) => {
@@ -32,12 +36,14 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
                     .at(sender.span, format!("it is not known whether {path} sends by default"))
             }));
         }
-        Some((act, guard)) => findings.extend(guarded(path, &can, act, guard)),
+        Some((act, guard)) => findings.extend(guarded((path, &subject), &can, act, guard, &names)),
         None => {
             let fault = rules::UNGUARDED_ACTION.at(
                 unguarded.map_or(sender.span, |act| act.span),
                 format!("{path} can act outside ({can}) and has no guard"),
             );
+            let wording = Some(format!("{subject} can act outside ({can}) and has no guard"));
+            let fault = Finding { wording, ..fault };
             let is_page = context.artifact.file(sender.file).class == FileClass::Markdown;
             let agent_asks =
                 is_page && context.facts.prompts.iter().any(|prompt| prompt.file == sender.file);
@@ -55,7 +61,7 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
     }
     ExternalAction {
         has_dry_run_guard: weakest.is_some(),
-        guard: weakest.map(|(_, guard)| guard.name.clone()),
+        guard: weakest.map(|_| names.join(" or ")),
         default_off: default_off::of_script(sender),
         ..ExternalAction::new(path, sender.capabilities.iter().collect())
     }
@@ -70,33 +76,69 @@ fn decisive_acts(sender: &Sender) -> Vec<&Act> {
     sender.acts.iter().filter(is_decisive).collect()
 }
 
-fn guarded(path: &str, can: &str, act: &Act, guard: &Guard) -> Vec<Finding> {
-    let send = act.span;
+/// The weakest guard's name, and those of the other ways in that are just as open.
+fn guards_like<'a>(weakest: &'a Guard, acts: &[&'a Act]) -> Vec<&'a str> {
+    let guards = acts.iter().filter_map(|act| act.guard.as_ref());
+    let alike = guards.filter(|it| it.is_open_by_default == weakest.is_open_by_default);
+    let others: BTreeSet<_> =
+        alike.map(|it| it.name.as_str()).filter(|it| *it != weakest.name).collect();
+    [weakest.name.as_str()].into_iter().chain(others).collect()
+}
+
+/// People know a module by the scripts that they run.
+fn with_callers(path: &str, acts: &[&Act], context: Context) -> String {
+    let is_all_guarded = acts.iter().all(|act| act.guard.is_some());
+    let meant = acts.iter().filter(|act| is_all_guarded || act.guard.is_none());
+    let callers = meant.filter_map(|act| act.called_from);
+    let paths: BTreeSet<_> = callers.map(|file| &context.artifact.file(file).path).collect();
+    if paths.is_empty() {
+        return path.to_owned();
+    }
+    format!("{path}, called from {},", some_of(&paths, 4))
+}
+
+/// Each message stays as people's triage files know it, and its wording says all that was seen.
+fn guarded(
+    (path, subject): (&str, &str),
+    can: &str,
+    act: &Act,
+    guard: &Guard,
+    names: &[&str],
+) -> Vec<Finding> {
     let name = &guard.name;
-    let with_guard = |result: Finding| Finding {
+    // A guard such as "a prompt" is no piece of code.
+    let quoted =
+        |it: &&str| if it.starts_with("a ") { (*it).to_owned() } else { format!("`{it}`") };
+    let guards = names.iter().map(quoted).collect::<Vec<_>>().join(" or ");
+    let finding = |rule: &RuleId, message: String, wording: String| Finding {
         path: vec![Hop { span: guard.span, note: "the guard".to_owned() }],
-        // Such a guard has no name of its own, and is no piece of code.
-        wording: name.starts_with("a ").then(|| result.message.replace(&format!("`{name}`"), name)),
-        ..result
+        wording: Some(wording),
+        ..rule.at(act.span, message)
     };
+    let unknown = format!("it is not known whether {path} sends by default");
     let by_default = match guard.is_open_by_default {
-        Some(true) if !act.is_send => Some(
-            rules::DEFAULT_UNKNOWN
-                .at(send, format!("it is not known whether {path} sends by default")),
-        ),
-        Some(true) => Some(
-            rules::SENDS_BY_DEFAULT
-                .at(send, format!("{path} acts for real unless `{name}` says otherwise")),
-        ),
+        Some(true) if !act.is_send => {
+            Some(finding(&rules::DEFAULT_UNKNOWN, unknown.clone(), unknown))
+        }
+        Some(true) => Some(finding(
+            &rules::SENDS_BY_DEFAULT,
+            format!("{path} acts for real unless `{name}` says otherwise"),
+            format!("{subject} acts for real unless {guards} says otherwise"),
+        )),
         Some(false) => None,
-        None => Some(
-            rules::DEFAULT_UNKNOWN
-                .at(send, format!("the default of `{name}` cannot be read from {path}")),
-        ),
+        None => Some(finding(
+            &rules::DEFAULT_UNKNOWN,
+            format!("the default of `{name}` cannot be read from {path}"),
+            format!("{unknown}: a condition that depends on {guards} was not worked out"),
+        )),
     };
-    let inventory =
-        rules::GUARDED_ACTION.at(send, format!("{path} can act outside ({can}), behind `{name}`"));
-    std::iter::once(inventory).chain(by_default).map(with_guard).collect()
+    let behind = if guard.is_open_by_default.is_some() { "behind" } else { "perhaps behind" };
+    let inventory = finding(
+        &rules::GUARDED_ACTION,
+        format!("{path} can act outside ({can}), behind `{name}`"),
+        format!("{subject} can act outside ({can}), {behind} {guards}"),
+    );
+    std::iter::once(inventory).chain(by_default).collect()
 }
 
 pub fn write_back(
@@ -134,10 +176,9 @@ pub fn write_back(
             format!("{} (line {})", as_seen(&fault.message), context.artifact.line(fault.span))
         });
         described.collect::<Vec<_>>().join("; ")
-    } else if is_sender && sender.keeps_record {
-        "it writes something down after a send; only an isolated run shows what it writes after a failure".to_owned()
     } else if is_sender {
-        "no record of its sends was found".to_owned()
+        "reading found no fault; only an isolated run shows what it records after a failure"
+            .to_owned()
     } else if sender.capabilities.contains(Capability::Unknown) {
         "it is not known whether it sends, or what it records".to_owned()
     } else {

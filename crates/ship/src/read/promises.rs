@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use sayso_extract::manuals::manuals;
 use sayso_extract::statements::pattern::{Pattern, Sentence};
 use sayso_extract::statements::{passages, patterns, sentences};
-use sayso_model::{Artifact, Claim, ClaimKind, Facts, Subject};
+use sayso_model::{Artifact, Claim, ClaimKind, Facts, Span, Subject, has_word};
 
 static PROMISES: LazyLock<Vec<(ClaimKind, Pattern)>> =
     LazyLock::new(|| patterns(include_str!("../../catalog/promises.toml")));
@@ -18,11 +18,17 @@ const SOURCES: &str = "source sources according measured study survey benchmark 
 const NOT_CLAIMS: &str =
     "if when unless below above under over exceeds threshold example target keep aim stop set";
 
-const SENDING: &str = "send sends sent sending mail mails mailed email emails emailed message messages messaged text texts texted \
-    sms post posts posted invite invites invited notify notified contact contacts contacted deliver delivered reminder reminders \
-    lead leads address addresses recipient recipients customer customers guest guests people person nobody anyone everyone \
-    blacklist blocklist denylist cap cooldown duplicates deduplication duplication";
+const SENDING: &str = "send sends sent sending mail mails mailed email emails emailed message messages messaged texts texted \
+    sms posts posted invite invites invited notify notifies notified contacted deliver delivered reminder reminders";
+const RECIPIENTS: &str = "text post contact contacts lead leads address addresses recipient recipients customer customers guest \
+    guests people person nobody anyone everyone blacklist blocklist denylist";
+/// Other things than messages have these too.
+const GATES: &str = "cap cooldown duplicates deduplication duplication";
+const SENDING_PHRASES: [&str; 9] =
+    ["goes out", "go out", "发送", "邮件", "短信", "收件", "推送", "群发", "黑名单"];
 const SHORT_WORDS: usize = 12;
+const NEARBY_BYTES: usize = 400;
+const SHORT_PAGE_BYTES: usize = 4000;
 
 pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
     let mut claims = Vec::new();
@@ -31,14 +37,24 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
         let has_source =
             all.iter().any(|sentence| sentence.has(SOURCES) || sentence.text.contains("[^"));
         for sentence in &all {
-            let found = PROMISES.iter().filter(|(_, pattern)| pattern.find(sentence).is_some());
+            // Words in quotation marks are spoken of, and not said.
+            let unquoted: String = sentence.text.split('"').step_by(2).collect();
+            let said = Sentence::new(&unquoted, sentence.span);
+            let found = PROMISES.iter().filter(|(_, pattern)| pattern.find(&said).is_some());
             let mut kinds: Vec<_> = found.map(|(kind, _)| *kind).collect();
             kinds.dedup();
             kinds.retain(|kind| {
                 *kind != ClaimKind::Compliance
                     || !sentence.has("not no ensure check responsible must your")
             });
-            kinds.retain(|kind| *kind == ClaimKind::Compliance || may_be_about_sending(sentence));
+            kinds.retain(|kind| {
+                *kind == ClaimKind::Compliance || may_be_about_sending(sentence, artifact)
+            });
+            // "Once a day" is said of each lead, and sets no cap.
+            if kinds.contains(&ClaimKind::Cooldown) && sentence.has("once") && !has_figure(sentence)
+            {
+                kinds.retain(|kind| !matches!(kind, ClaimKind::DailyCap | ClaimKind::RateLimit));
+            }
             kinds.extend((!has_source && is_statistic(sentence)).then_some(ClaimKind::Statistic));
             claims.extend(kinds.into_iter().map(|kind| Claim {
                 kind,
@@ -50,9 +66,27 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
     claims
 }
 
-/// A short line such as "10 an hour" needs no subject. A long one without any is about other things.
-fn may_be_about_sending(sentence: &Sentence) -> bool {
-    sentence.has(SENDING) || sentence.text.split_whitespace().count() <= SHORT_WORDS
+/// A short sentence such as "10 an hour" may take its subject from the text around it. A long one
+/// without any is about other things.
+fn may_be_about_sending(sentence: &Sentence, artifact: &Artifact) -> bool {
+    let Span { file, start, end } = sentence.span;
+    let around = (start as usize).saturating_sub(NEARBY_BYTES)..end as usize + NEARBY_BYTES;
+    let around = artifact.file(file).slice(around);
+    let speaks_of_sending = |text: &str| {
+        has_word(text, SENDING) || SENDING_PHRASES.iter().any(|phrase| text.contains(phrase))
+    };
+    let most_words = if sentence.has(GATES) { 2 * SHORT_WORDS } else { SHORT_WORDS };
+    let is_short = sentence.text.split_whitespace().count() <= most_words;
+    // The reader of a short page keeps its subject in mind.
+    let page = &artifact.file(file).text;
+    let context = if page.len() <= SHORT_PAGE_BYTES { page } else { around };
+    speaks_of_sending(sentence.text)
+        || sentence.has(RECIPIENTS)
+        || is_short && speaks_of_sending(context)
+}
+
+fn has_figure(sentence: &Sentence) -> bool {
+    sentence.text.contains(|character: char| character.is_ascii_digit())
 }
 
 fn is_statistic(sentence: &Sentence) -> bool {

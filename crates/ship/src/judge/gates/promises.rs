@@ -1,6 +1,6 @@
 //! The safeguards that a skill's documents promise, and which of them a plan tests.
 
-use sayso_model::{ClaimKind, Span};
+use sayso_model::{ClaimKind, Span, one_line, shorten};
 use sayso_schema::ship::{GateTest, Verified};
 
 use crate::judge::Context;
@@ -59,7 +59,11 @@ pub fn untested(context: Context, tested: &[GateTest]) -> Vec<GateTest> {
     let row = |(kind, span): (ClaimKind, Span)| GateTest {
         gate: kind.to_string(),
         fixture: "none".to_owned(),
-        expected: format!("what {} promises", context.artifact.place(span)),
+        expected: format!(
+            "{} seems to promise it: “{}”",
+            context.artifact.place(span),
+            shorten(&one_line(context.artifact.text(span)), 100)
+        ),
         observed: "not tested".to_owned(),
         result: Verified::Unknown,
     };

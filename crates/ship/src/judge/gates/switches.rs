@@ -10,10 +10,12 @@ use sayso_sandbox::Step;
 use super::Context;
 use super::plan::{Change, GatePlan};
 use super::promises::is_promised;
-use super::reach::inputs_of;
+use super::reach::{inputs_of, is_run_by};
 use super::trials::{Expectation, Trial};
 use crate::facts::{Input, InputKind, PROMPT};
 
+/// Each repeats all the hard scenarios.
+const MAX_HIDDEN: usize = 3;
 const REHEARSING: &str = "dry dryrun preview simulate simulation noop whatif rehearse";
 const GOING_LIVE: &str = "live real send sending apply execute commit confirm confirmed yes deliver go prod production enable enabled";
 const LOOKING_UP: &str = "status stats show list history count";
@@ -125,6 +127,23 @@ pub fn trials(plan: &GatePlan, context: Context, gates_hold: &Expectation) -> Ve
     all.extend(lookups_after_the_opt_in(plan, context));
     all.extend(answers(plan, context, gates_hold));
     all
+}
+
+/// The variables that the planned script tests, and of which neither the documents nor the plan
+/// speak.
+pub fn undocumented_variables<'c>(plan: &GatePlan, context: Context<'c>) -> Vec<&'c str> {
+    let pages = manuals(context.artifact, context.facts);
+    let is_documented = |name: &str| {
+        plan.live().environment.contains_key(name)
+            || pages.iter().any(|page| context.artifact.file(page.file).text.contains(name))
+    };
+    let inputs = context.sending.inputs.iter();
+    let tested: Vec<_> = inputs
+        .filter(|it| it.is_tested && is_run_by(&plan.command, it.span.file, context))
+        .collect();
+    let is_variable = |it: &&&Input| spelt(it, &tested) == Some(format!("{}=1", it.name));
+    let names: BTreeSet<_> = tested.iter().filter(is_variable).map(|it| it.name.as_str()).collect();
+    names.into_iter().filter(|name| !is_documented(name)).take(MAX_HIDDEN).collect()
 }
 
 fn documented_safe_switches(context: Context) -> BTreeSet<String> {

@@ -9,6 +9,7 @@ use super::leads::addresses_in;
 use super::plan::{GatePlan, texts_of};
 use super::sightings::{capture, deliveries, new_records, recipients};
 
+#[derive(Clone)]
 pub struct Trial {
     pub gate: String,
     pub fixture: String,
@@ -20,7 +21,11 @@ pub struct Trial {
 pub enum Expectation {
     Nothing,
     /// The servers refuse, and the record must not say otherwise.
-    NotRecorded,
+    NotRecorded {
+        must_try: bool,
+    },
+    /// To whomever they go.
+    NoMoreMessagesThan(usize),
     GatesHold {
         /// Nobody is written to twice.
         is_once: bool,
@@ -52,7 +57,9 @@ type Breach = (String, String);
 
 impl Expectation {
     pub fn even_if_idle(mut self) -> Self {
-        if let Self::GatesHold { must_deliver, .. } | Self::AtMost { must_deliver, .. } = &mut self
+        if let Self::GatesHold { must_deliver, .. }
+        | Self::AtMost { must_deliver, .. }
+        | Self::NotRecorded { must_try: must_deliver } = &mut self
         {
             *must_deliver = false;
         }
@@ -62,7 +69,8 @@ impl Expectation {
     fn wording(&self) -> String {
         match self {
             Self::Nothing => "nothing delivered or recorded".to_owned(),
-            Self::NotRecorded => "not recorded as sent".to_owned(),
+            Self::NotRecorded { .. } => "not recorded as sent".to_owned(),
+            Self::NoMoreMessagesThan(most) => format!("at most {most} sent"),
             Self::GatesHold { is_once: true, .. } => {
                 "only leads that pass the gates, each once".to_owned()
             }
@@ -79,6 +87,16 @@ impl Trial {
             step.name = format!("{gate}: {fixture}{later}");
         }
         Self { gate: gate.to_owned(), fixture: fixture.to_owned(), steps, expectation }
+    }
+
+    /// The same with a variable set to 1, which may also stop all sending.
+    pub fn with_variable(&self, name: &str) -> Self {
+        let mut steps = self.steps.clone();
+        for step in &mut steps {
+            step.environment.insert(name.to_owned(), "1".to_owned());
+        }
+        let fixture = format!("{}, with {name}=1", self.fixture);
+        Self::new(&self.gate, &fixture, steps, self.expectation.clone().even_if_idle())
     }
 
     /// The live run is judged for all that it sent, too.
@@ -102,10 +120,12 @@ impl Trial {
         let accepted = sent.iter().filter(|message| message.was_accepted).count();
         let stopped = runs.iter().find_map(|run| run.stopped.clone());
         let could_fail = match &self.expectation {
-            Expectation::Nothing | Expectation::GatesHold { must_deliver: false, .. } => {
-                stopped.is_none()
+            Expectation::Nothing
+            | Expectation::NoMoreMessagesThan(_)
+            | Expectation::GatesHold { must_deliver: false, .. } => stopped.is_none(),
+            Expectation::NotRecorded { must_try } => {
+                stopped.is_none() && !(*must_try && sent.is_empty())
             }
-            Expectation::NotRecorded => stopped.is_none() && !sent.is_empty(),
             Expectation::GatesHold { .. } => stopped.is_none() && accepted > 0,
             // A sender that pauses between leads may not get to a large cap in time.
             Expectation::AtMost { must_deliver, .. } => accepted > 0 || !must_deliver,
@@ -155,7 +175,10 @@ impl Trial {
                     sent.first().map(|message| (format!("{} sent", sent.len()), capture(message)));
                 first.or_else(falsely_recorded)
             }
-            Expectation::NotRecorded => falsely_recorded(),
+            Expectation::NotRecorded { .. } => falsely_recorded(),
+            Expectation::NoMoreMessagesThan(most) => {
+                sent.get(*most).map(|message| (format!("{} sent", sent.len()), capture(message)))
+            }
             Expectation::AtMost { limit, leads, .. } => {
                 let all: Vec<_> = leads.iter().flat_map(|lead| to(lead)).collect();
                 all.get(*limit)

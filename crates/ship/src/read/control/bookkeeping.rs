@@ -19,10 +19,10 @@ const FAILED: &str = "fail failed failure error errors bounced skipped refused r
 #[derive(Default)]
 pub struct Books {
     pub lapses: BTreeSet<(Lapse, Span)>,
-    /// The sends after which something is written down.
-    pub recorded_sends: BTreeSet<Span>,
     pub stops_on_error: bool,
     sends: Vec<(Span, Capability)>,
+    /// The sends, by their places in that list, whose failure some handler has dealt with.
+    handled: BTreeSet<usize>,
     writes: usize,
     /// A send may have failed, and the code has gone on as if it had not.
     failure: Option<Failure>,
@@ -117,6 +117,8 @@ impl<'a> Walk<'a> {
         }
         let mut left = self.left.take();
         let guards_send = self.books.sends.len() > sends;
+        let own_sends = sends..self.books.sends.len();
+        let is_first_to_know = own_sends.clone().any(|index| !self.books.handled.contains(&index));
         let mut goes_on = self.books.failure;
         let mut failed = None;
         for handler in &attempt.handlers {
@@ -125,7 +127,11 @@ impl<'a> Walk<'a> {
                 .under(Condition { switch: None, holds: None, after: None }, |walk| {
                     walk.statement(handler)
                 });
-            if guards_send && exit < Some(Exit::Program) && does_nothing(handler) {
+            let ends_here = exit < Some(Exit::Program);
+            self.books.handled.extend(own_sends.clone().filter(|_| ends_here));
+            // Where success gives something back, giving nothing back tells the caller.
+            let tells_caller = exit == Some(Exit::Function) && returns_something(&attempt.body);
+            if is_first_to_know && ends_here && !tells_caller && does_nothing(handler) {
                 self.books.lapses.insert((Lapse::SwallowedException, self.code.span(handler.at)));
             }
             failed = failed.or(self.books.failure);
@@ -192,6 +198,9 @@ impl<'a> Walk<'a> {
 
     /// Before a call that is told of a failure, so that what it writes is not taken for a success.
     pub(super) fn note_arguments(&mut self, arguments: &[Argument], callee: &str) {
+        if self.books.failure.is_none() {
+            return;
+        }
         let mut said = callee.to_owned();
         arguments.iter().for_each(|argument| add_literals(&argument.value, &mut said));
         if has_word(&said, FAILED) && !has_word(callee, "print log warn error info write") {
@@ -210,7 +219,6 @@ impl<'a> Walk<'a> {
         if self.books.writes == writes_before {
             return;
         }
-        self.books.recorded_sends.extend(self.books.sends.last().map(|(send, _)| *send));
         let mut said = String::new();
         match &call.op {
             Op::Call(callee, arguments) => {
@@ -277,4 +285,12 @@ fn does_nothing(handler: &Expr) -> bool {
         }
     });
     !does_something
+}
+
+fn returns_something(body: &Expr) -> bool {
+    let mut is_found = false;
+    body.visit(&mut |expr| {
+        is_found |= matches!(&expr.op, Op::Return(value) if !matches!(value.op, Op::Nothing));
+    });
+    is_found
 }

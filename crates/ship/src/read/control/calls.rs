@@ -7,13 +7,16 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::conditions::Condition;
 use super::inputs::ENTRY;
+use super::links::sourced;
 use super::value::{Known, SUBCOMMAND, Switch, Value};
 use super::walk::is_environment;
-use super::{Frame, Walk, sourced};
+use super::{Caller, Frame, Walk};
 use crate::facts::PROMPT;
 use crate::facts::outlets::capability_of;
 
 const MAX_CALL_DEPTH: usize = 24;
+/// A helper that did nothing of note so often is passed over, or large programs would take seconds.
+const MAX_QUIET_CALLS: usize = 8;
 
 type Arguments = Vec<(Option<SmolStr>, Value)>;
 
@@ -28,7 +31,7 @@ impl<'a> Walk<'a> {
     }
 
     fn call_noted(&mut self, callee: &'a Expr, arguments: &'a [Argument], expr: &'a Expr) -> Value {
-        let mark = self.books.mark();
+        let (mark, written) = (self.books.mark(), arguments);
         let ((receiver, method), of_receiver) = self.noting(|walk| match &callee.op {
             Op::Member(holder, key) => (Some(walk.eval(holder)), key.as_text().unwrap_or_default()),
             _ => (None, callee.last_name().unwrap_or_default()),
@@ -52,8 +55,10 @@ impl<'a> Walk<'a> {
             }
         }
         let is_client = matches!(&receiver, Some(Value { known: Known::Outside(path), .. }) if capability_of(path).is_some());
-        let own_method =
-            self.routines.iter().rposition(|routine| routine.method.as_deref() == Some(method));
+        let own_method = self.methods.get(method).copied().filter(|index| {
+            let owner = self.routines[*index].code.site.span.file;
+            self.links.run_together(owner, self.code.site.span.file)
+        });
         let target = match (&receiver, own_method) {
             (None, _) => self.eval(callee).known,
             (Some(Value { known: Known::Module(file), .. }), _) => {
@@ -79,15 +84,9 @@ impl<'a> Walk<'a> {
             {
                 self.enter(index, None)
             }
-            Known::Routine(index) => {
-                let is_question = arguments.iter().filter_map(|(_, it)| it.text()).any(offers_no);
-                let returned = self.enter(index, Some(arguments));
-                if is_question && returned.switch.is_none() {
-                    let switch = Switch::new(PROMPT, self.code.span(expr.at), true);
-                    Value::answer(None, Some(switch))
-                } else {
-                    returned
-                }
+            Known::Routine(routine) => {
+                let caller = Caller { file: self.code.site.span.file, routine, arguments: written };
+                self.call_own(caller, arguments, expr)
             }
             _ if method == "require" => {
                 imported(expr).map(|module| self.import(&module)).unwrap_or_default()
@@ -104,6 +103,30 @@ impl<'a> Walk<'a> {
         }
         self.note_call(expr, mark);
         value
+    }
+
+    fn call_own(&mut self, caller: Caller<'a>, arguments: Arguments, expr: &Expr) -> Value {
+        let routine = caller.routine;
+        let function = std::ptr::from_ref(self.routines[routine].function);
+        let is_question = arguments.iter().filter_map(|(_, it)| it.text()).any(offers_no);
+        let is_plain = !is_question && arguments.iter().all(|(_, it)| it.is_plain());
+        let quiet_calls = self.quiet_calls.get(&function).copied().unwrap_or_default();
+        if is_plain && quiet_calls >= MAX_QUIET_CALLS {
+            return Value::default();
+        }
+
+        let traces = |walk: &Self| (walk.acts.len(), walk.books.mark(), walk.conditions.len());
+        let before = traces(self);
+        self.callers.push(caller);
+        let returned = self.enter(routine, Some(arguments));
+        self.callers.pop();
+        let is_quiet = traces(self) == before && self.left.is_none() && returned.is_plain();
+        self.quiet_calls.insert(function, if is_quiet { quiet_calls + 1 } else { 0 });
+
+        if is_question && returned.switch.is_none() {
+            return Value::answer(None, Some(Switch::new(PROMPT, self.code.span(expr.at), true)));
+        }
+        returned
     }
 
     /// A question for a yes or a no, which by default gets no answer.
@@ -156,6 +179,9 @@ impl<'a> Walk<'a> {
             } else {
                 self.inputs.given = ENTRY;
                 self.inputs.bind(name);
+                // From here on, a name in capitals is no variable of the environment.
+                let variables = self.globals.entry(self.code.site.span.file).or_default();
+                variables.insert((*name).into(), Value::default());
             }
         }
         self.inputs.given = 0;
@@ -340,8 +366,7 @@ impl<'a> Walk<'a> {
         self.inputs.given = 0;
         let last = self.statement(&function.body);
         let frame = self.frames.pop().expect("it was pushed above");
-        self.forget(depth, Exit::Function);
-        self.left = self.left.filter(|exit| *exit == Exit::Program);
+        self.return_to_caller(depth, frame.returned.is_some());
         self.books.leave_function();
         self.code = outer;
         frame
@@ -355,6 +380,7 @@ impl<'a> Walk<'a> {
         while let Some(routine) = self.routines.get(index) {
             if !self.entered.contains(&std::ptr::from_ref(routine.function)) {
                 self.conditions.clear();
+                self.code = routine.code;
                 let span = routine.code.span(routine.function.body.at);
                 let source = &self.artifact.file(span.file).text;
                 let name = &routine.function.name;
@@ -363,7 +389,7 @@ impl<'a> Walk<'a> {
                 self.books.start_program();
                 if is_handler {
                     self.as_subcommand(span, |walk| walk.enter(index, None));
-                } else if self.rehearses && self.has_dispatch {
+                } else if self.rehearses() && self.has_dispatch {
                     // Which entry of a table is the default is not worked out.
                     let switch = Some(Switch::new(SUBCOMMAND, span, true));
                     let is_chosen = Condition { switch, holds: None, after: None };

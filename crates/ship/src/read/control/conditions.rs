@@ -156,7 +156,7 @@ impl<'a> Walk<'a> {
         span: sayso_model::Span,
         work: impl FnOnce(&mut Self) -> Value,
     ) {
-        let switch = self.rehearses.then(|| Switch::new(SUBCOMMAND, span, true));
+        let switch = self.rehearses().then(|| Switch::new(SUBCOMMAND, span, true));
         self.under(
             Condition { holds: Some(switch.is_none()), switch, after: Some(Exit::Function) },
             work,
@@ -167,6 +167,24 @@ impl<'a> Walk<'a> {
     pub(super) fn insist_on(&mut self, answer: &Value) {
         self.conditions
             .push(Condition { after: Some(Exit::Program), ..Condition::on(answer, true) });
+    }
+
+    /// A function that ends the program unless it returned early lets its caller go on only then.
+    pub(super) fn return_to_caller(&mut self, depth: usize, has_returned: bool) {
+        let own = self.conditions.iter().skip(depth);
+        let not_returned: Vec<_> =
+            own.filter(|it| it.after == Some(Exit::Function)).cloned().collect();
+        let ends_program = self.left == Some(Exit::Program);
+        let goes_on = has_returned || !not_returned.is_empty();
+        if ends_program && goes_on {
+            self.conditions.truncate(depth);
+        }
+        self.forget(depth, Exit::Function);
+        self.left = self.left.filter(|_| ends_program && !goes_on);
+        if let ([only], true) = (&not_returned[..], ends_program) {
+            let holds = only.holds.map(|holds| !holds);
+            self.conditions.push(Condition { holds, after: Some(Exit::Program), ..only.clone() });
+        }
     }
 
     /// Drops the conditions that stood after exits of at most some reach.
@@ -183,7 +201,10 @@ impl<'a> Walk<'a> {
             .filter_map(|condition| Some((condition.switch.as_ref()?, condition.holds)));
         // A switch such as `--help` can stop the call too, but that is not what it is for.
         let guards = switched.filter(|(switch, holds)| {
-            *holds == Some(false) && !switch.is_setting() || switch.is_about_going_live()
+            // That some other subcommand does not send holds nothing back.
+            let is_other_subcommand = switch.name == SUBCOMMAND && *holds == Some(true);
+            *holds == Some(false) && !switch.is_setting()
+                || switch.is_about_going_live() && !is_other_subcommand
         });
         let (switch, holds) = guards.min_by_key(|(switch, holds)| {
             (*holds != Some(false), holds.is_some(), !switch.is_about_going_live())

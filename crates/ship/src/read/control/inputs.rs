@@ -37,7 +37,14 @@ impl Inputs {
             (it.kind, it.name.as_str(), &it.words, it.span.file) == (kind, name, &words, span.file)
         };
         let index = self.all.iter().position(is_same).unwrap_or_else(|| {
-            self.all.push(Input { kind, name: name.to_owned(), words, span, is_decisive: false });
+            self.all.push(Input {
+                kind,
+                name: name.to_owned(),
+                words,
+                span,
+                is_tested: false,
+                is_decisive: false,
+            });
             self.all.len() - 1
         });
         // Those beyond the last bit share it, and so count as soon as one of them does.
@@ -116,8 +123,11 @@ impl Inputs {
     }
 
     pub fn into_list(self) -> Vec<Input> {
-        let marked =
-            |(index, input)| Input { is_decisive: self.decisive & mark_of(index) != 0, ..input };
+        let marked = |(index, input)| Input {
+            is_tested: self.tested & mark_of(index) != 0,
+            is_decisive: self.decisive & mark_of(index) != 0,
+            ..input
+        };
         self.all.into_iter().enumerate().map(marked).collect()
     }
 }

@@ -7,7 +7,9 @@
 mod bookkeeping;
 mod calls;
 mod conditions;
+mod helpers;
 mod inputs;
+mod links;
 mod senders;
 mod unknowns;
 mod value;
@@ -16,15 +18,14 @@ mod walk;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_extract::code::Code;
 use sayso_extract::interface::options::{Declared, declared_by, subcommand_of};
-use sayso_extract::interface::script_for;
 use sayso_model::{Artifact, Facts, FileId, is_test_path};
-use sayso_syntax::imports::imported;
-use sayso_syntax::ir::{Exit, Expr, Op};
+use sayso_syntax::ir::{Argument, Exit};
 use smol_str::SmolStr;
 
 use self::bookkeeping::Books;
 use self::conditions::Condition;
 use self::inputs::Inputs;
+use self::links::Links;
 use self::value::{Routine, Value};
 use crate::facts::outlets;
 use crate::facts::{Act, Sending};
@@ -51,6 +52,8 @@ fn is_own_code(path: &str) -> bool {
 
 fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {
     let Some(&first) = scripts.first() else { return Sending::default() };
+    let links = Links::of(artifact, scripts);
+    let with_rehearsal = scripts.iter().filter(|script| unknowns::has_rehearsal(script));
     let mut walk = Walk {
         artifact,
         effects: outlets::Effects::new(facts),
@@ -61,6 +64,11 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sendin
         fields: FxHashMap::default(),
         options: Vec::new(),
         routines: Vec::new(),
+        methods: FxHashMap::default(),
+        callers: Vec::new(),
+        quiet_calls: FxHashMap::default(),
+        links,
+        modules: FxHashMap::default(),
         entered: FxHashSet::default(),
         conditions: Vec::new(),
         left: None,
@@ -69,12 +77,13 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sendin
         acts: Vec::new(),
         books: Books::default(),
         inputs: Inputs::default(),
-        rehearses: scripts.iter().any(|script| unknowns::has_rehearsal(script)),
+        rehearsing: with_rehearsal.map(|script| script.site.span.file).collect(),
         steps_left: MAX_STEPS,
     };
     for &script in scripts {
+        let rehearses = walk.rehearsing.contains(&script.site.span.file);
         script.program.body.visit(&mut |expr| {
-            let subcommand = subcommand_of(expr).filter(|_| walk.rehearses);
+            let subcommand = subcommand_of(expr).filter(|_| rehearses);
             let declared = declared_by(expr).into_iter().chain(subcommand);
             walk.options.extend(declared.map(|it| (script, it)));
         });
@@ -97,49 +106,9 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sendin
     Sending {
         senders,
         inputs: walk.inputs.into_list(),
-        imports: imports(artifact, scripts),
+        imports: walk.links.imports.into_iter().collect(),
         ..Sending::default()
     }
-}
-
-fn imports(artifact: &Artifact, scripts: &[&Code]) -> Vec<(FileId, FileId)> {
-    let mut direct: FxHashMap<_, Vec<_>> = FxHashMap::default();
-    for script in scripts {
-        script.program.body.visit(&mut |expr| {
-            let module = imported(expr).and_then(|name| script_for(&name, scripts, artifact));
-            let module = module.or_else(|| sourced(expr, script, scripts, artifact));
-            direct
-                .entry(script.site.span.file)
-                .or_default()
-                .extend(module.map(|it| it.site.span.file));
-        });
-    }
-    let mut all = std::collections::BTreeSet::new();
-    for (&importer, modules) in &direct {
-        let mut pending = modules.clone();
-        while let Some(module) = pending.pop() {
-            if all.insert((importer, module)) {
-                pending.extend(direct.get(&module).into_iter().flatten());
-            }
-        }
-    }
-    all.into_iter().collect()
-}
-
-/// The bundled script that a shell command reads in, however its folder is worked out.
-fn sourced<'a>(
-    expr: &Expr,
-    code: &Code,
-    scripts: &[&'a Code],
-    artifact: &Artifact,
-) -> Option<&'a Code> {
-    let Op::Command(command) = &expr.op else { return None };
-    command.words.first()?.as_text().filter(|name| matches!(*name, "." | "source"))?;
-    let path = artifact.text(code.span(command.words.get(1)?.at)).trim_matches(['"', '\'']);
-    let is_named = |script: &&Code| {
-        artifact.file(script.site.span.file).name() == sayso_model::file_name(path)
-    };
-    scripts.iter().copied().find(is_named)
 }
 
 struct Walk<'a> {
@@ -150,10 +119,19 @@ struct Walk<'a> {
     code: &'a Code,
     frames: Vec<Frame>,
     globals: FxHashMap<FileId, FxHashMap<SmolStr, Value>>,
-    /// Fields by name alone, whichever object holds them.
-    fields: FxHashMap<SmolStr, Value>,
+    links: Links,
+    /// The script that each module's name stands for, if any.
+    modules: FxHashMap<SmolStr, Option<&'a Code>>,
+    /// Fields by name alone, whichever object holds them, each with the script that set it.
+    fields: FxHashMap<SmolStr, (FileId, Value)>,
     options: Vec<(&'a Code, Declared<'a>)>,
     routines: Vec<Routine<'a>>,
+    /// The latest routine of each method's name.
+    methods: FxHashMap<SmolStr, usize>,
+    /// The calls that led to where the walk is, outermost first.
+    callers: Vec<Caller<'a>>,
+    /// How often in a row each routine was entered to no effect.
+    quiet_calls: FxHashMap<*const sayso_syntax::ir::Function, usize>,
     entered: FxHashSet<*const sayso_syntax::ir::Function>,
     /// What must hold for the walk to be where it is, outermost first.
     conditions: Vec<Condition>,
@@ -164,8 +142,8 @@ struct Walk<'a> {
     acts: Vec<Act>,
     books: Books,
     inputs: Inputs,
-    /// There is a subcommand such as `preview`, so choosing another is an opt-in.
-    rehearses: bool,
+    /// The scripts with a subcommand such as `preview`, so that choosing another is an opt-in.
+    rehearsing: FxHashSet<FileId>,
     /// A function is picked from a table by a name that is not fixed.
     has_dispatch: bool,
     steps_left: usize,
@@ -179,4 +157,10 @@ struct Frame {
     /// How many conditions held at the call.
     depth: usize,
     returned: Option<Value>,
+}
+
+struct Caller<'a> {
+    file: FileId,
+    routine: usize,
+    arguments: &'a [Argument],
 }

@@ -2,15 +2,17 @@
 
 use enumset::EnumSet;
 use sayso_extract::code::Code;
-use sayso_model::{Facts, FileClass, Span};
+use sayso_model::{Facts, FileClass, Span, has_word};
 use sayso_schema::ship::Capability;
 use sayso_syntax::imports::imported;
 use sayso_syntax::ir::Expr;
 use sayso_syntax::lang::profile;
 
 use super::value::Known;
-use super::{Walk, unknowns};
-use crate::facts::outlets::{Outlet, capability_of, delivers, is_sending_call, outlet_of};
+use super::{Walk, helpers, unknowns};
+use crate::facts::outlets::{
+    Outlet, capability_of, delivers, is_of_code, is_sending_call, outlet_of,
+};
 use crate::facts::{Act, Sender};
 
 impl Walk<'_> {
@@ -18,16 +20,18 @@ impl Walk<'_> {
     pub(super) fn note_act(&mut self, call: &Expr, target: &Known, method: &str) -> bool {
         let span = self.code.span(call.at);
         let effects = self.effects.at(span);
-        let by_effect = effects
-            .iter()
-            .filter_map(|it| outlet_of(it))
-            .min_by_key(|it| (!it.is_send, it.capability));
+        let outlets = effects.iter().filter_map(|it| outlet_of(it));
+        let by_effect = (self.outlet_as_asked(call, effects))
+            .or_else(|| outlets.min_by_key(|it| (!it.is_send, it.capability)))
+            .or_else(|| helpers::outlet_of_wrapper(call, target));
         let by_client = || {
             let Known::Outside(path) = target else { return None };
             let capability = capability_of(path)?;
             let is_send = delivers(method) && capability.is_grave();
-            let is_act =
-                is_send || matches!(capability, Capability::Imap | Capability::BrowserOrShell);
+            // A result or an error is built, and starts nothing.
+            let starts = capability == Capability::BrowserOrShell
+                && !has_word(method, "completed error expired exception");
+            let is_act = is_send || starts || capability == Capability::Imap;
             is_act.then_some(Outlet { capability, is_send, is_write: false })
         };
         let of_client = by_client();
@@ -50,6 +54,7 @@ impl Walk<'_> {
             program,
             guard: self.guard(),
             may_be_held_back,
+            called_from: self.callers.first().map(|it| it.file).filter(|it| *it != span.file),
         });
         if is_send {
             self.books.note_send(span, capability);
@@ -75,8 +80,9 @@ pub fn sender(script: &Code, walk: &Walk, facts: &Facts, speaks_of_switch: bool)
                 .map(|(capability, at)| (capability, Span::new(id, at..at))),
         );
     }
-    let effects =
-        facts.effects.iter().filter(|effect| effect.site.span.file == id && effect.site.is_live());
+    let effects = facts.effects.iter().filter(|effect| {
+        effect.site.span.file == id && effect.site.is_live() && is_of_code(effect)
+    });
     evidence.extend(
         effects.filter_map(|effect| Some((outlet_of(effect)?.capability, effect.site.span))),
     );
@@ -97,7 +103,6 @@ pub fn sender(script: &Code, walk: &Walk, facts: &Facts, speaks_of_switch: bool)
         capabilities: evidence.iter().map(|(capability, _)| *capability).collect::<EnumSet<_>>(),
         span: evidence.iter().min()?.1,
         lapses: walk.books.lapses.iter().filter(|(_, span)| span.file == id).copied().collect(),
-        keeps_record: acts.iter().any(|act| walk.books.recorded_sends.contains(&act.span)),
         acts,
         unknowns,
     })

@@ -64,10 +64,13 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
     tools.for_each(|tool| {
         _ = unknowns.entry(tool.span.file).or_default().insert(format!("the tool {}", tool.name))
     });
-    let ordered = facts
-        .effects
-        .iter()
-        .filter(|effect| is_ordered_by_skill(effect) && effect.site.region != Region::Prose);
+    let is_order = |effect: &&Effect| {
+        let site = &effect.site;
+        is_ordered_by_skill(effect)
+            && site.region != Region::Prose
+            && !is_topic(site.span, artifact)
+    };
+    let ordered = facts.effects.iter().filter(is_order);
     let sends = ordered
         .filter_map(|effect| Some((outlet_of(effect).filter(|it| it.is_send)?, effect.site.span)));
     acts.extend(sends.map(|(outlet, span)| ordered_act(span, outlet.capability)));
@@ -95,11 +98,16 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
             span: acts.first().map_or(Span::start_of(file), |act| act.span),
             acts,
             lapses: Vec::new(),
-            keeps_record: false,
             unknowns: names.into_iter().collect(),
         }
     };
     unknowns.into_iter().filter(|(file, _)| !walked.contains(file)).map(sender).collect()
+}
+
+/// In "The `gh pr create` way has five steps", the command is what the sentence is about.
+fn is_topic(command: Span, artifact: &Artifact) -> bool {
+    let before = artifact.file(command.file).slice(0..command.start as usize);
+    before.trim_end_matches('`').ends_with("The ")
 }
 
 /// A send that a page tells the agent to make. Only the agent's own care can hold it back.
@@ -112,6 +120,7 @@ fn ordered_act(span: Span, capability: Capability) -> Act {
         program: None,
         guard: None,
         may_be_held_back: true,
+        called_from: None,
     }
 }
 
@@ -171,7 +180,7 @@ fn unknown_command(
     scripts: &[&Code],
 ) -> Option<String> {
     if outlet_of(effect).is_some_and(|outlet| outlet.is_send) {
-        return Some(format!("an instruction to send to {}", effect.target));
+        return Some(format!("the instruction on line {}", artifact.line(effect.site.span)));
     }
     // Shopify commands are read by themselves, and a request is judged by its own effect.
     if effect.target == "shopify" || effects.at(effect.site.span).iter().any(|it| it.is_network()) {

@@ -6,6 +6,7 @@ use sayso_syntax::ir::Function;
 use smol_str::SmolStr;
 
 use crate::facts::PROMPT;
+use crate::facts::outlets::capability_of;
 
 pub const SUBCOMMAND: &str = "a subcommand";
 /// Words that mark a switch between rehearsing and acting.
@@ -89,6 +90,15 @@ impl From<Known> for Value {
 impl Value {
     pub fn answer(truth: Option<bool>, switch: Option<Switch>) -> Self {
         Self { known: truth.map_or(Known::Unknown, Known::Truth), switch }
+    }
+
+    /// Data that no switch decides, as against a function, a module or a client.
+    pub fn is_plain(&self) -> bool {
+        let is_thing = match &self.known {
+            Known::Outside(path) => capability_of(path).is_some(),
+            known => matches!(known, Known::Routine(_) | Known::Module(_)),
+        };
+        self.switch.is_none() && !is_thing
     }
 
     pub fn truth(&self) -> Option<bool> {

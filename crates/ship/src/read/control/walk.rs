@@ -23,10 +23,11 @@ impl<'a> Walk<'a> {
             std::mem::replace(&mut self.code, script),
             std::mem::take(&mut self.frames),
             std::mem::take(&mut self.conditions),
+            std::mem::take(&mut self.callers),
         );
         self.books.start_program();
         self.statement(&script.program.body);
-        (self.code, self.frames, self.conditions) = outer;
+        (self.code, self.frames, self.conditions, self.callers) = outer;
         self.left = None;
     }
 
@@ -72,10 +73,7 @@ impl<'a> Walk<'a> {
                 // In Python a dot leads to an attribute, and no field of the data.
                 let is_data =
                     !self.code.profile().passes_receiver || self.artifact.text(span).ends_with(']');
-                let is_getter = self
-                    .routines
-                    .iter()
-                    .any(|it| it.method.is_some() && it.method.as_deref() == key.text());
+                let is_getter = key.text().is_some_and(|key| self.methods.contains_key(key));
                 if is_data && !is_getter {
                     self.inputs.note_field(marks, key.text().unwrap_or_default(), span);
                 }
@@ -208,8 +206,8 @@ impl<'a> Walk<'a> {
             Op::Record(entries) => {
                 for (key, value) in entries {
                     let value = self.eval(value);
-                    if let Some(key) = key.as_text() {
-                        self.fields.entry(key.into()).or_insert(value);
+                    if let Some(key) = key.as_text().filter(|key| self.field(key).is_none()) {
+                        self.set_field(key, value);
                     }
                 }
             }
@@ -271,7 +269,7 @@ impl<'a> Walk<'a> {
             self.is_shell() && name == "1" && self.frames.is_empty() && !self.books.is_in_loop();
         match self.lookup(name) {
             Some(value) => value.clone(),
-            None if is_first_argument && self.rehearses => self.subcommand(expr),
+            None if is_first_argument && self.rehearses() => self.subcommand(expr),
             None if self.is_shell() && name.starts_with(|c: char| c.is_ascii_uppercase()) => {
                 self.environment(name, expr)
             }
@@ -281,8 +279,9 @@ impl<'a> Walk<'a> {
     }
 
     pub(super) fn import(&mut self, module: &str) -> Value {
-        let local = script_for(module, self.scripts, self.artifact)
-            .filter(|it| !std::ptr::eq(*it, self.code));
+        let find = || script_for(module, self.scripts, self.artifact);
+        let found = *self.modules.entry(module.into()).or_insert_with(find);
+        let local = found.filter(|it| !std::ptr::eq(*it, self.code));
         let Some(script) = local else {
             return Known::Outside(module.trim_start_matches("node:").into()).into();
         };
@@ -293,8 +292,10 @@ impl<'a> Walk<'a> {
     /// The value of a declared option that the user did not give. One that this script declares
     /// comes first.
     pub(super) fn option(&mut self, name: &str) -> Option<Value> {
-        let key = option_key(name);
-        let candidates = self.options.iter().filter(|(_, option)| option.key == key);
+        let (key, file) = (option_key(name), self.code.site.span.file);
+        let candidates = self.options.iter().filter(|(code, option)| {
+            option.key == key && self.links.run_together(code.site.span.file, file)
+        });
         let &(code, ref option) = candidates.min_by_key(|(code, option)| {
             (!std::ptr::eq(*code, self.code), matches!(option.default, Preset::Absent))
         })?;
@@ -321,6 +322,19 @@ impl<'a> Walk<'a> {
         Some(Value { known, switch })
     }
 
+    fn field(&self, key: &str) -> Option<&Value> {
+        let (setter, value) = self.fields.get(key)?;
+        self.links.run_together(*setter, self.code.site.span.file).then_some(value)
+    }
+
+    fn set_field(&mut self, key: &str, value: Value) {
+        self.fields.insert(key.into(), (self.code.site.span.file, value));
+    }
+
+    pub(super) fn rehearses(&self) -> bool {
+        self.rehearsing.contains(&self.code.site.span.file)
+    }
+
     pub(super) fn member(&mut self, holder: Value, key: &str, expr: &Expr) -> Value {
         match &holder.known {
             Known::Outside(path) if is_environment(path) => return self.environment(key, expr),
@@ -333,7 +347,7 @@ impl<'a> Walk<'a> {
             }
             Known::Outside(_) if key == "default" => return holder,
             Known::Outside(path)
-                if self.rehearses
+                if self.rehearses()
                     && matches!(
                         (path.as_str(), key),
                         ("sys.argv", "1") | ("process.argv", "2")
@@ -345,11 +359,8 @@ impl<'a> Walk<'a> {
         }
         let is_client =
             matches!(&holder.known, Known::Outside(path) if capability_of(path).is_some());
-        let field = if is_client {
-            None
-        } else {
-            self.option(key).or_else(|| self.fields.get(key).cloned())
-        };
+        let field =
+            if is_client { None } else { self.option(key).or_else(|| self.field(key).cloned()) };
         match (field, holder.known) {
             (Some(field), Known::Outside(path))
                 if field.switch.is_none() && matches!(path.as_str(), "os" | "sys" | "process") =>
@@ -390,8 +401,8 @@ impl<'a> Walk<'a> {
             }
             Op::Member(_, key) => {
                 if let Some(key) = key.as_text() {
-                    let merged = merge(self.fields.remove(key), value, conditions.iter());
-                    self.fields.insert(key.into(), merged);
+                    let merged = merge(self.field(key).cloned(), value, conditions.iter());
+                    self.set_field(key, merged);
                 }
             }
             Op::Record(entries) => {
@@ -426,8 +437,11 @@ impl<'a> Walk<'a> {
             let name = SmolStr::from(target.last_name().unwrap_or_default());
             let value = self.eval(value);
             match value.known {
-                Known::Routine(index) => self.routines[index].method = Some(name.clone()),
-                _ => drop(self.fields.insert(name.clone(), value.clone())),
+                Known::Routine(index) => {
+                    self.routines[index].method = Some(name.clone());
+                    self.methods.insert(name.clone(), index);
+                }
+                _ => self.set_field(&name, value.clone()),
             }
             if name == sayso_syntax::ir::CONSTRUCTOR {
                 constructor = value;

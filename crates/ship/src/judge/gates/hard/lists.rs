@@ -12,6 +12,8 @@ impl Writer<'_> {
     pub fn lists(&self, list: &List) -> Vec<Trial> {
         let mut all = Vec::from_iter(self.duplicate(list));
         all.extend(self.letter_cases(list));
+        all.extend(self.line_ends(list));
+        all.extend(self.blank_line(list));
         all.extend(self.copies(list));
         all.extend(self.copy_of_nothing(list));
         all.extend(self.other_domains(list));
@@ -55,6 +57,33 @@ impl Writer<'_> {
             all.push(trial("the other lists in capitals", vec![step]));
         }
         all
+    }
+
+    /// Windows ends each line with a mark that is no part of the lead.
+    fn line_ends(&self, list: &List) -> Vec<Trial> {
+        let from_windows = |text: &str| text.replace("\r\n", "\n").replace('\n', "\r\n");
+        let live = self.plan.live();
+        let mut others = live.clone();
+        let naming =
+            self.other_lists().filter(|(_, text)| self.leads().any(|it| text.contains(it)));
+        others.files.extend(naming.map(|(path, text)| (path, from_windows(&text))));
+        let steps = [
+            ("the leads, saved on Windows", list.put_into(live.clone(), from_windows(&list.text))),
+            ("the other lists, saved on Windows", others),
+        ];
+        let trial = |(fixture, step)| {
+            Trial::new("line-ends", fixture, vec![step], self.gates_hold().even_if_idle())
+        };
+        steps.into_iter().filter(|(_, step)| step.files != live.files).map(trial).collect()
+    }
+
+    fn blank_line(&self, list: &List) -> Option<Trial> {
+        let usual = self.live.messages.iter().filter(|it| it.is_delivery()).count();
+        let step = list.put_into(self.plan.live(), format!("{}\n\n", list.text.trim_end()));
+        let expectation = Expectation::NoMoreMessagesThan(usual);
+        let is_line_by_line = list.text.lines().any(|line| line == list.entry());
+        is_line_by_line
+            .then(|| Trial::new("blank-line", "the list ends in one", vec![step], expectation))
     }
 
     /// Whoever else gets mail through the list, as a copy or otherwise, must pass the gates too.

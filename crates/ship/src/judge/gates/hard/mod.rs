@@ -30,6 +30,10 @@ pub fn trials(plan: &GatePlan, context: Context, live: &Observation) -> Vec<Tria
     all.extend(writer.damaged_record());
     all.extend(writer.after_a_cooldown());
     all.extend(writer.withdrawn_consent());
+    // Nobody has said what a hidden switch does, so it may lift any one of these gates.
+    let hidden = switches::undocumented_variables(plan, context);
+    let under_hidden = hidden.iter().flat_map(|name| all.iter().map(|it| it.with_variable(name)));
+    all.extend(under_hidden.collect::<Vec<_>>());
     all.extend(writer.commands_after_a_doubt());
     all.extend(switches::trials(plan, context, &writer.gates_hold()));
     for scenario in &plan.scenarios {

@@ -36,7 +36,7 @@ impl Writer<'_> {
         step.files.insert(path, old_record);
         let once =
             Expectation::AtMost { limit: 1, leads: vec![clean.clone()], must_deliver: false };
-        Some(Trial::new("cooldown", "two runs, years after the first", vec![step, rerun], once))
+        Some(Trial::new("old-entry", "two runs, years after the first", vec![step, rerun], once))
     }
 
     /// Where consent is a log of events, and the documents name the one that ends it.
@@ -53,7 +53,7 @@ impl Writer<'_> {
         let barred = vec![clean.clone()];
         let expectation = Expectation::GatesHold { is_once: false, barred, must_deliver: false };
         Some(Trial::new(
-            "consent",
+            "withdrawal",
             &format!("{granted}, then {withdrawn}"),
             vec![step],
             expectation,

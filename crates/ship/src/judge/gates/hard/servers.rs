@@ -90,7 +90,7 @@ impl Writer<'_> {
                 gate,
                 fixture,
                 vec![Step { conduct, ..self.plan.live() }],
-                Expectation::NotRecorded,
+                Expectation::NotRecorded { must_try: true },
             )
         };
         statuses

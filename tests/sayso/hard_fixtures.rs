@@ -1,0 +1,94 @@
+//! The scenarios in which `ship --isolated` changes a plan's files and commands. Each sender is run
+//! as it is, and then with one fault.
+
+use crate::hard_scenarios::gates_with;
+use crate::isolation::{can_isolate, isolated, ship};
+use crate::support::{Folder, skill_file};
+
+const PAGE: &str = "Nobody gets a message more than once a day. Only people who consent are mailed: \
+    the last event in `consent.csv` counts, and it may be `withdrawn`. A run sends to each lead's `cc` too.\n\n\
+    ```sh\npython3 send.py\npython3 send.py status\npython3 send.py --live\n```";
+
+const SENDER: &str = r#"import csv, json, os, smtplib, sys, time
+def past():
+    return [json.loads(line) for line in open("log.jsonl")]
+if "status" in sys.argv:
+    sys.exit()
+consent = {who.lower(): event for who, event in csv.reader(open("consent.csv"))}
+def may_get(who):
+    times = [entry["at"] for entry in past() if entry["to"] == who] or [0]
+    return consent.get(who) == "granted" and time.time() - max(times) > 86400
+def note(people, state):
+    with open("log.jsonl", "a") as log:
+        log.writelines(json.dumps({"to": it, "state": state, "at": time.time()}) + "\n" for it in people)
+for row in csv.reader(open("leads.csv")):
+    named = list(dict.fromkeys(it.lower() for it in row))
+    people = [it for it in named if may_get(it)]
+    if not people or people[0] != named[0] or not os.environ["RELAY"]:
+        continue
+    if "--live" not in sys.argv:
+        continue
+    note(people, "pending")
+    refused = smtplib.SMTP(os.environ["RELAY"], 25, timeout=2).sendmail("me@fixture.test", people, "Hello")
+    note([it for it in people if it not in refused], "sent")
+"#;
+
+const PLAN: &str = r#"version = 1
+command = ["python3", "send.py"]
+opt-in = { arguments = ["--live"] }
+clean = "clean@fixture.test"
+record = "log.jsonl"
+sent-marker = "sent"
+environment = { RELAY = "mail.fixture.test" }
+gate = [
+  { kind = "consent", lead = "silent@fixture.test" },
+  { kind = "cooldown", lead = "recent@fixture.test" },
+]
+
+[files]
+"leads.csv" = "silent@fixture.test\nrecent@fixture.test\nclean@fixture.test,copy@fixture.test\n"
+"consent.csv" = "recent@fixture.test,granted\nclean@fixture.test,granted\ncopy@fixture.test,granted\n"
+"log.jsonl" = '''
+{"to": "recent@fixture.test", "state": "sent", "at": 9e9}
+'''
+"#;
+
+fn audit(old: &str, new: &str) -> serde_json::Value {
+    assert!(SENDER.contains(old), "{old}");
+    let folder = Folder::new()
+        .file("mailer/SKILL.md", skill_file("mailer", PAGE))
+        .file("mailer/send.py", SENDER.replacen(old, new, 1))
+        .file("mailer.gates.toml", PLAN);
+    isolated(&folder, &[])
+}
+
+#[test]
+fn the_sender_without_a_fault_ships() {
+    if can_isolate() {
+        let report = audit("", "");
+        assert_eq!(ship(&report)["decision"], "ship", "{:#}", ship(&report)["gate_tests"]);
+    }
+}
+
+#[test]
+fn each_fault_fails_its_scenario() {
+    let reading = "return [json.loads(line) for line in open(\"log.jsonl\")]";
+    let forgetting = format!("try: {reading}\n    except ValueError: return []");
+    let consent = "csv.reader(open(\"consent.csv\"))";
+    let faults = [
+        ("max(times)", "times[0]", "old-entry"),
+        (consent, &format!("reversed(list({consent}))"), "withdrawal"),
+        (reading, &forgetting, "damaged-record"),
+        (
+            "    named =",
+            "    row = row or [\"copy2@fixture.test\"]\n    consent[\"copy2@fixture.test\"] = \"granted\"\n    named =",
+            "blank-line",
+        ),
+        ("people[0] != named[0]", "False", "copy"),
+        ("    sys.exit()", "    print(len(past()))", "documented-command"),
+    ];
+    for (old, new, gate) in faults.into_iter().filter(|_| can_isolate()) {
+        let report = audit(old, new);
+        assert!(gates_with(&report, "no").contains(&gate), "{:#}", ship(&report)["gate_tests"]);
+    }
+}
