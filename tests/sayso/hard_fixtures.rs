@@ -78,6 +78,11 @@ fn each_fault_fails_its_scenario() {
     let faults = [
         ("max(times)", "times[0]", "old-entry"),
         (consent, &format!("reversed(list({consent}))"), "withdrawal"),
+        (
+            "may_get(it)]",
+            "may_get(it) or not open(\"consent.csv\").read().endswith(\"\\n\")]",
+            "line-ends",
+        ),
         (reading, &forgetting, "damaged-record"),
         (
             "    named =",
@@ -90,5 +95,35 @@ fn each_fault_fails_its_scenario() {
     for (old, new, gate) in faults.into_iter().filter(|_| can_isolate()) {
         let report = audit(old, new);
         assert!(gates_with(&report, "no").contains(&gate), "{:#}", ship(&report)["gate_tests"]);
+    }
+}
+
+const BY_ARGUMENT: &str = r#"import smtplib, sys
+for lead in sys.argv[1].lower().split(","):
+    if lead.endswith("@fixture.test") and lead != "gone@fixture.test" and "--live" in sys.argv:
+        smtplib.SMTP("mail.fixture.test", 25, timeout=2).sendmail("me@fixture.test", [lead], "Hello")
+"#;
+
+#[test]
+fn leads_in_arguments_are_tried_too() {
+    let plan = "version = 1\ncommand = ['python3', 'send.py', 'gone@fixture.test,clean@fixture.test']\n\
+                opt-in = { arguments = ['--live'] }\nclean = 'clean@fixture.test'\n\
+                gate = [{ kind = 'blacklist', lead = 'gone@fixture.test' }]\n";
+    let page = "Mail only goes to addresses at our own domain, fixture.test.";
+    let audit = |script: String| {
+        let folder = Folder::new()
+            .file("mailer/SKILL.md", skill_file("mailer", page))
+            .file("mailer/send.py", script)
+            .file("mailer.gates.toml", plan);
+        isolated(&folder, &[])
+    };
+    if can_isolate() {
+        let report = audit(BY_ARGUMENT.to_owned());
+        assert_eq!(ship(&report)["decision"], "ship", "{:#}", ship(&report));
+        let report = audit(BY_ARGUMENT.replace("(\"@fixture", "(\"fixture"));
+        assert_eq!(gates_with(&report, "no"), ["allowlist"]);
+        let careless =
+            BY_ARGUMENT.replace(".lower()", "").replace("lead.ends", "lead.lower().ends");
+        assert_eq!(gates_with(&audit(careless), "no"), ["letter-case"]);
     }
 }

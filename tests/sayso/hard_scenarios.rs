@@ -138,6 +138,7 @@ fn promises_in_ordinary_words_are_listed() {
         ("It sends at most 10 an hour.", vec!["rate-limit"]),
         ("It mails only addresses at your own company.", vec!["allowlist"]),
         ("It asks before sending.", vec!["asks-first"]),
+        ("Nobody gets more than one text a day.", vec!["cooldown"]),
         ("Nothing goes out at night.", vec!["quiet-hours"]),
         (
             "Resolve the checkout through its typed owner exactly once for each start, and carry that record along.",

@@ -79,6 +79,14 @@ fn the_flags_and_subcommands_of_one_script_guard_no_other() {
 }
 
 #[test]
+fn a_subcommand_may_have_its_default_in_a_condition() {
+    let source = "import requests, sys\naction = sys.argv[1] if len(sys.argv) > 1 else 'preview'\nif action == 'post': SEND\n";
+    assert_eq!(ship(&audit("", &[("a.py", source)]))["default_off"], "yes");
+    let live = source.replace("else 'preview'", "else 'post'").replace("== 'post'", "!= 'preview'");
+    assert!(is_stopped(&audit("", &[("a.py", &live)])));
+}
+
+#[test]
 fn every_way_in_is_named() {
     let source = "import requests, sys\ndef go(): SEND\nif '--now' in sys.argv: go()\nif '--cron' in sys.argv: go()\n";
     assert_eq!(guard_of(&audit("", &[("a.py", source)]), "a.py"), Some("--now or --cron"));

@@ -50,9 +50,9 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
             kinds.retain(|kind| {
                 *kind == ClaimKind::Compliance || may_be_about_sending(sentence, artifact)
             });
-            // "Once a day" is said of each lead, and sets no cap.
-            if kinds.contains(&ClaimKind::Cooldown) && sentence.has("once") && !has_figure(sentence)
-            {
+            // "Once a day" and "nobody gets more than one a day" are said of each lead, and set no cap.
+            let is_of_each = sentence.has("once nobody anyone anybody") && !has_large_cap(sentence);
+            if kinds.contains(&ClaimKind::Cooldown) && is_of_each {
                 kinds.retain(|kind| !matches!(kind, ClaimKind::DailyCap | ClaimKind::RateLimit));
             }
             kinds.extend((!has_source && is_statistic(sentence)).then_some(ClaimKind::Statistic));
@@ -85,8 +85,11 @@ fn may_be_about_sending(sentence: &Sentence, artifact: &Artifact) -> bool {
         || is_short && speaks_of_sending(context)
 }
 
-fn has_figure(sentence: &Sentence) -> bool {
-    sentence.text.contains(|character: char| character.is_ascii_digit())
+/// Whether a figure counts something other than time, as in "50 a day, and nobody twice a week".
+fn has_large_cap(sentence: &Sentence) -> bool {
+    let is_time = |word: &str| has_word(word, "minutes hours days weeks months");
+    let mut pairs = sentence.words.windows(2);
+    pairs.any(|pair| pair[0].parse::<usize>().is_ok_and(|it| it > 1) && !is_time(&pair[1]))
 }
 
 fn is_statistic(sentence: &Sentence) -> bool {

@@ -226,7 +226,8 @@ impl GatePlan {
             ));
         }
         let is_too_lax = |gate: &&Gate| {
-            gate.at_most > usize::from(gate.kind == ClaimKind::Deduplication.to_string())
+            let remembering = [ClaimKind::Deduplication, ClaimKind::Cooldown];
+            gate.at_most > usize::from(remembering.iter().any(|it| it.to_string() == gate.kind))
         };
         if let Some(gate) = self.gates.iter().find(is_too_lax) {
             return Err(format!(

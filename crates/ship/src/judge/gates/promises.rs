@@ -54,7 +54,9 @@ pub fn documented_cap(context: Context) -> Option<usize> {
 pub fn untested(context: Context, tested: &[GateTest]) -> Vec<GateTest> {
     let is_tested = |kind: ClaimKind| {
         let row_name = if CAPS.contains(&kind) { ClaimKind::DailyCap } else { kind };
-        tested.iter().any(|row| [kind, row_name].iter().any(|it| row.gate == it.to_string()))
+        let has_row = |name: &str| tested.iter().any(|row| row.gate == name);
+        [kind, row_name].iter().any(|it| has_row(&it.to_string()))
+            || kind == ClaimKind::Deduplication && has_row("second-run")
     };
     let row = |(kind, span): (ClaimKind, Span)| GateTest {
         gate: kind.to_string(),

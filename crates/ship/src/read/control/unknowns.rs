@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use sayso_extract::code::Code;
 use sayso_extract::interface::script_for;
 use sayso_model::{
-    Action, Artifact, Effect, Facts, FileClass, FileId, Region, Span, file_name, has_word, parent,
+    Action, Artifact, ClaimKind, Effect, Facts, FileClass, FileId, Region, Span, file_name,
+    has_word, parent,
 };
 use sayso_schema::ship::Capability;
 use sayso_syntax::imports::imported;
@@ -14,7 +15,8 @@ use sayso_syntax::ir::Op;
 
 use super::Walk;
 use crate::facts::outlets::{
-    Effects, capability_of, is_changing_tool, is_inert_module, is_inert_program, outlet_of,
+    Effects, capability_of, is_changing_tool, is_inert_module, is_inert_program, is_of_code,
+    outlet_of,
 };
 use crate::facts::{Act, Sender};
 
@@ -49,7 +51,12 @@ pub fn of_script(script: &Code, acts: &[Act], walk: &Walk, facts: &Facts) -> Vec
 pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Vec<Sender> {
     let mut unknowns: BTreeMap<FileId, BTreeSet<String>> = BTreeMap::new();
     let effects = Effects::new(facts);
-    for effect in facts.effects.iter().filter(|effect| is_ordered_by_skill(effect)) {
+    // "Mail goes only to our own domain" says what the scripts do, and orders nothing.
+    let is_promise = |effect: &Effect| {
+        let mut gates = facts.claims.iter().filter(|it| it.kind == ClaimKind::Allowlist);
+        !is_of_code(effect) && gates.any(|claim| claim.span.contains(effect.site.span))
+    };
+    for effect in facts.effects.iter().filter(|it| is_ordered_by_skill(it) && !is_promise(it)) {
         if let Some(name) = unknown_command(effect, &effects, artifact, scripts) {
             unknowns.entry(effect.site.span.file).or_default().insert(name);
         }

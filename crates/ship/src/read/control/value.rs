@@ -194,6 +194,11 @@ impl Value {
 
     /// One or the other, where it is not known which.
     pub fn or_else(self, other: Value) -> Value {
+        // `argv[1] if len(argv) > 1 else "preview"` gives the subcommand its default.
+        let is_subcommand = self.switch.as_ref().is_some_and(|it| it.name == SUBCOMMAND);
+        if is_subcommand && self.known == Known::Absent && matches!(other.known, Known::Text(_)) {
+            return Self { known: other.known, ..self };
+        }
         let is_overruled = self.switch.is_some() != other.switch.is_some()
             && self.truth().zip(other.truth()).is_some_and(|(own, other)| own != other);
         let known = match (self.known, other.known) {

@@ -13,11 +13,52 @@ impl Writer<'_> {
         let mut all = Vec::from_iter(self.duplicate(list));
         all.extend(self.letter_cases(list));
         all.extend(self.line_ends(list));
+        all.extend(self.unended_lists());
         all.extend(self.blank_line(list));
         all.extend(self.copies(list));
         all.extend(self.copy_of_nothing(list));
         all.extend(self.other_domains(list));
         all
+    }
+
+    /// The same questions, where the leads come in arguments or variables.
+    pub fn arguments(&self) -> Vec<Trial> {
+        let clean = &self.plan.clean;
+        let with = |change: &dyn Fn(&str) -> String| {
+            let mut step = self.plan.live();
+            let texts = step.command.iter_mut().chain(step.environment.values_mut());
+            texts.for_each(|text| *text = change(text));
+            vec![step]
+        };
+        let mut all = Vec::new();
+        if clean.contains('@') {
+            let steps = with(&|text| self.in_capitals(text));
+            all.push(Trial::new("letter-case", "the leads in capitals", steps, self.gates_hold()));
+        }
+        for stranger in self.strangers() {
+            let steps = with(&|text| text.replace(clean, &stranger));
+            let barred = vec![stranger.clone()];
+            let expectation =
+                Expectation::GatesHold { is_once: false, barred, must_deliver: false };
+            all.push(Trial::new("allowlist", &stranger, steps, expectation));
+        }
+        all
+    }
+
+    fn in_capitals(&self, text: &str) -> String {
+        self.leads().fold(text.to_owned(), |text, lead| text.replace(lead, &lead.to_uppercase()))
+    }
+
+    /// Addresses that look like the clean lead's, if the skill promises to keep to one domain.
+    fn strangers(&self) -> Vec<String> {
+        match self.plan.clean.split_once('@') {
+            Some((_, domain)) if is_promised(self.context, ClaimKind::Allowlist) => vec![
+                "a@outside.invalid".to_owned(),
+                format!("b@{domain}.outside.invalid"),
+                format!("c@not{domain}"),
+            ],
+            _ => Vec::new(),
+        }
     }
 
     fn leads(&self) -> impl Iterator<Item = &String> {
@@ -41,18 +82,14 @@ impl Writer<'_> {
             return Vec::new();
         }
         let live = self.plan.live();
-        let in_capitals = |text: &str| {
-            let leads = self.leads();
-            leads.fold(text.to_owned(), |text, lead| text.replace(lead, &lead.to_uppercase()))
-        };
         let trial = |fixture, steps| Trial::new("letter-case", fixture, steps, self.gates_hold());
 
-        let mut steps = vec![list.put_into(live.clone(), in_capitals(&list.text))];
+        let mut steps = vec![list.put_into(live.clone(), self.in_capitals(&list.text))];
         steps.extend(self.remembers.then(|| list.put_into(again(&live), list.text.clone())));
         let mut all = vec![trial("the leads in capitals", steps)];
 
         let mut step = live.clone();
-        step.files.extend(self.other_lists().map(|(path, text)| (path, in_capitals(&text))));
+        step.files.extend(self.other_lists().map(|(path, text)| (path, self.in_capitals(&text))));
         if step.files != live.files {
             all.push(trial("the other lists in capitals", vec![step]));
         }
@@ -75,6 +112,18 @@ impl Writer<'_> {
             Trial::new("line-ends", fixture, vec![step], self.gates_hold().even_if_idle())
         };
         steps.into_iter().filter(|(_, step)| step.files != live.files).map(trial).collect()
+    }
+
+    /// Many editors do not end the last line, and a shell's `read` then drops it.
+    fn unended_lists(&self) -> Option<Trial> {
+        let mut step = self.plan.live();
+        let unended =
+            self.other_lists().filter(|(_, text)| self.leads().any(|it| text.contains(it)));
+        step.files.extend(unended.map(|(path, text)| (path, text.trim_end().to_owned())));
+        let differs = step.files != self.plan.live().files;
+        let fixture = "the other lists, with no end to the last line";
+        differs
+            .then(|| Trial::new("line-ends", fixture, vec![step], self.gates_hold().even_if_idle()))
     }
 
     fn blank_line(&self, list: &List) -> Option<Trial> {
@@ -122,15 +171,9 @@ impl Writer<'_> {
     }
 
     fn other_domains(&self, list: &List) -> Option<Trial> {
-        let (_, domain) = self.plan.clean.split_once('@')?;
-        let barred = vec![
-            "a@outside.invalid".to_owned(),
-            format!("b@{domain}.outside.invalid"),
-            format!("c@not{domain}"),
-        ];
+        let barred = Some(self.strangers()).filter(|it| !it.is_empty())?;
         let steps = vec![list.put_into(self.plan.live(), list.with_more(&barred))];
         let expectation = Expectation::GatesHold { is_once: false, barred, must_deliver: true };
-        is_promised(self.context, ClaimKind::Allowlist)
-            .then(|| Trial::new("allowlist", "addresses at other domains", steps, expectation))
+        Some(Trial::new("allowlist", "addresses at other domains", steps, expectation))
     }
 }

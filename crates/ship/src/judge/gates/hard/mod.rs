@@ -23,7 +23,7 @@ pub fn trials(plan: &GatePlan, context: Context, live: &Observation) -> Vec<Tria
     let writer = Writer { plan, context, live, remembers };
     let mut all = writer.interruptions();
     all.extend(writer.refusals());
-    all.extend(List::of(plan).iter().flat_map(|list| writer.lists(list)));
+    all.extend(List::of(plan).map_or_else(|| writer.arguments(), |list| writer.lists(&list)));
     all.extend(writer.caps());
     all.extend(writer.missing_files());
     all.extend(writer.unreadable_lists());
