@@ -41,6 +41,12 @@ fn the_caller_of_a_general_helper_says_whether_it_sends() {
             "cli(['sms', 'send', lead])",
         ),
         (
+            "import json\ndef http(body=None):\n    data = None\n    if body is not None: data = json.dumps(body)\n    \
+             urllib.request.urlopen(urllib.request.Request('https://a.example.com', data=data))",
+            "http()",
+            "http(b'hello')",
+        ),
+        (
             "def api(method, path): requests.request(method, 'https://a.example.com' + path)",
             "api('POST', '/search'); api('GET', '/notes')",
             "api('POST', '/notes')",
@@ -48,7 +54,8 @@ fn the_caller_of_a_general_helper_says_whether_it_sends() {
     ];
     let mut faults = Vec::new();
     for (helper, read, write) in helpers {
-        let opening = format!("import requests, subprocess, sys\n{helper}\n{read}\n");
+        let opening =
+            format!("import requests, subprocess, sys, urllib.request\n{helper}\n{read}\n");
         let guarded =
             audit("", &[("a.py", &format!("{opening}if '--live' in sys.argv: {write}\n"))]);
         let unguarded = audit("", &[("a.py", &format!("{opening}{write}\n"))]);
@@ -178,4 +185,25 @@ fn a_promise_is_quoted_and_must_be_about_sending() {
     for sentence in others {
         assert!(list(&gates(sentence)).is_empty(), "{sentence}");
     }
+}
+
+#[test]
+fn inline_code_that_wraps_is_one_command() {
+    let report = audit("Then run `gh issue\nclose 7`.", &[]);
+    assert!(is_stopped(&report));
+    assert!(!ship(&report)["limitations"].to_string().contains("close"));
+}
+
+#[test]
+fn neither_a_threshold_nor_a_set_up_is_a_fault() {
+    let source =
+        "import os, sys, requests\nos.system(f'{sys.executable} -m pip install requests')\nSEND\n";
+    let report = audit("- Mocking is more than 50% of the test", &[("a.py", source)]);
+    assert_eq!(ship(&report)["write_back"][0]["verified"], "unknown");
+    assert!(!messages(&report).contains("50%"), "{}", messages(&report));
+}
+
+#[test]
+fn a_second_command_in_inline_code_is_still_one() {
+    assert!(is_stopped(&audit("Then run `git status\ngh issue close 7`.", &[])));
 }

@@ -92,7 +92,7 @@ impl Scene<'_, '_> {
 
         self.code.push(Code::parse(
             prefilter::shell_of(command),
-            &prefilter::mask_placeholders(command),
+            &prefilter::mask_placeholders(&unwrapped(command)),
             site,
             placement,
         ));
@@ -146,4 +146,16 @@ fn is_bundled_path(written: &str) -> bool {
     BUNDLE_FOLDERS.iter().any(|folder| path.starts_with(folder))
         && !path.contains([' ', '*', '<', '{', '[', '$', '#', ':'])
         && !sayso_model::extension(path).is_empty()
+}
+
+/// A line break in inline code is a blank, unless the next line could be run by itself.
+fn unwrapped(code: &str) -> String {
+    let mut lines = code.split('\n');
+    let mut joined = lines.next().unwrap_or_default().to_owned();
+    for line in lines {
+        let stands_alone = prefilter::is_command_line(line.trim()) || joined.ends_with('\\');
+        joined.push(if stands_alone { '\n' } else { ' ' });
+        joined.push_str(line);
+    }
+    joined
 }

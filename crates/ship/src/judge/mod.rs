@@ -128,7 +128,8 @@ pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, Sh
 /// Fingerprints are made from the message, and people's triage files hold them, so this is applied
 /// only afterwards.
 pub fn as_seen(message: &str) -> String {
-    const ENDINGS: [(&str, &str); 3] = [
+    const ENDINGS: [(&str, &str); 4] = [
+        ("the documents name no supported command", "no command was recognised in the documents"),
         (" and has no guard", ", and no guard was found"),
         (
             "nothing is recorded as the batch goes, so it cannot resume",

@@ -79,7 +79,11 @@ fn may_be_about_sending(sentence: &Sentence, artifact: &Artifact) -> bool {
     let is_short = sentence.text.split_whitespace().count() <= most_words;
     // The reader of a short page keeps its subject in mind.
     let page = &artifact.file(file).text;
-    let context = if page.len() <= SHORT_PAGE_BYTES { page } else { around };
+    let context = match page.len() <= SHORT_PAGE_BYTES {
+        true => page,
+        false if file == Artifact::MAIN => around,
+        false => "",
+    };
     speaks_of_sending(sentence.text)
         || sentence.has(RECIPIENTS)
         || is_short && speaks_of_sending(context)
@@ -99,7 +103,7 @@ fn is_statistic(sentence: &Sentence) -> bool {
         word.strip_suffix(['%', 'x', '×']).is_some_and(|number| number.parse::<f64>().is_ok())
     };
     prose.into_iter().any(is_figure)
-        && sentence.has(RESULTS)
+        && has_word(&sentence.text.to_lowercase().replace("more than", ""), RESULTS)
         && !sentence.has(NOT_CLAIMS)
         && !sentence.text.contains(['<', '>', '=', '"'])
 }

@@ -184,7 +184,9 @@ impl<'a> Walk<'a> {
             }
             _ => false,
         };
-        if is_child {
+        // Setting up a package is no part of a send.
+        let installs = || self.artifact.text(span).contains("pip install");
+        if is_child && (sends || !installs()) {
             self.books.lapses.insert((Lapse::IgnoredStatus, span));
         }
         // These clients return a refusal instead of raising it.

@@ -1,12 +1,13 @@
 //! General helpers, such as `api(method, path)` or `git(arguments)`. One line in them both reads
 //! and writes, and only the caller says which.
 
+use sayso_extract::interface::options::named;
 use sayso_model::{Action, Effect, Place, Trait, has_word};
 use sayso_schema::ship::Capability;
 use sayso_syntax::ir::{Argument, Expr, Op};
 
 use super::Walk;
-use super::value::Known;
+use super::value::{Known, Value};
 use crate::facts::outlets::{
     Outlet, is_changing_tool, is_inert_module, is_launcher, is_sending_call, outlet_of,
 };
@@ -28,9 +29,18 @@ impl Walk<'_> {
     }
 
     fn request_as_asked(&self, call: &Expr, effect: &Effect) -> Option<Outlet> {
-        let Op::Call(callee, _) = &call.op else { return None };
+        let Op::Call(callee, arguments) = &call.op else { return None };
         let has_own_method = callee.last_name().is_some_and(|it| has_word(it, WRITING_METHODS));
-        let method = self.frames.last()?.variables.get("method")?.text()?;
+        let variables = &self.frames.last()?.variables;
+        // Python's `Request` is a GET unless it is given a method or data.
+        let implied = || {
+            let is_plain =
+                callee.last_name() == Some("Request") && named(arguments, "method").is_none();
+            let Op::Name(name) = &named(arguments, "data")?.op else { return None };
+            let data = variables.get(name).filter(|it| is_plain && it.switch.is_none())?;
+            (data.known == Known::Absent).then_some("GET")
+        };
+        let method = variables.get("method").map_or_else(implied, Value::text)?;
         let action = match method {
             _ if has_own_method => return None,
             _ if has_word(method, READING_METHODS) => Action::Fetch,

@@ -205,9 +205,11 @@ fn unknown_program(effect: &Effect, artifact: &Artifact, scripts: &[&Code]) -> O
         scripts.iter().any(|script| artifact.file(script.site.span.file).name() == name)
     };
     // A script or `install` comes right after its launcher, as in `uv run a.py` and
-    // `uv pip install`.
-    let mut opening = effect.detail.split(' ').take(3);
+    // `python -m pip install`.
+    let mut opening = effect.detail.split(' ').filter(|word| *word != "-m").take(3);
     let is_known =
         is_bundled(&effect.target) || opening.any(|word| word == "install" || is_bundled(word));
-    (!is_known).then(|| effect.target.clone())
+    let is_chosen_late = effect.target.contains('{');
+    let name = if is_chosen_late { "a program whose name is worked out" } else { &effect.target };
+    (!is_known).then(|| name.to_owned())
 }

@@ -11,7 +11,7 @@ use super::Walk;
 use super::conditions::Condition;
 use super::inputs::ENTRY;
 use super::value::{Known, Routine, SUBCOMMAND, Switch, Value};
-use crate::facts::outlets::capability_of;
+use crate::facts::outlets::{capability_of, is_inert_module};
 
 impl<'a> Walk<'a> {
     pub(super) fn run_module(&mut self, script: &'a Code) {
@@ -468,7 +468,11 @@ fn merge<'c>(
         .find_map(|condition| condition.switch.clone());
     // `--to) TO=$2` hands over a setting; only a fixed value makes the flag a switch.
     let switch = switch.map(|it| Switch { is_toggle: new.known != Known::Unknown, ..it });
-    let is_thing = matches!(new.known, Known::Outside(_) | Known::Routine(_) | Known::Module(_));
+    // A client or a function is kept from any branch, so that later calls to it are followed.
+    let is_thing = match &new.known {
+        Known::Outside(path) => blocker.is_none() || !is_inert_module(path),
+        known => matches!(known, Known::Routine(_) | Known::Module(_)),
+    };
     // What was set only where the walk does not go by default counts as not set.
     let is_unset = |old: &Value| old.known == Known::Absent && old.switch.is_some();
     let value = match old {
