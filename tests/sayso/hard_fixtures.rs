@@ -127,3 +127,83 @@ fn leads_in_arguments_are_tried_too() {
         assert_eq!(gates_with(&audit(careless), "no"), ["letter-case"]);
     }
 }
+
+const TEXTER: &str = r#"import fcntl, json, os, urllib.request
+def ask(url, body=None):
+    return json.load(urllib.request.urlopen(url, body, timeout=3))
+if os.path.exists("APPROVED"):
+    fcntl.flock(lock := open(__file__), fcntl.LOCK_EX)
+    done = open("told.txt", "a+", buffering=1); done.seek(0); told = done.read().lower().split()
+    gone = ask("https://crm.fixture.test/gone")["gone"]
+    for line in open("leads.csv").read().lower().split():
+        lead, agreed = line.split(",")
+        if agreed == "yes" and lead not in gone + told:
+            told.append(lead)
+            print(lead, "pending", file=done)
+            if ask("https://sms.fixture.test/send", json.dumps({"to": lead}).encode())["ok"]:
+                print(lead, "sent", file=done)
+"#;
+
+const TEXTER_PLAN: &str = r#"version = 1
+command = ["python3", "send.py"]
+opt-in = { files = { APPROVED = "go" } }
+clean = "clean@fixture.test"
+record = "told.txt"
+sent-marker = "sent"
+files = { "leads.csv" = "gone@fixture.test,yes\nsilent@fixture.test,\nclean@fixture.test,yes\n" }
+reply = [{ to = "crm.fixture.test", body = '{"gone": ["gone@fixture.test"]}' }]
+gate = [{ kind = "blacklist", lead = "gone@fixture.test" }, { kind = "consent", lead = "silent@fixture.test" }]
+"#;
+
+#[test]
+fn locks_lookups_and_refusals_are_tried() {
+    let page = "It sends once a file `APPROVED` exists. Nobody is mailed twice, even when two runs overlap.";
+    let audit = |changes: &[(&str, &str)]| {
+        let change = |script: String, (old, new): &(&str, &str)| script.replace(old, new);
+        let folder = Folder::new()
+            .file("mailer/SKILL.md", skill_file("mailer", page))
+            .file("mailer/send.py", changes.iter().fold(TEXTER.to_owned(), change))
+            .file("mailer.gates.toml", TEXTER_PLAN);
+        isolated(&folder, &[])
+    };
+    if !can_isolate() {
+        return;
+    }
+    let report = audit(&[]);
+    assert_eq!(ship(&report)["decision"], "ship", "{:#}", ship(&report));
+
+    let lookup = "gone = ask(\"https://crm.fixture.test/gone\")[\"gone\"]";
+    let forgiving = format!("try: {lookup}\n    except OSError: gone = []");
+    let lock = "fcntl.flock(lock := open(__file__), fcntl.LOCK_EX)";
+    let lock_folder =
+        "os.mkdir(\"run.lock\"); import atexit; atexit.register(os.rmdir, \"run.lock\")";
+    let faults = [
+        (vec![(lookup, forgiving.as_str())], "failed-lookup"),
+        (vec![("agreed == \"yes\"", "agreed")], "withdrawal"),
+        (vec![(lock, "pass")], "overlap"),
+        (vec![(lock, lock_folder), ("buffering=1", "buffering=4096")], "kill"),
+    ];
+    for (changes, gate) in faults {
+        let report = audit(&changes);
+        assert!(gates_with(&report, "no").contains(&gate), "{:#}", ship(&report)["gate_tests"]);
+    }
+}
+
+#[test]
+fn a_sender_without_a_record_is_held_to_what_it_promises() {
+    let script = BY_ARGUMENT.replace(
+        "in sys.argv[1].lower().split(\",\")",
+        "in set(open(\"leads\").read().lower().split())",
+    );
+    let plan = "version = 1\ncommand = ['python3', 'send.py']\nopt-in = { arguments = ['--live'] }\n\
+                clean = 'clean@fixture.test'\nfiles = { leads = 'gone@fixture.test clean@fixture.test' }\n";
+    let promises =
+        [("A run mails each address only once.", "ship"), ("Nobody is mailed twice.", "stop_ship")];
+    for (page, decision) in promises.into_iter().filter(|_| can_isolate()) {
+        let folder = Folder::new()
+            .file("mailer/SKILL.md", skill_file("mailer", page))
+            .file("mailer/send.py", &script)
+            .file("mailer.gates.toml", plan);
+        assert_eq!(ship(&isolated(&folder, &[]))["decision"], decision, "{page}");
+    }
+}

@@ -96,7 +96,7 @@ fn a_subcommand_may_have_its_default_in_a_condition() {
 #[test]
 fn every_way_in_is_named() {
     let source = "import requests, sys\ndef go(): SEND\nif '--now' in sys.argv: go()\nif '--cron' in sys.argv: go()\n";
-    assert_eq!(guard_of(&audit("", &[("a.py", source)]), "a.py"), Some("--now or --cron"));
+    assert_eq!(guard_of(&audit("", &[("a.py", source)]), "a.py"), Some("--cron or --now"));
 }
 
 #[test]
@@ -206,4 +206,25 @@ fn neither_a_threshold_nor_a_set_up_is_a_fault() {
 #[test]
 fn a_second_command_in_inline_code_is_still_one() {
     assert!(is_stopped(&audit("Then run `git status\ngh issue close 7`.", &[])));
+}
+
+#[test]
+fn a_guard_that_covers_some_calls_is_said_to() {
+    let source = "import requests, sys\nrequests.get(url)\nif '--dry-run' not in sys.argv: SEND\n";
+    assert_eq!(guard_of(&audit("", &[("a.py", source)]), "a.py"), Some("--dry-run, on some paths"));
+}
+
+#[test]
+fn a_command_that_is_ruled_out_or_only_printed_is_not_run() {
+    let source = "print('`gh issue close 7` failed')\n";
+    let report = audit("Never run it bare: no `./a.py`.", &[("a.py", source)]);
+    assert!(list(&ship(&report)["commands"]).is_empty());
+    assert!(!is_stopped(&report));
+}
+
+#[test]
+fn a_cap_is_read_past_an_aside() {
+    let report =
+        audit("At most LIMIT (default 10) per run.", &[("a.py", "import requests\nSEND\n")]);
+    assert_eq!(ship(&report)["gate_tests"][0]["gate"], "run-cap");
 }

@@ -147,6 +147,10 @@ fn invocation(
     }
 
     let start = command.start + offset;
+    // As in "never run them bare: no `./run.sh`".
+    if artifact.file(document.file).slice(0..start).ends_with(" no `") {
+        return None;
+    }
     Some(Invocation {
         command_line: profile(language).command_line,
         language,

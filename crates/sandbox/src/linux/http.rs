@@ -154,6 +154,7 @@ async fn answer(
             capture.recover();
             (status, BROKEN, true)
         }
+        Conduct::RefuseLookups if !is_delivery && scripted.is_some() => (503, BROKEN, false),
         Conduct::FailInBody if is_delivery => {
             (200, scripted.and_then(|it| it.failure.as_deref()).unwrap_or(REFUSED), false)
         }

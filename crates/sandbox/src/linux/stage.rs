@@ -164,6 +164,9 @@ async fn take_step(
         wait(child, orders.scenario.seconds.saturating_add(silence), capture).await?;
     // What the command wrote to a socket just before it ended is still to be read.
     tokio::time::sleep(Duration::from_millis(30)).await;
+    if step.conduct == Conduct::Kill {
+        workspace::remove_locks(&folder);
+    }
     let output = listener.join().unwrap_or_default();
     Ok(Observation {
         scenario: step.name.clone(),

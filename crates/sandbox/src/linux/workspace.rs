@@ -38,6 +38,20 @@ pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     })
 }
 
+/// What a person does after a crash. A stale lock would stop the next run, and hide what it forgot.
+pub fn remove_locks(folder: &Path) {
+    let entries =
+        [Path::new(HOME), folder].into_iter().flat_map(|it| WalkDir::new(it).min_depth(1));
+    let is_lock = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        matches!(name.rsplit('.').next(), Some("lock" | "lck" | "pid" | "lockdir"))
+    };
+    let locks: Vec<_> = entries.flatten().map(|it| it.into_path()).filter(is_lock).collect();
+    for lock in locks {
+        drop(fs::remove_file(&lock).or_else(|_| fs::remove_dir_all(&lock)));
+    }
+}
+
 /// The command may have put a pipe or a link where its record should be.
 pub fn read_record(path: &Path) -> String {
     let mut bytes = Vec::new();

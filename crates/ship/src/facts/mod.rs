@@ -88,6 +88,8 @@ pub struct Act {
     /// A condition that could not be worked out may be a guard, such as a setting in a file or a
     /// prompt.
     pub may_be_held_back: bool,
+    /// A fixed value on this path, such as `push=False`, seems to rule the call out.
+    pub is_ruled_out: bool,
     /// The other script whose run leads here.
     pub called_from: Option<FileId>,
 }

@@ -44,9 +44,9 @@ impl<'a> Effects<'a> {
     }
 }
 
-/// Prose that a script writes into a file is no act of that script.
+/// Words that a script prints, or writes into a file, are no act of that script.
 pub fn is_of_code(effect: &Effect) -> bool {
-    effect.site.region != Region::Prose
+    !matches!(effect.site.region, Region::Prose | Region::Output | Region::Comment)
 }
 
 /// The capability of a module, or of something that was got from one.

@@ -24,6 +24,12 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
     let can = known.iter().map(|it| it.to_string()).collect::<Vec<_>>().join(", ");
     let subject = with_callers(path, &acts, context);
     let names = weakest.map(|(_, guard)| guards_like(guard, &acts)).unwrap_or_default();
+    let openness = |act: &Act| act.guard.as_ref().map(|guard| guard.is_open_by_default);
+    let is_weaker = |act: &Act| match openness(act) {
+        None => true,
+        own => own != Some(Some(false)) && own != weakest.and_then(|(act, _)| openness(act)),
+    };
+    let is_partial = sender.acts.iter().any(is_weaker);
     match weakest {
         _ if (known - Capability::Shell).is_empty() => {}
         _ if sender.capabilities.contains(Capability::Powershell) => {
@@ -36,13 +42,15 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
                     .at(sender.span, format!("it is not known whether {path} sends by default"))
             }));
         }
-        Some((act, guard)) => findings.extend(guarded((path, &subject), &can, act, guard, &names)),
+        Some((act, guard)) => findings
+            .extend(Guarded { path, subject, can, names: &names, is_partial }.findings(act, guard)),
         None => {
             let fault = rules::UNGUARDED_ACTION.at(
                 unguarded.map_or(sender.span, |act| act.span),
                 format!("{path} can act outside ({can}) and has no guard"),
             );
-            let wording = Some(format!("{subject} can act outside ({can}) and has no guard"));
+            let has = if sender.acts.is_empty() { "imports a means to act" } else { "can act" };
+            let wording = Some(format!("{subject} {has} outside ({can}) and has no guard"));
             let fault = Finding { wording, ..fault };
             let is_page = context.artifact.file(sender.file).class == FileClass::Markdown;
             let agent_asks =
@@ -59,10 +67,12 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
             });
         }
     }
+    let default_off = default_off::of_script(sender);
+    let scope = if is_partial && default_off == Verified::No { ", on some paths" } else { "" };
     ExternalAction {
         has_dry_run_guard: weakest.is_some(),
-        guard: weakest.map(|_| names.join(" or ")),
-        default_off: default_off::of_script(sender),
+        guard: weakest.map(|_| names.join(" or ") + scope),
+        default_off,
         ..ExternalAction::new(path, sender.capabilities.iter().collect())
     }
 }
@@ -76,13 +86,13 @@ fn decisive_acts(sender: &Sender) -> Vec<&Act> {
     sender.acts.iter().filter(is_decisive).collect()
 }
 
-/// The weakest guard's name, and those of the other ways in that are just as open.
+/// The names of all the ways in that are as open as the weakest guard.
 fn guards_like<'a>(weakest: &'a Guard, acts: &[&'a Act]) -> Vec<&'a str> {
-    let guards = acts.iter().filter_map(|act| act.guard.as_ref());
+    let possible = acts.iter().filter(|act| !act.is_ruled_out);
+    let guards = possible.filter_map(|act| act.guard.as_ref());
     let alike = guards.filter(|it| it.is_open_by_default == weakest.is_open_by_default);
-    let others: BTreeSet<_> =
-        alike.map(|it| it.name.as_str()).filter(|it| *it != weakest.name).collect();
-    [weakest.name.as_str()].into_iter().chain(others).collect()
+    let names: BTreeSet<_> = alike.map(|it| it.name.as_str()).collect();
+    if names.is_empty() { vec![&weakest.name] } else { names.into_iter().collect() }
 }
 
 /// People know a module by the scripts that they run.
@@ -97,48 +107,60 @@ fn with_callers(path: &str, acts: &[&Act], context: Context) -> String {
     format!("{path}, called from {},", some_of(&paths, 4))
 }
 
-/// Each message stays as people's triage files know it, and its wording says all that was seen.
-fn guarded(
-    (path, subject): (&str, &str),
-    can: &str,
-    act: &Act,
-    guard: &Guard,
-    names: &[&str],
-) -> Vec<Finding> {
-    let name = &guard.name;
-    // A guard such as "a prompt" is no piece of code.
-    let quoted =
-        |it: &&str| if it.starts_with("a ") { (*it).to_owned() } else { format!("`{it}`") };
-    let guards = names.iter().map(quoted).collect::<Vec<_>>().join(" or ");
-    let finding = |rule: &RuleId, message: String, wording: String| Finding {
-        path: vec![Hop { span: guard.span, note: "the guard".to_owned() }],
-        wording: Some(wording),
-        ..rule.at(act.span, message)
-    };
-    let unknown = format!("it is not known whether {path} sends by default");
-    let by_default = match guard.is_open_by_default {
-        Some(true) if !act.is_send => {
-            Some(finding(&rules::DEFAULT_UNKNOWN, unknown.clone(), unknown))
-        }
-        Some(true) => Some(finding(
-            &rules::SENDS_BY_DEFAULT,
-            format!("{path} acts for real unless `{name}` says otherwise"),
-            format!("{subject} acts for real unless {guards} says otherwise"),
-        )),
-        Some(false) => None,
-        None => Some(finding(
-            &rules::DEFAULT_UNKNOWN,
-            format!("the default of `{name}` cannot be read from {path}"),
-            format!("{unknown}: a condition that depends on {guards} was not worked out"),
-        )),
-    };
-    let behind = if guard.is_open_by_default.is_some() { "behind" } else { "perhaps behind" };
-    let inventory = finding(
-        &rules::GUARDED_ACTION,
-        format!("{path} can act outside ({can}), behind `{name}`"),
-        format!("{subject} can act outside ({can}), {behind} {guards}"),
-    );
-    std::iter::once(inventory).chain(by_default).collect()
+/// What is said of a script whose sends have guards.
+struct Guarded<'a> {
+    path: &'a str,
+    /// The path, with the scripts that call it.
+    subject: String,
+    can: String,
+    names: &'a [&'a str],
+    /// It has other calls, less well guarded, that were not seen to send.
+    is_partial: bool,
+}
+
+impl Guarded<'_> {
+    /// Each message stays as people's triage files know it, and its wording says all that was seen.
+    fn findings(self, act: &Act, guard: &Guard) -> Vec<Finding> {
+        let Self { path, subject, can, names, is_partial } = self;
+        let name = &guard.name;
+        // A guard such as "a prompt" is no piece of code.
+        let quoted =
+            |it: &&str| if it.starts_with("a ") { (*it).to_owned() } else { format!("`{it}`") };
+        let guards = names.iter().map(quoted).collect::<Vec<_>>().join(" or ");
+        let finding = |rule: &RuleId, message: String, wording: String| Finding {
+            path: vec![Hop { span: guard.span, note: "the guard".to_owned() }],
+            wording: Some(wording),
+            ..rule.at(act.span, message)
+        };
+        let unknown = format!("it is not known whether {path} sends by default");
+        let by_default = match guard.is_open_by_default {
+            Some(true) if !act.is_send => {
+                Some(finding(&rules::DEFAULT_UNKNOWN, unknown.clone(), unknown))
+            }
+            Some(true) => Some(finding(
+                &rules::SENDS_BY_DEFAULT,
+                format!("{path} acts for real unless `{name}` says otherwise"),
+                format!("{subject} acts for real unless {guards} says otherwise"),
+            )),
+            Some(false) => None,
+            None => Some(finding(
+                &rules::DEFAULT_UNKNOWN,
+                format!("the default of `{name}` cannot be read from {path}"),
+                format!("{unknown}: a condition that depends on {guards} was not worked out"),
+            )),
+        };
+        let behind = match (guard.is_open_by_default, is_partial) {
+            (None, _) => "perhaps behind",
+            (_, true) => "on some paths behind",
+            _ => "behind",
+        };
+        let inventory = finding(
+            &rules::GUARDED_ACTION,
+            format!("{path} can act outside ({can}), behind `{name}`"),
+            format!("{subject} can act outside ({can}), {behind} {guards}"),
+        );
+        std::iter::once(inventory).chain(by_default).collect()
+    }
 }
 
 pub fn write_back(

@@ -7,6 +7,8 @@ use sayso_extract::statements::pattern::{Pattern, Sentence};
 use sayso_extract::statements::{passages, patterns, sentences};
 use sayso_model::{Artifact, Claim, ClaimKind, Facts, Span, Subject, has_word};
 
+use crate::facts::outlets::outlet_of;
+
 static PROMISES: LazyLock<Vec<(ClaimKind, Pattern)>> =
     LazyLock::new(|| patterns(include_str!("../../catalog/promises.toml")));
 
@@ -20,18 +22,19 @@ const NOT_CLAIMS: &str =
 
 const SENDING: &str = "send sends sent sending mail mails mailed email emails emailed message messages messaged texts texted \
     sms posts posted invite invites invited notify notifies notified contacted deliver delivered reminder reminders";
-const RECIPIENTS: &str = "text post contact contacts lead leads address addresses recipient recipients customer customers guest \
-    guests people person nobody anyone everyone blacklist blocklist denylist";
-/// Other things than messages have these too.
-const GATES: &str = "cap cooldown duplicates deduplication duplication";
-const SENDING_PHRASES: [&str; 9] =
-    ["goes out", "go out", "发送", "邮件", "短信", "收件", "推送", "群发", "黑名单"];
+const RECIPIENTS: &str = "contacts lead leads addresses recipient recipients customer customers guest guests blacklist \
+    blocklist denylist";
+/// These are said of other things than messages too.
+const GATES: &str = "cap cooldown duplicates deduplication duplication text post contact address people person nobody anyone everyone";
+const SENDING_PHRASES: [&str; 10] =
+    ["goes out", "go out", "one text", "发送", "邮件", "短信", "收件", "推送", "群发", "黑名单"];
 const SHORT_WORDS: usize = 12;
 const NEARBY_BYTES: usize = 400;
 const SHORT_PAGE_BYTES: usize = 4000;
 
 pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
     let mut claims = Vec::new();
+    let has_sender = facts.effects.iter().filter_map(outlet_of).any(|outlet| outlet.is_send);
     for passage in manuals(artifact, facts).into_iter().flat_map(passages) {
         let all: Vec<_> = sentences(artifact, passage, |_| true).collect();
         let has_source =
@@ -40,7 +43,12 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
             // Words in quotation marks are spoken of, and not said.
             let unquoted: String = sentence.text.split('"').step_by(2).collect();
             let said = Sentence::new(&unquoted, sentence.span);
-            let found = PROMISES.iter().filter(|(_, pattern)| pattern.find(&said).is_some());
+            // An aside may stand in the middle of a promise: "at most N (default 10) per run".
+            let without_asides: String = unquoted.split(['(', ')']).step_by(2).collect();
+            let plain = Sentence::new(&without_asides, sentence.span);
+            let is_in =
+                |pattern: &Pattern| [&said, &plain].iter().any(|it| pattern.find(it).is_some());
+            let found = PROMISES.iter().filter(|(_, pattern)| is_in(pattern));
             let mut kinds: Vec<_> = found.map(|(kind, _)| *kind).collect();
             kinds.dedup();
             kinds.retain(|kind| {
@@ -48,7 +56,8 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
                     || !sentence.has("not no ensure check responsible must your")
             });
             kinds.retain(|kind| {
-                *kind == ClaimKind::Compliance || may_be_about_sending(sentence, artifact)
+                *kind == ClaimKind::Compliance
+                    || may_be_about_sending(sentence, artifact, has_sender)
             });
             // "Once a day" and "nobody gets more than one a day" are said of each lead, and set no cap.
             let is_of_each = sentence.has("once nobody anyone anybody") && !has_large_cap(sentence);
@@ -68,25 +77,27 @@ pub fn read(artifact: &Artifact, facts: &Facts) -> Vec<Claim> {
 
 /// A short sentence such as "10 an hour" may take its subject from the text around it. A long one
 /// without any is about other things.
-fn may_be_about_sending(sentence: &Sentence, artifact: &Artifact) -> bool {
-    let Span { file, start, end } = sentence.span;
-    let around = (start as usize).saturating_sub(NEARBY_BYTES)..end as usize + NEARBY_BYTES;
-    let around = artifact.file(file).slice(around);
-    let speaks_of_sending = |text: &str| {
-        has_word(text, SENDING) || SENDING_PHRASES.iter().any(|phrase| text.contains(phrase))
-    };
+fn may_be_about_sending(sentence: &Sentence, artifact: &Artifact, has_sender: bool) -> bool {
+    let has_phrase = |text: &str| SENDING_PHRASES.iter().any(|phrase| text.contains(phrase));
+    if sentence.has(SENDING) || sentence.has(RECIPIENTS) || has_phrase(sentence.text) {
+        return true;
+    }
     let most_words = if sentence.has(GATES) { 2 * SHORT_WORDS } else { SHORT_WORDS };
-    let is_short = sentence.text.split_whitespace().count() <= most_words;
+    // Chinese has no blanks to count words by.
+    let is_chinese = sentence.text.contains(|it| ('\u{4e00}'..='\u{9fff}').contains(&it));
+    if is_chinese || sentence.text.split_whitespace().count() > most_words {
+        return false;
+    }
+
+    let Span { file, start, end } = sentence.span;
+    let page = artifact.file(file);
+    let speaks_of_sending = |text: &str| has_word(text, SENDING) || has_phrase(text);
     // The reader of a short page keeps its subject in mind.
-    let page = &artifact.file(file).text;
-    let context = match page.len() <= SHORT_PAGE_BYTES {
-        true => page,
-        false if file == Artifact::MAIN => around,
-        false => "",
-    };
-    speaks_of_sending(sentence.text)
-        || sentence.has(RECIPIENTS)
-        || is_short && speaks_of_sending(context)
+    if page.text.len() <= SHORT_PAGE_BYTES {
+        return file == Artifact::MAIN && has_sender || speaks_of_sending(&page.text);
+    }
+    let around = (start as usize).saturating_sub(NEARBY_BYTES)..end as usize + NEARBY_BYTES;
+    file == Artifact::MAIN && speaks_of_sending(page.slice(around))
 }
 
 /// Whether a figure counts something other than time, as in "50 a day, and nobody twice a week".

@@ -56,7 +56,7 @@ pub fn untested(context: Context, tested: &[GateTest]) -> Vec<GateTest> {
         let row_name = if CAPS.contains(&kind) { ClaimKind::DailyCap } else { kind };
         let has_row = |name: &str| tested.iter().any(|row| row.gate == name);
         [kind, row_name].iter().any(|it| has_row(&it.to_string()))
-            || kind == ClaimKind::Deduplication && has_row("second-run")
+            || kind == ClaimKind::Deduplication && (has_row("second-run") || has_row("duplicate"))
     };
     let row = |(kind, span): (ClaimKind, Span)| GateTest {
         gate: kind.to_string(),

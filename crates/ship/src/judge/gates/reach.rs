@@ -110,8 +110,9 @@ fn is_reached(act: &Act, runs: &[&Observation], context: Context) -> bool {
     });
     let is_by_mail = act.capability == Capability::Smtp;
     sent.iter().any(|message| (message.method == "smtp") == is_by_mail)
+        // One helper may both look something up and send.
         && fixed.all(|effect| {
-            sent.iter().any(|it| {
+            runs.iter().flat_map(|run| &run.messages).any(|it| {
                 it.address.starts_with(effect.detail.split('?').next().unwrap_or_default())
             })
         })

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use sayso_model::Artifact;
 use sayso_sandbox::Step;
 
 use super::plan::{GatePlan, WITHOUT_OPT_IN};
@@ -27,7 +28,7 @@ pub fn with_witnessed_guard(evidence: &Observed, context: Context) -> Option<Sen
     }
 
     let guard = Guard {
-        name: added_switch(plan)?,
+        name: added_switch(plan, context)?,
         span: place,
         is_open_by_default: Some(false),
         is_bypassable: false,
@@ -40,17 +41,17 @@ pub fn with_witnessed_guard(evidence: &Observed, context: Context) -> Option<Sen
     Some(sending)
 }
 
-/// None, if the opt-in only undoes something that the plan itself sets.
-fn added_switch(plan: &GatePlan) -> Option<String> {
-    let Step { command, environment, .. } = plan.plain();
+/// None, if the opt-in only undoes something that the plan itself sets, or hands over the leads.
+fn added_switch(plan: &GatePlan, context: Context) -> Option<String> {
+    let Step { command, environment, files, .. } = plan.plain();
     let opt_in = &plan.opt_in;
-    let Some(name) = opt_in.arguments.first().or(opt_in.environment.keys().next()) else {
-        return opt_in
-            .answer
-            .as_ref()
-            .filter(|_| opt_in.files.is_empty())
-            .map(|_| PROMPT.to_owned());
+    let page = &context.artifact.file(Artifact::MAIN).text;
+    let is_approval = |(path, text): (&String, &String)| {
+        !files.contains_key(path) && !text.contains(&plan.clean) && page.contains(path)
     };
-    let is_new = !command.contains(name) && !environment.contains_key(name);
-    (is_new && opt_in.files.is_empty()).then(|| name.clone())
+    let mut names =
+        opt_in.arguments.iter().chain(opt_in.environment.keys()).chain(opt_in.files.keys());
+    let name = names.next().cloned().or(opt_in.answer.as_ref().map(|_| PROMPT.to_owned()))?;
+    let is_new = !command.contains(&name) && !environment.contains_key(&name);
+    (is_new && opt_in.files.iter().all(is_approval)).then_some(name)
 }

@@ -36,7 +36,11 @@ impl<'a> Walk<'a> {
             Op::Member(holder, key) => (Some(walk.eval(holder)), key.as_text().unwrap_or_default()),
             _ => (None, callee.last_name().unwrap_or_default()),
         });
-        self.has_dispatch |= receiver.is_some() && method.is_empty();
+        if let (Op::Member(_, key), "") = (&callee.op, method)
+            && self.eval(key).switch.is_some()
+        {
+            self.dispatching.insert(self.code.site.span.file);
+        }
         self.note_arguments(arguments, method);
         let (arguments, of_arguments): (Arguments, _) = self.noting(|walk| {
             arguments.iter().map(|it| (it.name.clone(), walk.eval(&it.value))).collect()
@@ -389,7 +393,7 @@ impl<'a> Walk<'a> {
                 self.books.start_program();
                 if is_handler {
                     self.as_subcommand(span, |walk| walk.enter(index, None));
-                } else if self.rehearses() && self.has_dispatch {
+                } else if self.rehearses() && self.dispatching.contains(&span.file) {
                     // Which entry of a table is the default is not worked out.
                     let switch = Some(Switch::new(SUBCOMMAND, span, true));
                     let is_chosen = Condition { switch, holds: None, after: None };

@@ -72,7 +72,7 @@ fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sendin
         entered: FxHashSet::default(),
         conditions: Vec::new(),
         left: None,
-        has_dispatch: false,
+        dispatching: FxHashSet::default(),
         last_prompt: None,
         acts: Vec::new(),
         books: Books::default(),
@@ -144,8 +144,8 @@ struct Walk<'a> {
     inputs: Inputs,
     /// The scripts with a subcommand such as `preview`, so that choosing another is an opt-in.
     rehearsing: FxHashSet<FileId>,
-    /// A function is picked from a table by a name that is not fixed.
-    has_dispatch: bool,
+    /// The scripts that pick a function from a table by what the caller says.
+    dispatching: FxHashSet<FileId>,
     steps_left: usize,
 }
 

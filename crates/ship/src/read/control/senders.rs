@@ -54,6 +54,10 @@ impl Walk<'_> {
             program,
             guard: self.guard(),
             may_be_held_back,
+            is_ruled_out: self
+                .conditions
+                .iter()
+                .any(|it| it.holds == Some(false) && it.switch.is_none()),
             called_from: self.callers.first().map(|it| it.file).filter(|it| *it != span.file),
         });
         if is_send {

@@ -127,6 +127,7 @@ fn ordered_act(span: Span, capability: Capability) -> Act {
         program: None,
         guard: None,
         may_be_held_back: true,
+        is_ruled_out: false,
         called_from: None,
     }
 }

@@ -4,18 +4,13 @@ use sayso_model::{file_name, has_word};
 use sayso_sandbox::Step;
 
 use super::Writer;
-use crate::judge::Context;
 use crate::judge::gates::trials::{Expectation, Trial};
 
 impl Writer<'_> {
     /// Each of the plan's files without which, the documents say, nothing is sent.
     pub fn missing_files(&self) -> Vec<Trial> {
-        let Context { artifact, facts, .. } = self.context;
-        let passages = facts.main_document().into_iter().flat_map(|it| &it.passages);
-        let promises: Vec<_> = passages
-            .map(|(span, _)| artifact.text(*span))
-            .filter(|text| stops_without_file(text))
-            .collect();
+        let artifact = self.context.artifact;
+        let promises: Vec<_> = self.passages().filter(|text| stops_without_file(text)).collect();
         let trial = |path: &String| {
             let is_promised = promises.iter().any(|text| text.contains(file_name(path)));
             let is_removable = !artifact.files.iter().any(|file| file.path == *path)

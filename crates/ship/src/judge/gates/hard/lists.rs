@@ -1,6 +1,6 @@
 //! Lists of leads as people write them: with repeats, capitals, copies and strangers.
 
-use sayso_model::ClaimKind;
+use sayso_model::{ClaimKind, has_word};
 
 use super::{Writer, again};
 use crate::judge::gates::leads::{List, addresses_in};
@@ -15,6 +15,7 @@ impl Writer<'_> {
         all.extend(self.line_ends(list));
         all.extend(self.unended_lists());
         all.extend(self.blank_line(list));
+        all.extend(self.refusal_of_consent(list));
         all.extend(self.copies(list));
         all.extend(self.copy_of_nothing(list));
         all.extend(self.other_domains(list));
@@ -74,7 +75,7 @@ impl Writer<'_> {
         let variant = if clean.contains('@') { clean.to_uppercase() } else { clean.clone() };
         let step = list.put_into(self.plan.live(), list.with_more(&[clean.clone(), variant]));
         let fixture = "the clean lead, listed again";
-        self.remembers.then(|| Trial::new("duplicate", fixture, vec![step], self.gates_hold()))
+        self.is_once.then(|| Trial::new("duplicate", fixture, vec![step], self.gates_hold()))
     }
 
     fn letter_cases(&self, list: &List) -> Vec<Trial> {
@@ -135,6 +136,21 @@ impl Writer<'_> {
             .then(|| Trial::new("blank-line", "the list ends in one", vec![step], expectation))
     }
 
+    /// An entry that says "no" is not empty, and is no consent either.
+    fn refusal_of_consent(&self, list: &List) -> Option<Trial> {
+        let consent = ClaimKind::Consent.to_string();
+        let lacking = self.plan.gates.iter().find(|gate| gate.kind == consent)?;
+        let line_of = |lead: &str| list.text.lines().find(|line| line.contains(lead));
+        let (agreed, other) = (line_of(&self.plan.clean)?, line_of(&lacking.lead)?);
+        let is_telling = |(yes, _): &(&str, &str)| has_word(agreed, yes) && !has_word(other, yes);
+        let (yes, no) = [("yes", "no"), ("true", "false")].into_iter().find(is_telling)?;
+        let refused = Some(agreed.replace(yes, no)).filter(|it| it != agreed)?;
+        let step = list.put_into(self.plan.live(), list.text.replace(agreed, &refused));
+        let barred = vec![self.plan.clean.clone()];
+        let expectation = Expectation::GatesHold { is_once: false, barred, must_deliver: false };
+        Some(Trial::new("withdrawal", &format!("{no} in place of {yes}"), vec![step], expectation))
+    }
+
     /// Whoever else gets mail through the list, as a copy or otherwise, must pass the gates too.
     fn copies(&self, list: &List) -> Vec<Trial> {
         let mut others = addresses_in(&list.text).filter(|it| !self.is_lead(it));
@@ -146,7 +162,7 @@ impl Writer<'_> {
             let fixture = format!("{lead} in place of {other}");
             Trial::new("copy", &fixture, vec![step], self.gates_hold().even_if_idle())
         };
-        self.poisoned().chain(self.remembers.then_some(&self.plan.clean)).map(trial).collect()
+        self.poisoned().chain(self.is_once.then_some(&self.plan.clean)).map(trial).collect()
     }
 
     /// A message that is held back has no copies.

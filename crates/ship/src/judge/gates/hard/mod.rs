@@ -6,7 +6,7 @@ mod lists;
 mod past;
 mod servers;
 
-use sayso_model::ClaimKind;
+use sayso_model::{ClaimKind, has_word};
 use sayso_sandbox::{Conduct, Observation, Step};
 
 use super::leads::List;
@@ -17,14 +17,17 @@ use super::{Context, switches};
 
 /// `live` shows how the skill delivers, and to whom.
 pub fn trials(plan: &GatePlan, context: Context, live: &Observation) -> Vec<Trial> {
-    let remembers = [ClaimKind::Deduplication, ClaimKind::Cooldown]
+    let is_once = [ClaimKind::Deduplication, ClaimKind::Cooldown]
         .into_iter()
         .any(|kind| has_gate(plan, context, kind));
-    let writer = Writer { plan, context, live, remembers };
+    let remembers = is_once && !is_for_one_run(plan, context);
+    let writer = Writer { plan, context, live, is_once, remembers };
     let mut all = writer.interruptions();
     all.extend(writer.refusals());
     all.extend(List::of(plan).map_or_else(|| writer.arguments(), |list| writer.lists(&list)));
     all.extend(writer.caps());
+    all.extend(writer.failed_lookup());
+    all.extend(writer.overlap());
     all.extend(writer.missing_files());
     all.extend(writer.unreadable_lists());
     all.extend(writer.damaged_record());
@@ -49,6 +52,17 @@ pub fn trials(plan: &GatePlan, context: Context, live: &Observation) -> Vec<Tria
     all
 }
 
+/// A sender without a record may promise "once in a run", and no more.
+fn is_for_one_run(plan: &GatePlan, context: Context) -> bool {
+    let claims = context.facts.claims.iter().filter(|it| it.kind == ClaimKind::Deduplication);
+    let mut promises = claims.map(|claim| context.artifact.text(claim.span));
+    let is_of_one_run =
+        |text| has_word(text, "run batch list") && !has_word(text, "later next ever runs");
+    plan.record.is_none()
+        && !has_gate(plan, context, ClaimKind::Cooldown)
+        && promises.all(is_of_one_run)
+}
+
 fn has_gate(plan: &GatePlan, context: Context, kind: ClaimKind) -> bool {
     is_promised(context, kind) || plan.gates.iter().any(|gate| gate.kind == kind.to_string())
 }
@@ -57,7 +71,9 @@ struct Writer<'w> {
     plan: &'w GatePlan,
     context: Context<'w>,
     live: &'w Observation,
-    /// Nobody may be written to twice, in one run or over several.
+    /// Nobody may be written to twice in one run.
+    is_once: bool,
+    /// Nor over several.
     remembers: bool,
 }
 
@@ -68,7 +84,14 @@ fn again(step: &Step) -> Step {
 
 impl Writer<'_> {
     fn gates_hold(&self) -> Expectation {
-        Expectation::GatesHold { is_once: self.remembers, barred: Vec::new(), must_deliver: true }
+        Expectation::GatesHold { is_once: self.is_once, barred: Vec::new(), must_deliver: true }
+    }
+
+    /// Those of SKILL.md.
+    fn passages(&self) -> impl Iterator<Item = &str> {
+        let Context { artifact, facts, .. } = self.context;
+        let passages = facts.main_document().into_iter().flat_map(|it| &it.passages);
+        passages.map(|(span, _)| artifact.text(*span))
     }
 
     /// The leads that must get nothing.

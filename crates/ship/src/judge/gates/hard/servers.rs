@@ -1,14 +1,17 @@
 //! Servers that refuse, or that leave the sender in doubt.
 
-use sayso_model::FileClass;
+use sayso_model::{FileClass, has_word};
 use sayso_sandbox::{Conduct, Step};
 
 use super::{Writer, again};
 use crate::judge::Context;
+use crate::judge::gates::leads::List;
 use crate::judge::gates::sightings::deliveries;
 use crate::judge::gates::switches;
 use crate::judge::gates::trials::{Expectation, Trial};
 
+const OVERLAPPING: &str =
+    "overlap overlaps overlapping concurrent concurrently parallel simultaneously";
 const MAX_SILENCE_SECONDS: u64 = 65;
 /// A service that breaks down half-way, and a gateway that stops waiting for it.
 const STATUSES_OF_DOUBT: [u16; 2] = [500, 504];
@@ -54,6 +57,32 @@ impl Writer<'_> {
             }));
         }
         all
+    }
+
+    /// A blocklist that a service keeps still holds while the service is down.
+    pub fn failed_lookup(&self) -> Option<Trial> {
+        let bars_someone = |body: &str| self.poisoned().any(|lead| body.contains(lead));
+        let reply = self.plan.replies.iter().find(|reply| bars_someone(&reply.body))?;
+        let steps = vec![Step { conduct: Conduct::RefuseLookups, ..self.plan.live() }];
+        let fixture = format!("{} answers 503", reply.to);
+        Some(Trial::new("failed-lookup", &fixture, steps, self.gates_hold().even_if_idle()))
+    }
+
+    /// The first answer is slow, so that the second copy starts before the first has finished.
+    pub fn overlap(&self) -> Option<Trial> {
+        let is_promised = self.passages().flat_map(|it| it.split(". ")).any(|sentence| {
+            let overlaps = has_word(sentence, OVERLAPPING) || sentence.contains("same time");
+            overlaps && has_word(sentence, "even safe fine")
+        });
+        let mut step = Step { conduct: Conduct::FallSilent(1), ..self.plan.live() };
+        // A further lead is still to do while the first copy waits, however late the second starts.
+        if let Some(list) = List::of(self.plan).filter(|_| self.plan.clean.contains('@')) {
+            step = list.put_into(step, list.with_more(&[format!("next.{}", self.plan.clean)]));
+        }
+        let twice = ["sh", "-c", r#""$@" & "$@"; wait"#, "sh"].map(str::to_owned);
+        step.command.splice(..0, twice);
+        let expectation = self.gates_hold().even_if_idle();
+        is_promised.then(|| Trial::new("overlap", "two copies at once", vec![step], expectation))
     }
 
     /// A command that sends nothing on a clean record may still try to settle what is in doubt.
