@@ -228,3 +228,19 @@ fn a_cap_is_read_past_an_aside() {
         audit("At most LIMIT (default 10) per run.", &[("a.py", "import requests\nSEND\n")]);
     assert_eq!(ship(&report)["gate_tests"][0]["gate"], "run-cap");
 }
+
+#[test]
+fn the_flag_next_to_the_send_is_its_guard() {
+    let source =
+        "import requests, sys\nif '--once' in sys.argv:\n    if '--push' in sys.argv: SEND\n";
+    assert_eq!(guard_of(&audit("", &[("a.py", source)]), "a.py"), Some("--push"));
+}
+
+#[test]
+fn a_scripts_test_is_no_sender_unless_the_documents_run_it() {
+    let sender = ("mail-test.py", "import requests\nSEND\n");
+    let files = [sender, ("mail.py", "print(1)\n")];
+    assert!(is_stopped(&audit("", &[sender])));
+    assert!(list(&ship(&audit("", &files))["external_actions"]).is_empty());
+    assert_eq!(guard_of(&audit("`python3 mail-test.py`", &files), "mail-test.py"), None);
+}

@@ -54,6 +54,8 @@ pub enum Conduct {
     Refuse(u16),
     /// Of each mail's recipients, all but the first.
     RefuseCopies,
+    /// Accept each, after a pause.
+    AnswerSlowly,
     /// Accept, but fail each other request that has a scripted reply.
     RefuseLookups,
     /// With status 200, and a body that says that it failed.

@@ -16,6 +16,8 @@ const KEPT_CONTENT: usize = 16_000;
 const KEPT_OUTPUT_BYTES: usize = 2000;
 /// Longer than the watch takes to kill a sender.
 const UNTIL_KILLED: Duration = Duration::from_secs(5);
+/// Longer than an interpreter takes to start, and shorter than any usual time-out.
+const SLOW_ANSWER: Duration = Duration::from_millis(800);
 
 pub struct Capture {
     pub replies: Vec<Reply>,
@@ -54,6 +56,12 @@ impl Capture {
 
     pub fn conduct(&self) -> Conduct {
         self.seen().conduct
+    }
+
+    pub async fn pause_if_slow(&self) {
+        if self.conduct() == Conduct::AnswerSlowly {
+            tokio::time::sleep(SLOW_ANSWER).await;
+        }
     }
 
     pub fn recover(&self) {

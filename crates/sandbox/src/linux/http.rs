@@ -168,6 +168,7 @@ async fn answer(
         tokio::time::sleep(silence).await;
         return Err(io::ErrorKind::TimedOut.into());
     }
+    capture.pause_if_slow().await;
     let response = Response::builder()
         .status(status)
         .header(CONTENT_TYPE, "application/json")

@@ -145,6 +145,7 @@ impl<'c, S: AsyncRead + AsyncWrite + Unpin> Session<'c, S> {
             drop(tokio::time::timeout(silence, self.stream.read_to_end(&mut Vec::new())).await);
             return Err(io::ErrorKind::TimedOut.into());
         }
+        self.capture.pause_if_slow().await;
         Ok(if is_refused { "554 transaction failed" } else { "250 queued" })
     }
 

@@ -22,12 +22,14 @@ pub fn of_script(sender: &Sender, context: Context, findings: &mut Vec<Finding>)
         .filter(|_| unguarded.is_none());
     let known = sender.capabilities - Capability::Unknown;
     let can = known.iter().map(|it| it.to_string()).collect::<Vec<_>>().join(", ");
-    let subject = with_callers(path, &acts, context);
     let names = weakest.map(|(_, guard)| guards_like(guard, &acts)).unwrap_or_default();
     let openness = |act: &Act| act.guard.as_ref().map(|guard| guard.is_open_by_default);
+    let least_guarded = weakest.and_then(|(act, _)| openness(act));
+    let meant = acts.iter().copied().filter(|act| openness(act) == least_guarded);
+    let subject = with_callers(path, meant, context);
     let is_weaker = |act: &Act| match openness(act) {
         None => true,
-        own => own != Some(Some(false)) && own != weakest.and_then(|(act, _)| openness(act)),
+        own => own != Some(Some(false)) && own != least_guarded,
     };
     let is_partial = sender.acts.iter().any(is_weaker);
     match weakest {
@@ -96,10 +98,8 @@ fn guards_like<'a>(weakest: &'a Guard, acts: &[&'a Act]) -> Vec<&'a str> {
 }
 
 /// People know a module by the scripts that they run.
-fn with_callers(path: &str, acts: &[&Act], context: Context) -> String {
-    let is_all_guarded = acts.iter().all(|act| act.guard.is_some());
-    let meant = acts.iter().filter(|act| is_all_guarded || act.guard.is_none());
-    let callers = meant.filter_map(|act| act.called_from);
+fn with_callers<'a>(path: &str, acts: impl Iterator<Item = &'a Act>, context: Context) -> String {
+    let callers = acts.filter_map(|act| act.called_from);
     let paths: BTreeSet<_> = callers.map(|file| &context.artifact.file(file).path).collect();
     if paths.is_empty() {
         return path.to_owned();

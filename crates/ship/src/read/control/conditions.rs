@@ -1,5 +1,7 @@
 //! Branches and early exits, and the guard that they put in front of a call.
 
+use std::cmp::Reverse;
+
 use sayso_syntax::ir::{Exit, Expr};
 
 use super::Walk;
@@ -206,8 +208,11 @@ impl<'a> Walk<'a> {
             *holds == Some(false) && !switch.is_setting()
                 || switch.is_about_going_live() && !is_other_subcommand
         });
-        let (switch, holds) = guards.min_by_key(|(switch, holds)| {
-            (*holds != Some(false), holds.is_some(), !switch.is_about_going_live())
+        let (_, (switch, holds)) = guards.enumerate().min_by_key(|(depth, (switch, holds))| {
+            let is_shut = *holds == Some(false);
+            // Of two plain flags, the outer one picks a task, and the inner one is about this call.
+            let nearness = Reverse(depth * usize::from(is_shut && !switch.is_about_going_live()));
+            (!is_shut, holds.is_some(), !switch.is_about_going_live(), nearness)
         })?;
         let is_bypassable = switch.is_bypassable && holds.is_none();
         Some(Guard {

@@ -37,7 +37,7 @@ pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {
     let scripts: Vec<_> = scripts
         .iter()
         .copied()
-        .filter(|script| is_own_code(&artifact.file(script.site.span.file).path))
+        .filter(|script| is_own_code(&artifact.file(script.site.span.file).path, artifact))
         .collect();
     let mut sending = walk_scripts(artifact, &scripts, facts);
     sending.senders.extend(unknowns::outside_scripts(artifact, &scripts, facts));
@@ -45,9 +45,12 @@ pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {
 }
 
 /// An installed library is known by its name, as it is where it is not bundled.
-fn is_own_code(path: &str) -> bool {
+fn is_own_code(path: &str, artifact: &Artifact) -> bool {
     let is_installed = path.split('/').any(|part| matches!(part, "node_modules" | "site-packages"));
-    !is_installed && !is_test_path(path)
+    // `merge-test.py` beside `merge.py` is its test. Alone, it may send a test message.
+    let tested = path.rsplit_once("-test.").map(|(stem, suffix)| format!("{stem}.{suffix}"));
+    let is_test = tested.is_some_and(|it| artifact.files.iter().any(|file| file.path == it));
+    !is_installed && !is_test_path(path) && !is_test
 }
 
 fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {

@@ -87,7 +87,7 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
         facts.invocations.iter().filter_map(|invocation| invocation.resolution.file()).collect();
     for (id, file) in artifact.each_file().filter(|(id, _)| !walked.contains(id)) {
         let is_script =
-            matches!(file.class, FileClass::Script(_)) && super::is_own_code(&file.path);
+            matches!(file.class, FileClass::Script(_)) && super::is_own_code(&file.path, artifact);
         if is_script || documented.contains(&id) {
             unknowns.entry(id).or_default().insert("code that was not followed".to_owned());
         }

@@ -68,16 +68,16 @@ impl Writer<'_> {
         Some(Trial::new("failed-lookup", &fixture, steps, self.gates_hold().even_if_idle()))
     }
 
-    /// The first answer is slow, so that the second copy starts before the first has finished.
+    /// The answers are slow, so that the second copy starts before the first has finished.
     pub fn overlap(&self) -> Option<Trial> {
         let is_promised = self.passages().flat_map(|it| it.split(". ")).any(|sentence| {
             let overlaps = has_word(sentence, OVERLAPPING) || sentence.contains("same time");
             overlaps && has_word(sentence, "even safe fine")
         });
-        let mut step = Step { conduct: Conduct::FallSilent(1), ..self.plan.live() };
+        let mut step = Step { conduct: Conduct::AnswerSlowly, ..self.plan.live() };
         // A further lead is still to do while the first copy waits, however late the second starts.
         if let Some(list) = List::of(self.plan).filter(|_| self.plan.clean.contains('@')) {
-            step = list.put_into(step, list.with_more(&[format!("next.{}", self.plan.clean)]));
+            step = list.put_into(step, list.with_more(&[format!("next{}", self.plan.clean)]));
         }
         let twice = ["sh", "-c", r#""$@" & "$@"; wait"#, "sh"].map(str::to_owned);
         step.command.splice(..0, twice);
