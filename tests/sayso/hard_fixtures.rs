@@ -207,3 +207,18 @@ fn a_sender_without_a_record_is_held_to_what_it_promises() {
         assert_eq!(ship(&isolated(&folder, &[]))["decision"], decision, "{page}");
     }
 }
+
+#[test]
+fn an_opt_in_that_is_set_to_false_sends_nothing() {
+    let plan = "version = 1\ncommand = ['python3', 'send.py', 'gone@fixture.test,clean@fixture.test']\n\
+                opt-in = { environment = { LIVE = 'true' } }\nclean = 'clean@fixture.test'\n";
+    let tests = [("os.getenv('LIVE') == 'true'", "ship"), ("os.getenv('LIVE')", "stop_ship")];
+    for (test, decision) in tests.into_iter().filter(|_| can_isolate()) {
+        let script = format!("import os\n{}", BY_ARGUMENT.replace("\"--live\" in sys.argv", test));
+        let folder = Folder::new()
+            .file("mailer/SKILL.md", skill_file("mailer", ""))
+            .file("mailer/send.py", script)
+            .file("mailer.gates.toml", plan);
+        assert_eq!(ship(&isolated(&folder, &[]))["decision"], decision, "{test}");
+    }
+}

@@ -137,6 +137,7 @@ fn promises_in_ordinary_words_are_listed() {
     let promises = [
         ("It sends at most 10 an hour.", vec!["rate-limit"]),
         ("It mails only addresses at your own company.", vec!["allowlist"]),
+        ("Mail goes only to addresses at `acme.test`.", vec!["allowlist"]),
         ("It asks before sending.", vec!["asks-first"]),
         ("Nobody gets more than one text a day.", vec!["cooldown"]),
         ("Nothing goes out at night.", vec!["quiet-hours"]),

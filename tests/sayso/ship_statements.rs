@@ -244,3 +244,18 @@ fn a_scripts_test_is_no_sender_unless_the_documents_run_it() {
     assert!(list(&ship(&audit("", &files))["external_actions"]).is_empty());
     assert_eq!(guard_of(&audit("`python3 mail-test.py`", &files), "mail-test.py"), None);
 }
+
+#[test]
+fn a_status_that_a_helper_checks_is_not_ignored() {
+    let source = "import subprocess, requests\ndef git():\n    done = subprocess.run(['git', 'status'])\n    \
+                  done.check_returncode()\n    return done\ngit()\nSEND\n";
+    assert!(!messages(&audit("", &[("a.py", source)])).contains("is ignored"));
+}
+
+#[test]
+fn an_answer_that_falls_back_to_no_is_still_a_guard() {
+    let source = "read -r -p 'Send? [y/N] ' answer || answer=n\n[ \"$answer\" = y ] || exit 0\nsendmail \"$1\"\n";
+    assert_eq!(ship(&audit("", &[("a.sh", source)]))["default_off"], "yes");
+    let bypassed = source.replace("answer=n", "answer=y");
+    assert_ne!(ship(&audit("", &[("a.sh", &bypassed)]))["default_off"], "yes");
+}

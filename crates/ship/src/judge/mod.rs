@@ -5,6 +5,7 @@ mod external;
 pub mod gates;
 mod inventory;
 mod wording;
+mod write_back;
 
 use sayso_audits::{commands, rules};
 use sayso_model::{Artifact, Facts, Finding, Severity, Span};
@@ -59,7 +60,7 @@ pub fn audit(context: Context, target: &str, trial: &Trial) -> (Vec<Finding>, Sh
     }));
     for sender in &context.sending.senders {
         report.external_actions.push(external::of_script(sender, context, &mut findings));
-        report.write_back.extend(external::write_back(sender, context, &mut findings));
+        report.write_back.extend(write_back::of_script(sender, context, &mut findings));
     }
     report.external_actions.extend(
         context

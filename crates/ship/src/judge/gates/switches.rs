@@ -124,6 +124,7 @@ pub fn trials(plan: &GatePlan, context: Context, gates_hold: &Expectation) -> Ve
         }
     }
     all.extend(documented_commands(plan, context, &within_gates));
+    all.extend(negated_opt_in(plan));
     all.extend(lookups_after_the_opt_in(plan, context));
     all.extend(answers(plan, context, gates_hold));
     all
@@ -198,6 +199,25 @@ fn documented_commands(
         )
     };
     documented(plan, context).into_iter().map(trial).collect()
+}
+
+/// Whoever sends with `LIVE=true` expects `LIVE=false` to send nothing.
+fn negated_opt_in(plan: &GatePlan) -> Vec<Trial> {
+    let opposites = [("true", "false"), ("1", "0"), ("yes", "no"), ("on", "off")];
+    let trial = |(name, value): (&String, &String)| {
+        let (_, opposite) = opposites.into_iter().find(|(on, _)| on == value)?;
+        let switch = format!("{name}={opposite}");
+        let steps = vec![change_of(&switch).applied_to(plan.live())];
+        let fixture = format!("{switch}, in place of the opt-in");
+        Some(Trial::new("safe-switch", &fixture, steps, Expectation::Nothing))
+    };
+    let switches =
+        plan.opt_in.environment.iter().filter(|(name, _)| name.starts_with(char::is_uppercase));
+    // Among several variables, the others may only be settings.
+    switches
+        .filter(|(name, _)| plan.opt_in.environment.len() == 1 || goes_live(name))
+        .filter_map(trial)
+        .collect()
 }
 
 /// An opt-in allows sending. It does not turn a command such as `status` into one that sends.

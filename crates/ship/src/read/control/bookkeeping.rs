@@ -173,11 +173,17 @@ impl<'a> Walk<'a> {
             self.acts[acts_before..].iter().any(|act| act.is_send && span.contains(act.span));
         let path = if let Known::Outside(path) = &value.known { path.as_str() } else { "" };
         let is_child = match &statement.op {
+            // A helper that hands the result on may well have looked at it.
             Op::Call(_, arguments) => {
-                matches!(
-                    path,
-                    "subprocess.run" | "subprocess.call" | "os.system" | "child_process.spawnSync"
-                ) && named(arguments, "check").and_then(Expr::as_text) != Some("true")
+                self.acts[acts_before..].iter().any(|act| span.contains(act.span))
+                    && matches!(
+                        path,
+                        "subprocess.run"
+                            | "subprocess.call"
+                            | "os.system"
+                            | "child_process.spawnSync"
+                    )
+                    && named(arguments, "check").and_then(Expr::as_text) != Some("true")
             }
             Op::Command(_) | Op::Pipe(_) | Op::Redirect(..) => {
                 sends && self.is_shell() && !self.books.stops_on_error && self.books.loops > 0

@@ -17,6 +17,7 @@ const WRITING_METHODS: &str = "post put patch delete";
 const READING_COMMANDS: &str = "status view list show get diff log checks";
 /// Arguments may be handed on through so many helpers.
 const MAX_HELPERS: usize = 3;
+const MAX_COMMAND_WORDS: usize = 8;
 const WRITE: Outlet = Outlet { capability: Capability::Network, is_send: true, is_write: true };
 
 impl Walk<'_> {
@@ -79,19 +80,18 @@ impl Walk<'_> {
         let reads = is_git || words.iter().take(2).any(|word| has_word(word, READING_COMMANDS));
         let usual = effects.iter().filter_map(|it| outlet_of(it)).min_by_key(|it| it.capability)?;
         // A helper that names a change itself is no general one.
-        let is_general = || helpers.iter().all(|it| !is_changing_tool(it) && !has_word(it, "push"));
+        let is_general = || !helpers.iter().any(|body| names_a_change(body));
         let only_reads = reads && !usual.capability.is_grave() && is_general();
         only_reads.then_some(Outlet { is_send: false, is_write: false, ..usual })
     }
 
-    /// The fixed words that the nearest caller hands over as a command line, and the source of the
+    /// The fixed words that the nearest caller hands over as a command line, and the bodies of the
     /// helpers that they pass through.
-    fn handed_words(&self) -> Option<(Vec<&str>, Vec<&str>)> {
+    fn handed_words(&self) -> Option<(Vec<&str>, Vec<&Expr>)> {
         let mut helpers = Vec::new();
         for caller in self.callers.iter().rev().take(MAX_HELPERS) {
             let routine = &self.routines[caller.routine];
-            let source = self.artifact.text(routine.code.span(routine.function.body.at));
-            helpers.push(source);
+            helpers.push(&routine.function.body);
             let takes_any =
                 routine.function.parameters.iter().any(|it| matches!(it.target.op, Op::Spread(_)));
             let has_list = caller.arguments.iter().any(|it| matches!(it.value.op, Op::List(_)));
@@ -122,6 +122,16 @@ pub fn outlet_of_wrapper(call: &Expr, target: &Known) -> Option<Outlet> {
     };
     let writes = is_request && arguments.iter().find_map(method_in)?;
     (writes && !is_inert_module(path)).then_some(WRITE)
+}
+
+/// Whether code holds a subcommand such as "push". A sentence that has the word does not count.
+fn names_a_change(body: &Expr) -> bool {
+    let mut is_found = false;
+    body.visit(&mut |expr| {
+        let text = expr.as_text().filter(|text| text.split(' ').count() <= MAX_COMMAND_WORDS);
+        is_found |= text.is_some_and(|text| is_changing_tool(text) || has_word(text, "push"));
+    });
+    is_found
 }
 
 /// The fixed texts among some arguments without a name, and in their lists.

@@ -16,6 +16,8 @@ pub type Marks = u128;
 pub const ENTRY: Marks = 1;
 /// It is what a program found in a file.
 const LOOKED_UP: Marks = 2;
+/// What `typeof` answers.
+const TYPES: [&str; 6] = ["string", "number", "boolean", "object", "function", "undefined"];
 const NO_FIELDS: [&str; 3] = ["length", "size", "constructor"];
 
 #[derive(Default)]
@@ -108,6 +110,7 @@ impl Inputs {
         let is_telling = |word: &String| word.matches(char::is_alphabetic).count() > 1;
         match &subject.switch {
             _ if words.iter().any(|word| word.starts_with('-')) => {}
+            _ if words.iter().all(|word| TYPES.contains(&word.as_str())) => {}
             // The outcome of a search, which no entry spells out.
             _ if marks & LOOKED_UP != 0 && matches!(words[0].as_str(), "true" | "false") => {}
             _ if marks & ENTRY != 0 && words.iter().all(is_telling) => {

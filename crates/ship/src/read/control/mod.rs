@@ -10,6 +10,7 @@ mod conditions;
 mod helpers;
 mod inputs;
 mod links;
+mod routines;
 mod senders;
 mod unknowns;
 mod value;

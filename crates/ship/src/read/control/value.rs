@@ -199,6 +199,11 @@ impl Value {
         if is_subcommand && self.known == Known::Absent && matches!(other.known, Known::Text(_)) {
             return Self { known: other.known, ..self };
         }
+        // So does `read answer || answer=n`.
+        let is_answer = self.switch.as_ref().is_some_and(Switch::is_prompt);
+        if is_answer && matches!(other.text(), Some("n" | "N" | "no")) {
+            return self;
+        }
         let is_overruled = self.switch.is_some() != other.switch.is_some()
             && self.truth().zip(other.truth()).is_some_and(|(own, other)| own != other);
         let known = match (self.known, other.known) {
