@@ -259,3 +259,19 @@ fn an_answer_that_falls_back_to_no_is_still_a_guard() {
     let bypassed = source.replace("answer=n", "answer=y");
     assert_ne!(ship(&audit("", &[("a.sh", &bypassed)]))["default_off"], "yes");
 }
+
+#[test]
+fn a_general_helper_that_only_a_test_calls_is_not_said_to_send() {
+    let helper =
+        ("repo.py", "import subprocess\ndef git(*words): subprocess.run(['git', *words])\n");
+    let pushing = "from repo import git\ngit('push')\n";
+    assert_eq!(ship(&audit("", &[helper, ("repo-test.py", pushing)]))["default_off"], "unknown");
+    assert_eq!(ship(&audit("", &[helper, ("publish.py", pushing)]))["default_off"], "no");
+}
+
+#[test]
+fn a_value_in_a_listing_of_settings_is_no_program() {
+    let limits = |page| ship(&audit(page, &[]))["limitations"].to_string();
+    assert!(!limits("```bash\nUSER=me\nKEY=abcd efgh ijkl\n```").contains("efgh"));
+    assert!(limits("```bash\nLIVE=1 efgh ijkl\n```").contains("efgh"));
+}

@@ -4,7 +4,7 @@
 use sayso_extract::interface::options::named;
 use sayso_model::{Action, Effect, Place, Trait, has_word};
 use sayso_schema::ship::Capability;
-use sayso_syntax::ir::{Argument, Expr, Op};
+use sayso_syntax::ir::{Argument, Expr, Function, Op};
 
 use super::Walk;
 use super::value::{Known, Value};
@@ -60,6 +60,12 @@ impl Walk<'_> {
     }
 
     fn command_as_asked(&self, spawn: &Effect, effects: &[&Effect]) -> Option<Outlet> {
+        let usual = effects.iter().filter_map(|it| outlet_of(it)).min_by_key(|it| it.capability);
+        let usual = usual.filter(|it| !it.capability.is_grave());
+        let no_send = usual.map(|it| Outlet { is_send: false, is_write: false, ..it });
+        if self.is_in_uncalled_helper() {
+            return no_send;
+        }
         let (words, helpers) = self.handed_words()?;
         // A launcher such as `uv` hands the words on to a program that is not known.
         let is_named = spawn.place == Place::Program && !is_launcher(&spawn.target);
@@ -78,11 +84,15 @@ impl Walk<'_> {
             return outlet_of(&asked);
         }
         let reads = is_git || words.iter().take(2).any(|word| has_word(word, READING_COMMANDS));
-        let usual = effects.iter().filter_map(|it| outlet_of(it)).min_by_key(|it| it.capability)?;
         // A helper that names a change itself is no general one.
-        let is_general = || !helpers.iter().any(|body| names_a_change(body));
-        let only_reads = reads && !usual.capability.is_grave() && is_general();
-        only_reads.then_some(Outlet { is_send: false, is_write: false, ..usual })
+        no_send.filter(|_| reads && !helpers.iter().any(|body| names_a_change(body)))
+    }
+
+    /// With no caller, nothing says what it would be asked to do.
+    fn is_in_uncalled_helper(&self) -> bool {
+        let ([frame], []) = (&self.frames[..], &self.callers[..]) else { return false };
+        let function = self.routines[frame.routine].function;
+        takes_any(function) && !names_a_change(&function.body) && !self.is_shell()
     }
 
     /// The fixed words that the nearest caller hands over as a command line, and the bodies of the
@@ -92,11 +102,9 @@ impl Walk<'_> {
         for caller in self.callers.iter().rev().take(MAX_HELPERS) {
             let routine = &self.routines[caller.routine];
             helpers.push(&routine.function.body);
-            let takes_any =
-                routine.function.parameters.iter().any(|it| matches!(it.target.op, Op::Spread(_)));
             let has_list = caller.arguments.iter().any(|it| matches!(it.value.op, Op::List(_)));
             let words = literals(caller.arguments);
-            if (takes_any || has_list) && !words.is_empty() {
+            if (takes_any(routine.function) || has_list) && !words.is_empty() {
                 return Some((words, helpers));
             }
         }
@@ -122,6 +130,10 @@ pub fn outlet_of_wrapper(call: &Expr, target: &Known) -> Option<Outlet> {
     };
     let writes = is_request && arguments.iter().find_map(method_in)?;
     (writes && !is_inert_module(path)).then_some(WRITE)
+}
+
+fn takes_any(function: &Function) -> bool {
+    function.parameters.iter().any(|parameter| matches!(parameter.target.op, Op::Spread(_)))
 }
 
 /// Whether code holds a subcommand such as "push". A sentence that has the word does not count.

@@ -57,7 +57,8 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
         !is_of_code(effect) && gates.any(|claim| claim.span.contains(effect.site.span))
     };
     for effect in facts.effects.iter().filter(|it| is_ordered_by_skill(it) && !is_promise(it)) {
-        if let Some(name) = unknown_command(effect, &effects, artifact, scripts) {
+        let name = unknown_command(effect, &effects, artifact, scripts);
+        if let Some(name) = name.filter(|_| !is_in_settings(effect, artifact, facts)) {
             unknowns.entry(effect.site.span.file).or_default().insert(name);
         }
     }
@@ -109,6 +110,26 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
         }
     };
     unknowns.into_iter().filter(|(file, _)| !walked.contains(file)).map(sender).collect()
+}
+
+/// In a listing of a `.env` file, a value with blanks only looks like a command.
+fn is_in_settings(effect: &Effect, artifact: &Artifact, facts: &Facts) -> bool {
+    let mut fences = facts.main_document().into_iter().flat_map(|page| &page.fences);
+    let Some((fence, _)) = fences.find(|(span, _)| span.contains(effect.site.span)) else {
+        return false;
+    };
+    let lines = artifact.text(*fence).lines().map(str::trim);
+    let lines: Vec<_> = lines.filter(|it| !it.is_empty() && !it.starts_with(['#', '`'])).collect();
+    let is_setting = |line: &&str| {
+        let name = line.split_once('=').map_or(" ", |(name, _)| name);
+        name.chars().all(|it| it.is_ascii_uppercase() || it == '_') && !line.contains(['$', '`'])
+    };
+    let has_plain_setting = lines.iter().any(|line| !line.contains(' '));
+    let has_only_words = effect.detail.chars().all(|it| it.is_alphanumeric() || it == ' ');
+    outlet_of(effect).is_none()
+        && has_only_words
+        && has_plain_setting
+        && lines.iter().all(is_setting)
 }
 
 /// In "The `gh pr create` way has five steps", the command is what the sentence is about.
