@@ -242,7 +242,9 @@ fn a_scripts_test_is_no_sender_unless_the_documents_run_it() {
     let files = [sender, ("mail.py", "print(1)\n")];
     assert!(is_stopped(&audit("", &[sender])));
     assert!(list(&ship(&audit("", &files))["external_actions"]).is_empty());
-    assert_eq!(guard_of(&audit("`python3 mail-test.py`", &files), "mail-test.py"), None);
+    assert!(is_stopped(&audit("`python3 mail-test.py`", &files)));
+    let among_tests = audit("`python3 tests/go.py`", &[("tests/go.py", sender.1)]);
+    assert_eq!(ship(&among_tests)["external_actions"][0]["default_off"], "unknown");
 }
 
 #[test]

@@ -19,7 +19,7 @@ mod walk;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_extract::code::Code;
 use sayso_extract::interface::options::{Declared, declared_by, subcommand_of};
-use sayso_model::{Artifact, Facts, FileId, is_test_path};
+use sayso_model::{Artifact, Facts, FileId, file_name, is_test_path};
 use sayso_syntax::ir::{Argument, Exit};
 use smol_str::SmolStr;
 
@@ -38,7 +38,7 @@ pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {
     let scripts: Vec<_> = scripts
         .iter()
         .copied()
-        .filter(|script| is_own_code(&artifact.file(script.site.span.file).path, artifact))
+        .filter(|script| is_own_code(&artifact.file(script.site.span.file).path, artifact, facts))
         .collect();
     let mut sending = walk_scripts(artifact, &scripts, facts);
     sending.senders.extend(unknowns::outside_scripts(artifact, &scripts, facts));
@@ -46,12 +46,14 @@ pub fn read(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {
 }
 
 /// An installed library is known by its name, as it is where it is not bundled.
-fn is_own_code(path: &str, artifact: &Artifact) -> bool {
+fn is_own_code(path: &str, artifact: &Artifact, facts: &Facts) -> bool {
     let is_installed = path.split('/').any(|part| matches!(part, "node_modules" | "site-packages"));
     // `merge-test.py` beside `merge.py` is its test. Alone, it may send a test message.
     let tested = path.rsplit_once("-test.").map(|(stem, suffix)| format!("{stem}.{suffix}"));
     let is_test = tested.is_some_and(|it| artifact.files.iter().any(|file| file.path == it));
-    !is_installed && !is_test_path(path) && !is_test
+    let is_documented =
+        || facts.invocations.iter().any(|it| file_name(&it.script) == file_name(path));
+    !is_installed && !is_test_path(path) && (!is_test || is_documented())
 }
 
 fn walk_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) -> Sending {

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sayso_engine::pipeline::load::scripts::in_skill;
 use sayso_extract::code::Code;
 use sayso_extract::interface::script_for;
 use sayso_model::{
@@ -84,11 +85,12 @@ pub fn outside_scripts(artifact: &Artifact, scripts: &[&Code], facts: &Facts) ->
     acts.extend(sends.map(|(outlet, span)| ordered_act(span, outlet.capability)));
 
     let walked: BTreeSet<_> = scripts.iter().map(|script| script.site.span.file).collect();
+    // The engine resolves these only later.
     let documented: BTreeSet<_> =
-        facts.invocations.iter().filter_map(|invocation| invocation.resolution.file()).collect();
+        facts.invocations.iter().filter_map(|it| in_skill(&it.script, artifact).file()).collect();
     for (id, file) in artifact.each_file().filter(|(id, _)| !walked.contains(id)) {
-        let is_script =
-            matches!(file.class, FileClass::Script(_)) && super::is_own_code(&file.path, artifact);
+        let is_script = matches!(file.class, FileClass::Script(_))
+            && super::is_own_code(&file.path, artifact, facts);
         if is_script || documented.contains(&id) {
             unknowns.entry(id).or_default().insert("code that was not followed".to_owned());
         }
