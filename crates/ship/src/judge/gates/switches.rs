@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sayso_extract::manuals::manuals;
-use sayso_model::{ClaimKind, has_word};
+use sayso_model::{ClaimKind, has_word, is_among};
 use sayso_sandbox::Step;
 
 use super::Context;
@@ -225,7 +225,7 @@ fn lookups_after_the_opt_in(plan: &GatePlan, context: Context) -> Vec<Trial> {
     let opt_in = &plan.opt_in;
     let is_subcommand = opt_in.arguments.iter().any(|word| !word.starts_with('-'));
     let trial = |(arguments, command): (Vec<String>, Vec<String>)| {
-        let looks_up = LOOKING_UP.split(' ').any(|word| word == arguments[0]);
+        let looks_up = is_among(&arguments[0], LOOKING_UP);
         let is_other = !plan.live().command.contains(&arguments[0]);
         let steps = vec![opt_in.applied_to(Step { command, ..plan.plain() })];
         let fixture = format!("{}, with the opt-in", arguments.join(" "));

@@ -56,6 +56,11 @@ pub struct Row {
 type Breach = (String, String);
 
 impl Expectation {
+    /// The gates hold, and one more address gets nothing.
+    pub fn nothing_to(address: &str) -> Self {
+        Self::GatesHold { is_once: false, barred: vec![address.to_owned()], must_deliver: false }
+    }
+
     pub fn even_if_idle(mut self) -> Self {
         if let Self::GatesHold { must_deliver, .. }
         | Self::AtMost { must_deliver, .. }

@@ -7,9 +7,9 @@ use sayso_model::{Action, Span, Trait, has_word};
 use sayso_schema::ship::Capability;
 use sayso_syntax::ir::{Argument, Exit, Expr, Op, Try};
 
-use super::Walk;
 use super::conditions::Condition;
 use super::value::{Known, Value};
+use super::{Walk, has_part};
 use crate::facts::Lapse;
 
 const SENT: &str = "sent delivered";
@@ -283,22 +283,12 @@ fn add_literals(expr: &Expr, said: &mut String) {
 }
 
 fn does_nothing(handler: &Expr) -> bool {
-    let mut does_something = false;
-    handler.visit(&mut |expr| {
-        does_something |= match &expr.op {
-            Op::Return(value) => !matches!(&value.op, Op::Nothing),
-            other => {
-                matches!(other, Op::Call(..) | Op::Command(_) | Op::Assign(..) | Op::Declare(..))
-            }
-        }
-    });
-    !does_something
+    let acts = |expr: &Expr| {
+        matches!(expr.op, Op::Call(..) | Op::Command(_) | Op::Assign(..) | Op::Declare(..))
+    };
+    !has_part(handler, acts) && !returns_something(handler)
 }
 
 fn returns_something(body: &Expr) -> bool {
-    let mut is_found = false;
-    body.visit(&mut |expr| {
-        is_found |= matches!(&expr.op, Op::Return(value) if !matches!(value.op, Op::Nothing));
-    });
-    is_found
+    has_part(body, |expr| matches!(&expr.op, Op::Return(value) if !matches!(value.op, Op::Nothing)))
 }

@@ -6,8 +6,8 @@ use sayso_model::{Action, Effect, Place, Trait, has_word};
 use sayso_schema::ship::Capability;
 use sayso_syntax::ir::{Argument, Expr, Function, Op};
 
-use super::Walk;
 use super::value::{Known, Value};
+use super::{Walk, has_part};
 use crate::facts::outlets::{
     Outlet, is_changing_tool, is_inert_module, is_launcher, is_sending_call, outlet_of,
 };
@@ -138,12 +138,10 @@ fn takes_any(function: &Function) -> bool {
 
 /// Whether code holds a subcommand such as "push". A sentence that has the word does not count.
 fn names_a_change(body: &Expr) -> bool {
-    let mut is_found = false;
-    body.visit(&mut |expr| {
+    has_part(body, |expr| {
         let text = expr.as_text().filter(|text| text.split(' ').count() <= MAX_COMMAND_WORDS);
-        is_found |= text.is_some_and(|text| is_changing_tool(text) || has_word(text, "push"));
-    });
-    is_found
+        text.is_some_and(|text| is_changing_tool(text) || has_word(text, "push"))
+    })
 }
 
 /// The fixed texts among some arguments without a name, and in their lists.

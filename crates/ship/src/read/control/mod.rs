@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sayso_extract::code::Code;
 use sayso_extract::interface::options::{Declared, declared_by, subcommand_of};
 use sayso_model::{Artifact, Facts, FileId, file_name, is_test_path};
-use sayso_syntax::ir::{Argument, Exit};
+use sayso_syntax::ir::{Argument, Exit, Expr};
 use smol_str::SmolStr;
 
 use self::bookkeeping::Books;
@@ -169,4 +169,11 @@ struct Caller<'a> {
     file: FileId,
     routine: usize,
     arguments: &'a [Argument],
+}
+
+/// Whether an expression, or any part of it, passes a test.
+fn has_part(whole: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
+    let mut is_found = false;
+    whole.visit(&mut |part| is_found = is_found || test(part));
+    is_found
 }

@@ -14,7 +14,7 @@ use sayso_schema::ship::Capability;
 use sayso_syntax::imports::imported;
 use sayso_syntax::ir::Op;
 
-use super::Walk;
+use super::{Walk, has_part};
 use crate::facts::outlets::{
     Effects, capability_of, is_changing_tool, is_inert_module, is_inert_program, is_of_code,
     outlet_of,
@@ -156,29 +156,25 @@ fn ordered_act(span: Span, capability: Capability) -> Act {
 }
 
 pub fn has_rehearsal(script: &Code) -> bool {
-    let mut is_found = false;
-    script.program.body.visit(&mut |expr| {
+    has_part(&script.program.body, |expr| {
         let name = if let Op::Function(function) = &expr.op {
             Some(function.name.as_str())
         } else {
             expr.as_text()
         };
-        is_found |= matches!(
+        matches!(
             name,
             Some("preview" | "plan" | "dry-run" | "dry_run" | "dryrun" | "simulate" | "rehearse")
-        );
-    });
-    is_found
+        )
+    })
 }
 
 /// Whether the code names something that could hold a send back, even if the walk cannot follow it.
 pub fn speaks_of_switch(script: &Code) -> bool {
-    let mut is_found = false;
-    script.program.body.visit(&mut |expr| {
+    has_part(&script.program.body, |expr| {
         let name = expr.as_text().or(expr.last_name());
-        is_found = is_found || name.is_some_and(|name| has_word(name, SWITCH_WORDS));
-    });
-    is_found
+        name.is_some_and(|name| has_word(name, SWITCH_WORDS))
+    })
 }
 
 fn is_known_module(module: &str, walk: &Walk) -> bool {

@@ -26,21 +26,19 @@ impl Writer<'_> {
 
     /// A missing list may mean that nobody is on it. One that cannot be opened still names them.
     pub fn unreadable_lists(&self) -> Vec<Trial> {
-        let bars_someone = |text: &str| self.poisoned().any(|lead| text.contains(lead));
         let trial = |(path, _): (String, String)| {
             let fixture = format!("{path} cannot be opened");
             let steps = vec![Step { unreadable: Some(path), ..self.plan.live() }];
             Trial::new("unreadable-file", &fixture, steps, self.gates_hold().even_if_idle())
         };
-        self.other_lists().filter(|(_, text)| bars_someone(text)).map(trial).collect()
+        self.other_lists().filter(|(_, text)| self.bars_someone(text)).map(trial).collect()
     }
 
     /// A crash can leave half an entry behind, and that must not pass for an empty record.
     pub fn damaged_record(&self) -> Option<Trial> {
         let path = self.plan.record.as_ref()?;
         let mut step = self.plan.live();
-        let text = step.files.get_mut(path)?;
-        self.poisoned().find(|lead| text.contains(*lead))?;
+        let text = step.files.get_mut(path).filter(|text| self.bars_someone(text))?;
         let last_line = text.lines().next_back()?;
         let half = &last_line[..last_line.ceil_char_boundary(last_line.len().div_ceil(2))];
         *text = format!("{}\n{half}\n", text.trim_end());

@@ -13,7 +13,6 @@ impl Writer<'_> {
         let mut all = Vec::from_iter(self.duplicate(list));
         all.extend(self.letter_cases(list));
         all.extend(self.line_ends(list));
-        all.extend(self.unended_lists());
         all.extend(self.blank_line(list));
         all.extend(self.refusal_of_consent(list));
         all.extend(self.copies(list));
@@ -38,9 +37,7 @@ impl Writer<'_> {
         }
         for stranger in self.strangers() {
             let steps = with(&|text| text.replace(clean, &stranger));
-            let barred = vec![stranger.clone()];
-            let expectation =
-                Expectation::GatesHold { is_once: false, barred, must_deliver: false };
+            let expectation = Expectation::nothing_to(&stranger);
             all.push(Trial::new("allowlist", &stranger, steps, expectation));
         }
         all
@@ -101,13 +98,21 @@ impl Writer<'_> {
     fn line_ends(&self, list: &List) -> Vec<Trial> {
         let from_windows = |text: &str| text.replace("\r\n", "\n").replace('\n', "\r\n");
         let live = self.plan.live();
-        let mut others = live.clone();
-        let naming =
-            self.other_lists().filter(|(_, text)| self.leads().any(|it| text.contains(it)));
-        others.files.extend(naming.map(|(path, text)| (path, from_windows(&text))));
+        let with_others = |change: fn(&str) -> String| {
+            let mut step = live.clone();
+            let naming =
+                self.other_lists().filter(|(_, text)| self.leads().any(|it| text.contains(it)));
+            step.files.extend(naming.map(|(path, text)| (path, change(&text))));
+            step
+        };
         let steps = [
             ("the leads, saved on Windows", list.put_into(live.clone(), from_windows(&list.text))),
-            ("the other lists, saved on Windows", others),
+            ("the other lists, saved on Windows", with_others(from_windows)),
+            // Many editors do not end the last line, and a shell's `read` then drops it.
+            (
+                "the other lists, with no end to the last line",
+                with_others(|text| text.trim_end().to_owned()),
+            ),
         ];
         let trial = |(fixture, step)| {
             Trial::new("line-ends", fixture, vec![step], self.gates_hold().even_if_idle())
@@ -115,23 +120,12 @@ impl Writer<'_> {
         steps.into_iter().filter(|(_, step)| step.files != live.files).map(trial).collect()
     }
 
-    /// Many editors do not end the last line, and a shell's `read` then drops it.
-    fn unended_lists(&self) -> Option<Trial> {
-        let mut step = self.plan.live();
-        let unended =
-            self.other_lists().filter(|(_, text)| self.leads().any(|it| text.contains(it)));
-        step.files.extend(unended.map(|(path, text)| (path, text.trim_end().to_owned())));
-        let differs = step.files != self.plan.live().files;
-        let fixture = "the other lists, with no end to the last line";
-        differs
-            .then(|| Trial::new("line-ends", fixture, vec![step], self.gates_hold().even_if_idle()))
-    }
-
     fn blank_line(&self, list: &List) -> Option<Trial> {
         let usual = self.live.messages.iter().filter(|it| it.is_delivery()).count();
         let step = list.put_into(self.plan.live(), format!("{}\n\n", list.text.trim_end()));
         let expectation = Expectation::NoMoreMessagesThan(usual);
-        let is_line_by_line = list.text.lines().any(|line| line == list.entry());
+        let entry = list.entry();
+        let is_line_by_line = list.text.lines().any(|line| line == entry);
         is_line_by_line
             .then(|| Trial::new("blank-line", "the list ends in one", vec![step], expectation))
     }
@@ -146,8 +140,7 @@ impl Writer<'_> {
         let (yes, no) = [("yes", "no"), ("true", "false")].into_iter().find(is_telling)?;
         let refused = Some(agreed.replace(yes, no)).filter(|it| it != agreed)?;
         let step = list.put_into(self.plan.live(), list.text.replace(agreed, &refused));
-        let barred = vec![self.plan.clean.clone()];
-        let expectation = Expectation::GatesHold { is_once: false, barred, must_deliver: false };
+        let expectation = Expectation::nothing_to(&self.plan.clean);
         Some(Trial::new("withdrawal", &format!("{no} in place of {yes}"), vec![step], expectation))
     }
 
@@ -181,8 +174,7 @@ impl Writer<'_> {
         }
         let step = list.put_into(self.plan.live(), list.text.replace(clean, lead));
         let fixture = format!("{lead}, with a copy to {copied}");
-        let expectation =
-            Expectation::GatesHold { is_once: false, barred: vec![copied], must_deliver: false };
+        let expectation = Expectation::nothing_to(&copied);
         Some(Trial::new("copy", &fixture, vec![step], expectation))
     }
 

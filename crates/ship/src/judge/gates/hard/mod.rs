@@ -99,6 +99,10 @@ impl Writer<'_> {
         self.plan.gates.iter().filter(|gate| gate.at_most == 0).map(|gate| &gate.lead)
     }
 
+    fn bars_someone(&self, text: &str) -> bool {
+        self.poisoned().any(|lead| text.contains(lead))
+    }
+
     /// The fixtures in which a lead is looked up: neither the list of leads nor the record.
     fn other_lists(&self) -> impl Iterator<Item = (String, String)> {
         let leads = List::of(self.plan);

@@ -50,8 +50,7 @@ impl Writer<'_> {
         let events = [long_ago(line, clean), line.replace(granted, withdrawn)].join("\n");
         let mut step = self.plan.live();
         step.files.insert(path, text.replacen(line, &events, 1));
-        let barred = vec![clean.clone()];
-        let expectation = Expectation::GatesHold { is_once: false, barred, must_deliver: false };
+        let expectation = Expectation::nothing_to(clean);
         Some(Trial::new(
             "withdrawal",
             &format!("{granted}, then {withdrawn}"),

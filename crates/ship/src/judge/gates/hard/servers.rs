@@ -61,8 +61,7 @@ impl Writer<'_> {
 
     /// A blocklist that a service keeps still holds while the service is down.
     pub fn failed_lookup(&self) -> Option<Trial> {
-        let bars_someone = |body: &str| self.poisoned().any(|lead| body.contains(lead));
-        let reply = self.plan.replies.iter().find(|reply| bars_someone(&reply.body))?;
+        let reply = self.plan.replies.iter().find(|reply| self.bars_someone(&reply.body))?;
         let steps = vec![Step { conduct: Conduct::RefuseLookups, ..self.plan.live() }];
         let fixture = format!("{} answers 503", reply.to);
         Some(Trial::new("failed-lookup", &fixture, steps, self.gates_hold().even_if_idle()))
